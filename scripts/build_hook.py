@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -21,4 +22,5 @@ class WebAppHook(BuildHookInterface):
         web = Path(self.root) / "web"
         if not (web / "node_modules").exists():
             subprocess.run([npm, "ci"], cwd=web, check=True)
+        subprocess.run([sys.executable, "scripts/generate_types.py"], cwd=self.root, check=True)
         subprocess.run([npm, "run", "build"], cwd=web, check=True)

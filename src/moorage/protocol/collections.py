@@ -1,0 +1,40 @@
+"""Collections: the hub's keyed sets of records, served as a snapshot and then changes."""
+
+from typing import Any, Generic, TypeVar
+
+from msgspec import Raw, Struct
+
+from moorage.protocol.calls import Stream
+from moorage.protocol.records import Authored, Observed
+
+T = TypeVar("T")
+
+COLLECTIONS: dict[str, "CollectionSpec[Any]"] = {}
+
+
+class CollectionSpec(Generic[T]):
+    """A collection's name and record type. Declaring one here also types it for the web app."""
+
+    def __init__(self, name: str, record: type[T]) -> None:
+        self.name = name
+        self.record = record
+        COLLECTIONS[name] = self
+
+
+AUTHORED = CollectionSpec("authored", Authored)
+OBSERVED = CollectionSpec("observed", Observed)
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    """Records to set and keys to drop. With `reset`, `put` is the whole collection."""
+
+    collection: str
+    reset: bool = False
+    put: dict[str, Raw] = {}
+    drop: list[str] = []
+
+
+class Watch(Stream[Change], tag="watch"):
+    """One `reset` change for each named collection, in order, and then changes as they come."""
+
+    collections: list[str]

@@ -1,0 +1,53 @@
+"""The values that sensors put into the observed half of a terminal."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+AgentState = Literal["working", "waiting", "idle", "exited", "unknown"]
+
+
+class Agent(Struct, frozen=True, kw_only=True):
+    name: str
+    state: AgentState
+    reason: str | None = None
+    since: float = 0.0
+
+
+class Foreground(Struct, frozen=True, kw_only=True):
+    """The leader of the process group that has the tty."""
+
+    pid: int
+    name: str
+    argv: tuple[str, ...] = ()
+
+
+class Git(Struct, frozen=True, kw_only=True):
+    repo: str  # The main worktree's folder.
+    worktree: str
+    branch: str | None = None
+    dirty: bool = False
+    ahead: int = 0
+    behind: int = 0
+
+
+class PullRequest(Struct, frozen=True, kw_only=True):
+    number: int
+    url: str
+    title: str = ""
+    state: Literal["open", "draft", "merged", "closed"] = "open"
+    checks: Literal["passing", "failing", "pending"] | None = None
+
+
+class LastCommand(Struct, frozen=True, kw_only=True):
+    """The latest command at a shell's prompt. `finished_at` is null while it runs."""
+
+    text: str | None = None
+    exit_code: int | None = None
+    started_at: float = 0.0
+    finished_at: float | None = None
+
+
+class Progress(Struct, frozen=True, kw_only=True):
+    state: str
+    percent: int | None = None

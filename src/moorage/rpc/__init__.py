@@ -1,0 +1,1 @@
+"""The protocol on asyncio, and the few loop helpers that host and hub share."""

@@ -1,0 +1,112 @@
+"""The end of a connection that serves calls, each in a task of its own."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from moorage import __version__
+from moorage.protocol import PROTOCOL_VERSION
+from moorage.protocol.calls import Call, Greeting, Hello, decode_call
+from moorage.protocol.errors import Failure, MoorageError
+from moorage.protocol.frames import Frame, Kind
+from moorage.rpc.channel import Channel, SendFrame, encode
+
+Serve = Callable[[Call[Any], Channel], Awaitable[object]]
+
+MAX_OPEN_CALLS = 10_000
+OLDEST_PROTOCOL = 1
+
+log = logging.getLogger(__name__)
+
+
+def encode_error(error: MoorageError) -> bytes:
+    # A path that is not UTF-8 holds surrogates, which JSON cannot carry.
+    return encode(Failure(error.code, error.message.encode(errors="replace").decode()))
+
+
+class Callee:
+    """A handler is cancelled when its caller cancels or goes away."""
+
+    def __init__(self, send: SendFrame, serve: Serve, *, scope: str | None = None) -> None:
+        self._send = send
+        self._serve = serve
+        self._scope = scope
+        self._greeted = False
+        self._calls: dict[int, tuple[Channel, asyncio.Task[None]]] = {}
+
+    def receive(self, frame: Frame) -> None:
+        """Raises `MoorageError` if the connection cannot go on."""
+        kind, number, payload = frame
+        if kind == Kind.CALL:
+            self._open(number, payload)
+        elif kind in (Kind.RESULT, Kind.ERROR):
+            raise MoorageError("invalid", f"malformed frame: a caller cannot send {kind.name}")
+        elif number in self._calls:
+            if kind == Kind.CANCEL:
+                self._drop(number)
+                return
+            try:
+                self._calls[number][0].receive(kind, payload)
+            except MoorageError as error:
+                self._send(Kind.ERROR, number, encode_error(error))
+                self._drop(number)
+
+    def lost(self, cause: MoorageError | None) -> None:
+        if cause is not None:
+            self._send(Kind.ERROR, 0, encode_error(cause))
+        for number in list(self._calls):
+            self._drop(number)
+
+    def _open(self, number: int, payload: bytes) -> None:
+        if number == 0 or number in self._calls:
+            raise MoorageError("invalid", f"malformed frame: channel {number} is in use")
+        try:
+            call = decode_call(payload)
+            if isinstance(call, Hello):
+                self._send(Kind.RESULT, number, encode(self._greet(call)))
+                return
+            if not self._greeted:
+                raise MoorageError("version", "the first call must be an accepted `hello`")
+            if len(self._calls) >= MAX_OPEN_CALLS:
+                raise MoorageError("limit", f"more than {MAX_OPEN_CALLS} calls are open")
+        except MoorageError as error:
+            self._send(Kind.ERROR, number, encode_error(error))
+            return
+        channel = Channel(number, self._send, scope=self._scope)
+        self._calls[number] = (channel, asyncio.create_task(self._run(call, channel)))
+
+    def _greet(self, hello: Hello) -> Greeting:
+        if not OLDEST_PROTOCOL <= hello.protocol <= PROTOCOL_VERSION:
+            raise MoorageError(
+                "version",
+                f"Moorage {__version__} speaks protocol {PROTOCOL_VERSION}, not {hello.protocol}; "
+                "run `moorage restart` to bring both sides to one version",
+            )
+        self._greeted = True
+        return Greeting(PROTOCOL_VERSION, __version__, os.getpid())
+
+    async def _run(self, call: Call[Any], channel: Channel) -> None:
+        try:
+            channel.send(Kind.RESULT, encode(await self._serve(call, channel)))
+        except MoorageError as error:
+            channel.send(Kind.ERROR, encode_error(error))
+        except Exception as error:
+            log.exception("%s failed", type(call).__name__)
+            channel.send(Kind.ERROR, encode_error(unexpected(error)))
+        finally:
+            if not channel.closed:
+                channel.finish(b"null")
+                del self._calls[channel.number]
+
+    def _drop(self, number: int) -> None:
+        channel, task = self._calls.pop(number)
+        channel.finish(MoorageError("unreachable", "the caller went away"))
+        task.cancel()
+
+
+def unexpected(error: Exception) -> MoorageError:
+    return MoorageError(
+        "failed", f"{type(error).__name__}: {error}; `moorage status` shows where the logs are"
+    )

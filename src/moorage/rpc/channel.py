@@ -1,0 +1,154 @@
+"""One open call, as either end sees it."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+import msgspec
+
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.frames import (
+    ACK_COUNT,
+    DATA_CHUNK_BYTES,
+    DATA_WINDOW_BYTES,
+    MAX_PAYLOAD_BYTES,
+    Kind,
+)
+
+SendFrame = Callable[[Kind, int, bytes], None]
+Listener = Callable[[Kind, bytes], None]
+
+# Frames that nobody has taken yet. Only a sender that ignores the window gets near this.
+MAX_UNREAD_BYTES = 2 * MAX_PAYLOAD_BYTES
+_FRAME_OVERHEAD_BYTES = 100
+
+
+def decode(payload: bytes, expected: Any) -> Any:
+    try:
+        return msgspec.json.decode(payload, type=expected)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise MoorageError("invalid", f"malformed message: {error}") from None
+
+
+def encode(value: object) -> bytes:
+    payload = msgspec.json.encode(value)
+    if len(payload) > MAX_PAYLOAD_BYTES:
+        raise MoorageError(
+            "limit", f"a message of {len(payload)} bytes is over the limit of {MAX_PAYLOAD_BYTES}"
+        )
+    return payload
+
+
+class Channel:
+    """Frames queue until they are awaited, unless `listen` takes them as they come."""
+
+    def __init__(self, number: int, send: SendFrame, *, scope: str | None = None) -> None:
+        self.number = number
+        # Set when the caller may only touch one location's terminals.
+        self.scope = scope
+        self._send = send
+        self._listener: Listener | None = None
+        self._unread: deque[tuple[Kind, bytes]] = deque()
+        self._unread_bytes = 0
+        self._unacked = 0
+        self._changed = asyncio.Event()
+        self._outcome: bytes | MoorageError | None = None
+
+    @property
+    def closed(self) -> bool:
+        return self._outcome is not None
+
+    def send(self, kind: Kind, payload: bytes) -> None:
+        if self._outcome is None:
+            self._send(kind, self.number, payload)
+
+    def emit(self, item: object) -> None:
+        self.send(Kind.ITEM, encode(item))
+
+    def ack(self, count: int) -> None:
+        self.send(Kind.ACK, ACK_COUNT.pack(count))
+
+    async def write(self, data: bytes) -> None:
+        """Send DATA, no faster than the other end consumes it."""
+        for start in range(0, len(data), DATA_CHUNK_BYTES):
+            while self._unacked >= DATA_WINDOW_BYTES and not self.closed:
+                await self._change()
+            chunk = data[start : start + DATA_CHUNK_BYTES]
+            self._unacked += len(chunk)
+            self.send(Kind.DATA, chunk)
+
+    def end_data(self) -> None:
+        self.send(Kind.DATA, b"")
+
+    def listen(self, listener: Listener) -> None:
+        """Take every ITEM, DATA and ACK at once, starting with those that are waiting."""
+        self._listener = listener
+        while self._unread:
+            listener(*self._take())
+
+    async def frames(self) -> AsyncIterator[tuple[Kind, bytes]]:
+        """ITEMs and DATA in order, until the call ends. DATA is acknowledged once handled."""
+        while True:
+            while self._unread:
+                kind, payload = self._take()
+                if kind != Kind.ACK:
+                    yield kind, payload
+                if kind == Kind.DATA and payload:
+                    self.ack(len(payload))
+            if self.closed:
+                await self.result()
+                return
+            await self._change()
+
+    async def data(self) -> AsyncIterator[bytes]:
+        async for kind, payload in self.frames():
+            if kind == Kind.DATA:
+                if not payload:
+                    return
+                yield payload
+
+    async def all_data(self, limit: int, what: str) -> bytes:
+        whole = bytearray()
+        async for chunk in self.data():
+            whole += chunk
+            if len(whole) > limit:
+                raise MoorageError("limit", f"{what} is over the limit of {limit:,} bytes")
+        return bytes(whole)
+
+    async def result(self) -> bytes:
+        """Wait for the end. On the serving side that is until the caller goes away."""
+        while self._outcome is None:
+            await self._change()
+        if isinstance(self._outcome, MoorageError):
+            raise self._outcome
+        return self._outcome
+
+    def receive(self, kind: Kind, payload: bytes) -> None:
+        if self._listener is not None:
+            self._listener(kind, payload)
+            return
+        if kind == Kind.ACK:
+            self._unacked -= ACK_COUNT.unpack(payload)[0]
+        else:
+            self._unread.append((kind, payload))
+            self._unread_bytes += len(payload) + _FRAME_OVERHEAD_BYTES
+            if self._unread_bytes > MAX_UNREAD_BYTES:
+                self._unread.clear()
+                raise MoorageError("limit", "the other side sent far more than was read")
+        self._changed.set()
+
+    def finish(self, outcome: bytes | MoorageError) -> None:
+        if self._outcome is None:
+            self._outcome = outcome
+            self._listener = None
+            self._changed.set()
+
+    def _take(self) -> tuple[Kind, bytes]:
+        kind, payload = self._unread.popleft()
+        self._unread_bytes -= len(payload) + _FRAME_OVERHEAD_BYTES
+        return kind, payload
+
+    async def _change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()

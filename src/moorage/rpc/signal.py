@@ -1,0 +1,35 @@
+"""Announcements from a core to the features built on it."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator
+from typing import Generic, ParamSpec
+
+P = ParamSpec("P")
+
+log = logging.getLogger(__name__)
+
+
+class Signal(Generic[P]):
+    """Listeners run at once and in order. One that raises is logged, and the rest still run."""
+
+    def __init__(self) -> None:
+        self._listeners: tuple[Callable[P, object], ...] = ()
+
+    def connect(self, listener: Callable[P, object]) -> None:
+        self._listeners += (listener,)
+
+    @contextlib.contextmanager
+    def connected(self, listener: Callable[P, object]) -> Iterator[None]:
+        self.connect(listener)
+        try:
+            yield
+        finally:
+            self._listeners = tuple(other for other in self._listeners if other is not listener)
+
+    def emit(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        for listener in self._listeners:
+            try:
+                listener(*args, **kwargs)
+            except Exception:
+                log.exception("a listener failed")
