@@ -1,0 +1,54 @@
+"""The settings of the ladder, by which the web app lets go of views that nobody sees."""
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
+
+from moorage.protocol.settings import Section
+
+
+class LadderSettings(Section, frozen=True):
+    """What a hidden terminal keeps in the browser. A delay of 0 or less turns its timer off."""
+
+    name: ClassVar[str] = "ladder"
+    parking: Annotated[
+        bool, Meta(description="Park hidden views. Off, every view that was shown stays in memory.")
+    ] = True
+    background_after_seconds: Annotated[
+        float, Meta(description="A view hidden for this long gives up WebGL and is trimmed.")
+    ] = 2
+    background_history_lines: Annotated[
+        int, Meta(ge=0, description="Lines that a trimmed view keeps. The host keeps the rest.")
+    ] = 500
+    background_batch_seconds: Annotated[
+        float, Meta(le=10, description="A background view takes its output this often.")
+    ] = 0.25
+    park_after_seconds: Annotated[
+        float, Meta(description="A view outside the warm set parks once hidden for this long.")
+    ] = 30
+    warm_tabs: Annotated[
+        int, Meta(ge=0, description="How many of the most recently seen tabs are kept warm.")
+    ] = 12
+    warm_worktrees: Annotated[
+        int, Meta(ge=0, description="How many of the most recently seen worktrees are kept warm.")
+    ] = 8
+    warm_seconds: Annotated[float, Meta(description="How long a hidden tab stays warm.")] = 900
+    warm_tile_seconds: Annotated[
+        float, Meta(description="How long a tile that was panned off the canvas stays warm.")
+    ] = 600
+    warm_project_seconds: Annotated[
+        float, Meta(description="How long a project that you switched away from stays warm.")
+    ] = 300
+    keep_last_left: Annotated[
+        bool, Meta(description="The tab and the worktree that you last left never time out.")
+    ] = True
+    hidden_budget_bytes: Annotated[
+        int, Meta(description="A hidden view that is sent this much parks at once. 0: no budget.")
+    ] = 2 << 20
+    webgl: Annotated[
+        Literal["auto", "on", "off"],
+        Meta(description="Draw with WebGL. `auto` does so only where there is a GPU."),
+    ] = "auto"
+    webgl_contexts: Annotated[
+        int, Meta(ge=0, le=14, description="How many views may draw with WebGL at once.")
+    ] = 8

@@ -1,0 +1,56 @@
+/** Terminals and settings as the app reads them. A terminal is joined again only if it changed. */
+import { computed, type ReadonlySignal } from "@preact/signals";
+import {
+  DEFAULT_SETTINGS,
+  type Authored,
+  type Observed,
+  type Settings,
+  type Terminal,
+} from "../protocol/generated";
+import { join } from "../protocol/join";
+import { collection } from "./collections";
+
+const joins = new WeakMap<Authored, { observed: Observed | undefined; joined: Terminal }>();
+const signals = new Map<string, ReadonlySignal<Terminal | undefined>>();
+
+function joinOnce(authored: Authored): Terminal {
+  const observed = collection("observed").value.get(authored.id);
+  let found = joins.get(authored);
+  if (!found || found.observed !== observed) {
+    found = { observed, joined: join(authored, observed) };
+    joins.set(authored, found);
+  }
+  return found.joined;
+}
+
+const oldestFirst = computed(() =>
+  [...collection("authored").value.values()].sort((a, b) => a.created_at - b.created_at),
+);
+
+/** Every terminal, oldest first. */
+export const terminals: ReadonlySignal<readonly Terminal[]> = computed(() =>
+  oldestFirst.value.map(joinOnce),
+);
+
+/** One terminal. Its readers are not disturbed by changes to any other. */
+export function terminal(id: string): ReadonlySignal<Terminal | undefined> {
+  let found = signals.get(id);
+  if (!found) {
+    found = computed(
+      () => {
+        const authored = collection("authored").value.get(id);
+        return authored && joinOnce(authored);
+      },
+      { unwatched: () => signals.delete(id) },
+    );
+    signals.set(id, found);
+  }
+  return found;
+}
+
+/** The settings in force; the defaults until they have come. Unchanged sections keep identity. */
+export const settings: ReadonlySignal<Settings> = computed(
+  () =>
+    (collection("settings").value.get("current")?.values as Settings | undefined) ??
+    DEFAULT_SETTINGS,
+);

@@ -1,0 +1,6 @@
+/** Terminals on screen: the pane, and what the rest of the app may ask of its view. */
+export { viewActions, type ViewActions } from "./actions";
+export { focusedTerminal, focusTerminal } from "./focus";
+export { onFiles, onPathClick, setKeyFilter, type PathClick } from "./hooks";
+export { setLook, type Look, type LookPalette } from "./look";
+export { TerminalPane, type PaneProps } from "./TerminalPane";
