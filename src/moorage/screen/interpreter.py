@@ -1,0 +1,111 @@
+"""Runs a program's output through the library, and acts on the sequences that the gate takes out.
+
+web/src/emulator/ applies the same rules to a view, so a change here needs its twin there.
+"""
+
+from moorage.screen import colors, replies
+from moorage.screen.colors import Theme
+from moorage.screen.effects import Bell, Effect, Effects, Link, Reply
+from moorage.screen.gate import FIXED_MODES, SCREEN_MODES, Control, Osc
+from moorage.screen.native import Native
+from moorage.screen.saved import Extras
+
+MAX_REPEAT = 4096
+# The library ignores a longer OSC 8 altogether, which would leave the last link open.
+MAX_LINK_BYTES = 2000
+
+_CANCEL = b"\x18"
+_CLEAR = b"\x1b[2J"
+_MAX_PARAMETERS = 24
+# DECSTR, which the library lacks, in parts that it has. It ends by saving a cursor at home.
+_SOFT_RESET = (
+    b'\x1b[?1;6;45;66;1004;2004;2026;2031l\x1b[?7;25h\x1b[4l\x1b[r\x1b[0m\x1b[0"q\x1b[0 q\x1b[<8u'
+    b"\x1b]8;;\x1b\\\x1b(B\x1b)B\x1b*B\x1b+B\x0f\x1b7"
+)
+
+
+class Interpreter:
+    """Lives for one read, and collects its effects."""
+
+    def __init__(self, native: Native, extras: Extras, theme: Theme) -> None:
+        self._native = native
+        self._extras = extras
+        self._theme = theme
+        self._effects = Effects()
+
+    def run(self, data: bytes) -> list[Effect]:
+        for piece in self._extras.gate.split(data):
+            if isinstance(piece, bytes):
+                self._write(piece)
+                for link in self._extras.reports.pull_requests(piece):
+                    self._effects.add(link)
+            elif isinstance(piece, Osc):
+                self._osc(piece)
+            else:
+                self._write(_CANCEL)
+                self._control(piece)
+        return self._effects.all()
+
+    def _write(self, data: bytes) -> None:
+        for raised in self._native.write(data):
+            if raised is None:
+                self._effects.add(Bell())
+            elif reply := replies.as_views_would(raised):
+                self._effects.add(Reply(reply))
+
+    def _osc(self, osc: Osc) -> None:
+        command, _, text = osc.body.decode(errors="replace").partition(";")
+        command = command.lstrip("0") or command[:1]
+        if command == "8":
+            self._link(text)
+        elif command in colors.COMMANDS:
+            end = "\a" if osc.ended_by_bell else "\x1b\\"
+            changed = self._extras.changed_colors
+            for answer in colors.run_command(command, text, changed, self._theme):
+                self._effects.add(Reply(f"\x1b]{answer}{end}".encode()))
+        elif effect := self._extras.reports.read(command, text):
+            self._effects.add(effect)
+
+    def _link(self, text: str) -> None:
+        options, _, uri = text.partition(";")
+        if len(text.encode()) > MAX_LINK_BYTES:
+            uri = ""
+        name = next((option for option in options.split(":") if option.startswith("id=")), "")
+        self._write(f"8;{name if uri else ''};{uri}".encode())
+        self._extras.reports.open_link = uri
+        if uri:
+            self._effects.add(Link(uri))
+
+    def _control(self, control: Control) -> None:
+        numbers = [int(number or 0) for number in control.parameters.lstrip("?!").split(";")]
+        match control.final, numbers:
+            case "h" | "l", _ if len(numbers) <= _MAX_PARAMETERS:
+                for mode in numbers:
+                    self._set_mode(mode, control.final)
+            case "n", [6]:
+                (position,) = self._native.write(b"\x1b[6n")
+                self._effects.add(Reply((position or b"").replace(b"[", b"[?")))
+            case "n", _:
+                self._effects.add(Reply(replies.color_scheme(self._theme)))
+            case "p", _:
+                x, y = self._native.cursor
+                self._write(_SOFT_RESET + b"\x1b[%d;%dH" % (y + 1, x + 1))
+            case "b", [count]:
+                self._write(b"\x1b[%db" % min(count, MAX_REPEAT))
+            case "t", [22] | [22, 0 | 2, *_]:
+                self._extras.reports.push_title()
+            case "t", [23] | [23, 0 | 2, *_]:
+                if title := self._extras.reports.pop_title():
+                    self._effects.add(title)
+
+    def _set_mode(self, mode: int, final: str) -> None:
+        if mode in FIXED_MODES:
+            return
+        sequence = f"\x1b[?{mode}{final}".encode()
+        # The alternate screen is blank whenever it is entered, as in xterm.js, so that a snapshot
+        # need not carry what a program that has gone left on it.
+        if mode in SCREEN_MODES and self._native.alternate:
+            sequence = _CLEAR + sequence if final == "l" else sequence
+        elif mode in SCREEN_MODES and mode != 1049 and final == "h":
+            sequence += _CLEAR
+        self._write(sequence)
