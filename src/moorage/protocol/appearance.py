@@ -1,0 +1,136 @@
+"""Themes, fonts and shortcuts: the settings of the app's look, and the terminals' colours."""
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
+
+from moorage.protocol.calls import Call
+from moorage.protocol.collections import CollectionSpec
+from moorage.protocol.hosts import Palette
+from moorage.protocol.settings import Section
+
+Scheme = Literal["light", "dark"]
+ThemeName = Literal["dark", "light", "midnight", "forest", "ember", "paper", "contrast"]
+
+
+def _palette(basics: str, normal: str, bright: str) -> Palette:
+    foreground, background, cursor = basics.split()
+    ansi = (*normal.split(), *bright.split())
+    return Palette(foreground=foreground, background=background, cursor=cursor, ansi=ansi)
+
+
+THEMES: dict[str, Palette] = {
+    "dark": _palette(
+        "#d6dbe4 #14171c #8cc2ff",
+        "#2a2f39 #f27983 #7fcf94 #e6be6e #6cb0ff #c59bf5 #62c9d4 #c3c9d4",
+        "#7b8596 #ff9aa2 #9fe3b1 #f5d693 #98c8ff #dab9ff #8fe0e8 #f2f4f8",
+    ),
+    "light": _palette(
+        "#232833 #ffffff #0b62c4",
+        "#232833 #c02a36 #17753b #8a6100 #0b62c4 #8440c0 #0a7480 #b4bac5",
+        "#667080 #d93f4b #1f8a49 #a37400 #2a7be0 #9c57da #118896 #dde1e8",
+    ),
+    "midnight": _palette(
+        "#cdd6f0 #0d1226 #9db4ff",
+        "#1f2747 #ff7b93 #7ddba3 #f0c987 #7fa3ff #bd9bff #6fd6ee #bcc6e4",
+        "#727fae #ff9fb1 #a2ebbf #f8dcab #a5bfff #d3bbff #9ce6f6 #eef2ff",
+    ),
+    "forest": _palette(
+        "#d3dccb #131b16 #b4d98a",
+        "#26332a #ea8479 #9ccb78 #dcc06f #7fb5c9 #cd9cc0 #79c7ac #c0cab8",
+        "#748771 #f5a399 #b9e098 #edd795 #a2cedd #e0b9d6 #9ddcc6 #eef3e8",
+    ),
+    "ember": _palette(
+        "#ecd9cd #221413 #ffab70",
+        "#3b2523 #ff7d6e #b3c979 #f4b860 #8fb2dd #e595bb #85c7bb #d9c5b8",
+        "#987a72 #ffa094 #cbdd9b #fbd08e #b0cbec #f2b5d1 #a8dcd2 #fbf0e8",
+    ),
+    "paper": _palette(
+        "#3a3226 #f8f2e4 #a2540f",
+        "#3a3226 #b0322a #4c6f16 #875c00 #245f9e #8a4287 #186f69 #b9af9a",
+        "#74695a #c8483f #5e8520 #a06f08 #3675b8 #a2579f #23857e #e4dbc6",
+    ),
+    "contrast": _palette(
+        "#ffffff #000000 #ffff5c",
+        "#303030 #ff6e6e #5cf57f #ffe84d #7ab8ff #ff8cff #4df0f0 #e0e0e0",
+        "#a0a0a0 #ffa3a3 #a3ffb8 #fff59e #b3d7ff #ffbfff #a8ffff #ffffff",
+    ),
+}
+
+PALETTES = CollectionSpec("palettes", Palette)
+"""The terminal themes, by name."""
+
+
+class AppearanceSettings(Section, frozen=True):
+    """The look of the app and of its terminals."""
+
+    name: ClassVar[str] = "appearance"
+    theme: Annotated[
+        Literal["system", "light", "dark"],
+        Meta(description="Light or dark. `system` follows the device that you are using."),
+    ] = "system"
+    light_terminal_theme: Annotated[
+        ThemeName, Meta(description="The terminals' colours while the app is light.")
+    ] = "light"
+    dark_terminal_theme: Annotated[
+        ThemeName, Meta(description="The terminals' colours while the app is dark.")
+    ] = "dark"
+    font_family: Annotated[
+        str,
+        Meta(
+            max_length=200,
+            description="A monospace font on your device. Empty means the bundled JetBrains Mono.",
+        ),
+    ] = ""
+    font_size: Annotated[
+        float, Meta(ge=6, le=48, description="The size of terminal text, in pixels.")
+    ] = 13
+    line_height: Annotated[
+        float, Meta(ge=1, le=2, description="The height of a row, as a multiple of the font's.")
+    ] = 1.1
+
+    def default_palette(self, system: Scheme) -> Palette:
+        scheme = system if self.theme == "system" else self.theme
+        return THEMES[self.light_terminal_theme if scheme == "light" else self.dark_terminal_theme]
+
+
+class ReportScheme(Call[None], tag="appearance.scheme"):
+    """The scheme of the device in use, which programs are told while the theme is `system`."""
+
+    scheme: Scheme
+
+
+_CHORD = r"((Ctrl|Alt|Shift|Meta)\+)*([^\s]|[A-Z][A-Za-z0-9]+)"
+
+
+class ShortcutSettings(Section, frozen=True):
+    """The app's keys. Every other key goes to the terminal."""
+
+    name: ClassVar[str] = "shortcuts"
+    leader: Annotated[
+        str,
+        Meta(
+            pattern=rf"^(Shift\+)?(Ctrl|Alt|Meta)\+{_CHORD}$",
+            description="The key that begins most shortcuts. Press it twice to send it on.",
+        ),
+    ] = "Ctrl+;"
+    keys: Annotated[
+        dict[str, Annotated[str, Meta(pattern=rf"^((Leader )?{_CHORD})?$")]],
+        Meta(description="Shortcuts by action, such as `Leader N` or `Ctrl+Alt+N`. Empty: none."),
+    ] = {}
+
+
+class WorkspaceSettings(Section, frozen=True):
+    """Tabs and the canvas."""
+
+    name: ClassVar[str] = "workspace"
+    canvas_preview_below_zoom: Annotated[
+        float,
+        Meta(ge=0.2, le=1, description="Zoomed out further than this, canvas tiles are previews."),
+    ] = 0.55
+    canvas_preview_seconds: Annotated[
+        float, Meta(ge=0.2, le=60, description="The least time between two updates of a preview.")
+    ] = 1
+    first_run_note: Annotated[
+        bool, Meta(description="Show the note which says that terminal output is stored.")
+    ] = True

@@ -1,0 +1,78 @@
+/** What the user must know about the app as a whole. */
+import { CloudOff, HardDrive, Moon } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { call, collection, connection, reconnectNow, settings, terminals } from "../link";
+import { attempt, Banner, Button, plural } from "../ui";
+import { wakeTerminals } from "./lifecycle";
+
+export function Banners() {
+  const error = collection("settings").value.get("current")?.error;
+  return (
+    <>
+      {connection.value === "offline" && (
+        // It lies over the panes: pushing them down would resize every terminal, twice.
+        <div class="offline">
+          <Banner icon={CloudOff} actions={<Button onClick={reconnectNow}>Retry now</Button>}>
+            <b>Reconnecting to Moorage…</b> Typing is not sent meanwhile. If you stopped it, run{" "}
+            <code>moorage</code>.
+          </Banner>
+        </div>
+      )}
+      {error && <Banner tone="danger">{error} The last good settings stay in force.</Banner>}
+      <AfterReboot />
+    </>
+  );
+}
+
+function AfterReboot() {
+  const [dismissed, setDismissed] = useState(false);
+  const stopped = terminals.value.filter(
+    ({ state, slept_by }) => state === "sleeping" && (slept_by === "reboot" || slept_by === "stop"),
+  );
+  if (dismissed || stopped.length < 2) return null;
+  const wake = () => (setDismissed(true), void wakeTerminals(stopped));
+  return (
+    <Banner
+      tone="accent"
+      icon={Moon}
+      actions={
+        <>
+          <Button variant="ghost" onClick={() => setDismissed(true)}>
+            Not now
+          </Button>
+          <Button variant="primary" onClick={wake}>
+            Wake all
+          </Button>
+        </>
+      }
+    >
+      {plural(stopped.length, "terminal")} came back asleep, with their screens and history.
+    </Banner>
+  );
+}
+
+/** Says that output is stored, until the user has answered. */
+export function FirstRunNote() {
+  const { workspace, terminal } = settings.value;
+  if (!workspace.first_run_note || terminal.lifetime !== "durable") return null;
+  const set = (key: string[], value: unknown) => () =>
+    void attempt(call("settings.set", { key, value }));
+  return (
+    <div class="first-run stack" role="note" aria-label="Output is stored">
+      <p class="row">
+        <HardDrive size={14} />
+        <b>Output is stored on disk</b>
+      </p>
+      <p class="muted">
+        That is how terminals come back after a reboot. Ephemeral ones store nothing, and end when
+        Moorage stops. You can change this in the settings.
+      </p>
+      <div class="row">
+        <Button onClick={set(["workspace", "first_run_note"], false)}>Got it</Button>
+        <Button variant="ghost" onClick={set(["terminal", "lifetime"], "ephemeral")}>
+          Use ephemeral
+        </Button>
+      </div>
+    </div>
+  );
+}

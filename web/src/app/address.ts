@@ -1,0 +1,61 @@
+/** Keeps the address's fragment in step with what shows: `#terminal=ID`, `#page=settings`. */
+import { batch, effect } from "@preact/signals";
+import { terminals } from "../link";
+import { focusTerminal } from "../terminal";
+import { toast } from "../ui";
+import { activate, activeId, isPhone, mode, openTerminal, page } from "./navigation";
+import { until } from "./signals";
+import { ready } from "./workspace";
+
+function find(wanted: string): string | undefined {
+  const named = terminals.value.filter(({ id, name }) => id === wanted || name === wanted);
+  const found = named.length ? named : terminals.value.filter(({ id }) => id.startsWith(wanted));
+  return found.length === 1 ? found[0]!.id : undefined;
+}
+
+function read(): void {
+  const { page: id, ...params } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  batch(() => {
+    page.value = id ? { id, params } : null;
+    if (id) return;
+    mode.value = params.view === "canvas" ? "canvas" : "tabs";
+    if (!params.terminal) return;
+    const found = find(params.terminal);
+    if (found) openTerminal(found, { focus: !isPhone.value });
+    else toast(`No one terminal is called “${params.terminal}”. It may have been closed.`);
+  });
+}
+
+function write(): void {
+  const shown = page.value
+    ? { ...page.value.params, page: page.value.id }
+    : {
+        ...(activeId.value && { terminal: activeId.value }),
+        ...(mode.value === "canvas" && { view: "canvas" }),
+      };
+  const fragment = new URLSearchParams(shown).toString();
+  const before = new URLSearchParams(location.hash.slice(1));
+  if (fragment === before.toString()) return;
+  // Back leaves a page. It does not walk through every terminal that was looked at.
+  const entering = page.value && page.value.id !== before.get("page");
+  history[entering ? "pushState" : "replaceState"](null, "", fragment ? `#${fragment}` : "/");
+}
+
+/** When the active terminal is closed, the next one takes its place and the keyboard. */
+function succeed(id: string | null): void {
+  if (!id) return;
+  activate(id);
+  requestAnimationFrame(() => {
+    const adrift = document.activeElement === document.body && !page.value && !isPhone.value;
+    if (adrift && activeId.value === id) focusTerminal(id);
+  });
+}
+
+export function followAddress(): void {
+  void until(() => ready.value).then(() => {
+    read();
+    addEventListener("hashchange", read);
+    effect(write);
+    activeId.subscribe(succeed);
+  });
+}

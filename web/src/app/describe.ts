@@ -1,0 +1,65 @@
+/** A terminal in words: what it is called, how it is doing, and whether work runs in it. */
+import type { Terminal } from "../protocol/generated";
+import { baseName } from "../ui/format";
+
+const SHELLS = /^-?(a|ba|da|z|k|c|tc|fi|xon|elvi|pw)?sh$|^nu$/;
+/** `user@machine: ~/folder`, which most prompts set and which the sidebar already says. */
+const PROMPT_TITLE = /^[\w.-]+@[\w.-]+:/;
+/** The spinner or star that agents put before their titles. */
+const TITLE_ORNAMENT = /^[\u2800-\u28ff\u2700-\u27bf\u25a0-\u25ff·*]+\s+/;
+
+export function terminalLabel(terminal: Terminal): string {
+  const { name, title, agent, foreground, argv } = terminal;
+  const own = PROMPT_TITLE.test(title) ? "" : title.replace(TITLE_ORNAMENT, "").trim();
+  return name || own || agent?.name || foreground?.name || baseName(argv[0] ?? "shell");
+}
+
+export type StatusKind =
+  "waiting" | "working" | "idle" | "unknown" | "running" | "shell" | "done" | "failed" | "sleeping";
+
+export interface Status {
+  kind: StatusKind;
+  text: string;
+}
+
+export function statusOf(terminal: Terminal): Status {
+  const { agent, exit_code: code } = terminal;
+  if (terminal.state === "sleeping") return { kind: "sleeping", text: "Asleep" };
+  if (!terminal.running) {
+    if (code === null) return { kind: "unknown", text: "Not running" };
+    return code
+      ? { kind: "failed", text: `Exited with ${code}` }
+      : { kind: "done", text: "Exited" };
+  }
+  switch (agent?.state) {
+    case "waiting":
+      return { kind: "waiting", text: agent.reason ? `Needs you: ${agent.reason}` : "Needs you" };
+    case "working":
+      return { kind: "working", text: "Working" };
+    case "idle":
+      return { kind: "idle", text: "Idle" };
+    case "unknown":
+      return { kind: "unknown", text: "State unknown" };
+  }
+  const program = runningProgram(terminal);
+  return program
+    ? { kind: "running", text: `Running ${program}` }
+    : { kind: "shell", text: "Shell" };
+}
+
+/** What runs in the foreground, unless that is only a shell at its prompt. */
+function runningProgram({ foreground, argv, pid }: Terminal): string | null {
+  const command = foreground?.argv.length ? foreground.argv : argv;
+  const name = foreground?.name ?? baseName(argv[0] ?? "sh");
+  const loginShell = !argv.length && foreground?.pid === pid && SHELLS.test(name);
+  const bareShell = SHELLS.test(name) && command.slice(1).every((word) => word.startsWith("-"));
+  return loginShell || bareShell ? null : name;
+}
+
+/** What closing or sleeping it would cut short, or null if nothing. */
+export function liveWork(terminal: Terminal): string | null {
+  const { kind, text } = statusOf(terminal);
+  if (!terminal.running || kind === "idle") return null;
+  if (kind === "shell") return terminal.foreground === null && terminal.busy ? "Printing" : null;
+  return text;
+}

@@ -1,0 +1,126 @@
+/** Starting, closing, sleeping and waking terminals, asking first where work would be lost. */
+import { call, LinkError, terminal } from "../link";
+import type { NewTerminal, Terminal, WakeTerminal } from "../protocol/generated";
+import { choose, confirm, messageOf, plural, toast } from "../ui";
+import { liveWork, terminalLabel } from "./describe";
+import { activeTerminal, openTerminal } from "./navigation";
+import { until } from "./signals";
+import { joinWords } from "./words";
+
+/** Agents that start together compete for the CPU, and each is slower for it. */
+const WAKES_AT_ONCE = 4;
+const CALLS_AT_ONCE = 16;
+
+interface Failure {
+  target: Terminal;
+  error: unknown;
+}
+
+async function each(
+  targets: readonly Terminal[],
+  work: (id: string) => Promise<unknown>,
+  atOnce = CALLS_AT_ONCE,
+): Promise<Failure[]> {
+  const failures: Failure[] = [];
+  const queue = targets.values();
+  const worker = async () => {
+    for (const target of queue) {
+      await work(target.id).catch((error: unknown) => failures.push({ target, error }));
+    }
+  };
+  await Promise.all(Array.from({ length: atOnce }, worker));
+  return failures;
+}
+
+function report(failures: readonly Failure[]): void {
+  const [first] = failures;
+  if (!first) return;
+  const others = failures.length > 1 ? ` (and ${failures.length - 1} more failed)` : "";
+  toast(`${terminalLabel(first.target)}: ${messageOf(first.error)}${others}`, { tone: "danger" });
+}
+
+export function named(targets: readonly Terminal[]): string {
+  return targets.length === 1
+    ? `“${terminalLabel(targets[0]!)}”`
+    : plural(targets.length, "terminal");
+}
+
+/**
+ * Start a terminal and open it. With no `location` or `cwd`, it starts where the active one is.
+ * `place` is called first, to put it into the layout. Throws if it cannot start.
+ */
+export async function newTerminal(
+  options: NewTerminal = {},
+  place?: (id: string) => void,
+): Promise<string> {
+  const active = activeTerminal.value;
+  const here =
+    options.location || options.cwd ? {} : { location: active?.location, cwd: active?.cwd };
+  const { authored } = await call("terminal.new", { size: active?.size, ...options, ...here });
+  await until(() => terminal(authored.id).value);
+  place?.(authored.id);
+  openTerminal(authored.id);
+  return authored.id;
+}
+
+async function mayEnd(verb: string, targets: readonly Terminal[]): Promise<boolean> {
+  const items = targets.flatMap((target) => {
+    const work = liveWork(target);
+    return work ? `${terminalLabel(target)} — ${work}` : [];
+  });
+  if (!items.length) return true;
+  const title = `${verb} ${named(targets)}?`;
+  return confirm({
+    title,
+    message: "This ends work that is under way:",
+    items,
+    confirmLabel: verb,
+    danger: true,
+  });
+}
+
+/** False if the user said no, or if one of them is still open. */
+export async function closeTerminals(targets: readonly Terminal[]): Promise<boolean> {
+  if (!(await mayEnd("Close", targets))) return false;
+  const failures = await each(targets, (id) => call("terminal.close", { terminal: id }));
+  report(failures);
+  const closed = targets.filter((one) => !failures.some(({ target }) => target === one));
+  const kept = closed.filter(({ lifetime }) => lifetime === "durable");
+  const run = async () => {
+    report(await each(kept, (id) => call("terminal.reopen", { closed: id })));
+    openTerminal(kept[0]!.id);
+  };
+  if (kept.length)
+    toast(`Closed ${named(closed)}`, { action: { label: "Reopen", run }, seconds: 6 });
+  return !failures.length;
+}
+
+export async function sleepTerminals(targets: readonly Terminal[]): Promise<void> {
+  if (!(await mayEnd("Sleep", targets))) return;
+  report(await each(targets, (id) => call("terminal.sleep", { terminal: id })));
+}
+
+/** Shells and resumable agents start at once. For the rest, the user is asked once. */
+export async function wakeTerminals(
+  targets: readonly Terminal[],
+  start: WakeTerminal["start"] = "auto",
+): Promise<void> {
+  const wake = (id: string) => call("terminal.wake", { terminal: id, start });
+  const failures = await each(targets, wake, WAKES_AT_ONCE);
+  const asks = ({ error }: Failure) =>
+    start === "auto" && error instanceof LinkError && error.code === "confirm";
+  report(failures.filter((failure) => !asks(failure)));
+  const unsure = failures.filter(asks);
+  if (!unsure.length) return;
+  const rest = unsure.map(({ target }) => target);
+  const answer = await choose<"again" | "shell">({
+    title: `Start ${named(rest)} again?`,
+    message: rest.length === 1 ? messageOf(unsure[0]!.error) : "These cannot simply be resumed:",
+    items: rest.flatMap(({ argv }) => (argv.length ? joinWords(argv) : [])),
+    choices: [
+      { value: "again", label: "Run again" },
+      { value: "shell", label: "Start a shell", variant: "primary" },
+    ],
+  });
+  if (answer) await wakeTerminals(rest, answer);
+}

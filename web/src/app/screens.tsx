@@ -1,0 +1,121 @@
+/** The screens that show in place of terminals: before sign-in, with none open, and a page. */
+import { Plus, X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { connection, reconnectNow, signInError } from "../link";
+import { runAction } from "../shortcuts/keys";
+import { Keys } from "../shortcuts/KeyCaps";
+import { Banner, Boundary, Button, Empty, IconButton, Loading, messageOf } from "../ui";
+import { closePage, isPhone } from "./navigation";
+import { actions, pages } from "./registry";
+import { Slot } from "./Slot";
+
+const FIRST_SHORTCUTS = ["terminal.new", "palette.open", "settings.open", "settings.shortcuts"];
+
+function Card({ children }: { children: ComponentChildren }) {
+  return (
+    <div class="card-screen">
+      <div class="card stack">
+        <img src="/icon.svg" alt="" width={48} height={48} />
+        {children}
+      </div>
+    </div>
+  );
+}
+
+/** Shows until the page is signed in and has its first data. */
+export function Gate() {
+  if (connection.value === "signed-out") {
+    return (
+      <Card>
+        <h1>Sign in to Moorage</h1>
+        {signInError.value && <Banner tone="danger">{messageOf(signInError.value)}</Banner>}
+        <p class="muted">Run this on the machine that has your terminals, and open its link:</p>
+        <code class="card-command">moorage</code>
+        <p class="muted">Each link works once. This browser then stays signed in.</p>
+      </Card>
+    );
+  }
+  if (connection.value === "offline") {
+    return (
+      <Card>
+        <h1>Moorage cannot be reached</h1>
+        <p class="muted">This page keeps trying. If you stopped Moorage, start it with:</p>
+        <code class="card-command">moorage</code>
+        <Button onClick={reconnectNow}>Retry now</Button>
+      </Card>
+    );
+  }
+  return (
+    <>
+      <h1 class="visually-hidden">Moorage</h1>
+      <Loading label="Connecting…" />
+    </>
+  );
+}
+
+export function Welcome() {
+  const first = FIRST_SHORTCUTS.flatMap((id) => actions.get(id) ?? []);
+  return (
+    <Card>
+      <h2>No terminal is open</h2>
+      <p class="muted">Terminals keep running when you close this page.</p>
+      <div class="row state-actions">
+        <Button variant="primary" icon={Plus} onClick={() => runAction("terminal.new")}>
+          New terminal
+        </Button>
+        <Slot name="welcome" />
+      </div>
+      {!isPhone.value && (
+        <dl class="card-keys">
+          {first.map(({ id, title }) => (
+            <div key={id} class="row">
+              <dt class="grow muted">{title}</dt>
+              <dd>
+                <Keys action={id} />
+              </dd>
+            </div>
+          ))}
+        </dl>
+      )}
+    </Card>
+  );
+}
+
+export function PageView({ id, params }: { id: string; params: Record<string, string> }) {
+  const ref = useRef<HTMLElement>(null);
+  const page = pages.get(id);
+  useLayoutEffect(() => {
+    if (!ref.current!.contains(document.activeElement)) ref.current!.focus();
+  }, [id]);
+  const onKeyDown = (event: KeyboardEvent) => {
+    const typing = (event.target as Element).closest("input, textarea, select, dialog");
+    if (event.key === "Escape" && !event.defaultPrevented && !typing) closePage();
+  };
+  return (
+    <section
+      ref={ref}
+      class="page fill"
+      aria-label={page?.title ?? "Unknown page"}
+      tabIndex={-1}
+      data-page={id}
+      data-area="page"
+      onKeyDown={onKeyDown}
+    >
+      <div class="bar page-bar">
+        {page?.icon && <page.icon size={15} />}
+        <h2 class="grow truncate">{page?.title ?? "Unknown page"}</h2>
+        <IconButton icon={X} label="Close page" hint="Esc" onClick={closePage} />
+      </div>
+      <div class="fill">
+        <Boundary key={id}>
+          {page ? (
+            <page.component params={params} />
+          ) : (
+            <Empty title="There is no such page">The link may be from another version.</Empty>
+          )}
+        </Boundary>
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,39 @@
+/** Signals that outlive the page, follow the device, or can be awaited. */
+import { effect, signal, type ReadonlySignal, type Signal } from "@preact/signals";
+
+/** A preference of this browser alone, such as the sidebar's width. */
+export function remembered<T>(name: string, initial: T): Signal<T> {
+  const key = `moorage.v1.${name}`;
+  const value = signal(initial);
+  try {
+    const stored: unknown = JSON.parse(localStorage.getItem(key) ?? "null");
+    if (stored?.constructor === (initial as object).constructor) value.value = stored as T;
+  } catch {
+    // A damaged preference is not worth a broken page.
+  }
+  effect(() => {
+    const text = JSON.stringify(value.value);
+    try {
+      localStorage.setItem(key, text);
+    } catch {
+      // Storage is full or turned off, so the preference lasts until the page closes.
+    }
+  });
+  return value;
+}
+
+export function mediaQuery(query: string): ReadonlySignal<boolean> {
+  const list = matchMedia(query);
+  const matches = signal(list.matches);
+  list.addEventListener("change", () => (matches.value = list.matches));
+  return matches;
+}
+
+/** Resolves once `condition`, which reads signals, holds. */
+export async function until(condition: () => unknown): Promise<void> {
+  let stop!: () => void;
+  await new Promise<void>((resolve) => {
+    stop = effect(() => void (condition() && resolve()));
+  });
+  stop();
+}

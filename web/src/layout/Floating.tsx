@@ -1,0 +1,62 @@
+/** The terminal that floats over every tab. */
+import { Minus } from "lucide-preact";
+import { useRef, useState } from "preact/hooks";
+import { Pane } from "../panes/Pane";
+import { WithChildren } from "../panes/SubPanel";
+import type { LayoutFloat } from "../protocol/generated";
+import { shortcutText } from "../shortcuts/keys";
+import { IconButton, useSize } from "../ui";
+import { hideFloat } from "./actions";
+import { Grips, moveHandle } from "./Grips";
+import { changeFloat, inside, type Box } from "./policy";
+import { boxStyle } from "./Splits";
+import { editLayout } from "./store";
+
+export function Floating({ floating }: { floating: LayoutFloat }) {
+  const ref = useRef<HTMLDivElement>(null);
+  const area = useSize(ref);
+  const [draft, setDraft] = useState<Box | null>(null);
+  const scaled = ({ x, y, width, height }: Box, across: number, down: number) => {
+    return { x: x * across, y: y * down, width: width * across, height: height * down };
+  };
+  const shares = (box: Box) => inside(scaled(box, 1 / area.width, 1 / area.height));
+  const movable = {
+    box: scaled(draft ?? floating, area.width, area.height),
+    onMove: (box: Box) => setDraft(shares(box)),
+    onDone(box: Box) {
+      editLayout((last) => changeFloat(last, shares(box)));
+      setDraft(null);
+    },
+  };
+  const hide = (
+    <IconButton
+      icon={Minus}
+      label="Hide"
+      hint={shortcutText("panel.floating")}
+      onClick={hideFloat}
+    />
+  );
+  return (
+    <div ref={ref} class="floating-area">
+      {area.width > 0 && (
+        <div
+          class="floating window"
+          role="group"
+          aria-label="Floating terminal"
+          style={boxStyle(movable.box)}
+        >
+          <WithChildren id={floating.terminal} tab="floating">
+            <Pane
+              id={floating.terminal}
+              tab="floating"
+              floating
+              handle={moveHandle(movable)}
+              buttons={hide}
+            />
+          </WithChildren>
+          <Grips {...movable} />
+        </div>
+      )}
+    </div>
+  );
+}

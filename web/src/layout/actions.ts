@@ -1,0 +1,185 @@
+/** The actions that move among tabs and panes, and that show and hide the panels. */
+import { Columns3, PanelBottom, PanelRight, PictureInPicture2 } from "lucide-preact";
+import { changeSubPanel, toggleRightPanel } from "../app/authoring";
+import { newTerminal } from "../app/lifecycle";
+import {
+  activeId,
+  activeTerminal,
+  currentTab,
+  dockedId,
+  isPhone,
+  mode,
+  openTerminal,
+} from "../app/navigation";
+import { registerAction, rightPanelTabs, type Action } from "../app/registry";
+import { childrenOf } from "../panes/SubPanel";
+import { terminal } from "../link";
+import { newChild } from "./arrangements";
+import {
+  changeFloat,
+  evenOut,
+  float,
+  geometry,
+  moveTab,
+  neighbour,
+  rankBeside,
+  swap,
+  type Side,
+} from "./policy";
+import { editLayout, layout, roots } from "./store";
+import { openTab, stripTabs } from "./tabs";
+
+export const ARROWS: Record<Side, [key: string, word: string]> = {
+  left: ["ArrowLeft", "left"],
+  right: ["ArrowRight", "right"],
+  top: ["ArrowUp", "up"],
+  bottom: ["ArrowDown", "down"],
+};
+
+const currentPane = () => roots.value.get(dockedId.value!) ?? dockedId.value!;
+const split = () => currentTab.value?.root.type === "split";
+
+function register({ when = () => true, ...action }: Action): void {
+  registerAction({ ...action, when: () => mode.value === "tabs" && !isPhone.value && when() });
+}
+
+function paneToward(side: Side): string | undefined {
+  const { panes } = geometry(currentTab.value!.root, { x: 0, y: 0, width: 1, height: 1 });
+  const from = panes.find((pane) => pane.terminal === currentPane())!;
+  return neighbour(from.box, panes, side)?.terminal;
+}
+
+function tabBeside(step: number) {
+  const tabs = stripTabs.value;
+  return tabs.at((tabs.indexOf(currentTab.value!) + step) % tabs.length);
+}
+
+async function toggleFloat(): Promise<void> {
+  const { floating } = layout.value;
+  if (!floating) {
+    await newTerminal({}, (id) => editLayout((last) => float(last, id)));
+  } else if (activeId.value === dockedId.value) {
+    openTerminal(floating.terminal);
+  } else {
+    hideFloat();
+  }
+}
+
+export function hideFloat(): void {
+  editLayout((last) => changeFloat(last, { open: false }));
+  if (dockedId.value) openTerminal(dockedId.value);
+}
+
+async function toggleChildren(): Promise<void> {
+  const active = activeTerminal.value!;
+  const parent = roots.value.get(active.id);
+  const children = childrenOf(active.id);
+  if (parent) {
+    openTerminal(parent);
+    await changeSubPanel(parent, { open: false });
+  } else if (children.length) {
+    const last = terminal(active.id).value?.sub_panel?.active_id;
+    openTerminal(children.find((id) => id === last) ?? children[0]!);
+  } else {
+    await newChild(active);
+  }
+}
+
+for (const [side, [key, word]] of Object.entries(ARROWS) as [Side, [string, string]][]) {
+  const withPane = (use: (other: string) => void) => () => {
+    const other = paneToward(side);
+    if (other) use(other);
+  };
+  register({
+    id: `pane.focus_${word}`,
+    title: `Focus pane ${word}`,
+    shortcut: `Leader ${key}`,
+    when: split,
+    run: withPane(openTerminal),
+  });
+  register({
+    id: `pane.swap_${word}`,
+    title: `Swap pane ${word}`,
+    shortcut: `Leader Shift+${key}`,
+    when: split,
+    run: withPane((other) => {
+      const own = currentPane();
+      editLayout((last) => swap(last, own, other));
+      openTerminal(dockedId.value!);
+    }),
+  });
+}
+
+for (const [step, word, go, shift] of [
+  [-1, "previous", "[", "{"],
+  [1, "next", "]", "}"],
+] as const) {
+  const when = () => stripTabs.value.length > 1;
+  register({
+    id: `tab.${word}`,
+    title: `Go to ${word} tab`,
+    shortcut: `Leader ${go}`,
+    when,
+    run: () => openTab(tabBeside(step)),
+  });
+  register({
+    id: step < 0 ? "tab.move_left" : "tab.move_right",
+    title: step < 0 ? "Move tab left" : "Move tab right",
+    shortcut: `Leader ${shift}`,
+    when,
+    run() {
+      const tab = currentTab.value!;
+      const other = stripTabs.value[stripTabs.value.indexOf(tab) + step];
+      const side = step < 0 ? "before" : "after";
+      if (other) editLayout((last) => moveTab(last, tab.id, rankBeside(last, other, side)));
+    },
+  });
+}
+
+for (let n = 1; n <= 9; n++) {
+  register({
+    id: `tab.go${n}`,
+    title: `Go to tab ${n}`,
+    shortcut: `Leader ${n}`,
+    when: () => stripTabs.value.length >= n,
+    run: () => openTab(stripTabs.value[n - 1]),
+  });
+}
+
+register({
+  id: "pane.even",
+  title: "Make panes equal",
+  icon: Columns3,
+  shortcut: "Leader =",
+  when: split,
+  run() {
+    const own = currentPane();
+    editLayout((last) => evenOut(last, own));
+  },
+});
+register({
+  id: "panel.floating",
+  title: "Floating terminal",
+  icon: PictureInPicture2,
+  shortcut: "Leader `",
+  keywords: "toggle show hide scratch",
+  run: toggleFloat,
+});
+register({
+  id: "panel.children",
+  title: "Child terminals",
+  icon: PanelBottom,
+  shortcut: "Leader U",
+  keywords: "toggle show hide sub-panel",
+  when: () => !!activeId.value,
+  run: toggleChildren,
+});
+registerAction({
+  id: "panel.right",
+  title: "Right panel",
+  icon: PanelRight,
+  shortcut: "Leader .",
+  keywords: "toggle show hide",
+  when: () => !!activeId.value && rightPanelTabs.all.value.length > 0,
+  run: () => toggleRightPanel(activeId.value!),
+});

@@ -1,0 +1,62 @@
+/** The layout that the hub keeps, with this page's edits shown before they have been stored. */
+import { batch, computed, signal } from "@preact/signals";
+import { until } from "../app/signals";
+import { call, collection, LinkError } from "../link";
+import type { Layout } from "../protocol/generated";
+import { rootsOf } from "../sidebar/policy";
+import { attempt } from "../ui";
+import { complete, EMPTY_LAYOUT, minimal } from "./policy";
+
+type Edit = (layout: Layout) => Layout;
+
+const stored = computed(() => collection("layout").value.get("current") ?? EMPTY_LAYOUT);
+const sent = signal<Layout | null>(null);
+const waiting = signal<readonly Edit[]>([]);
+let saving = false;
+
+const authored = computed(() => [...collection("authored").value.values()]);
+
+/** For each child, the terminal in whose sub-panel it shows. */
+export const roots = computed(() => rootsOf(authored.value));
+
+const tabbable = computed(() => {
+  const parents = authored.value.filter(({ id }) => !roots.value.has(id));
+  return new Map(parents.map(({ id, created_at }) => [id, created_at]));
+});
+
+export const layout = computed(() => {
+  const base =
+    sent.value && sent.value.revision > stored.value.revision ? sent.value : stored.value;
+  const whole = (partial: Layout) => complete(partial, tabbable.value);
+  return waiting.value.reduce((last, edit) => whole(edit(last)), whole(base));
+});
+
+export function editLayout(edit: Edit): void {
+  waiting.value = [...waiting.peek(), edit];
+  if (!saving) void attempt(save);
+}
+
+/** If another page stored a layout first, the edits are made again on top of that one. */
+async function save(): Promise<void> {
+  saving = true;
+  try {
+    while (waiting.value.length) {
+      const edits = waiting.value;
+      const next = {
+        ...minimal(layout.value, tabbable.value),
+        revision: stored.value.revision + 1,
+      };
+      batch(() => ((sent.value = next), (waiting.value = [])));
+      try {
+        await call("layout.set", { layout: next });
+      } catch (error) {
+        if (!(error instanceof LinkError && error.code === "conflict")) throw error;
+        batch(() => ((sent.value = null), (waiting.value = [...edits, ...waiting.value])));
+      }
+      await until(() => stored.value.revision >= next.revision);
+    }
+  } finally {
+    saving = false;
+    batch(() => ((sent.value = null), (waiting.value = [])));
+  }
+}

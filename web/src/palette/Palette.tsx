@@ -1,0 +1,122 @@
+/** The command palette, which is also the way to pick one of any list. */
+import { Search } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { paletteSources, type PaletteItem, type PaletteSource } from "../app/registry";
+import { attempt, Dialog, Empty, showDialog, VirtualList } from "../ui";
+import "./palette.css";
+import { rank } from "./policy";
+
+const ROW_HEIGHT = 34;
+const ROWS_IN_SIGHT = 12;
+/** Before anything is typed, each of several sources shows only its first items. */
+const FIRST_ITEMS = 5;
+
+interface Options {
+  /** The dialog's name and the field's placeholder. */
+  title?: string;
+  /** With none, every registered source. */
+  sources?: readonly PaletteSource[];
+  /** What to say when the sources have nothing at all. */
+  empty?: string;
+}
+
+export async function showPalette(options: Options = {}): Promise<void> {
+  const chosen = await showDialog<PaletteItem>((close) => <Palette {...options} close={close} />);
+  if (chosen) await attempt(chosen.run);
+}
+
+function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) => void }) {
+  const { title = "Command palette", sources = paletteSources.all.value } = options;
+  const [query, setQuery] = useState("");
+  const [chosenKey, choose] = useState<string | null>(null);
+  const rowsFor = (typed: string) => {
+    const sections = sources.map((source) => {
+      const brief = !typed.trim() && source !== sources.at(-1);
+      return { ...source, items: source.items(typed).slice(0, brief ? FIRST_ITEMS : undefined) };
+    });
+    return rank(sections, typed).flatMap(({ id, title: section, items }) =>
+      items.map((item, at) => ({ item, key: `${id} ${item.id}`, section, first: at === 0 })),
+    );
+  };
+  const rows = rowsFor(query);
+  const at = Math.max(
+    0,
+    rows.findIndex(({ key }) => key === chosenKey),
+  );
+
+  const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLInputElement }) => {
+    if (event.isComposing) return;
+    const page = ROWS_IN_SIGHT - 1;
+    const to = {
+      ArrowDown: (at + 1) % rows.length,
+      ArrowUp: at - 1,
+      PageDown: Math.min(at + page, rows.length - 1),
+      PageUp: Math.max(at - page, 0),
+    }[event.key];
+    if (to === undefined && event.key !== "Enter") return;
+    event.preventDefault();
+    if (to !== undefined) return choose(rows.at(to)?.key ?? null);
+    // A quick Enter can come before the last letter's render.
+    const typed = event.currentTarget.value;
+    const row = typed === query ? rows[at] : rowsFor(typed)[0];
+    if (row) close(row.item);
+  };
+
+  return (
+    <Dialog title={title} onClose={() => close()} width={660} bare>
+      <div class="palette-field row">
+        <Search size={16} />
+        <input
+          role="combobox"
+          aria-label={title}
+          aria-expanded={rows.length > 0}
+          aria-controls="palette-list"
+          aria-activedescendant={rows.length ? `palette-item-${at}` : undefined}
+          placeholder={options.title ?? "Go to a terminal, or run an action"}
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck={false}
+          value={query}
+          onInput={(event) => (setQuery(event.currentTarget.value), choose(null))}
+          onKeyDown={onKeyDown}
+        />
+      </div>
+      {rows.length === 0 ? (
+        <Empty title={query ? `Nothing matches “${query}”` : (options.empty ?? "Nothing here")} />
+      ) : (
+        <VirtualList
+          id="palette-list"
+          class="palette-list"
+          role="listbox"
+          aria-label="Results"
+          style={{ flexBasis: `${Math.min(rows.length, ROWS_IN_SIGHT) * ROW_HEIGHT}px` }}
+          items={rows}
+          rowHeight={ROW_HEIGHT}
+          rowKey={({ key }) => key}
+          reveal={at}
+          onMouseDown={(event) => event.preventDefault()}
+        >
+          {({ item, key, section, first }, index) => (
+            <div
+              id={`palette-item-${index}`}
+              class={`palette-item row ${first && index > 0 ? "first" : ""}`}
+              role="option"
+              aria-selected={index === at}
+              onPointerMove={(event) => (event.movementX || event.movementY) && choose(key)}
+              onClick={() => close(item)}
+            >
+              <span class="menu-icon">{item.icon && <item.icon size={15} />}</span>
+              <span class="truncate palette-title">{item.title}</span>
+              <span class="truncate grow muted">{item.detail}</span>
+              {item.hint ? (
+                <span class="menu-hint">{item.hint}</span>
+              ) : (
+                first && sources.length > 1 && <span class="menu-hint">{section}</span>
+              )}
+            </div>
+          )}
+        </VirtualList>
+      )}
+    </Dialog>
+  );
+}

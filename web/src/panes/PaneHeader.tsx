@@ -1,0 +1,70 @@
+/** The line over a terminal: what it is, where it is, and its menu. */
+import { Ellipsis, Minimize2 } from "lucide-preact";
+import type { ComponentChildren, HTMLAttributes } from "preact";
+import { askName } from "../app/authoring";
+import { statusOf, terminalLabel } from "../app/describe";
+import { LifetimeSign, MutedSign, PullRequestLink, UnreadMark } from "../app/marks";
+import { currentTab, mode, openTerminal } from "../app/navigation";
+import { terminalMenu } from "../app/operations";
+import { Slot } from "../app/Slot";
+import { StatusIcon } from "../app/StatusIcon";
+import { homePath, unread, whereIs } from "../app/workspace";
+import { dragSource } from "../layout/drag";
+import type { Terminal } from "../protocol/generated";
+import { runAction } from "../shortcuts/keys";
+import { Button, IconButton, showMenu } from "../ui";
+
+interface Props {
+  terminal: Terminal;
+  handle?: HTMLAttributes<HTMLDivElement>;
+  buttons?: ComponentChildren;
+}
+
+export function PaneHeader({ terminal, handle, buttons }: Props) {
+  const { id, agent, intent, location, cwd, pr, progress } = terminal;
+  const menu = (event: Event) => showMenu(event, terminalMenu([terminal]));
+  const onControl = (event: Event) => (event.target as Element).closest("button, a");
+  const { kind, text } = statusOf(terminal);
+  return (
+    <div
+      class="pane-header row"
+      {...(handle ?? dragSource(id))}
+      onClick={(event) => onControl(event) ?? openTerminal(id)}
+      onDblClick={(event) => onControl(event) ?? void askName(terminal)}
+      onContextMenu={menu}
+    >
+      <StatusIcon terminal={terminal} />
+      <span class="pane-name truncate">{terminalLabel(terminal)}</span>
+      {unread.value.has(id) && <UnreadMark />}
+      {agent && terminal.running && (
+        <span class="pane-state" data-status={kind} title={text}>
+          {kind === "waiting" ? "Needs you" : text}
+        </span>
+      )}
+      <span
+        class="pane-where truncate grow muted"
+        title={cwd ? homePath(location, cwd) : undefined}
+      >
+        {[whereIs(terminal), intent].filter(Boolean).join(" — ")}
+      </span>
+      <Slot name="pane-header" terminal={terminal} />
+      {mode.value === "tabs" && currentTab.value?.zoomed === id && (
+        <Button variant="ghost" icon={Minimize2} onClick={() => runAction("pane.unzoom")}>
+          Zoomed
+        </Button>
+      )}
+      {pr && <PullRequestLink pr={pr} />}
+      {terminal.muted && <MutedSign />}
+      <LifetimeSign lifetime={terminal.lifetime} />
+      {buttons}
+      <IconButton icon={Ellipsis} label="Terminal menu" aria-haspopup="menu" onClick={menu} />
+      {progress && (
+        <span
+          class="pane-progress"
+          data-state={progress.state}
+          style={{ width: `${progress.percent ?? 100}%` }}
+        />
+      )}
+    </div>
+  );
+}

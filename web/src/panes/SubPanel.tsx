@@ -1,0 +1,117 @@
+/** The panel under a terminal that holds its children. */
+import { ChevronDown, ChevronUp, Ellipsis, Plus } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useRef } from "preact/hooks";
+import { changeSubPanel, DEFAULT_SUB_PANEL } from "../app/authoring";
+import { terminalLabel } from "../app/describe";
+import { UnreadMark } from "../app/marks";
+import { activeId, openTerminal } from "../app/navigation";
+import { terminalMenu } from "../app/operations";
+import { StatusIcon } from "../app/StatusIcon";
+import { unread } from "../app/workspace";
+import { newChild } from "../layout/arrangements";
+import { dragSource } from "../layout/drag";
+import { roots } from "../layout/store";
+import { terminal } from "../link";
+import type { Terminal } from "../protocol/generated";
+import { attempt, IconButton, showMenu, Splitter, TabList, useDraft, useSize } from "../ui";
+import { Pane } from "./Pane";
+
+const MIN_PIXELS = 90;
+
+/** Oldest first. */
+export function childrenOf(parent: string): string[] {
+  const born = (id: string) => terminal(id).peek()?.created_at ?? 0;
+  const ids = [...roots.value].filter(([, root]) => root === parent).map(([id]) => id);
+  return ids.sort((a, b) => born(a) - born(b));
+}
+
+export function WithChildren(props: { id: string; tab: string; children: ComponentChildren }) {
+  const ref = useRef<HTMLDivElement>(null);
+  const { height } = useSize(ref);
+  const parent = terminal(props.id).value;
+  const kids = childrenOf(props.id).flatMap((id) => terminal(id).value ?? []);
+  return (
+    <div ref={ref} class="family">
+      {props.children}
+      {parent && kids.length > 0 && height > 0 && (
+        <SubPanel parent={parent} kids={kids} tab={props.tab} height={height} />
+      )}
+    </div>
+  );
+}
+
+function SubPanel(props: { parent: Terminal; kids: Terminal[]; tab: string; height: number }) {
+  const { parent, kids, height } = props;
+  const panel = parent.sub_panel ?? DEFAULT_SUB_PANEL;
+  const [share, setShare] = useDraft(panel.share);
+  const inUse = kids.find(({ id }) => id === activeId.value);
+  const shown = inUse ?? kids.find(({ id }) => id === panel.active_id) ?? kids[0]!;
+  const open = panel.open || !!inUse;
+  const toggle = () => {
+    openTerminal(open ? parent.id : shown.id);
+    if (open) void changeSubPanel(parent.id, { open: false });
+  };
+  const store = async (pixels: number) => {
+    setShare(pixels / height);
+    if (!(await changeSubPanel(parent.id, { share: pixels / height }))) setShare(null);
+  };
+  return (
+    <>
+      {open && (
+        <Splitter
+          label="Child panel size"
+          orientation="horizontal"
+          after
+          value={share * height}
+          min={MIN_PIXELS}
+          max={Math.max(MIN_PIXELS, height - MIN_PIXELS)}
+          onMove={(pixels) => setShare(pixels / height)}
+          onDone={(pixels) => void store(pixels)}
+        />
+      )}
+      <div
+        class="sub-panel"
+        data-open={open || undefined}
+        style={{ height: open ? `${Math.round(share * height)}px` : undefined }}
+      >
+        <div class="pane-header row">
+          <TabList label="Child terminals">
+            {kids.map((kid) => (
+              <div
+                key={kid.id}
+                role="tab"
+                aria-selected={open && kid === shown}
+                tabIndex={kid === shown ? 0 : -1}
+                onClick={() => openTerminal(kid.id)}
+                onContextMenu={(event) => showMenu(event, terminalMenu([kid]))}
+                {...dragSource(kid.id)}
+              >
+                <StatusIcon terminal={kid} />
+                <span class="truncate">{terminalLabel(kid)}</span>
+                {unread.value.has(kid.id) && <UnreadMark />}
+              </div>
+            ))}
+          </TabList>
+          <IconButton
+            icon={Plus}
+            label="New child terminal"
+            onClick={() => void attempt(newChild(parent))}
+          />
+          <span class="grow" />
+          <IconButton
+            icon={open ? ChevronDown : ChevronUp}
+            label={open ? "Hide child terminals" : "Show child terminals"}
+            onClick={toggle}
+          />
+          <IconButton
+            icon={Ellipsis}
+            label="Child terminal menu"
+            onClick={(event) => showMenu(event, terminalMenu([shown]))}
+          />
+        </div>
+        {open && <Pane id={shown.id} tab={props.tab} headless />}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,179 @@
+/** The tree of hosts, projects, worktrees and terminals, and how it is worked by key and pointer. */
+import { Ellipsis, Plus, Search, SquareTerminal } from "lucide-preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { askName } from "../app/authoring";
+import { statusOf } from "../app/describe";
+import { closeTerminals } from "../app/lifecycle";
+import { activeId, focusActive, isPhone, openTerminal } from "../app/navigation";
+import { mediaQuery } from "../app/signals";
+import { unread } from "../app/workspace";
+import { dragSource } from "../layout/drag";
+import { attempt, Empty, IconButton, showMenu, VirtualList } from "../ui";
+import { newTerminalIn, rowMenu, targetsOf } from "./menus";
+import type { Row } from "./policy";
+import { detailOf, HeadingRow, TerminalRow } from "./rows";
+import {
+  filterText,
+  fold,
+  rows,
+  select,
+  selectBetween,
+  selectedIds,
+  toggleSelected,
+} from "./state";
+
+const PAGE_ROWS = 15;
+const touch = mediaQuery("(pointer: coarse)");
+
+/** Groups at the top level have a gap above them. */
+function heightOf(row: Row): number {
+  const line = touch.value ? 42 : 28;
+  if (row.kind === "terminal") return detailOf(row.terminal) ? line + 15 : line;
+  return row.depth === 0 ? line + 8 : line;
+}
+
+function enter(row: Row): void {
+  if (row.kind === "terminal") {
+    select([]);
+    openTerminal(row.key, { focus: !isPhone.value });
+  } else if (row.kind === "worktree" && !row.terminals.length) void attempt(newTerminalIn(row));
+  else fold(row.key, !row.folded);
+}
+
+export function Tree() {
+  const all = rows.value;
+  const [cursorKey, setCursor] = useState(activeId.value);
+  const [anchorKey, setAnchor] = useState(cursorKey);
+  useLayoutEffect(() => {
+    setCursor(activeId.value);
+    setAnchor(activeId.value);
+  }, [activeId.value]);
+  const indexOf = (key: string | null) => all.findIndex((row) => row.key === key);
+  const firstMatch = filterText.value ? all.findIndex(({ kind }) => kind === "terminal") : 0;
+  const cursor = indexOf(cursorKey) < 0 ? Math.max(0, firstMatch) : indexOf(cursorKey);
+
+  if (!all.length) {
+    return filterText.value ? (
+      <Empty icon={Search} title="No terminal matches" />
+    ) : (
+      <Empty icon={SquareTerminal} title="No terminals" />
+    );
+  }
+
+  const goTo = (index: number, extend = false) => {
+    const to = Math.max(0, Math.min(all.length - 1, index));
+    setCursor(all[to]!.key);
+    if (extend) selectBetween(indexOf(anchorKey) < 0 ? cursor : indexOf(anchorKey), to);
+    else setAnchor(all[to]!.key);
+  };
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const row = all[cursor]!;
+    const heading = row.kind !== "terminal";
+    const step = (by: number) => () => goTo(cursor + by, event.shiftKey);
+    const parent = all.findLastIndex(({ depth }, at) => at < cursor && depth < row.depth);
+    const menu = () => showMenu(document.getElementById(`tree-row-${cursor}`)!, rowMenu(row));
+    const keys: Record<string, (() => unknown) | false> = {
+      ArrowDown: step(1),
+      ArrowUp: step(-1),
+      PageDown: step(PAGE_ROWS),
+      PageUp: step(-PAGE_ROWS),
+      Home: step(-all.length),
+      End: step(all.length),
+      ArrowLeft: () => (heading && !row.folded ? fold(row.key, true) : parent >= 0 && goTo(parent)),
+      ArrowRight: () => heading && (row.folded ? fold(row.key, false) : goTo(cursor + 1)),
+      Enter: () => enter(row),
+      " ": () => (heading ? select(row.terminals.map(({ id }) => id)) : toggleSelected(row.key)),
+      a: (event.ctrlKey || event.metaKey) && (() => selectBetween(0, all.length)),
+      Escape: () => (selectedIds.value.size ? select([]) : focusActive()),
+      Delete: !heading && (() => closeTerminals(targetsOf(row))),
+      F2: !heading && (() => askName(row.terminal)),
+      "/": () => document.getElementById("sidebar-filter")?.focus(),
+      m: !event.ctrlKey && !event.metaKey && menu,
+      ContextMenu: menu,
+      F10: event.shiftKey && menu,
+    };
+    const handle = keys[event.key];
+    if (!handle) return;
+    event.preventDefault();
+    handle();
+  };
+
+  const onClick = (event: MouseEvent, row: Row, index: number) => {
+    if ((event.target as Element).closest("button")) return;
+    goTo(index, event.shiftKey);
+    if (event.shiftKey) return;
+    if (row.kind === "terminal" && (event.ctrlKey || event.metaKey)) toggleSelected(row.key);
+    else enter(row);
+  };
+
+  return (
+    <VirtualList
+      class="tree"
+      role="tree"
+      aria-label="Terminals"
+      aria-multiselectable="true"
+      aria-activedescendant={`tree-row-${cursor}`}
+      tabIndex={0}
+      data-start
+      items={all}
+      rowHeight={heightOf}
+      rowKey={({ key }) => key}
+      reveal={indexOf(cursorKey) < 0 && !filterText.value ? undefined : cursor}
+      onKeyDown={onKeyDown}
+    >
+      {(row, index) => (
+        <div
+          id={`tree-row-${index}`}
+          class={`tree-row row ${index === cursor ? "cursor" : ""}`}
+          role="treeitem"
+          aria-level={row.depth + 1}
+          data-kind={row.kind}
+          style={{ "--depth": row.depth }}
+          onClick={(event) => onClick(event, row, index)}
+          onContextMenu={(event) => showMenu(event, rowMenu(row))}
+          {...(row.kind === "terminal" ? terminalProps(row) : { "aria-expanded": !row.folded })}
+        >
+          {row.kind === "terminal" ? (
+            <TerminalRow terminal={row.terminal} />
+          ) : (
+            <HeadingRow row={row} />
+          )}
+          <span
+            class="tree-buttons"
+            aria-hidden={!touch.value}
+            onMouseDown={(event) => event.preventDefault()}
+          >
+            {row.kind !== "terminal" && (
+              <IconButton
+                icon={Plus}
+                label="New terminal here"
+                tabIndex={-1}
+                onClick={() => void attempt(newTerminalIn(row))}
+              />
+            )}
+            <IconButton
+              icon={Ellipsis}
+              label="More"
+              tabIndex={-1}
+              onClick={(event) => showMenu(event, rowMenu(row))}
+            />
+          </span>
+        </div>
+      )}
+    </VirtualList>
+  );
+}
+
+function terminalProps({ terminal }: Row & { kind: "terminal" }) {
+  const { id, lifetime } = terminal;
+  return {
+    "aria-selected": selectedIds.value.has(id),
+    "aria-current": activeId.value === id || undefined,
+    "data-terminal-id": id,
+    "data-status": statusOf(terminal).kind,
+    "data-lifetime": lifetime,
+    "data-unread": unread.value.has(id) ? "true" : undefined,
+    ...dragSource(id),
+  };
+}

@@ -1,0 +1,133 @@
+/** What each kind of sidebar row shows. */
+import {
+  ChevronDown,
+  ChevronRight,
+  Folder,
+  GitBranch,
+  Server,
+  SquareTerminal,
+} from "lucide-preact";
+import { statusOf, terminalLabel } from "../app/describe";
+import { LifetimeSign, MutedSign, PullRequestLink, UnreadMark } from "../app/marks";
+import { StatusIcon } from "../app/StatusIcon";
+import { homePath, hostName, unread } from "../app/workspace";
+import { collection } from "../link";
+import type { Terminal } from "../protocol/generated";
+import { Badge, baseName, RelativeTime } from "../ui";
+import { placeName, type Group, type Row } from "./policy";
+
+/** A terminal's second line: what it asks, or else what it is for. */
+export function detailOf({ agent, intent }: Terminal): string | null {
+  return (agent?.state === "waiting" && agent.reason) || intent;
+}
+
+export function TerminalRow({ terminal }: { terminal: Terminal }) {
+  const { id, git, cwd, location, last_activity_at: at } = terminal;
+  const detail = detailOf(terminal);
+  return (
+    <>
+      <StatusIcon terminal={terminal} />
+      <span class="tree-text grow">
+        <span class="row">
+          <span class="tree-name truncate">{terminalLabel(terminal)}</span>
+          {!git && cwd && (
+            <span class="truncate grow muted">{baseName(homePath(location, cwd))}</span>
+          )}
+        </span>
+        <span class="visually-hidden">{statusOf(terminal).text}</span>
+        {detail && <span class="tree-detail truncate">{detail}</span>}
+      </span>
+      {terminal.muted && <MutedSign />}
+      {terminal.lifetime === "ephemeral" && <LifetimeSign lifetime="ephemeral" />}
+      {unread.value.has(id) && <UnreadMark />}
+      <span class="tree-aside">
+        {terminal.busy ? (
+          <span class="activity" role="img" aria-label="Printing" title="Printing" />
+        ) : (
+          at && <RelativeTime at={at} short />
+        )}
+      </span>
+    </>
+  );
+}
+
+export function HeadingRow({ row }: { row: Exclude<Row, { kind: "terminal" }> }) {
+  const waiting = row.terminals.filter(({ agent }) => agent?.state === "waiting").length;
+  const Chevron = row.folded ? ChevronRight : ChevronDown;
+  const loose = row.kind === "worktree" && !row.group.place;
+  const Icon = loose
+    ? SquareTerminal
+    : { host: Server, project: Folder, worktree: GitBranch }[row.kind];
+  return (
+    <>
+      <span class="tree-twisty">
+        <Icon size={14} />
+        <Chevron size={14} />
+      </span>
+      {row.kind === "host" && <HostName location={row.location} />}
+      {row.kind === "project" && (
+        <span
+          class="tree-name truncate grow"
+          title={homePath(row.project.location, row.project.repo)}
+        >
+          {baseName(row.project.repo)}
+        </span>
+      )}
+      {row.kind === "worktree" && <WorktreeName group={row.group} />}
+      {row.folded && waiting > 0 && <Badge tone="warn">{waiting} waiting</Badge>}
+      {row.folded && row.terminals.some(({ id }) => unread.value.has(id)) && <UnreadMark />}
+      {row.folded && <span class="tree-aside">{row.terminals.length}</span>}
+    </>
+  );
+}
+
+function HostName({ location }: { location: string }) {
+  const host = collection("hosts").value.get(location);
+  return (
+    <>
+      <span class="tree-name truncate grow">{hostName(location)}</span>
+      {host && host.state !== "connected" && (
+        <Badge
+          tone={host.state === "connecting" ? "muted" : "warn"}
+          title={host.detail ?? undefined}
+        >
+          {host.state}
+        </Badge>
+      )}
+    </>
+  );
+}
+
+function WorktreeName({ group: { place, terminals } }: { group: Group }) {
+  if (!place) return <span class="tree-name truncate grow">Terminals</span>;
+  const here = terminals.filter(({ git }) => git?.worktree === place.worktree);
+  const git = here.find(({ running }) => running)?.git;
+  const pr = (here.find((one) => one.running && one.pr) ?? here.find((one) => one.pr))?.pr;
+  const drift =
+    git && [git.ahead && `↑${git.ahead}`, git.behind && `↓${git.behind}`].filter(Boolean);
+  return (
+    <>
+      <span class="row grow">
+        <span class="tree-name truncate" title={homePath(place.location, place.worktree)}>
+          {placeName(place)}
+        </span>
+        {git?.dirty && (
+          <span
+            class="tree-dirty"
+            role="img"
+            aria-label="Uncommitted changes"
+            title="Uncommitted changes"
+          >
+            ±
+          </span>
+        )}
+        {!!drift?.length && (
+          <span class="tree-drift" title={`${git!.ahead} ahead, ${git!.behind} behind`}>
+            {drift.join(" ")}
+          </span>
+        )}
+      </span>
+      {pr && <PullRequestLink pr={pr} tabIndex={-1} />}
+    </>
+  );
+}

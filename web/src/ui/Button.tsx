@@ -1,0 +1,58 @@
+/** Buttons and badges. */
+import { LoaderCircle, type LucideIcon } from "lucide-preact";
+import type { ButtonHTMLAttributes, ComponentChildren } from "preact";
+
+export type Icon = LucideIcon;
+export type Tone = "muted" | "accent" | "ok" | "warn" | "danger";
+
+type Native = Omit<ButtonHTMLAttributes<HTMLButtonElement>, "class" | "icon" | "label">;
+
+interface ButtonProps extends Native {
+  variant?: "default" | "primary" | "danger" | "ghost";
+  icon?: Icon;
+  /** Shows a spinner and takes no clicks. */
+  busy?: boolean;
+}
+
+export function Button({ variant = "default", icon: Icon, busy, children, ...rest }: ButtonProps) {
+  return (
+    <button type="button" class={`button ${variant}`} {...rest} disabled={busy || rest.disabled}>
+      {busy ? <LoaderCircle size={14} class="spin" /> : Icon && <Icon size={14} />}
+      {children}
+    </button>
+  );
+}
+
+interface IconButtonProps extends Native {
+  icon: Icon;
+  /** The accessible name and the tooltip. */
+  label: string;
+  /** Added to the tooltip, such as `shortcutText("my.action")`. */
+  hint?: string;
+  pressed?: boolean;
+  count?: number;
+}
+
+export function IconButton({ icon: Icon, label, hint, pressed, count, ...rest }: IconButtonProps) {
+  return (
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={count ? `${label} (${count})` : label}
+      aria-pressed={pressed}
+      title={hint ? `${label} (${hint})` : label}
+      {...rest}
+    >
+      <Icon size={15} />
+      {!!count && <span class="icon-button-count">{count > 99 ? "99+" : count}</span>}
+    </button>
+  );
+}
+
+export function Badge(props: { tone?: Tone; title?: string; children: ComponentChildren }) {
+  return (
+    <span class={`badge tone-${props.tone ?? "muted"}`} title={props.title}>
+      {props.children}
+    </span>
+  );
+}

@@ -1,0 +1,125 @@
+/** The three standard questions: yes or no, one of several, and a line of text. */
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { Button } from "./Button";
+import { Dialog, showDialog } from "./Dialog";
+import { TextArea, TextField } from "./fields";
+import { messageOf } from "./states";
+
+const MAX_ITEMS_NAMED = 12;
+
+interface Question {
+  title: string;
+  message?: ComponentChildren;
+  /** What the answer will affect, one a line. */
+  items?: readonly string[];
+}
+
+interface Choice<T> {
+  value: T;
+  label: string;
+  variant?: "default" | "primary" | "danger";
+}
+
+/** The last choice has the focus. Gives `undefined` if the user cancels. */
+export function choose<T>(question: Question & { choices: Choice<T>[] }): Promise<T | undefined> {
+  const { title, message, items = [], choices } = question;
+  const unnamed = items.length - MAX_ITEMS_NAMED;
+  return showDialog<T>((close) => (
+    <Dialog
+      title={title}
+      onClose={() => close()}
+      footer={
+        <>
+          <Button onClick={() => close()}>Cancel</Button>
+          {choices.map((choice) => (
+            <Button
+              key={choice.label}
+              variant={choice.variant}
+              autofocus={choice === choices.at(-1)}
+              onClick={() => close(choice.value)}
+            >
+              {choice.label}
+            </Button>
+          ))}
+        </>
+      }
+    >
+      {message && <div>{message}</div>}
+      {items.length > 0 && (
+        <ul class="dialog-items">
+          {items.slice(0, MAX_ITEMS_NAMED).map((item) => (
+            <li>{item}</li>
+          ))}
+          {unnamed > 0 && <li class="muted">and {unnamed} more</li>}
+        </ul>
+      )}
+    </Dialog>
+  ));
+}
+
+export async function confirm(
+  question: Question & { confirmLabel: string; danger?: boolean },
+): Promise<boolean> {
+  const variant = question.danger ? "danger" : "primary";
+  const choices = [{ value: true, label: question.confirmLabel, variant } as const];
+  return (await choose({ ...question, choices })) ?? false;
+}
+
+interface PromptOptions {
+  title: string;
+  label: string;
+  value?: string;
+  hint?: string;
+  placeholder?: string;
+  confirmLabel?: string;
+  multiline?: boolean;
+  /** Runs before the dialog closes. If it throws, the dialog stays and shows why. */
+  submit?: (value: string) => unknown;
+}
+
+/** Gives `undefined` if the user cancels. */
+export function prompt(options: PromptOptions): Promise<string | undefined> {
+  return showDialog<string>((close) => <Prompt {...options} close={close} />);
+}
+
+function Prompt({ close, ...options }: PromptOptions & { close: (value?: string) => void }) {
+  const [value, setValue] = useState(options.value ?? "");
+  const [error, setError] = useState<string | null>(null);
+  const [busy, setBusy] = useState(false);
+  const submit = async () => {
+    setBusy(true);
+    try {
+      await options.submit?.(value);
+      close(value);
+    } catch (failure) {
+      setError(messageOf(failure));
+      setBusy(false);
+    }
+  };
+  const Input = options.multiline ? TextArea : TextField;
+  return (
+    <Dialog
+      title={options.title}
+      onClose={() => close()}
+      onSubmit={() => busy || void submit()}
+      footer={
+        <>
+          <Button onClick={() => close()}>Cancel</Button>
+          <Button type="submit" variant="primary" busy={busy}>
+            {options.confirmLabel ?? "Save"}
+          </Button>
+        </>
+      }
+    >
+      <Input
+        label={options.label}
+        hint={options.hint}
+        placeholder={options.placeholder}
+        error={error}
+        value={value}
+        onValue={setValue}
+      />
+    </Dialog>
+  );
+}

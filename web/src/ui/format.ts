@@ -1,0 +1,22 @@
+/** Numbers, times and paths as people read them. */
+
+/** A span of seconds in its largest whole unit: `now`, `5m`, `3h`, `12d`. */
+export function shortDuration(seconds: number): string {
+  if (seconds < 60) return "now";
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
+  if (seconds < 86400) return `${Math.floor(seconds / 3600)}h`;
+  return `${Math.floor(seconds / 86400)}d`;
+}
+
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : nouns}`;
+}
+
+export function baseName(path: string): string {
+  return path.split("/").findLast(Boolean) ?? path;
+}
+
+/** The path with the home folder as `~`. */
+export function shortPath(path: string, home: string | null | undefined): string {
+  return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}

@@ -1,0 +1,19 @@
+/** The kit that every screen is made of. It knows nothing of terminals or of the hub. */
+import "./tokens.css";
+import "./base.css";
+import "./controls.css";
+import "./layers.css";
+
+export { choose, confirm, prompt } from "./ask";
+export { Badge, Button, IconButton, type Icon, type Tone } from "./Button";
+export { Dialog, showDialog } from "./Dialog";
+export { Checkbox, Field, Select, TextArea, TextField } from "./fields";
+export { baseName, plural, shortDuration, shortPath } from "./format";
+export { trackDrag, useAsync, useDraft, useSize } from "./hooks";
+export { showMenu, type MenuEntry, type MenuItem } from "./Menu";
+export { now, RelativeTime } from "./RelativeTime";
+export { Splitter } from "./Splitter";
+export { Banner, Boundary, Empty, ErrorState, Loading, messageOf } from "./states";
+export { attempt, copyText, toast, Toasts } from "./toast";
+export { TabList } from "./TabList";
+export { VirtualList } from "./VirtualList";
