@@ -1,0 +1,1 @@
+"""The host: reads every PTY on its machine into a screen model, and serves the host protocol."""

@@ -1,0 +1,50 @@
+"""What a program starts with: its shell, and an environment that speaks of this terminal alone."""
+
+import os
+import pwd
+import sys
+from collections.abc import Mapping
+
+from moorage import __version__
+
+# These describe the terminal, multiplexer or shell from which Moorage happened to be started.
+_STALE_NAMES = frozenset({
+    "_", "COLORFGBG", "COLUMNS", "DESKTOP_STARTUP_ID", "INSIDE_EMACS", "INVOCATION_ID",
+    "JOURNAL_STREAM", "GPG_TTY", "LC_TERMINAL", "LC_TERMINAL_VERSION", "LINES", "NOTIFY_SOCKET",
+    "NVIM", "NVIM_LISTEN_ADDRESS", "OLDPWD", "SHLVL", "SSH_TTY", "STY", "TERMCAP",
+    "TERMINAL_EMULATOR", "TERMINFO", "TMUX", "TMUX_PANE", "VIM_TERMINAL", "VTE_VERSION", "WINDOW",
+    "WINDOWID", "XDG_ACTIVATION_TOKEN", "XTERM_VERSION", "ZELLIJ", "__CFBundleIdentifier",
+})  # fmt: skip
+_STALE_PREFIXES = (
+    "ALACRITTY_", "GHOSTTY_", "GNOME_TERMINAL_", "ITERM_", "KITTY_", "KONSOLE_", "MOORAGE_",
+    "TERM_", "TERMINATOR_", "TILIX_", "VSCODE_", "WARP_", "WEZTERM_", "WT_", "ZELLIJ_",
+)  # fmt: skip
+
+
+def clean_environment(inherited: Mapping[str, str]) -> dict[str, str]:
+    env = {
+        name: value
+        for name, value in inherited.items()
+        if name not in _STALE_NAMES and not name.startswith(_STALE_PREFIXES)
+    }
+    if "VSCODE_GIT_ASKPASS_MAIN" in inherited:
+        env.pop("GIT_ASKPASS", None)  # It only works with the variables dropped above.
+    deciding = next((name for name in ("LC_ALL", "LC_CTYPE", "LANG") if env.get(name)), "LANG")
+    if "utf8" not in env.get(deciding, "").lower().replace("-", ""):
+        env[deciding] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+    env.setdefault("PATH", os.defpath)
+    return env | {
+        "TERM": "xterm-256color",
+        "COLORTERM": "truecolor",
+        "TERM_PROGRAM": "Moorage",
+        "TERM_PROGRAM_VERSION": __version__,
+    }
+
+
+def login_shell(setting: str, env: Mapping[str, str]) -> str:
+    if chosen := setting or env.get("SHELL"):
+        return chosen
+    try:
+        return pwd.getpwuid(os.getuid()).pw_shell or "/bin/sh"
+    except KeyError:
+        return "/bin/sh"

@@ -1,0 +1,180 @@
+"""The host's side of the pact with the keeper: each holds every descriptor for the other."""
+
+import asyncio
+import itertools
+import logging
+import os
+import socket
+import subprocess
+from collections.abc import Callable
+
+from moorage.home import Home
+from moorage.home.daemons import start_daemon
+from moorage.home.locks import role_holder
+from moorage.keeper.server import Program
+from moorage.keeper.wire import Message, Wire
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.records import Size
+
+# At a shutdown of the machine our own SIGTERM is close behind the keeper's.
+REVIVE_DELAY_SECONDS = 0.1
+RETRY_SECONDS = 0.05
+
+log = logging.getLogger(__name__)
+
+
+class KeeperLink:
+    def __init__(self, home: Home, exited: Callable[[Program], None]) -> None:
+        self.programs: dict[str, Program] = {}
+        self.held: dict[str, int] = {}
+        self.attached = asyncio.Event()
+        self._home = home
+        self._exited = exited
+        self._loop = asyncio.get_running_loop()
+        self._wire: Wire | None = None
+        self._lost = asyncio.Event()
+        self._tags = itertools.count(1)
+        self._waiting: dict[int, asyncio.Future[Message]] = {}
+        self._inheriting = True
+
+    async def run(self) -> None:
+        """Stay attached, starting a new keeper whenever there is none."""
+        started: subprocess.Popen[bytes] | None = None
+        while True:
+            connection = socket.socket(socket.AF_UNIX)
+            connection.setblocking(False)
+            if connection.connect_ex(str(self._home.socket("keeper"))) == 0:
+                await self._attend(Wire(connection))
+                await asyncio.sleep(REVIVE_DELAY_SECONDS)
+                continue
+            connection.close()
+            starting = started is not None and started.poll() is None
+            if not starting and role_holder(self._home, "keeper") is None:
+                if not self._home.run.exists():
+                    raise SystemExit("the home folder was deleted")
+                started = start_daemon(self._home, "keeper")
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def spawn(
+        self, terminal: str, argv: list[str], cwd: str, env: dict[str, str], size: Size
+    ) -> Program:
+        await self.attached.wait()
+        request = {"op": "spawn", "id": terminal, "argv": argv, "cwd": cwd, "env": env}
+        await self._ask(request | {"cols": size.cols, "rows": size.rows})
+        if terminal not in self.programs:
+            self._send({"op": "release", "id": terminal})
+            raise MoorageError("limit", "the host has no descriptors left; close some terminals")
+        return self.programs[terminal]
+
+    def release(self, terminal: str) -> None:
+        """Close the master on both sides, which hangs up whatever still has the tty open."""
+        if program := self.programs.pop(terminal, None):
+            self._send({"op": "release", "id": terminal})
+            os.close(program.fd)
+
+    def hold(self, key: str, descriptor: int) -> None:
+        """Take over a descriptor, and keep it open for as long as either process lives."""
+        if key in self.held:
+            os.close(self.held[key])
+        self.held[key] = descriptor
+        self._send({"op": "hold", "key": key, "fd": descriptor})
+
+    def drop(self, key: str) -> None:
+        if key in self.held:
+            os.close(self.held.pop(key))
+            self._send({"op": "drop", "key": key})
+
+    async def settle(self) -> None:
+        """Return once the keeper has taken in everything sent so far."""
+        if self._wire is not None:
+            await self._ask({"op": "status"})
+
+    async def _attend(self, wire: Wire) -> None:
+        self._wire = wire
+        self._lost.clear()
+        self._loop.add_reader(wire.socket.fileno(), self._read, wire)
+        for key, descriptor in self.held.items():
+            self._send({"op": "hold", "key": key, "fd": descriptor})
+        for program in self.programs.values():
+            self._send({"op": "adopt", **vars(program)})
+        try:
+            await self._ask({"op": "attach"})
+        except MoorageError:
+            return
+        self._inheriting = False
+        self.attached.set()
+        await self._lost.wait()
+
+    async def _ask(self, request: Message) -> Message:
+        tag = next(self._tags)
+        self._waiting[tag] = reply = self._loop.create_future()
+        self._send(request | {"tag": tag})
+        try:
+            answer = await reply
+        finally:
+            del self._waiting[tag]
+        if "error" in answer:
+            raise MoorageError("failed", answer["error"])
+        return answer
+
+    def _send(self, message: Message) -> None:
+        if (wire := self._wire) is None:
+            self._fail_waiting()
+            return  # The next keeper is told everything when we attach.
+        try:
+            wire.send(message)
+        except OSError:
+            log.exception("cannot send to the keeper")
+            self._fail_waiting()
+        self._flush(wire)
+
+    def _flush(self, wire: Wire) -> None:
+        try:
+            if wire.flush():
+                self._loop.remove_writer(wire.socket.fileno())
+            else:
+                self._loop.add_writer(wire.socket.fileno(), self._flush, wire)
+        except OSError:
+            self._disconnect(wire)
+
+    def _read(self, wire: Wire) -> None:
+        try:
+            messages = wire.receive()
+        except OSError:
+            self._disconnect(wire)
+            return
+        for message in messages:
+            self._take(message)
+
+    def _take(self, message: Message) -> None:
+        op, descriptor = message.get("op"), message.get("fd")
+        if descriptor is not None:
+            if op is not None and not self._inheriting:
+                os.close(descriptor)  # Our own, echoed by the keeper that we gave it to.
+            elif op == "held":
+                self.held[message["key"]] = descriptor
+            else:
+                fields = (message[name] for name in ("id", "pid", "fd", "exited", "code"))
+                self.programs[message["id"]] = Program(*fields)
+        if op == "ping":
+            self._send({"op": "pong"})
+        elif op == "exit" or (op == "program" and message["exited"]):
+            if program := self.programs.get(message["id"]):
+                program.exited, program.code = True, message["code"]
+                self._exited(program)
+        elif (reply := self._waiting.get(message.get("tag", 0))) and not reply.done():
+            reply.set_result(message)
+
+    def _disconnect(self, wire: Wire) -> None:
+        self._loop.remove_reader(wire.socket.fileno())
+        self._loop.remove_writer(wire.socket.fileno())
+        wire.close()
+        self._wire = None
+        self.attached.clear()
+        self._fail_waiting()
+        self._lost.set()
+
+    def _fail_waiting(self) -> None:
+        for reply in self._waiting.values():
+            if not reply.done():
+                reply.set_result({"error": "the keeper is being replaced; try again"})

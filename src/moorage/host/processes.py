@@ -1,0 +1,77 @@
+"""Finding and ending a terminal's processes."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+import psutil
+
+POLL_SECONDS = 0.01
+KILL_SECONDS = 5.0
+
+
+def family(session: int | None, known: Iterable[psutil.Process] = ()) -> set[psutil.Process]:
+    """The living members of a session, those in `known`, and the descendants of both.
+
+    A daemon that has left both the session and its parent, such as a tmux server or an
+    ssh-agent, is no longer the terminal's. Neither is a Moorage that was started from it.
+    """
+    members = {process for process in known if _alive(process)}
+    for pid in psutil.pids() if session else ():
+        with contextlib.suppress(OSError, psutil.Error):
+            if os.getsid(pid) == session and _alive(process := psutil.Process(pid)):
+                members.add(process)
+    if not members:
+        return members
+    children = defaultdict(list)
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(pid)
+            children[process.ppid()].append(process)
+    pending = list(members)
+    while pending:
+        for child in children.pop(pending.pop().pid, ()):
+            if _alive(child) and not _is_keeper(child):
+                members.add(child)
+                pending.append(child)
+    return members
+
+
+async def end_family(session: int | None, known: Iterable[psutil.Process], grace: float) -> None:
+    """Hang up, as a closing terminal does; then SIGTERM; and when the grace is over, SIGKILL."""
+    members = set(known)
+    steps = [
+        ((signal.SIGHUP, signal.SIGCONT), grace / 3),
+        ((signal.SIGTERM,), grace * 2 / 3),
+        ((signal.SIGKILL,), KILL_SECONDS),
+        ((signal.SIGKILL,), KILL_SECONDS),  # For what was forked between the look and the kill.
+    ]
+    for signals, seconds in steps:
+        members = await asyncio.to_thread(family, session, members)
+        if not members:
+            return
+        for process in members:
+            for number in signals:
+                with contextlib.suppress(psutil.Error):
+                    process.send_signal(number)
+        deadline = time.monotonic() + seconds
+        while any(map(_alive, members)) and time.monotonic() < deadline:
+            await asyncio.sleep(POLL_SECONDS)
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _is_keeper(process: psutil.Process) -> bool:
+    try:
+        return process.cmdline()[2:4] == ["-m", "moorage.keeper"]
+    except psutil.Error:
+        return False

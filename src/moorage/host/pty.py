@@ -1,0 +1,130 @@
+"""One PTY master on the loop: output read in batches, input queued."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Callable
+
+from moorage.keeper.spawn import set_window
+from moorage.protocol.records import Size
+
+# One terminal's turn. Larger batches cost less a byte, but keep the others waiting.
+BATCH_BYTES = 32 << 10
+# After an exit. Bounded, because a background job may still be writing.
+MAX_DRAIN_BYTES = 1 << 20
+MAX_QUEUED_INPUT_BYTES = 64 << 20
+# Replies that a program asked for and never reads.
+MAX_QUEUED_REPLY_BYTES = 1 << 20
+# The master reports an error while nobody has the tty open, and gives no event when that changes.
+REOPEN_POLL_SECONDS = 0.25
+_WRITE_BYTES = 64 << 10
+
+
+class Pty:
+    """`store` gets each read before the next is made; `deliver` then gets the whole batch."""
+
+    def __init__(
+        self, master: int, store: Callable[[bytes], None], deliver: Callable[[bytes], None]
+    ) -> None:
+        os.set_blocking(master, False)
+        self.unwritten = bytearray()
+        self._master = master
+        self._store = store
+        self._deliver = deliver
+        self._loop = asyncio.get_running_loop()
+        self._reading = self._closed = False
+        self._queued_replies = 0
+        self._room = asyncio.Event()
+        self.resume()
+
+    def pause(self) -> None:
+        if self._reading:
+            self._reading = False
+            self._loop.remove_reader(self._master)
+
+    def resume(self) -> None:
+        if not self._reading and not self._closed:
+            self._reading = True
+            self._loop.add_reader(self._master, self._read, BATCH_BYTES)
+
+    def drain(self) -> None:
+        self._read(MAX_DRAIN_BYTES)
+
+    def close(self) -> None:
+        """Stop using the master. The descriptor itself belongs to the keeper link."""
+        if not self._closed:
+            self.pause()
+            self._closed = True
+            self._loop.remove_writer(self._master)
+            self._room.set()
+
+    @property
+    def full(self) -> bool:
+        return len(self.unwritten) >= MAX_QUEUED_INPUT_BYTES and not self._closed
+
+    async def room(self) -> None:
+        while self.full:
+            self._room.clear()
+            await self._room.wait()
+
+    def write(self, data: bytes) -> None:
+        waiting = bool(self.unwritten)
+        self.unwritten += data
+        if data and not waiting and not self._closed and not self._write():
+            self._loop.add_writer(self._master, self._writable)
+
+    def reply(self, data: bytes) -> None:
+        if not self.unwritten:
+            self._queued_replies = 0
+        self._queued_replies += len(data)
+        if self._queued_replies <= MAX_QUEUED_REPLY_BYTES:
+            self.write(data)
+
+    def resize(self, size: Size, cell: tuple[int, int]) -> None:
+        with contextlib.suppress(OSError):
+            set_window(self._master, size.cols, size.rows, cell)
+
+    def foreground_group(self) -> int | None:
+        try:
+            return None if self._closed else os.tcgetpgrp(self._master) or None
+        except OSError:
+            return None
+
+    def _read(self, budget: int) -> None:
+        chunks = []
+        while budget > 0 and not self._closed:
+            try:
+                chunk = os.read(self._master, BATCH_BYTES)
+            except BlockingIOError:
+                break
+            except OSError:
+                chunk = b""
+            if not chunk:
+                self.pause()
+                self._loop.call_later(REOPEN_POLL_SECONDS, self.resume)
+                break
+            self._store(chunk)
+            chunks.append(chunk)
+            budget -= len(chunk)
+        if chunks:
+            self._deliver(b"".join(chunks))
+
+    def _write(self) -> bool:
+        """True once nothing is left."""
+        with contextlib.suppress(OSError):
+            del self.unwritten[: os.write(self._master, self.unwritten[:_WRITE_BYTES])]
+        return not self.unwritten
+
+    def _writable(self) -> None:
+        before = len(self.unwritten)
+        if self._write():
+            self._loop.remove_writer(self._master)
+        elif len(self.unwritten) == before:
+            # A hung-up master is always "ready", and would spin the loop.
+            self._loop.remove_writer(self._master)
+            self._loop.call_later(REOPEN_POLL_SECONDS / 10, self._watch_writable)
+        self._room.set()
+
+    def _watch_writable(self) -> None:
+        if not self._closed:
+            self._loop.add_writer(self._master, self._writable)

@@ -1,0 +1,1 @@
+"""How a terminal outlives the host: a record, a checkpoint, and a log of what came after."""

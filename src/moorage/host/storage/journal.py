@@ -1,0 +1,228 @@
+"""One terminal's screen on a shelf: a checkpoint, and numbered logs of what followed it."""
+
+import contextlib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from moorage.host.storage import formats
+from moorage.host.storage.formats import CheckpointHeader, Damaged, LogEntry, Part, Told
+from moorage.host.storage.shelves import MAX_LOG_BYTES, Shelf
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.records import Size
+from moorage.screen import ENGINE, Effect, Saved, Screen, Theme, Unloadable
+
+CHECKPOINT = "checkpoint"
+_ATTEMPTS = "load-attempts"
+_LOG_NAME = re.compile(r"log\.(\d+)")
+
+# What has taken the host down this many times in a row is not loaded again.
+MAX_LOAD_ATTEMPTS = 3
+MAX_UNTOLD_EFFECTS = 1000
+
+
+@dataclass
+class Look:
+    """What a screen is given rather than stores."""
+
+    history: int
+    theme: Theme
+
+
+@dataclass
+class Restored:
+    screen: Screen
+    offset: int
+    untold: list[Effect] = field(default_factory=list)
+
+
+class Journal:
+    """`append` and `rotate` belong to the loop; `restore` and `write_checkpoint` to workers."""
+
+    def __init__(self, shelf: Shelf, size: Size, warn: Callable[[str], None]) -> None:
+        self._shelf = shelf
+        self._warn = warn
+        self._header = self._read_header() or CheckpointHeader(
+            engine="", generation=0, offset=0, size=size, history_rows=0
+        )
+        # Logs left by an earlier host. Ours are never replayed: their bytes are in the model.
+        self._inherited = [n for n in self._logs() if n >= self._header.generation]
+        self._generation = max([self._header.generation, *(n + 1 for n in self._inherited)])
+        self._started = False
+        self._broken = False
+        self._proven = False
+        self._unsynced: set[int] = set()
+        self.logged_bytes = 0  # Since the last rotation.
+
+    @property
+    def needs_replay(self) -> bool:
+        return bool(self._inherited)
+
+    @property
+    def offset(self) -> int:
+        return self._header.offset
+
+    @property
+    def history_rows(self) -> int:
+        return self._header.history_rows
+
+    @property
+    def broken(self) -> bool:
+        """Output is not being stored, until a checkpoint has been written."""
+        return self._broken
+
+    def stored_bytes(self) -> int:
+        total = 0
+        for name in self._shelf.names():
+            with contextlib.suppress(OSError):
+                total += self._shelf.size(name)
+        return total
+
+    def append(self, entry: LogEntry) -> None:
+        if self._broken:
+            return
+        encoded = formats.encode_entry(entry)
+        if not self._started:
+            encoded, self._started = formats.LOG_MAGIC + encoded, True
+        self.logged_bytes += len(encoded)
+        self._unsynced.add(self._generation)
+        try:
+            if self.logged_bytes > MAX_LOG_BYTES:
+                raise OSError(0, "checkpoints cannot keep up")
+            self._shelf.append(f"log.{self._generation}", encoded)
+        except OSError as error:
+            self.fail(error.strerror or str(error))
+
+    def fail(self, cause: str) -> None:
+        self._broken = True
+        self._warn(f"its output is not being stored: {cause}")
+
+    def rotate(self) -> int:
+        """Start a new log. A checkpoint taken at this point of the stream carries its number."""
+        self._shelf.seal()
+        self._generation += 1
+        self._started = self._broken = False
+        self.logged_bytes = 0
+        return self._generation
+
+    def take_unsynced(self) -> list[str]:
+        names = [f"log.{number}" for number in self._unsynced]
+        self._unsynced.clear()
+        return names
+
+    def write_checkpoint(self, saved: Saved, generation: int, offset: int, look: Look) -> None:
+        clone = Screen.load(saved, history=look.history, theme=look.theme)
+        with contextlib.closing(clone):
+            header = CheckpointHeader(
+                engine=ENGINE,
+                generation=generation,
+                offset=offset,
+                size=Size(*clone.size),
+                history_rows=clone.history_rows,
+            )
+            parts = (saved.head, saved.history, clone.snapshot(None))
+        self._shelf.put(CHECKPOINT, formats.encode_checkpoint(header, parts))
+        self._header, self._inherited = header, []
+        for number in self._logs():
+            if number < generation:
+                self._shelf.delete(f"log.{number}")
+
+    def restore_head(self, look: Look) -> Screen | None:
+        """The screens alone, in a time that does not depend on the history, if that can be had."""
+        if self._inherited or self._header.engine != ENGINE:
+            return None
+        try:
+            wanted = formats.MAX_CHECKPOINT_HEADER_BYTES + self._header.lengths[Part.NATIVE_HEAD]
+            head = formats.checkpoint_part(self._shelf.read(CHECKPOINT, wanted), Part.NATIVE_HEAD)
+            return Screen.load(Saved(head, b""), history=look.history, theme=look.theme)
+        except (OSError, Damaged, Unloadable):
+            return None
+
+    def restore(self, look: Look) -> Restored:
+        if self._proven or not (self._inherited or self._header.engine):
+            return self._restore(look)
+        self._count_attempt()
+        restored = self._restore(look)
+        self._proven = True
+        with contextlib.suppress(OSError):
+            self._shelf.delete(_ATTEMPTS)
+        return restored
+
+    def _restore(self, look: Look) -> Restored:
+        restored = Restored(self._restore_checkpoint(look), self._header.offset)
+        entries = [
+            entry
+            for number in self._inherited
+            for entry in formats.decode_log(self._shelf.read(f"log.{number}"))
+        ]
+        told = max((entry.offset for entry in entries if isinstance(entry, Told)), default=0)
+        for entry in entries:
+            if isinstance(entry, bytes):
+                split = min(len(entry), max(0, told - restored.offset))
+                restored.screen.feed(entry[:split])
+                restored.untold += restored.screen.feed(entry[split:])
+                del restored.untold[:-MAX_UNTOLD_EFFECTS]
+                restored.offset += len(entry)
+            elif isinstance(entry, Size):
+                with contextlib.suppress(MoorageError):
+                    restored.screen.resize(entry.check().cols, entry.rows)
+                restored.offset += 1
+        return restored
+
+    def _restore_checkpoint(self, look: Look) -> Screen:
+        header, portable = self._header, b""
+        try:
+            if header.engine:
+                stored = self._shelf.read(CHECKPOINT)
+                if header.engine == ENGINE:
+                    with contextlib.suppress(Damaged, Unloadable):
+                        head = formats.checkpoint_part(stored, Part.NATIVE_HEAD)
+                        history = formats.checkpoint_part(stored, Part.NATIVE_HISTORY)
+                        saved = Saved(head, history)
+                        return Screen.load(saved, history=look.history, theme=look.theme)
+                portable = formats.checkpoint_part(stored, Part.PORTABLE)
+        except (Damaged, FileNotFoundError) as error:
+            self._set_aside([CHECKPOINT], f"is damaged ({error})")
+        screen = Screen(header.size.cols, header.size.rows, history=look.history, theme=look.theme)
+        screen.feed(portable)
+        return screen
+
+    def _count_attempt(self) -> None:
+        with contextlib.suppress(OSError):
+            attempts = self._shelf.size(_ATTEMPTS) if _ATTEMPTS in self._shelf.names() else 0
+            if attempts >= MAX_LOAD_ATTEMPTS:
+                logs = [f"log.{number}" for number in self._inherited]
+                self._set_aside([CHECKPOINT, *logs], "crashes the host")
+                self._inherited = []
+            else:
+                self._shelf.put(_ATTEMPTS, b"." * (attempts + 1))
+
+    def _read_header(self) -> CheckpointHeader | None:
+        try:
+            start = self._shelf.read(CHECKPOINT, formats.MAX_CHECKPOINT_HEADER_BYTES)
+            header = formats.decode_checkpoint_header(start)[0]
+            header.size.check()
+        except FileNotFoundError:
+            return None
+        except (Damaged, MoorageError) as error:
+            self._set_aside([CHECKPOINT], f"is damaged ({error})")
+            return None
+        return header
+
+    def _set_aside(self, names: list[str], why: str) -> None:
+        self._warn(f"its stored screen {why}, and was set aside")
+        for name in names:
+            with contextlib.suppress(OSError):
+                self._shelf.set_aside(name)
+        if header := getattr(self, "_header", None):
+            self._header = CheckpointHeader(
+                engine="",
+                generation=header.generation,
+                offset=header.offset,
+                size=header.size,
+                history_rows=0,
+            )
+
+    def _logs(self) -> list[int]:
+        matches = (_LOG_NAME.fullmatch(name) for name in self._shelf.names())
+        return sorted(int(match[1]) for match in matches if match)

@@ -1,0 +1,98 @@
+"""Asking the keeper for things from a short-lived process, and starting it if need be."""
+
+import socket
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from moorage.home import Home, Role
+from moorage.home.daemons import start_daemon
+from moorage.home.locks import role_holder
+from moorage.keeper.wire import Message, Wire
+
+T = TypeVar("T")
+
+START_SECONDS = 60.0
+MAX_START_FAILURES = 3
+
+
+class StartFailure(Exception):
+    """One line for the user."""
+
+
+def ask(home: Home, op: str, *, timeout: float = 30, **fields: Any) -> Message | None:
+    """The keeper's reply, or None if there is no keeper to give one."""
+    wire = Wire(socket.socket(socket.AF_UNIX))
+    try:
+        wire.socket.settimeout(timeout)
+        wire.socket.connect(str(home.socket("keeper")))
+        wire.send({"op": op, "tag": 1, **fields})
+        wire.flush()
+        while not (replies := wire.receive()):
+            pass
+        return replies[0]
+    except OSError:
+        return None
+    finally:
+        wire.close()
+
+
+def until(attempt: Callable[[], T | None], failure: str, seconds: float = START_SECONDS) -> T:
+    """Retry until there is a result. Processes that are not our children send no events."""
+    deadline = time.monotonic() + seconds
+    while (result := attempt()) is None:
+        if time.monotonic() > deadline:
+            raise StartFailure(failure)
+        time.sleep(0.02)
+    return result
+
+
+def connect(home: Home, role: Role) -> socket.socket:
+    """Connect to the host or the hub, starting whatever is not running.
+
+    Any number may do this at once: a process whose role is taken just exits.
+    """
+    try:
+        home.create()
+        if role == "hub":
+            home.hub_wanted.touch(mode=0o600)
+        path = str(home.socket(role))
+    except OSError as error:
+        raise StartFailure(f"cannot use {home.state}: {error}; set MOORAGE_HOME") from None
+    keeper = None
+    failures = 0
+
+    def attempt() -> socket.socket | None:
+        nonlocal keeper, failures
+        status = ask(home, "status")
+        if status is None:
+            if role_holder(home, "keeper") is None and (not keeper or keeper.poll() is not None):
+                failures += bool(keeper and keeper.returncode > 0)
+                if failures >= MAX_START_FAILURES:
+                    raise StartFailure(_why(home, "keeper"))
+                keeper = start_daemon(home, "keeper")
+            return None
+        if status["quitting"]:
+            return None
+        for needed in ("host", role):
+            if status[needed]["failures"] >= MAX_START_FAILURES and not status[needed]["pid"]:
+                raise StartFailure(_why(home, needed))
+        if status[role]["pid"] is None and not status[role]["failures"]:
+            ask(home, "reconcile")
+        connection = socket.socket(socket.AF_UNIX)
+        if connection.connect_ex(path) == 0:
+            return connection
+        connection.close()
+        return None
+
+    try:
+        return until(attempt, f"the {role} did not start in time; see {home.log(role)}")
+    finally:
+        if keeper is not None:
+            keeper.returncode = 0  # It is meant to outlive us, which Popen would warn about.
+
+
+def _why(home: Home, role: Role) -> str:
+    log = home.log(role)
+    lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
+    return f"the {role} cannot start: {lines[-1] if lines else 'it left no message'} (see {log})"

@@ -1,0 +1,187 @@
+"""What the keeper holds, and the requests that it answers.
+
+A request is `{"op": NAME, ...}`. One with a `tag` is answered with that tag, and with `error`
+if it failed. The attached host is also sent `held`, `program`, `exit` and `ping` unasked.
+"""
+
+import logging
+import os
+import signal
+import socket
+from dataclasses import dataclass
+
+from moorage import __version__
+from moorage.home import Home
+from moorage.keeper import KEEPER_PROTOCOL
+from moorage.keeper.loop import Loop
+from moorage.keeper.service import Service
+from moorage.keeper.spawn import spawn
+from moorage.keeper.wire import Message, Wire
+
+# Missed pings are counted rather than timed, so a suspended laptop looks like no hang.
+PING_SECONDS = 4
+MAX_MISSED_PINGS = 4
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Program:
+    id: str
+    pid: int
+    fd: int
+    exited: bool = False
+    code: int | None = None
+
+
+class Keeper:
+    def __init__(self, home: Home) -> None:
+        self._loop = Loop()
+        self._quitting = False
+        self._host = Service(self._loop, home, "host", lambda: not self._quitting)
+        self._hub = Service(
+            self._loop, home, "hub", lambda: not self._quitting and home.hub_wanted.exists()
+        )
+        self._programs: dict[str, Program] = {}
+        self._held: dict[str, int] = {}
+        self._attached: Wire | None = None
+        self._missed_pings = 0
+        path = home.socket("keeper")
+        path.unlink(missing_ok=True)
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(str(path))
+        path.chmod(0o600)
+        self._listener.listen(128)
+
+    def run(self) -> None:
+        self._loop.watch(self._listener.fileno(), self._accept)
+        self._host.reconcile()
+        self._hub.reconcile()
+        self._ping()
+        self._loop.run()
+
+    def _accept(self) -> None:
+        try:
+            connection, _ = self._listener.accept()
+        except OSError:  # Out of descriptors: pause, or the listener would wake us without end.
+            self._loop.forget(self._listener.fileno())
+            self._loop.later(1, lambda: self._loop.watch(self._listener.fileno(), self._accept))
+            return
+        connection.setblocking(False)
+        self._pump(Wire(connection))
+
+    def _pump(self, wire: Wire, outgoing: Message | None = None) -> None:
+        try:
+            if outgoing is not None:
+                wire.send(outgoing)
+            else:
+                for request in wire.receive():
+                    self._answer(wire, request)
+            flushed = wire.flush()
+        except OSError:
+            self._loop.watch(wire.socket.fileno(), lambda: None)
+            self._loop.forget(wire.socket.fileno())
+            wire.close()
+            if wire is self._attached:
+                self._attached = None
+        else:
+            self._loop.watch(wire.socket.fileno(), lambda: self._pump(wire), writing=not flushed)
+
+    def _answer(self, wire: Wire, request: Message) -> None:
+        try:
+            reply = self._serve(wire, request)
+        except (OSError, KeyError, TypeError, ValueError) as error:
+            reply = {"error": str(error)}
+        if "tag" in request:
+            wire.send({"tag": request["tag"], **reply})
+
+    def _serve(self, wire: Wire, request: Message) -> Message:
+        match request["op"]:
+            case "status":
+                return self._status()
+            case "reconcile":
+                self._host.reconcile()
+                self._hub.reconcile()
+            case "restart":
+                for service in (self._hub, self._host):
+                    service.python, service.failures = request["python"], 0
+                    service.stop()
+            case "quit":
+                self._quit()
+            case "attach":
+                self._attach(wire)
+            case "pong":
+                self._missed_pings = 0
+            case "spawn":
+                return self._spawn(request)
+            case "adopt":
+                self._adopt(request)
+            case "release":
+                if program := self._programs.pop(request["id"], None):
+                    os.close(program.fd)
+            case "hold" | "drop":
+                if request["key"] in self._held:
+                    os.close(self._held.pop(request["key"]))
+                if request.get("fd") is not None:
+                    self._held[request["key"]] = request["fd"]
+            case unknown:
+                raise ValueError(f"the keeper does not know {unknown!r}")
+        return {}
+
+    def _status(self) -> Message:
+        services = {"host": self._host, "hub": self._hub}
+        return {
+            "protocol": KEEPER_PROTOCOL,
+            "version": __version__,
+            "quitting": self._quitting,
+            **{name: {"pid": s.pid, "failures": s.failures} for name, s in services.items()},
+        }
+
+    def _attach(self, wire: Wire) -> None:
+        self._attached, self._missed_pings = wire, 0
+        for key, descriptor in self._held.items():
+            wire.send({"op": "held", "key": key, "fd": descriptor})
+        for program in self._programs.values():
+            wire.send({"op": "program", **vars(program)})
+
+    def _spawn(self, request: Message) -> Message:
+        if request["id"] in self._programs:
+            raise ValueError("this terminal already has a program")
+        pid, master = spawn(*(request[name] for name in ("argv", "cwd", "env", "cols", "rows")))
+        program = self._programs[request["id"]] = Program(request["id"], pid, master)
+        self._loop.when_child_ends(pid, lambda code: self._exited(program, code))
+        return vars(program)
+
+    def _adopt(self, request: Message) -> None:
+        if request["fd"] is None:
+            raise OSError("the keeper has no descriptors left")
+        program = Program(*(request[name] for name in ("id", "pid", "fd", "exited", "code")))
+        self._programs[program.id] = program
+        if not program.exited:
+            self._loop.when_stranger_ends(program.pid, lambda code: self._exited(program, code))
+
+    def _exited(self, program: Program, code: int | None) -> None:
+        program.exited, program.code = True, code
+        if self._attached is not None and self._programs.get(program.id) is program:
+            self._pump(self._attached, {"op": "exit", "id": program.id, "code": code})
+
+    def _ping(self) -> None:
+        self._loop.later(PING_SECONDS, self._ping)
+        if self._attached is None or self._host.pid is None:
+            return
+        self._missed_pings += 1
+        if self._missed_pings > MAX_MISSED_PINGS:
+            log.error("the host hangs; replacing it")
+            self._host.signal(self._host.pid, signal.SIGKILL)
+        else:
+            self._pump(self._attached, {"op": "ping"})
+
+    def _quit(self) -> None:
+        if not self._quitting:
+            self._quitting = True
+            self._hub.reconcile()
+            self._host.reconcile()
+        if self._host.pid is None and self._hub.pid is None:
+            self._loop.running = False
+        else:
+            self._loop.later(0.02, self._quit)

@@ -1,0 +1,78 @@
+"""Keeping the host or the hub running."""
+
+import contextlib
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+
+from moorage.home import Home, Role
+from moorage.home.daemons import start_daemon
+from moorage.home.locks import role_holder
+from moorage.keeper.loop import Loop
+
+STOP_GRACE_SECONDS = 20
+# A process that fails by itself within this time of its start is restarted with a backoff.
+HEALTHY_AFTER_SECONDS = 10
+MAX_BACKOFF_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+def backoff(failures: int) -> float:
+    return min(MAX_BACKOFF_SECONDS, 0.1 * 2.0 ** min(failures, 10)) if failures else 0
+
+
+class Service:
+    def __init__(self, loop: Loop, home: Home, role: Role, wanted: Callable[[], bool]) -> None:
+        self.pid: int | None = None
+        self.failures = 0
+        self.python = sys.executable
+        self._loop = loop
+        self._home = home
+        self._role = role
+        self._wanted = wanted
+        self._started_at = 0.0
+
+    def reconcile(self) -> None:
+        if self.pid is None and (holder := role_holder(self._home, self._role)):
+            self.pid = holder
+            self._loop.when_stranger_ends(holder, self._ended)
+        if not self._wanted():
+            self.stop()
+        elif self.pid is None:
+            self._start()
+
+    def stop(self) -> None:
+        """End the process. If it is still wanted, another follows."""
+        if (pid := self.pid) is not None:
+            self.signal(pid, signal.SIGTERM)
+            self._loop.later(STOP_GRACE_SECONDS, lambda: self.signal(pid, signal.SIGKILL))
+
+    def signal(self, pid: int, number: int) -> None:
+        if pid == self.pid:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    def _start(self) -> None:
+        self._started_at = time.monotonic()
+        try:
+            process = start_daemon(self._home, self._role, self.python)
+        except OSError as error:
+            log.error("cannot start the %s: %s", self._role, error)
+            self._ended(1)
+            return
+        process.returncode = 0  # The loop reaps it; this keeps Popen from trying too.
+        self.pid = process.pid
+        self._loop.when_child_ends(process.pid, self._ended)
+
+    def _ended(self, code: int | None) -> None:
+        self.pid = None
+        crashed = code not in (None, 0, -signal.SIGKILL, -signal.SIGTERM)
+        early = time.monotonic() - self._started_at < HEALTHY_AFTER_SECONDS
+        self.failures = self.failures + 1 if crashed and early else 0
+        if crashed:
+            log.error("the %s ended with %s", self._role, code)
+        self._loop.later(backoff(self.failures), self.reconcile)

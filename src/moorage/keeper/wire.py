@@ -1,0 +1,83 @@
+"""The keeper's wire format: one JSON object a line, each with at most one descriptor."""
+
+import json
+import os
+import socket
+from collections import deque
+from typing import Any
+
+Message = dict[str, Any]
+
+MAX_LINE_BYTES = 8 << 20
+MAX_UNSENT_MESSAGES = 100_000
+_MAX_DESCRIPTORS_PER_READ = 250
+
+
+class Wire:
+    """Works on blocking and non-blocking sockets. A message's descriptor is its `fd` entry."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.socket = connection
+        self._buffer = b""
+        self._descriptors: deque[int] = deque()
+        self._unsent: deque[tuple[bytes, list[int]]] = deque()
+
+    def send(self, message: Message) -> None:
+        """Queue a message for `flush`. Its descriptor stays the caller's."""
+        if len(self._unsent) >= MAX_UNSENT_MESSAGES:
+            raise ConnectionError("the other side has stopped reading")
+        descriptors = [os.dup(message["fd"])] if "fd" in message else []
+        self._unsent.append((json.dumps(message).encode() + b"\n", descriptors))
+
+    def flush(self) -> bool:
+        """Send what the socket takes. True if that was everything."""
+        while self._unsent:
+            line, descriptors = self._unsent[0]
+            try:
+                if descriptors:
+                    sent = socket.send_fds(self.socket, [line], descriptors)
+                else:
+                    sent = self.socket.send(line)
+            except BlockingIOError:
+                return False
+            self._unsent.popleft()
+            for descriptor in descriptors:
+                os.close(descriptor)
+            if sent < len(line):
+                self._unsent.appendleft((line[sent:], []))
+        return True
+
+    def receive(self) -> list[Message]:
+        """Raises `ConnectionError` at the end of the stream, or on one that makes no sense."""
+        try:
+            data, descriptors, _, _ = socket.recv_fds(
+                self.socket, 1 << 16, _MAX_DESCRIPTORS_PER_READ
+            )
+        except BlockingIOError:
+            return []
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
+        self._descriptors.extend(descriptors)
+        *lines, self._buffer = (self._buffer + data).split(b"\n")
+        if not data or len(self._buffer) > MAX_LINE_BYTES:
+            raise ConnectionError("the connection ended")
+        return [self._decode(line) for line in lines]
+
+    def close(self) -> None:
+        self.socket.close()
+        for descriptor in [*self._descriptors, *(d for _, held in self._unsent for d in held)]:
+            os.close(descriptor)
+        self._descriptors.clear()
+        self._unsent.clear()
+
+    def _decode(self, line: bytes) -> Message:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            message = None
+        if not isinstance(message, dict):
+            raise ConnectionError("malformed message")
+        if "fd" in message:
+            # The kernel drops a descriptor that the receiver has no room for.
+            message["fd"] = self._descriptors.popleft() if self._descriptors else None
+        return message
