@@ -14,6 +14,8 @@ from moorage.home.paths import Home, Role
 
 MAX_LOG_BYTES = 1 << 20
 WANTED_DESCRIPTORS = 65_536
+# How the keeper ends host or hub. SIGTERM comes from outside, as when the machine shuts down.
+STOP_SIGNAL = signal.SIGUSR1
 # Carries the user's own limit from process to process, so that programs get it back.
 _USER_LIMIT = "MOORAGE_USER_NOFILE"
 

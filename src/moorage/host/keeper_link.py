@@ -6,7 +6,6 @@ import logging
 import os
 import socket
 import subprocess
-from collections.abc import Callable
 
 from moorage.home import Home
 from moorage.home.daemons import start_daemon
@@ -15,6 +14,7 @@ from moorage.keeper.server import Program
 from moorage.keeper.wire import Message, Wire
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Size
+from moorage.rpc.signal import Signal
 
 # At a shutdown of the machine our own SIGTERM is close behind the keeper's.
 REVIVE_DELAY_SECONDS = 0.1
@@ -24,12 +24,13 @@ log = logging.getLogger(__name__)
 
 
 class KeeperLink:
-    def __init__(self, home: Home, exited: Callable[[Program], None]) -> None:
+    def __init__(self, home: Home) -> None:
         self.programs: dict[str, Program] = {}
         self.held: dict[str, int] = {}
         self.attached = asyncio.Event()
+        self.exited: Signal[[Program]] = Signal()
+        self.reviving = True
         self._home = home
-        self._exited = exited
         self._loop = asyncio.get_running_loop()
         self._wire: Wire | None = None
         self._lost = asyncio.Event()
@@ -49,7 +50,7 @@ class KeeperLink:
                 continue
             connection.close()
             starting = started is not None and started.poll() is None
-            if not starting and role_holder(self._home, "keeper") is None:
+            if self.reviving and not starting and role_holder(self._home, "keeper") is None:
                 if not self._home.run.exists():
                     raise SystemExit("the home folder was deleted")
                 started = start_daemon(self._home, "keeper")
@@ -161,7 +162,7 @@ class KeeperLink:
         elif op == "exit" or (op == "program" and message["exited"]):
             if program := self.programs.get(message["id"]):
                 program.exited, program.code = True, message["code"]
-                self._exited(program)
+                self.exited.emit(program)
         elif (reply := self._waiting.get(message.get("tag", 0))) and not reply.done():
             reply.set_result(message)
 

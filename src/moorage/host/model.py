@@ -12,13 +12,14 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from moorage.host.storage.journal import Journal, Look, Restored
 from moorage.screen import Effect, Screen
 
 T = TypeVar("T")
-Tap = Callable[[Screen, bytes], None]
+# What a job needs. A paged-out terminal lends a throw-away copy for the first two, and stays so.
+Needs = Literal["screen", "history", "original"]
 
 # An echo or a small repaint takes less time to parse than to hand to another thread.
 INLINE_BYTES = 4 << 10
@@ -26,8 +27,6 @@ INLINE_SECONDS = 0.005
 # A terminal whose small output proved slow stays off the loop for this long.
 HEAVY_SECONDS = 10.0
 STEP_BYTES = 128 << 10
-# Small enough that a tap sees each line before it can scroll out of a default history.
-TAPPED_STEP_BYTES = 8 << 10
 # Past this, reading pauses and the program waits, as it would for any slow terminal.
 MAX_BACKLOG_BYTES = 256 << 10
 
@@ -44,15 +43,13 @@ class Owner(Protocol):
 class _Job:
     work: Callable[[Screen], Any]
     then: Callable[[Any], object] | None
-    history: bool
+    needs: Needs
     done: asyncio.Future[Any]
 
 
 class Model:
     def __init__(self, journal: Journal, look: Look, workers: Executor, owner: Owner) -> None:
         self.look = look
-        # Each is called on a worker after every piece of output.
-        self.taps: tuple[Tap, ...] = ()
         self._journal = journal
         self._workers = workers
         self._owner = owner
@@ -76,7 +73,7 @@ class Model:
         return None if self._busy else self._screen
 
     def feed(self, data: bytes) -> None:
-        if not self._busy and self._screen and len(data) <= INLINE_BYTES and not self.taps:
+        if not self._busy and self._screen and len(data) <= INLINE_BYTES:
             started = time.monotonic()
             if started >= self._heavy_until:
                 cpu = time.thread_time()
@@ -100,14 +97,13 @@ class Model:
         work: Callable[[Screen], T],
         then: Callable[[T], object] | None = None,
         *,
-        history: bool = True,
+        needs: Needs = "original",
     ) -> asyncio.Future[T]:
         """Do `work` on a worker, after all output read so far and before any read later.
 
-        `then` gets the result on the loop at that same place in the stream. Without `history`,
-        a paged-out terminal stays so: `work` gets a throw-away copy of just its screens.
+        `then` gets the result on the loop at that same place in the stream.
         """
-        job = _Job(work, then, history, self._loop.create_future())
+        job = _Job(work, then, needs, self._loop.create_future())
         self._queue.append(job)
         self._advance()
         return job.done
@@ -115,7 +111,7 @@ class Model:
     async def settle(self) -> None:
         """Wait until everything queued so far is done."""
         if self._busy:
-            await self.run(lambda _: None, history=False)
+            await self.run(lambda _: None, needs="screen")
 
     def page_out(self) -> None:
         """Free the screen. Only while `idle`, and only if the checkpoint is of this very state."""
@@ -132,31 +128,19 @@ class Model:
     def _work(self, step: bytes | _Job) -> None:
         restored = None
         try:
-            head = None
-            if self._screen is None and isinstance(step, _Job) and not step.history:
-                head = self._journal.restore_head(self.look)
-            if self._screen is None and head is None:
+            copy = None
+            if self._screen is None and isinstance(step, _Job) and step.needs != "original":
+                copy = self._journal.lend(self.look, history=step.needs == "history")
+            if self._screen is None and copy is None:
                 restored = self._journal.restore(self.look)
                 self._screen = restored.screen
-            screen = head or self._screen
+            screen = copy or self._screen
             assert screen is not None
-            with contextlib.closing(head) if head else contextlib.nullcontext():
-                result = step.work(screen) if isinstance(step, _Job) else self._parse(screen, step)
+            with contextlib.closing(copy) if copy else contextlib.nullcontext():
+                result = step.work(screen) if isinstance(step, _Job) else screen.feed(step)
         except Exception as error:
             result = error
         self._loop.call_soon_threadsafe(self._finish, step, restored, result)
-
-    def _parse(self, screen: Screen, data: bytes) -> list[Effect]:
-        taps = self.taps
-        if not taps:
-            return screen.feed(data)
-        effects = []
-        for start in range(0, len(data), TAPPED_STEP_BYTES):
-            piece = data[start : start + TAPPED_STEP_BYTES]
-            effects += screen.feed(piece)
-            for tap in taps:
-                tap(screen, piece)
-        return effects
 
     def _finish(self, step: bytes | _Job, restored: Restored | None, result: Any) -> None:
         try:

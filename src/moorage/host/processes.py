@@ -12,6 +12,7 @@ import psutil
 
 POLL_SECONDS = 0.01
 KILL_SECONDS = 5.0
+MAX_SURVIVORS = 1000
 
 
 def family(session: int | None, known: Iterable[psutil.Process] = ()) -> set[psutil.Process]:
@@ -39,6 +40,24 @@ def family(session: int | None, known: Iterable[psutil.Process] = ()) -> set[psu
                 members.add(child)
                 pending.append(child)
     return members
+
+
+def survivors(session: int) -> list[tuple[int, float]]:
+    """Pid and start time of what is left of a session. The pair tells a reused pid apart."""
+    found = []
+    for process in family(session):
+        with contextlib.suppress(psutil.Error):
+            found.append((process.pid, process.create_time()))
+    return found[:MAX_SURVIVORS]
+
+
+def recognize(remembered: Iterable[tuple[int, float]]) -> list[psutil.Process]:
+    found = []
+    for pid, created in remembered:
+        with contextlib.suppress(psutil.Error):
+            if (process := psutil.Process(pid)).create_time() == created:
+                found.append(process)
+    return found
 
 
 async def end_family(session: int | None, known: Iterable[psutil.Process], grace: float) -> None:

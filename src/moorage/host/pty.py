@@ -32,7 +32,7 @@ class Pty:
         self._store = store
         self._deliver = deliver
         self._loop = asyncio.get_running_loop()
-        self._reading = self._closed = False
+        self._reading = self._stopped = self._closed = False
         self._queued_replies = 0
         self._room = asyncio.Event()
         self.resume()
@@ -43,9 +43,13 @@ class Pty:
             self._loop.remove_reader(self._master)
 
     def resume(self) -> None:
-        if not self._reading and not self._closed:
+        if not self._reading and not self._stopped:
             self._reading = True
             self._loop.add_reader(self._master, self._read, BATCH_BYTES)
+
+    def stop_reading(self) -> None:
+        self.pause()
+        self._stopped = True
 
     def drain(self) -> None:
         self._read(MAX_DRAIN_BYTES)
@@ -53,7 +57,7 @@ class Pty:
     def close(self) -> None:
         """Stop using the master. The descriptor itself belongs to the keeper link."""
         if not self._closed:
-            self.pause()
+            self.stop_reading()
             self._closed = True
             self._loop.remove_writer(self._master)
             self._room.set()

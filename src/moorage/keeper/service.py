@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 
 from moorage.home import Home, Role
-from moorage.home.daemons import start_daemon
+from moorage.home.daemons import STOP_SIGNAL, start_daemon
 from moorage.home.locks import role_holder
 from moorage.keeper.loop import Loop
 
@@ -48,7 +48,7 @@ class Service:
     def stop(self) -> None:
         """End the process. If it is still wanted, another follows."""
         if (pid := self.pid) is not None:
-            self.signal(pid, signal.SIGTERM)
+            self.signal(pid, STOP_SIGNAL)
             self._loop.later(STOP_GRACE_SECONDS, lambda: self.signal(pid, signal.SIGKILL))
 
     def signal(self, pid: int, number: int) -> None:
@@ -70,7 +70,7 @@ class Service:
 
     def _ended(self, code: int | None) -> None:
         self.pid = None
-        crashed = code not in (None, 0, -signal.SIGKILL, -signal.SIGTERM)
+        crashed = code not in (None, 0, -signal.SIGKILL, -signal.SIGTERM, -STOP_SIGNAL)
         early = time.monotonic() - self._started_at < HEALTHY_AFTER_SECONDS
         self.failures = self.failures + 1 if crashed and early else 0
         if crashed:

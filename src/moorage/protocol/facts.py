@@ -1,5 +1,7 @@
 """Facts: things that happened in a terminal, each numbered and told once."""
 
+from collections import deque
+
 from msgspec import Struct
 
 from moorage.protocol.calls import Stream
@@ -38,3 +40,35 @@ class Events(Stream[Fact], tag="events"):
 
     since: int = 0
     follow: bool = False
+
+
+class FactRings:
+    """The latest facts, bounded."""
+
+    MAX_NOTABLE = 10_000
+    MAX_CHATTY = 2_000
+
+    def __init__(self) -> None:
+        self._notable: deque[Fact] = deque(maxlen=self.MAX_NOTABLE)
+        self._chatty: deque[Fact] = deque(maxlen=self.MAX_CHATTY)
+
+    def add(self, fact: Fact) -> Fact | None:
+        """Returns the fact that had to make room, if any."""
+        ring = self._chatty if fact.kind in CHATTY_KINDS else self._notable
+        oldest = ring[0] if len(ring) == ring.maxlen else None
+        ring.append(fact)
+        return oldest
+
+    def since(self, seq: int) -> list[Fact]:
+        newer = (fact for fact in (*self._notable, *self._chatty) if fact.seq > seq)
+        return sorted(newer, key=lambda fact: fact.seq)
+
+    def forget(self, terminal: str) -> list[Fact]:
+        """Drop a terminal's facts, and return them."""
+        dropped = []
+        for ring in (self._notable, self._chatty):
+            dropped += [fact for fact in ring if fact.terminal == terminal]
+            kept = [fact for fact in ring if fact.terminal != terminal]
+            ring.clear()
+            ring.extend(kept)
+        return dropped

@@ -7,7 +7,7 @@ from msgspec import Struct
 from moorage.protocol.calls import Call, Route, Stream
 from moorage.protocol.collections import CollectionSpec
 from moorage.protocol.facts import Fact
-from moorage.protocol.records import Lifetime, Observed, Size
+from moorage.protocol.records import Lifetime, Observed, Size, Start
 
 
 class HostState(Struct, frozen=True, kw_only=True):
@@ -50,7 +50,7 @@ class Suspend(Call[Observed], tag="host.suspend"):
 class Respawn(Call[Observed], tag="host.respawn"):
     route: ClassVar[Route] = Route.HOST
     id: str
-    start: Literal["auto", "again", "shell"]
+    start: Start
 
 
 class Remove(Call[None], tag="host.remove"):
@@ -88,6 +88,9 @@ class Ping(Call[None], tag="host.ping"):
     route: ClassVar[Route] = Route.HOST
 
 
+Ending = Literal["left", "exited", "suspended", "lost"]
+
+
 class Hosted(Struct, frozen=True):
     """A terminal as its host reports it.
 
@@ -97,7 +100,7 @@ class Hosted(Struct, frozen=True):
 
     observed: Observed
     lifetime: Lifetime
-    ending: Literal["left", "exited", "suspended", "lost"] | None
+    ending: Ending | None
 
 
 class HostUpdate(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -112,10 +115,7 @@ class HostUpdate(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Mirror(Stream[HostUpdate], tag="host.mirror"):
-    """A host's terminals and facts, leaving out the facts up to `after` in `epoch`.
-
-    Those of ephemeral terminals come regardless, since the hub never stores their text.
-    """
+    """A host's terminals and facts, leaving out the facts up to `after` in `epoch`."""
 
     route: ClassVar[Route] = Route.HOST
     epoch: str = ""

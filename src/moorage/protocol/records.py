@@ -11,7 +11,10 @@ from moorage.protocol.sensed import Agent, Foreground, Git, LastCommand, Progres
 
 Lifetime = Literal["durable", "ephemeral"]
 State = Literal["active", "sleeping"]
+SleptBy = Literal["user", "eco", "stop", "reboot"]
+Start = Literal["auto", "again", "shell"]
 
+MAX_TERMINALS = 4000  # On one host.
 MIN_COLS, MIN_ROWS = 2, 1
 MAX_COLS, MAX_ROWS = 1000, 500
 
@@ -31,6 +34,10 @@ class Size(Struct, frozen=True):
                 f"and {MIN_ROWS} to {MAX_ROWS} rows",
             )
         return self
+
+    def clamp(self) -> "Size":
+        cols, rows = min(self.cols, MAX_COLS), min(self.rows, MAX_ROWS)
+        return Size(max(cols, MIN_COLS), max(rows, MIN_ROWS))
 
 
 DEFAULT_SIZE = Size(120, 40)
@@ -101,7 +108,7 @@ class Authored(Struct, frozen=True, kw_only=True):
     muted: bool = False
     state: State = "active"
     slept_at: float | None = None
-    slept_by: Literal["user", "eco", "stop", "reboot"] | None = None
+    slept_by: SleptBy | None = None
     pr: PullRequest | None = None  # Frozen at sleep.
 
 
@@ -121,7 +128,7 @@ class Terminal(Observed, frozen=True, kw_only=True):
     muted: bool
     state: State
     slept_at: float | None
-    slept_by: Literal["user", "eco", "stop", "reboot"] | None
+    slept_by: SleptBy | None
 
 
 class Halves(Struct, frozen=True):

@@ -110,6 +110,15 @@ class TerminalSettings(Section, frozen=True):
         float,
         Meta(description="History that has not grown for this long is compacted. 0: never."),
     ] = 30
+    view_window_bytes: Annotated[
+        int,
+        Meta(
+            ge=16 << 10,
+            le=8 << 20,
+            description="Output that may be on its way to a view. "
+            "A view that falls twice this far behind skips ahead to the current screen.",
+        ),
+    ] = 256 << 10
     close_grace_seconds: Annotated[
         float, Meta(ge=0, le=600, description="How long processes get to end before SIGKILL.")
     ] = 3

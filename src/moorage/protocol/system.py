@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from moorage.protocol.calls import Call
+from moorage.protocol.collections import CollectionSpec
 from moorage.protocol.hosts import HostState
 
 
@@ -11,6 +12,10 @@ class HubStatus(Struct, frozen=True, kw_only=True):
     url: str | None
     hosts: list[HostState]
     warnings: list[str]
+
+
+WARNINGS = CollectionSpec("warnings", list[str])
+"""The hub's own warnings, under the key `hub`. Those of a host are in its `HostState`."""
 
 
 class GetStatus(Call[HubStatus], tag="status"):

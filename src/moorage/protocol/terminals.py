@@ -12,6 +12,7 @@ from moorage.protocol.records import (
     Observed,
     RightPanel,
     Size,
+    Start,
     SubPanel,
     Tile,
 )
@@ -85,7 +86,7 @@ class WakeTerminal(Call[Halves], tag="terminal.wake"):
     """
 
     terminal: str
-    start: Literal["auto", "again", "shell"] = "auto"
+    start: Start = "auto"
 
 
 class ClosedTerminal(Struct, frozen=True):

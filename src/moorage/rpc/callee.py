@@ -26,6 +26,16 @@ def encode_error(error: MoorageError) -> bytes:
     return encode(Failure(error.code, error.message.encode(errors="replace").decode()))
 
 
+def greet(hello: Hello) -> Greeting:
+    if not OLDEST_PROTOCOL <= hello.protocol <= PROTOCOL_VERSION:
+        raise MoorageError(
+            "version",
+            f"Moorage {__version__} speaks protocol {PROTOCOL_VERSION}, not {hello.protocol}; "
+            "run `moorage restart` to bring both sides to one version",
+        )
+    return Greeting(PROTOCOL_VERSION, __version__, os.getpid())
+
+
 class Callee:
     """A handler is cancelled when its caller cancels or goes away."""
 
@@ -65,7 +75,8 @@ class Callee:
         try:
             call = decode_call(payload)
             if isinstance(call, Hello):
-                self._send(Kind.RESULT, number, encode(self._greet(call)))
+                self._send(Kind.RESULT, number, encode(greet(call)))
+                self._greeted = True
                 return
             if not self._greeted:
                 raise MoorageError("version", "the first call must be an accepted `hello`")
@@ -76,16 +87,6 @@ class Callee:
             return
         channel = Channel(number, self._send, scope=self._scope)
         self._calls[number] = (channel, asyncio.create_task(self._run(call, channel)))
-
-    def _greet(self, hello: Hello) -> Greeting:
-        if not OLDEST_PROTOCOL <= hello.protocol <= PROTOCOL_VERSION:
-            raise MoorageError(
-                "version",
-                f"Moorage {__version__} speaks protocol {PROTOCOL_VERSION}, not {hello.protocol}; "
-                "run `moorage restart` to bring both sides to one version",
-            )
-        self._greeted = True
-        return Greeting(PROTOCOL_VERSION, __version__, os.getpid())
 
     async def _run(self, call: Call[Any], channel: Channel) -> None:
         try:

@@ -27,8 +27,7 @@ class Router:
     ) -> None:
         """With `scoped`, callers limited to one location may make the call too.
 
-        The hub keeps their `terminal` and `location` fields to that location. For anything
-        else that it touches or returns, the handler must mind `channel.scope` itself.
+        The handler must then keep all that it touches and returns to `channel.scope`.
         """
         if call in self._handlers:
             raise TypeError(f"{method_of(call)} has two handlers")

@@ -28,10 +28,12 @@ class Tasks:
         """Await work that must run to its end even if the caller goes away."""
         return await asyncio.shield(self.start(work))
 
-    async def cancel(self) -> None:
+    async def cancel(self, *, within: float) -> None:
+        """Cancel them all, and give them `within` seconds to clean up."""
         for task in self._running:
             task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        if self._running:
+            await asyncio.wait(self._running, timeout=within)
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)

@@ -3,16 +3,14 @@
 import struct
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import zstandard
 from msgspec import Struct
 
-from moorage.protocol.hosts import Launch
+from moorage.protocol.hosts import Ending, Launch
 from moorage.protocol.records import Observed, Size
-
-Ending = Literal["left", "exited", "suspended", "lost"]
 
 RECORD_VERSION = 1
 CHECKPOINT_MAGIC = b"MOORAGE CHECKPOINT 1\n"
@@ -36,8 +34,9 @@ class Record(Struct, kw_only=True):
     observed: Observed
     run: str = ""  # Names the present stream; empty until a program has started.
     ending: Ending | None = None
-    # It failed just before the host was stopped, as programs do when the machine shuts down.
-    fell_with_host: bool = False
+    starting: bool = False  # Set while the keeper may or may not have started a program.
+    # Pid and start time of what an exited command left running, for a close to end.
+    survivors: list[tuple[int, float]] = []
     notes: dict[str, Any] = {}  # Features keep their own state here, each under its name.
 
 

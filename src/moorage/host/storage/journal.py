@@ -33,15 +33,23 @@ class Look:
 class Restored:
     screen: Screen
     offset: int
+    replayed: bool
     untold: list[Effect] = field(default_factory=list)
 
 
 class Journal:
     """`append` and `rotate` belong to the loop; `restore` and `write_checkpoint` to workers."""
 
-    def __init__(self, shelf: Shelf, size: Size, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        shelf: Shelf,
+        size: Size,
+        warn: Callable[[str], None],
+        cannot_store: Callable[[str], None],
+    ) -> None:
         self._shelf = shelf
         self._warn = warn
+        self._cannot_store = cannot_store
         self._header = self._read_header() or CheckpointHeader(
             engine="", generation=0, offset=0, size=size, history_rows=0
         )
@@ -95,7 +103,7 @@ class Journal:
 
     def fail(self, cause: str) -> None:
         self._broken = True
-        self._warn(f"its output is not being stored: {cause}")
+        self._cannot_store(cause)
 
     def rotate(self) -> int:
         """Start a new log. A checkpoint taken at this point of the stream carries its number."""
@@ -127,16 +135,21 @@ class Journal:
             if number < generation:
                 self._shelf.delete(f"log.{number}")
 
-    def restore_head(self, look: Look) -> Screen | None:
-        """The screens alone, in a time that does not depend on the history, if that can be had."""
+    def lend(self, look: Look, *, history: bool) -> Screen | None:
+        """A copy of the checkpoint, if that is all there is. Without history it loads at once."""
         if self._inherited or self._header.engine != ENGINE:
             return None
         try:
-            wanted = formats.MAX_CHECKPOINT_HEADER_BYTES + self._header.lengths[Part.NATIVE_HEAD]
-            head = formats.checkpoint_part(self._shelf.read(CHECKPOINT, wanted), Part.NATIVE_HEAD)
-            return Screen.load(Saved(head, b""), history=look.history, theme=look.theme)
+            return self._load_native(look, history=history)
         except (OSError, Damaged, Unloadable):
             return None
+
+    def _load_native(self, look: Look, *, history: bool) -> Screen:
+        parts = [Part.NATIVE_HEAD, Part.NATIVE_HISTORY][: 1 + history]
+        wanted = formats.MAX_CHECKPOINT_HEADER_BYTES + sum(self._header.lengths[: len(parts)])
+        stored = self._shelf.read(CHECKPOINT, wanted)
+        head, *rest = (formats.checkpoint_part(stored, part) for part in parts)
+        return Screen.load(Saved(head, b"".join(rest)), history=look.history, theme=look.theme)
 
     def restore(self, look: Look) -> Restored:
         if self._proven or not (self._inherited or self._header.engine):
@@ -149,7 +162,7 @@ class Journal:
         return restored
 
     def _restore(self, look: Look) -> Restored:
-        restored = Restored(self._restore_checkpoint(look), self._header.offset)
+        restored = Restored(self._restore_checkpoint(look), self._header.offset, self.needs_replay)
         entries = [
             entry
             for number in self._inherited
@@ -172,15 +185,11 @@ class Journal:
     def _restore_checkpoint(self, look: Look) -> Screen:
         header, portable = self._header, b""
         try:
+            if header.engine == ENGINE:
+                with contextlib.suppress(Damaged, Unloadable):
+                    return self._load_native(look, history=True)
             if header.engine:
-                stored = self._shelf.read(CHECKPOINT)
-                if header.engine == ENGINE:
-                    with contextlib.suppress(Damaged, Unloadable):
-                        head = formats.checkpoint_part(stored, Part.NATIVE_HEAD)
-                        history = formats.checkpoint_part(stored, Part.NATIVE_HISTORY)
-                        saved = Saved(head, history)
-                        return Screen.load(saved, history=look.history, theme=look.theme)
-                portable = formats.checkpoint_part(stored, Part.PORTABLE)
+                portable = formats.checkpoint_part(self._shelf.read(CHECKPOINT), Part.PORTABLE)
         except (Damaged, FileNotFoundError) as error:
             self._set_aside([CHECKPOINT], f"is damaged ({error})")
         screen = Screen(header.size.cols, header.size.rows, history=look.history, theme=look.theme)

@@ -1,0 +1,10 @@
+import click
+
+from moorage.client import processes
+from moorage.home import Home
+
+
+@click.command("restart")
+def command() -> None:
+    """Replace the host and the hub, as after an upgrade. Every program runs on."""
+    processes.restart(Home.locate())

@@ -1,0 +1,151 @@
+"""A blocking connection to the hub. It loads no asyncio, which one-shot commands would pay for."""
+
+import contextlib
+import itertools
+import socket
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self, TypeVar
+
+import msgspec
+
+from moorage.home import Home
+from moorage.protocol import PROTOCOL_VERSION, frames
+from moorage.protocol.calls import Call, Hello, Stream, reply_type
+from moorage.protocol.errors import Failure, MoorageError
+from moorage.protocol.frames import Frame, Kind
+
+R = TypeVar("R")
+
+HELLO_SECONDS = 30.0
+
+
+class Connection:
+    """One call at a time. A `timeout` in seconds ends a call with the error code `timeout`."""
+
+    def __init__(self, connected: socket.socket) -> None:
+        self._socket = connected
+        self._buffer = bytearray()
+        self._numbers = itertools.count(1)
+        try:
+            self.greeting = self.call(Hello(PROTOCOL_VERSION), timeout=HELLO_SECONDS)
+        except MoorageError:
+            self.close()
+            raise
+
+    @classmethod
+    def open(cls, home: Home | None = None, *, start: bool = True) -> Self:
+        """With `start`, the background processes are started if they are not running."""
+        home = home or Home.locate()
+        with contextlib.suppress(OSError), contextlib.ExitStack() as on_failure:
+            connection = on_failure.enter_context(socket.socket(socket.AF_UNIX))
+            connection.connect(str(home.socket("hub")))
+            on_failure.pop_all()
+            with contextlib.suppress(_Lost):  # It was just stopping.
+                return cls(connection)
+        if not start:
+            raise MoorageError("unreachable", "Moorage is not running; `moorage` starts it")
+        from moorage.keeper import control  # Most commands find it running.
+
+        try:
+            return cls(control.connect(home, "hub"))
+        except control.StartFailure as error:
+            raise MoorageError("failed", str(error)) from None
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def call(
+        self,
+        call: Call[R],
+        *,
+        timeout: float | None = None,
+        send: Iterable[bytes] | None = None,
+        receive: Callable[[bytes], object] | None = None,
+    ) -> R:
+        """`send` is DATA for the call, and `receive` takes the DATA that it answers with."""
+        for kind, payload in self._exchange(call, timeout, send):
+            if kind == Kind.DATA and receive is not None:
+                receive(payload)
+        result: R = msgspec.json.decode(payload, type=reply_type(type(call)))
+        return result
+
+    def stream(self, call: Stream[R], *, timeout: float | None = None) -> Iterator[R]:
+        for kind, payload in self._exchange(call, timeout, None):
+            if kind == Kind.ITEM:
+                yield msgspec.json.decode(payload, type=reply_type(type(call)))
+
+    def _exchange(
+        self, call: Call[Any], timeout: float | None, data: Iterable[bytes] | None
+    ) -> Iterator[tuple[Kind, bytes]]:
+        """Yields ITEMs and DATA, and last the RESULT."""
+        number = next(self._numbers)
+        deadline = None if timeout is None else time.monotonic() + timeout
+        chunks, unacked = iter(()) if data is None else _chunks(data), 0
+        try:
+            self._send(Kind.CALL, number, msgspec.json.encode(call))
+        except UnicodeEncodeError as error:
+            raise MoorageError("invalid", f"{error.object[:80]!a} is not valid UTF-8") from None
+        kind = Kind.CALL
+        try:
+            while kind != Kind.RESULT:
+                if unacked < frames.DATA_WINDOW_BYTES and (chunk := next(chunks, None)) is not None:
+                    unacked += len(chunk)
+                    self._send(Kind.DATA, number, chunk)
+                    continue
+                frame = self._receive(deadline)
+                if frame.channel not in (0, number):
+                    continue  # The end of a call that was given up.
+                kind = frame.kind
+                if kind == Kind.ERROR:
+                    failure = msgspec.json.decode(frame.payload, type=Failure)
+                    raise MoorageError(failure.code, failure.message)
+                if kind == Kind.ACK:
+                    unacked -= frames.ACK_COUNT.unpack(frame.payload)[0]
+                    continue
+                yield kind, frame.payload
+                if kind == Kind.DATA:
+                    self._send(Kind.ACK, number, frames.ACK_COUNT.pack(len(frame.payload)))
+        finally:
+            if kind not in (Kind.RESULT, Kind.ERROR):
+                with contextlib.suppress(MoorageError):
+                    self._send(Kind.CANCEL, number, b"")
+
+    def _send(self, kind: Kind, number: int, payload: bytes) -> None:
+        try:
+            self._socket.settimeout(None)
+            self._socket.sendall(frames.encode_frame(kind, number, payload))
+        except OSError:
+            raise _Lost from None
+
+    def _receive(self, deadline: float | None) -> Frame:
+        while (frame := frames.take_frame(self._buffer)) is None:
+            try:
+                self._socket.settimeout(deadline and max(deadline - time.monotonic(), 1e-6))
+                data = self._socket.recv(1 << 18)
+            except TimeoutError:
+                raise MoorageError("timeout", "timed out") from None
+            except OSError:
+                raise _Lost from None
+            if not data:
+                raise _Lost
+            self._buffer += data
+        return frame
+
+
+class _Lost(MoorageError):
+    def __init__(self) -> None:
+        super().__init__("unreachable", "lost the connection to the hub; try again")
+
+
+def _chunks(data: Iterable[bytes]) -> Iterator[bytes]:
+    for piece in data:
+        for start in range(0, len(piece), frames.DATA_CHUNK_BYTES):
+            yield piece[start : start + frames.DATA_CHUNK_BYTES]
+    yield b""

@@ -1,0 +1,58 @@
+"""Asking after the background processes, restarting them and stopping them."""
+
+import sys
+from typing import get_args
+
+from moorage.client.connection import Connection
+from moorage.home import Home, Role
+from moorage.home.locks import role_holder
+from moorage.keeper import control
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.system import PrepareStop
+
+ROLES: tuple[Role, ...] = get_args(Role)
+
+
+def pids(home: Home) -> dict[Role, int | None]:
+    return {role: role_holder(home, role) for role in ROLES}
+
+
+def restart(home: Home) -> None:
+    """Replace host and hub with ones from the Moorage that is running this."""
+    old = {role: role_holder(home, role) for role in ROLES[1:]}
+    if any(old.values()):
+        _tell_keeper(home, "restart", python=sys.executable)
+        _await_end(home, old)
+    Connection.open(home).close()
+
+
+def stop(home: Home, *, everything: bool = False) -> None:
+    """End the hub and the ephemeral terminals. With `everything`, leave no process behind."""
+    running = pids(home)
+    if not any(running.values()):
+        return
+    if everything or running["hub"] or home.hub_wanted.exists():
+        with Connection.open(home) as hub:
+            hub.call(PrepareStop(all=everything))
+    home.hub_wanted.unlink(missing_ok=True)
+    ending = pids(home) if everything else {ROLES[2]: role_holder(home, "hub")}
+    _tell_keeper(home, "quit" if everything else "reconcile")
+    _await_end(home, ending)
+
+
+def _tell_keeper(home: Home, op: str, **fields: object) -> None:
+    failure = f"the keeper does not answer; see {home.log('keeper')}"
+    try:
+        control.until(lambda: control.ask(home, op, timeout=10, **fields), failure)
+    except control.StartFailure as error:
+        raise MoorageError("failed", str(error)) from None
+
+
+def _await_end(home: Home, old: dict[Role, int | None]) -> None:
+    def ended() -> bool | None:
+        return all(pid is None or role_holder(home, role) != pid for role, pid in old.items()) or None
+
+    try:
+        control.until(ended, f"the background processes did not end; see {home.logs}")
+    except control.StartFailure as error:
+        raise MoorageError("failed", str(error)) from None

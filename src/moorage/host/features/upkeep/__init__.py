@@ -1,0 +1,189 @@
+"""Looking after the screens in memory: activity, syncs, checkpoints and compaction.
+
+The timer runs only while some screen is in memory, so idle terminals cost no CPU at all.
+"""
+
+import asyncio
+import contextlib
+import ctypes
+import sys
+import time
+from dataclasses import dataclass
+
+from moorage.host.core import Host
+from moorage.host.features.upkeep.policy import Resident, next_step
+from moorage.host.terminal import Terminal
+from moorage.protocol.settings import TerminalSettings
+from moorage.protocol.views import Cost, Costs
+from moorage.rpc.channel import Channel
+from moorage.screen import Screen
+
+TICK_SECONDS = 1.0
+# With the time that a sync takes, this keeps a power cut's loss under five seconds.
+SYNC_EVERY_TICKS = 3
+BUSY_SECONDS = 3.0
+ACTIVITY_REFRESH_SECONDS = 15.0
+# A longer log would take over a second to replay.
+CHECKPOINT_AFTER_BYTES = 32 << 20
+RETRY_STORAGE_SECONDS = 5.0
+_CELL_BYTES = 8
+_COMPRESSED_SHARE = 0.1
+
+
+@dataclass
+class _Care:
+    terminal: Terminal
+    loaded_at: float
+    grew_at: float
+    history_mark: int | None = None
+    history_rows: int = 0
+    compressed: bool = False
+    working: bool = False
+    stored_at: float = 0.0
+
+
+def install(host: Host) -> None:
+    upkeep = _Upkeep(host)
+    host.loaded.connect(upkeep.take_on)
+    host.output.connect(upkeep.note_output)
+    host.resized.connect(lambda terminal, _: upkeep.note_inflated(terminal))
+    host.removed.connect(upkeep.drop)
+    host.router.add(Costs, upkeep.costs)
+    host.tasks.start(upkeep.run())
+    host.tasks.start(upkeep.replay_logs())
+
+
+class _Upkeep:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._cared: dict[str, _Care] = {}
+        self._wanted = asyncio.Event()
+        self._storing = asyncio.Lock()
+        self._freed = False
+
+    def take_on(self, terminal: Terminal) -> None:
+        now = time.monotonic()
+        self._cared[terminal.id] = _Care(terminal, loaded_at=now, grew_at=now)
+        self._wanted.set()
+
+    def drop(self, terminal: Terminal) -> None:
+        self._cared.pop(terminal.id, None)
+        self._freed = True
+        self._wanted.set()
+
+    def note_output(self, terminal: Terminal, _: bytes) -> None:
+        if not terminal.observed.busy and terminal.observed.running:
+            terminal.observe(busy=True, last_activity_at=time.time())
+
+    def note_inflated(self, terminal: Terminal) -> None:
+        if care := self._cared.get(terminal.id):
+            care.compressed, care.grew_at = False, time.monotonic()
+
+    async def run(self) -> None:
+        tick = 0
+        while True:
+            await self._wanted.wait()
+            await asyncio.sleep(TICK_SECONDS)
+            tick += 1
+            uncompressed = sum(not care.compressed for care in self._cared.values())
+            for care in list(self._cared.values()):
+                self._refresh_activity(care.terminal)
+                if tick % SYNC_EVERY_TICKS == 0:
+                    for name in care.terminal.journal.take_unsynced():
+                        self._host.syncer.submit(care.terminal.shelf.sync, name)
+                if not care.working:
+                    self._tend(care, uncompressed)
+            if self._freed:
+                self._freed = False
+                self._host.checkpointer.submit(_return_free_memory)
+            if not self._cared:
+                self._wanted.clear()
+
+    async def replay_logs(self) -> None:
+        """Fold what an earlier host logged into checkpoints, one at a time to spare memory."""
+        await self._host.recovered.wait()
+        for terminal in list(self._host.terminals.values()):
+            if terminal.journal.needs_replay and terminal.id in self._host.terminals:
+                await self._store(terminal, page_out=terminal.id not in self._host.viewers)
+
+    def _refresh_activity(self, terminal: Terminal) -> None:
+        observed, quiet_for = terminal.observed, time.monotonic() - terminal.last_output_at
+        if observed.busy:
+            at = time.time() - quiet_for
+            if quiet_for >= BUSY_SECONDS:
+                terminal.observe(busy=False, last_activity_at=at)
+            elif abs(at - (observed.last_activity_at or 0)) >= ACTIVITY_REFRESH_SECONDS:
+                terminal.observe(last_activity_at=at)
+
+    def _tend(self, care: _Care, uncompressed: int) -> None:
+        terminal, now = care.terminal, time.monotonic()
+        screen = terminal.model.peek()
+        mark = screen.history_mark() if screen else None
+        if mark is None or mark != care.history_mark:
+            care.history_mark, care.grew_at, care.compressed = mark, now, False
+            if screen and not screen.alternate:
+                care.history_rows = screen.history_rows
+        resident = Resident(
+            quiet_for=now - max(care.loaded_at, terminal.last_output_at),
+            unchanged_for=now - care.grew_at,
+            compressed=care.compressed,
+            watched=terminal.id in self._host.viewers,
+        )
+        after = self._host.settings.section(TerminalSettings).compact_after_seconds
+        step = next_step(resident, after=after, uncompressed=uncompressed)
+        journal = terminal.journal
+        if journal.broken and now - care.stored_at < RETRY_STORAGE_SECONDS:
+            return
+        if step == "compress":
+            care.compressed = self._freed = True
+            terminal.model.run(Screen.compress)
+        elif step == "page_out" or journal.broken or journal.logged_bytes > CHECKPOINT_AFTER_BYTES:
+            care.working, care.stored_at = True, now
+            storing = self._host.tasks.start(self._store(terminal, page_out=step == "page_out"))
+            storing.add_done_callback(lambda _: setattr(care, "working", False))
+
+    async def _store(self, terminal: Terminal, *, page_out: bool) -> None:
+        # One at a time: each save in waiting would hold a copy of a whole history.
+        async with self._storing:
+            if not terminal.checkpointed or terminal.journal.broken:
+                await terminal.checkpoint()
+        self._refresh_activity(terminal)
+        if page_out and terminal.checkpointed and not terminal.lock.locked():
+            terminal.observe(busy=False)
+            terminal.model.page_out()
+            terminal.shelf.seal()
+            self.drop(terminal)
+        await terminal.record_file.save()
+
+    async def costs(self, _call: Costs, _: Channel) -> dict[str, Cost]:
+        terminals = list(self._host.terminals.values())
+        stored = await asyncio.to_thread(lambda: [t.journal.stored_bytes() for t in terminals])
+        return {t.id: self._cost(t, size) for t, size in zip(terminals, stored, strict=True)}
+
+    def _cost(self, terminal: Terminal, stored_bytes: int) -> Cost:
+        care, size = self._cared.get(terminal.id), terminal.observed.size
+        rows = 0.0
+        if care is None:
+            why = "paged out: nothing printed and no view for a while"
+        elif care.compressed:
+            why = "history compressed: it has stopped growing"
+            rows = size.rows + care.history_rows * _COMPRESSED_SHARE
+        else:
+            why = "its history grew lately"
+            rows = size.rows + care.history_rows
+        asleep = terminal.record.ending in ("suspended", "lost")
+        return Cost(
+            rung="sleeping" if asleep else "resident" if care and not care.compressed else "compact",
+            why="no process; its screen is frozen" if asleep else why,
+            memory_bytes=int(rows * size.cols * _CELL_BYTES),
+            stored_bytes=stored_bytes,
+            viewers=self._host.viewers.get(terminal.id, 0),
+            bytes_read=terminal.bytes_read,
+            bytes_sent=self._host.bytes_sent.get(terminal.id, 0),
+        )
+
+
+def _return_free_memory() -> None:
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError):  # Only glibc has it, and only glibc needs it.
+            ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,1 @@
+"""The hub: what the user authored, the mirror of each host, and the door for all clients."""

@@ -1,0 +1,96 @@
+"""The settings in force: `config.toml` as it changes, or the last good version of it."""
+
+import asyncio
+import contextlib
+import stat
+from pathlib import Path
+
+from moorage.home.files import write_atomically
+from moorage.hub import settings_file
+from moorage.hub.collections import Collections
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.settings import SETTINGS, Settings, SettingsState
+from moorage.rpc.signal import Signal
+
+# A stat a second costs less than a watcher's thread, and follows links and renames too.
+POLL_SECONDS = 1.0
+MAX_FILE_BYTES = 1 << 20
+
+
+class LiveSettings:
+    def __init__(self, path: Path, collections: Collections) -> None:
+        self.current = Settings({})
+        self.error: str | None = None
+        self.changed: Signal[[]] = Signal()
+        self._path = path
+        self._state = collections.live(SETTINGS)
+        self._last_good = collections.private("last-good-settings", str)
+        self._seen: object = ()
+        with contextlib.suppress(MoorageError):
+            self.current = settings_file.parse(self._last_good.get("text", ""))
+        self.refresh()
+
+    async def follow(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            self.refresh()
+
+    def refresh(self) -> None:
+        try:
+            found = self._path.stat()
+            seen: object = (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+        except OSError as error:
+            seen = error.errno
+        if seen == self._seen:
+            return
+        self._seen, before = seen, self.current.as_dict()
+        try:
+            text = self._read()
+            self.current, self.error = settings_file.parse(text), None
+            self._last_good.put("text", text)
+        except MoorageError as error:
+            self.error = f"{self._path}: {error.message}"
+        state = SettingsState(values=self.current.as_dict(), path=str(self._path), error=self.error)
+        self._state.put("current", state)
+        if state.values != before:
+            self.changed.emit()
+
+    def set(self, key: tuple[str, ...], value: object) -> None:
+        if not key:
+            raise MoorageError("invalid", "name a setting, such as terminal.lifetime")
+        self.refresh()
+        try:
+            text = self._read()
+            text = settings_file.with_value(text, key, value)
+            settings_file.parse(text)
+        except (MoorageError, ValueError) as error:
+            if self.error is not None:
+                raise MoorageError("conflict", f"mend the file first: {self.error}") from None
+            cause = str(error).partition(": ")[2] if str(error).startswith("line ") else str(error)
+            raise MoorageError("invalid", cause) from None
+        try:
+            self._write(text)
+        except OSError as error:
+            raise MoorageError("failed", f"cannot write {self._path}: {error.strerror}") from None
+        self.refresh()
+
+    def _read(self) -> str:
+        try:
+            if not stat.S_ISREG((found := self._path.stat()).st_mode):
+                raise MoorageError("invalid", "it is not a file")
+            if found.st_size > MAX_FILE_BYTES:
+                raise MoorageError("limit", f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
+            return settings_file.decode_text(self._path.read_bytes())
+        except FileNotFoundError:
+            return ""
+        except OSError as error:
+            raise MoorageError("failed", f"cannot read it: {error.strerror}") from None
+
+    def _write(self, text: str) -> None:
+        target, mode = self._path.resolve(), 0o600  # Through a link, as into a dotfiles repo.
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists():
+            mode = stat.S_IMODE(target.stat().st_mode)
+            if b"\r\n" in target.read_bytes():
+                text = text.replace("\n", "\r\n")
+        write_atomically(target, text.encode(), mode)

@@ -1,0 +1,46 @@
+"""Which requests come from the app itself, and what a page of ours may do. Pure."""
+
+from collections.abc import Collection
+
+HEADERS = {
+    "Content-Security-Policy": "; ".join(
+        (
+            "default-src 'none'",
+            "script-src 'self'",
+            # xterm.js writes its colours and metrics into style elements.
+            "style-src 'self' 'unsafe-inline'",
+            "img-src 'self' blob: data:",
+            "font-src 'self'",
+            "connect-src 'self'",
+            "manifest-src 'self'",
+            "worker-src 'self'",
+            # The preview of a local web page, which has an origin of its own.
+            "frame-src http://localhost:* http://127.0.0.1:* https://localhost:*",
+            "frame-ancestors 'none'",
+            "base-uri 'none'",
+            "form-action 'none'",
+        )
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def loopback_origins(port: int) -> frozenset[str]:
+    suffix = "" if port == 80 else f":{port}"
+    return frozenset(f"http://{name}{suffix}" for name in ("127.0.0.1", "localhost"))
+
+
+def refusal(host: str | None, origin: str | None, ours: Collection[str]) -> str | None:
+    """Why a request is turned away before its token is looked at, if it is.
+
+    A foreign Host is a page that has pointed its own name at this machine. A request with no
+    Origin is a navigation or comes from a script, and still needs the token.
+    """
+    if host is None or host.lower() not in {known.partition("://")[2] for known in ours}:
+        return "this server does not answer to that host name"
+    if origin is not None and origin not in ours:
+        return "requests from other sites are refused"
+    return None

@@ -1,0 +1,114 @@
+"""The routes, and the checks that every request passes before any of them."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from aiohttp import web
+from msgspec import Struct
+
+from moorage.hub.core import Hub
+from moorage.hub.web import guard
+from moorage.hub.web.calls import failure, serve_call, serve_socket
+from moorage.hub.web.sessions import Sessions
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.frames import MAX_PAYLOAD_BYTES
+from moorage.rpc.channel import decode
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+STATIC = Path(__file__).parent.parent / "static"
+MAX_SIGN_IN_BYTES = 1024
+_TOKEN_PROTOCOL = "token."
+
+
+class _SignIn(Struct):
+    code: str
+
+
+class WebServer:
+    def __init__(self, hub: Hub, sessions: Sessions) -> None:
+        self.port: int | None = None
+        self._hub = hub
+        self._sessions = sessions
+        self._site: web.TCPSite | None = None
+
+        @web.middleware
+        async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+            return await self._check(request, handler)
+
+        app = web.Application(middlewares=[check], client_max_size=MAX_PAYLOAD_BYTES)
+        app.on_response_prepare.append(_add_headers)
+        app.router.add_post("/api/session", self._sign_in)
+        app.router.add_post("/api/call/{method}", lambda request: serve_call(hub, request))
+        app.router.add_get("/api/socket", self._socket)
+        app.router.add_get("/{path:.*}", _static)
+        self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
+
+    async def listen(self, port: int) -> None:
+        """Raises `OSError`, and then goes on listening where it did."""
+        if self._runner.server is None:
+            await self._runner.setup()
+        site = web.TCPSite(self._runner, "127.0.0.1", port)
+        try:
+            await site.start()
+        except OSError:
+            await site.stop()
+            raise
+        if self._site is not None:
+            await self._site.stop()
+        self._site, self.port = site, self._runner.addresses[0][1]
+
+    async def _check(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        ours = guard.loopback_origins(self.port or 0)
+        if why := guard.refusal(request.headers.get("Host"), request.headers.get("Origin"), ours):
+            return failure(MoorageError("forbidden", why))
+        needs_token = request.path.startswith("/api/") and request.path != "/api/session"
+        if needs_token and self._session_of(request) is None:
+            message = "no valid token; run `moorage` to sign in"
+            return failure(MoorageError("forbidden", message), status=401)
+        try:
+            return await handler(request)
+        except MoorageError as error:
+            return failure(error)
+
+    def _session_of(self, request: web.Request) -> str | None:
+        """A browser can set no header on a WebSocket, so there the token is a subprotocol."""
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return self._sessions.key_of(token)
+        for offered in request.headers.get("Sec-WebSocket-Protocol", "").split(","):
+            if offered.strip().startswith(_TOKEN_PROTOCOL):
+                return self._sessions.key_of(offered.strip().removeprefix(_TOKEN_PROTOCOL))
+        return None
+
+    async def _sign_in(self, request: web.Request) -> web.Response:
+        body = await request.clone(client_max_size=MAX_SIGN_IN_BYTES).read()
+        device = request.headers.get("User-Agent", "").encode(errors="replace").decode()
+        token = self._sessions.redeem(decode(body, _SignIn).code, device)
+        if token is None:
+            message = "This sign-in link was used already, or is too old. Run `moorage` for another."
+            return failure(MoorageError("forbidden", message), status=401)
+        self._hub.store.commit()
+        return web.json_response({"token": token})
+
+    async def _socket(self, request: web.Request) -> web.StreamResponse:
+        return await serve_socket(self._hub, request, self._sessions, self._session_of(request))
+
+
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(guard.HEADERS)
+    # The build puts a hash of each asset's content into its name.
+    lasting = request.path.startswith("/assets/") and response.status == 200
+    response.headers["Cache-Control"] = "max-age=31536000, immutable" if lasting else "no-store"
+
+
+async def _static(request: web.Request) -> web.StreamResponse:
+    if not (STATIC / "index.html").exists():
+        raise MoorageError("failed", "the web app is not built; run scripts/setup in the checkout")
+    try:
+        path = (STATIC / (request.match_info["path"] or "index.html")).resolve()
+        if path.is_relative_to(STATIC.resolve()) and path.is_file():
+            return web.FileResponse(path)
+    except (OSError, ValueError):
+        pass
+    raise MoorageError("not_found", "there is no such page")
