@@ -17,6 +17,23 @@ def pids(home: Home) -> dict[Role, int | None]:
     return {role: role_holder(home, role) for role in ROLES}
 
 
+def settled_pids(home: Home, seconds: float = 10) -> dict[Role, int | None]:
+    """While one of the three is being replaced, wait a little for its successor to take over."""
+
+    def settled() -> dict[Role, int | None] | None:
+        found = pids(home)
+        if not (found["keeper"] or found["host"]):
+            return found
+        keeper = control.ask(home, "status", timeout=seconds)
+        whole = found["host"] and (found["hub"] or not home.hub_wanted.exists())
+        return found if keeper and keeper["paired"] and whole else None
+
+    try:
+        return control.until(settled, "", seconds)
+    except control.StartFailure:
+        return pids(home)
+
+
 def restart(home: Home) -> None:
     """Replace host and hub with ones from the Moorage that is running this."""
     old = {role: role_holder(home, role) for role in ROLES[1:]}
@@ -50,7 +67,9 @@ def _tell_keeper(home: Home, op: str, **fields: object) -> None:
 
 def _await_end(home: Home, old: dict[Role, int | None]) -> None:
     def ended() -> bool | None:
-        return all(pid is None or role_holder(home, role) != pid for role, pid in old.items()) or None
+        return (
+            all(pid is None or role_holder(home, role) != pid for role, pid in old.items()) or None
+        )
 
     try:
         control.until(ended, f"the background processes did not end; see {home.logs}")

@@ -17,8 +17,8 @@ from moorage.protocol.records import Size
 from moorage.rpc.signal import Signal
 
 # At a shutdown of the machine our own SIGTERM is close behind the keeper's.
-REVIVE_DELAY_SECONDS = 0.1
-RETRY_SECONDS = 0.05
+REVIVE_DELAY_SECONDS = 0.05
+RETRY_SECONDS = 0.02
 
 log = logging.getLogger(__name__)
 
@@ -108,7 +108,8 @@ class KeeperLink:
 
     async def _ask(self, request: Message) -> Message:
         tag = next(self._tags)
-        self._waiting[tag] = reply = self._loop.create_future()
+        reply: asyncio.Future[Message] = self._loop.create_future()
+        self._waiting[tag] = reply
         self._send(request | {"tag": tag})
         try:
             answer = await reply

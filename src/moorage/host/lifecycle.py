@@ -184,7 +184,7 @@ async def _end(host: Host, terminal: Terminal) -> None:
     program = host.keeper.programs.get(terminal.id)
     terminal.detach()
     # The screen is frozen, but a program that cannot write its goodbye cannot end politely.
-    sink = program and Pty(program.fd, lambda _: None, lambda _: None)
+    sink = Pty(program.fd, lambda _: None, lambda _: None) if program else None
     try:
         await terminal.model.settle()
         if program is not None or record.ending == "exited":
@@ -197,7 +197,7 @@ async def _end(host: Host, terminal: Terminal) -> None:
         await terminal.record_file.save()
         grace = host.settings.section(TerminalSettings).close_grace_seconds
         known = processes.recognize(record.survivors)
-        await processes.end_family(program and program.pid, known, grace)
+        await processes.end_family(program.pid if program else None, known, grace)
     finally:
         if sink is not None:
             sink.close()

@@ -88,6 +88,12 @@ class Pty:
         with contextlib.suppress(OSError):
             set_window(self._master, size.cols, size.rows, cell)
 
+    def size(self) -> Size | None:
+        try:
+            return Size(*os.get_terminal_size(self._master)).clamp()
+        except OSError:
+            return None
+
     def foreground_group(self) -> int | None:
         try:
             return None if self._closed else os.tcgetpgrp(self._master) or None

@@ -138,6 +138,7 @@ class Terminal:
 
     def attach(self, master: int) -> None:
         self.pty = Pty(master, self.journal.append, self.model.feed)
+        self.observe(size=self.pty.size() or self.observed.size)  # The record may be behind.
 
     def detach(self) -> None:
         """Take in what the program has written, and then nothing more."""
@@ -198,7 +199,8 @@ class Terminal:
     def restored(self, restored: Restored) -> None:
         self.offset = restored.offset
         if restored.replayed:
-            self.observe(title=restored.screen.title)
+            size = self.observed.size if self.running else Size(*restored.screen.size)
+            self.observe(title=restored.screen.title, size=size)
         self._tell(restored.untold)
         self._context.loaded.emit(self)
 

@@ -13,7 +13,9 @@ _TABLE = "terminals"
 OBSERVED_SAVE_SECONDS = 5.0
 
 
-def keep_saved(store: Store, authored: Collection[Authored], observed: Collection[Observed]) -> None:
+def keep_saved(
+    store: Store, authored: Collection[Authored], observed: Collection[Observed]
+) -> None:
     stored = decode_records(store, _TABLE, Terminal).values()
     for terminal in sorted(stored, key=lambda terminal: terminal.created_at):
         fields = msgspec.structs.asdict(terminal)

@@ -147,7 +147,9 @@ class Terminals:
         self._store.commit()
         self._spawning.add(authored.id)
         try:
-            seen = await link.call(Spawn(authored.id, launch, size, authored.lifetime, call.inherit))
+            seen = await link.call(
+                Spawn(authored.id, launch, size, authored.lifetime, call.inherit)
+            )
         except MoorageError as error:
             # If the link broke, the host may have it all the same, and will say so.
             if error.code != "unreachable":

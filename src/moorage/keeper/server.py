@@ -45,6 +45,7 @@ class Keeper:
         self._programs: dict[str, Program] = {}
         self._held: dict[str, int] = {}
         self._attached: Wire | None = None
+        self._paired = False  # The attached host has every descriptor, and we have all of its.
         self._missed_pings = 0
         path = home.socket("keeper")
         path.unlink(missing_ok=True)
@@ -111,7 +112,7 @@ class Keeper:
             case "attach":
                 self._attach(wire)
             case "pong":
-                self._missed_pings = 0
+                self._missed_pings, self._paired = 0, True
             case "spawn":
                 return self._spawn(request)
             case "adopt":
@@ -134,15 +135,17 @@ class Keeper:
             "protocol": KEEPER_PROTOCOL,
             "version": __version__,
             "quitting": self._quitting,
+            "paired": self._paired and self._attached is not None,
             **{name: {"pid": s.pid, "failures": s.failures} for name, s in services.items()},
         }
 
     def _attach(self, wire: Wire) -> None:
-        self._attached, self._missed_pings = wire, 0
+        self._attached, self._missed_pings, self._paired = wire, 0, False
         for key, descriptor in self._held.items():
             wire.send({"op": "held", "key": key, "fd": descriptor})
         for program in self._programs.values():
             wire.send({"op": "program", **vars(program)})
+        wire.send({"op": "ping"})
 
     def _spawn(self, request: Message) -> Message:
         if request["id"] in self._programs:

@@ -40,7 +40,7 @@ def command(as_json: bool) -> None:
 
 
 def _report(home: Home) -> dict[str, Any]:
-    pids = processes.pids(home)
+    pids = processes.settled_pids(home)
     report: dict[str, Any] = {role: {"pid": pid} for role, pid in pids.items()}
     report |= {"running": False, "version": __version__, "url": None, "logs": str(home.logs)}
     report |= {"hosts": [], "warnings": [], "terminals": {}}

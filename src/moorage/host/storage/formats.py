@@ -84,7 +84,9 @@ def decode_checkpoint_header(stored: bytes) -> tuple[CheckpointHeader, int]:
     if not stored.startswith(CHECKPOINT_MAGIC) or end < 0:
         raise Damaged("not a checkpoint that this version knows")
     try:
-        return msgspec.json.decode(stored[len(CHECKPOINT_MAGIC) : end], type=CheckpointHeader), end + 1
+        return msgspec.json.decode(
+            stored[len(CHECKPOINT_MAGIC) : end], type=CheckpointHeader
+        ), end + 1
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Damaged(str(error)) from None
 

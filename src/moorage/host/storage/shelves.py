@@ -109,7 +109,9 @@ class MemoryShelf:
     def read(self, name: str, limit: int = -1) -> bytes:
         with self._mapped(name) as memory:
             (length,) = _LENGTH.unpack_from(memory)
-            return memory[_LENGTH.size : _LENGTH.size + (length if limit < 0 else min(length, limit))]
+            return memory[
+                _LENGTH.size : _LENGTH.size + (length if limit < 0 else min(length, limit))
+            ]
 
     def put(self, name: str, content: bytes, room: int = 0) -> None:
         descriptor = _anonymous_memory(_LENGTH.size + max(len(content), room))

@@ -90,8 +90,12 @@ async def serve_socket(
         if key == session and new is None:
             drop()
 
+    def send(kind: Kind, channel: int, payload: bytes) -> None:
+        if not outbox.add(frames.encode_message(kind, channel, payload)):
+            drop()
+
     outbox = _Outbox(socket)
-    callee = Callee(lambda *frame: outbox.add(frames.encode_message(*frame)) or drop(), hub.serve)
+    callee = Callee(send, hub.serve)
     sending = asyncio.create_task(outbox.run())
     try:
         with sessions.tokens.changed.connected(drop_if_revoked):

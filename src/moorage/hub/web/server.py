@@ -86,7 +86,7 @@ class WebServer:
         device = request.headers.get("User-Agent", "").encode(errors="replace").decode()
         token = self._sessions.redeem(decode(body, _SignIn).code, device)
         if token is None:
-            message = "This sign-in link was used already, or is too old. Run `moorage` for another."
+            message = "This sign-in link is used or too old. Run `moorage` for another."
             return failure(MoorageError("forbidden", message), status=401)
         self._hub.store.commit()
         return web.json_response({"token": token})

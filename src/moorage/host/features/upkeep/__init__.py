@@ -173,7 +173,11 @@ class _Upkeep:
             rows = size.rows + care.history_rows
         asleep = terminal.record.ending in ("suspended", "lost")
         return Cost(
-            rung="sleeping" if asleep else "resident" if care and not care.compressed else "compact",
+            rung="sleeping"
+            if asleep
+            else "resident"
+            if care and not care.compressed
+            else "compact",
             why="no process; its screen is frozen" if asleep else why,
             memory_bytes=int(rows * size.cols * _CELL_BYTES),
             stored_bytes=stored_bytes,

@@ -1,6 +1,7 @@
 """Serving views. A terminal that nobody watches has nothing here."""
 
 import asyncio
+from collections.abc import Callable
 
 from moorage.host.core import Host
 from moorage.host.features.views.audience import Audience
@@ -45,9 +46,16 @@ def install(host: Host) -> None:
         for viewer in audiences[terminal.id].viewers if terminal.id in audiences else ():
             viewer.wake()
 
+    def if_watched(tell: Callable[..., None]) -> Callable[..., None]:
+        def listener(terminal: Terminal, *details: object) -> None:
+            if audience := audiences.get(terminal.id):
+                tell(audience, *details)
+
+        return listener
+
     host.router.add(View, view)
-    host.output.connect(lambda t, data: t.id in audiences and audiences[t.id].output(data))
-    host.resized.connect(lambda t, size: t.id in audiences and audiences[t.id].resized(size))
-    host.retired.connect(lambda t: t.id in audiences and audiences[t.id].retired())
-    host.started.connect(lambda t: t.id in audiences and audiences[t.id].started())
+    host.output.connect(if_watched(Audience.output))
+    host.resized.connect(if_watched(Audience.resized))
+    host.retired.connect(if_watched(Audience.retired))
+    host.started.connect(if_watched(Audience.started))
     host.removed.connect(removed)

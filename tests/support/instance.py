@@ -1,0 +1,293 @@
+"""A Moorage of a test's own: its processes, its home, and short ways to drive it."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from moorage.client import Connection, MoorageError, processes
+from moorage.home import Home
+from moorage.keeper.control import until
+from moorage.protocol import terminals as calls
+from moorage.protocol.collections import COLLECTIONS, Watch
+from moorage.protocol.facts import Events
+from moorage.protocol.records import join
+from moorage.protocol.settings import SetSetting
+from moorage.protocol.system import OpenWeb
+
+# Only a failing test ever waits this long.
+PATIENCE = float(os.environ.get("TEST_PATIENCE", 60))
+SCRIPTS = Path(sys.executable).parent
+RECORDER = Path(__file__).with_name("recorder.py")
+BASHRC = "PS1='$ '\nunset HISTFILE\n"
+
+
+class Instance:
+    """`user_home` is its HOME, and `bin` comes first on its PATH. Change `env` before `start`."""
+
+    def __init__(self, folder, state="moorage"):
+        self.folder = Path(folder).resolve()
+        self.user_home = self.folder / "home"
+        self.bin = self.folder / "bin"
+        self.home = Home.at(self.folder / state)
+        for made in (self.user_home, self.bin):
+            made.mkdir(parents=True)
+        (self.user_home / ".bash_profile").write_text(f"PATH={self.path}\n{BASHRC}")
+        (self.user_home / ".bashrc").write_text(BASHRC)
+        (self.user_home / ".gitconfig").write_text(
+            "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+        )
+        self.env = {
+            "HOME": str(self.user_home),
+            "MOORAGE_HOME": str(self.home.state),
+            "PATH": self.path,
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "BROWSER": "true",
+            "TEST_INSTANCE": str(self.folder),  # By this, `destroy` knows what is left.
+        }
+
+    @property
+    def path(self):
+        return os.pathsep.join([str(self.bin), str(SCRIPTS), os.environ["PATH"]])
+
+    # The command line.
+
+    def popen(self, *arguments, env=None, cwd=None, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [SCRIPTS / "moorage", *map(str, arguments)]
+        env = self.env | (env or {})
+        return subprocess.Popen(command, env=env, cwd=cwd or self.user_home, **pipes | options)
+
+    def run(self, *arguments, input=b"", status=0, **options):
+        """Run `moorage`, and check its exit status unless `status` is None."""
+        with self.popen(*arguments, **options) as process:
+            try:
+                out, err = process.communicate(input, timeout=2 * PATIENCE)
+            finally:
+                process.kill()
+        done = subprocess.CompletedProcess(
+            arguments, process.returncode, out.decode(), err.decode()
+        )
+        assert status in (None, done.returncode), done
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def refusal(self, *arguments, **options):
+        """The one line with which a command fails."""
+        (line,) = self.run(*arguments, status=1, **options).stderr.splitlines()
+        return line
+
+    # The processes.
+
+    def start(self):
+        self.run("ls")
+        return self
+
+    def pids(self):
+        return processes.pids(self.home)
+
+    def kill(self, role, number=signal.SIGKILL):
+        """Signal one of the three, and wait until another serves in its place."""
+        old = self.pids()[role]
+        os.kill(old, number)
+        until(lambda: (self.pids()[role] not in (None, old)) or None, f"no new {role}", PATIENCE)
+        processes.settled_pids(self.home, PATIENCE)
+        if role == "host":
+            self.watch("hosts", lambda hosts: hosts["local"].pid not in (None, old))
+        self.connect().close()
+
+    def restart(self):
+        self.run("restart")
+
+    def processes(self):
+        """Everything that runs because of this instance."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("TEST_INSTANCE") == str(self.folder):
+                    found.append(process)
+        return found
+
+    def power_cut(self):
+        """End every process at once. All are stopped first, or they would replace each other."""
+        stopped = set()
+        while running := set(self.processes()) - stopped:
+            _signal_all(running, signal.SIGSTOP)
+            stopped |= running
+        _signal_all(stopped, signal.SIGKILL)
+        gone = lambda: not (self.processes() or any(self.pids().values())) or None  # noqa: E731
+        until(gone, "processes survived SIGKILL", PATIENCE)
+
+    def logged_errors(self):
+        logs = (path.read_text(errors="replace") for path in self.home.logs.glob("*.log"))
+        return "".join(log for log in logs if "Traceback" in log)
+
+    def destroy(self):
+        """Leave no process behind, and fail if one of the three logged an exception."""
+        errors = self.logged_errors()
+        self.power_cut()
+        if (socket := self.home.socket("keeper")).parent.is_symlink():
+            socket.parent.unlink()
+        assert not errors, errors
+
+    # Calls.
+
+    def connect(self):
+        def attempt():
+            with contextlib.suppress(MoorageError):
+                return Connection.open(self.home, start=False)
+
+        return until(attempt, "the hub does not answer", PATIENCE)
+
+    def call(self, call, timeout=PATIENCE, **options):
+        with self.connect() as hub:
+            return hub.call(call, timeout=timeout, **options)
+
+    def set(self, key, value):
+        self.call(SetSetting(tuple(key.split(".")), value))
+
+    def sign_in_url(self):
+        return self.call(OpenWeb(0)).url
+
+    def new(self, *argv, **fields):
+        if "cwd" in fields:
+            fields["cwd"] = str(fields["cwd"])
+        return self.call(calls.NewTerminal(argv=tuple(map(str, argv)), **fields)).authored.id
+
+    def shell(self, **fields):
+        """A login shell, at its prompt."""
+        terminal = self.new(**fields)
+        self.wait_text(terminal, r"^\$ ?$")
+        return terminal
+
+    def python(self, code, *arguments, **fields):
+        return self.new(sys.executable, "-S", "-c", code, *arguments, **fields)
+
+    def recorder(self, prints="", **fields):
+        """A raw-mode program that prints `prints`, and then keeps all the input that it gets."""
+        return Recorder(self, prints, **fields)
+
+    def send(self, terminal, text="", *keys, paste=False):
+        data = text.encode() if isinstance(text, str) else text
+        self.call(calls.Send(terminal, data=True, paste=paste, keys=keys), send=[data])
+
+    def read_bytes(self, terminal, **fields):
+        content = bytearray()
+        self.call(calls.Read(terminal, **fields), receive=content.extend)
+        return bytes(content)
+
+    def read(self, terminal, **fields):
+        return self.read_bytes(terminal, **fields).decode().removesuffix("\n")
+
+    def wait_text(self, terminal, pattern):
+        try:
+            return self.call(calls.WaitText(terminal, pattern))
+        except MoorageError as error:
+            screen = self.read(terminal)
+            raise AssertionError(f"no {pattern!r} ({error}); the screen is:\n{screen}") from None
+
+    def wait_exit(self, terminal):
+        return self.call(calls.WaitExit(terminal))
+
+    def show(self, terminal):
+        halves = self.call(calls.ShowTerminal(terminal))
+        return join(halves.authored, halves.observed)
+
+    def close(self, terminal, purge=True):
+        self.call(calls.CloseTerminal(terminal, purge))
+
+    def sleep(self, terminal):
+        self.call(calls.SleepTerminal(terminal))
+
+    def wake(self, terminal, start="auto"):
+        self.call(calls.WakeTerminal(terminal, start))
+
+    def watch(self, names, holds):
+        """Wait until `holds` is true of the named collections, each a dict, and return that."""
+        names = [names] if isinstance(names, str) else list(names)
+        seen = {}
+        with self.connect() as hub:
+            try:
+                for change in hub.stream(Watch(names), timeout=PATIENCE):
+                    records = seen.setdefault(change.collection, {})
+                    record = COLLECTIONS[change.collection].record
+                    records |= {
+                        k: msgspec.json.decode(v, type=record) for k, v in change.put.items()
+                    }
+                    for key in change.drop:
+                        records.pop(key, None)
+                    if len(seen) == len(names) and (found := holds(*map(seen.get, names))):
+                        return found
+            except MoorageError as error:
+                raise AssertionError(f"it never held ({error}); the last state: {seen}") from None
+        raise AssertionError("the watch ended")
+
+    def until(self, terminal, holds):
+        """Wait until `holds` is true of the joined terminal, and return that terminal."""
+
+        def check(authored, observed):
+            joined = terminal in authored and join(authored[terminal], observed.get(terminal))
+            return joined and holds(joined) and joined
+
+        return self.watch(("authored", "observed"), check)
+
+    def facts(self, terminal=None, kind=None):
+        with self.connect() as hub:
+            facts = list(hub.stream(Events(), timeout=PATIENCE))
+        return [f for f in facts if terminal in (None, f.terminal) and kind in (None, f.kind)]
+
+    def wait_fact(self, terminal, kind, since=0, **fields):
+        with self.connect() as hub:
+            for fact in hub.stream(Events(since, follow=True), timeout=PATIENCE):
+                wanted = {"terminal": terminal, "kind": kind, **fields}
+                if all(getattr(fact, name) == value for name, value in wanted.items()):
+                    return fact
+        raise AssertionError("the events ended")
+
+
+class Recorder:
+    """Tests assert on `received`, and make the program print with `print`."""
+
+    def __init__(self, instance, prints, **fields):
+        self._folder = instance.folder / f"recorder-{os.urandom(4).hex()}"
+        self._folder.mkdir()
+        os.mkfifo(self._folder / "output")
+        self.id = instance.new(sys.executable, "-S", RECORDER, self._folder, **fields)
+        self.print(prints)  # Opening the pipe waits until the program is in raw mode.
+
+    def print(self, output):
+        (self._folder / "output").write_bytes(
+            output.encode() if isinstance(output, str) else output
+        )
+
+    def received(self, ending=b""):
+        """All input so far, once it ends with these bytes or has that many."""
+
+        def arrived():
+            data = (self._folder / "input").read_bytes()
+            enough = len(data) >= ending if isinstance(ending, int) else data.endswith(ending)
+            return data if enough else None
+
+        try:
+            return until(arrived, "", PATIENCE)
+        except Exception:
+            raise AssertionError(f"no {ending!r} in {self.received()[-500:]!r}") from None
+
+    def resizes(self):
+        """The size at each SIGWINCH, as `COLSxROWS`."""
+        return (self._folder / "resizes").read_text().split()
+
+
+def _signal_all(found, number):
+    for process in found:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
