@@ -20,7 +20,7 @@ LINK_SHIFT = 48
 EMPTY = "\0"
 SPACER = "\1"
 
-_WRAPS, _CONTINUES = 1, 2
+_WRAPS, _CONTINUES, _PROMPT = 1, 2, 12
 _STYLE_BYTES = 16
 _CONTENT = (1 << STYLE_SHIFT) - 1
 _KEY = CLUSTER | 0xFFFF << STYLE_SHIFT | PROTECTED | 0xFFFF << LINK_SHIFT
@@ -77,6 +77,10 @@ class Row:
     @property
     def continues(self) -> bool:
         return bool(self.flags & _CONTINUES)
+
+    @property
+    def prompt(self) -> bool:
+        return bool(self.flags & _PROMPT)
 
     def width(self, x: int) -> int:
         """NARROW, WIDE, WIDE_TAIL or WRAP_PADDING."""

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 # Slots 0 to 255 are the palette. These follow it, in the order of OSC 10, 11 and 12.
 FOREGROUND, BACKGROUND, CURSOR = 256, 257, 258
 COMMANDS = frozenset({"4", "10", "11", "12", "104", "110", "111", "112"})
+# A longer command is ignored. Setting the whole palette at once takes about 6 KB.
+MAX_COLOR_BYTES = 16 * 1024
 
 _HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _INDEX = re.compile(r"[0-9]{1,9}")

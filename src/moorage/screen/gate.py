@@ -32,6 +32,10 @@ _HANDLED = re.compile(
 )
 _COULD_BE_HANDLED = re.compile(rb"\x1b(?:\[[0-9;?!]{0,%d})?" % _MAX_PARAMETER_BYTES)
 _OSC_END = re.compile(rb"[\x07\x18\x1a\x1b]")
+_PART_OF_CHARACTER = re.compile(
+    rb"(?:[\xc2-\xf4]|(?!\xe0[\x80-\x9f]|\xed[\xa0-\xbf]|\xf0[\x80-\x8f]|\xf4[\x90-\xbf])"
+    rb"(?:[\xe0-\xf4]|[\xf0-\xf4][\x80-\xbf])[\x80-\xbf])\Z"
+)
 _CONTROLS = bytes(range(0x20))
 _ESC, _BEL = 0x1B, 0x07
 
@@ -58,10 +62,14 @@ class Gate:
     start: bytes = b""
     # The first bytes of the latest escape sequence, which say what kind it is.
     introducer: bytes = b""
+    # An unfinished UTF-8 character. Were the library inside one, it could not be told anything.
+    character: bytes = b""
 
     def split(self, data: bytes) -> Iterator[bytes | Osc | Control]:
         # The library would give DEL a cell.
-        data = data.replace(b"\x7f", b"")
+        data, self.character = self.character + data.replace(b"\x7f", b""), b""
+        if data[-1:] >= b"\x80" and (part := _PART_OF_CHARACTER.search(data, len(data) - 3)):
+            data, self.character = data[: part.start()], part[0]
         passed = len(self.start)
         data, self.start = self.start + data, b""
         last_escape = data.rfind(_ESC)
@@ -98,6 +106,6 @@ class Gate:
     def withheld(self) -> bytes:
         """What the library has not seen of the unfinished sequence."""
         if self.osc is None:
-            return b""
+            return self.character
         # No command starts with a letter, so a view ignores the rest of an overlong string too.
-        return bytes(self.osc) if len(self.osc) <= MAX_OSC_BYTES else b"x"
+        return bytes(self.osc) + self.character if len(self.osc) <= MAX_OSC_BYTES else b"x"

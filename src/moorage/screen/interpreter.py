@@ -5,7 +5,7 @@ web/src/emulator/ applies the same rules to a view, so a change here needs its t
 
 from moorage.screen import colors, replies
 from moorage.screen.colors import Theme
-from moorage.screen.effects import Bell, Effect, Effects, Link, Reply
+from moorage.screen.effects import Bell, Effect, Effects, Link, PromptMark, Reply
 from moorage.screen.gate import FIXED_MODES, SCREEN_MODES, Control, Osc
 from moorage.screen.native import Native
 from moorage.screen.saved import Extras
@@ -16,9 +16,14 @@ MAX_LINK_BYTES = 2000
 
 _CANCEL = b"\x18"
 _CLEAR = b"\x1b[2J"
+_CLEAR_PROTECTED_TOO = b'\x1b[1"q\x1b[0"q' + _CLEAR
 _MAX_PARAMETERS = 24
+_PROMPT = PromptMark("prompt")
+# The body of an OSC that marks the cursor's row as a prompt, and of one that ends the prompt at
+# once: the library's other ideas about prompts would move the cursor and clear rows.
+_MARK_ROW = b"133;P\a\x1b]133;D"
 # DECSTR, which the library lacks, in parts that it has. It ends by saving a cursor at home.
-_SOFT_RESET = (
+SOFT_RESET = (
     b'\x1b[?1;6;45;66;1004;2004;2026;2031l\x1b[?7;25h\x1b[4l\x1b[r\x1b[0m\x1b[0"q\x1b[0 q\x1b[<8u'
     b"\x1b]8;;\x1b\\\x1b(B\x1b)B\x1b*B\x1b+B\x0f\x1b7"
 )
@@ -58,13 +63,15 @@ class Interpreter:
         command = command.lstrip("0") or command[:1]
         if command == "8":
             self._link(text)
-        elif command in colors.COMMANDS:
+        elif command in colors.COMMANDS and len(text.encode()) <= colors.MAX_COLOR_BYTES:
             end = "\a" if osc.ended_by_bell else "\x1b\\"
             changed = self._extras.changed_colors
             for answer in colors.run_command(command, text, changed, self._theme):
                 self._effects.add(Reply(f"\x1b]{answer}{end}".encode()))
         elif effect := self._extras.reports.read(command, text):
             self._effects.add(effect)
+            if effect == _PROMPT and not self._native.alternate:
+                self._write(_MARK_ROW)
 
     def _link(self, text: str) -> None:
         options, _, uri = text.partition(";")
@@ -89,7 +96,7 @@ class Interpreter:
                 self._effects.add(Reply(replies.color_scheme(self._theme)))
             case "p", _:
                 x, y = self._native.cursor
-                self._write(_SOFT_RESET + b"\x1b[%d;%dH" % (y + 1, x + 1))
+                self._write(SOFT_RESET + b"\x1b[%d;%dH" % (y + 1, x + 1))
             case "b", [count]:
                 self._write(b"\x1b[%db" % min(count, MAX_REPEAT))
             case "t", [22] | [22, 0 | 2, *_]:
@@ -105,7 +112,7 @@ class Interpreter:
         # The alternate screen is blank whenever it is entered, as in xterm.js, so that a snapshot
         # need not carry what a program that has gone left on it.
         if mode in SCREEN_MODES and self._native.alternate:
-            sequence = _CLEAR + sequence if final == "l" else sequence
-        elif mode in SCREEN_MODES and mode != 1049 and final == "h":
+            sequence = _CLEAR_PROTECTED_TOO + sequence if final == "l" else sequence
+        elif mode in SCREEN_MODES and final == "h":
             sequence += _CLEAR
         self._write(sequence)

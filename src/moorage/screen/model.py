@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from moorage.screen import colors, keys, records, replies
+from moorage.screen import colors, keys, records, repair, replies
 from moorage.screen.cells import Row
 from moorage.screen.colors import Theme
 from moorage.screen.effects import Effect, Reply
@@ -16,10 +16,7 @@ from moorage.screen.state import State, read_state
 
 MAX_SIDE = 0xFFFF
 
-# By how a sequence starts: a short one that swallows the rest of it in the same way.
-_SWALLOWERS = {b"\x1b[": b"\x1b[0<", b"\x1bP": b"\x1bPz"}
-_SWALLOWERS |= dict.fromkeys((b"\x1b_", b"\x1b^", b"\x1bX"), b"\x1b^")
-_SHOW_PRIMARY = b"\x18\x1b[?47l"
+_AUTOWRAP = 7
 
 
 class Screen:
@@ -73,11 +70,25 @@ class Screen:
         self._extras.cell = cell
         self._native.set_cell_pixels(cell)
         if (cols, rows) != self._size:
-            self._native.keep_history(self._history, min(cols, self._size[0]))
-            self._native.resize(cols, rows)
-            self._size = cols, rows
-            self.set_history(self._history)
+            self._change_size(cols, rows)
         return []
+
+    def _change_size(self, cols: int, rows: int) -> None:
+        growth = cols - self._size[0] if self.alternate else 0
+        if growth < 0:
+            state = self._state(0)
+            repair.prepare_to_narrow(self._native, state, cols)
+        native, autowrap = self._native, self._native.mode(_AUTOWRAP)
+        native.keep_history(self._history, min(cols, self._size[0]))
+        # Without autowrap the library would crop history, not rewrap it.
+        native.set_mode(_AUTOWRAP, True)
+        native.resize(cols, rows)
+        native.set_mode(_AUTOWRAP, autowrap)
+        self._size = cols, rows
+        self.set_history(self._history)
+        if growth > 0:
+            state = self._state(0)
+            repair.finish_widening(self._native, state)
 
     def set_theme(self, theme: Theme) -> list[Effect]:
         changed, self._theme = theme != self._theme, theme
@@ -99,15 +110,17 @@ class Screen:
         shown = _without_blank_end(state.primary.rows)
         if state.on_alternate:
             shown += _without_blank_end(state.showing.rows)
-        native = Native.new(*self._size)
-        native.keep_history(self._history, self._size[0])
-        native.write((paint_rows(shown) + "\r\n").encode() if shown else b"")
-        self._native.close()
-        self._adopt(native, Extras(cell=self._extras.cell), self._history, self._theme)
+        output = paint_rows(shown) + "\r\n" if shown else ""
+        self._start_over(output.encode(), Extras(cell=self._extras.cell))
 
     @property
     def size(self) -> tuple[int, int]:
         return self._size
+
+    @property
+    def cursor(self) -> tuple[int, int]:
+        """Column and row, from 0."""
+        return self._native.cursor
 
     @property
     def title(self) -> str:
@@ -176,13 +189,19 @@ class Screen:
         return keys.encode_paste(text, bracketed=self.bracketed_paste)
 
     def _encode(self, history: int | None) -> records.Encoded:
+        repair.shorten_unfinished(self._native, self._extras.gate.introducer)
         try:
             return records.encode(self._native, history)
         except NativeError:
-            # The library is inside a sequence too long to remember, and so too long to act on.
-            swallower = _SWALLOWERS.get(self._extras.gate.introducer, b"\x1b###")
-            self._native.write(b"\x18" + swallower)
+            self._start_over(repair.redraw(self._native), self._extras)
             return records.encode(self._native, history)
+
+    def _start_over(self, output: bytes, extras: Extras) -> None:
+        native = Native.new(*self._size)
+        native.keep_history(self._history, self._size[0])
+        native.write(output)
+        self._native.close()
+        self._adopt(native, extras, self._history, self._theme)
 
     def _state(self, history: int | None) -> State:
         return read_state(self._encode(history))
@@ -192,7 +211,7 @@ class Screen:
         # Read from a copy, since reading history in place would undo its compression.
         copy = Native.decode(bytes(self._encode(limit).data))
         try:
-            copy.write(_SHOW_PRIMARY)
+            copy.write(repair.SHOW_PRIMARY)
             first = -(copy.history_rows if limit is None else min(limit, copy.history_rows))
             primary = copy.text(first, last, unwrap=unwrap)
         finally:

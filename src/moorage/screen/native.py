@@ -54,6 +54,16 @@ def _get(handle: Any, name: str, ctype: str) -> int:
     return int(out[0])
 
 
+def _allocated(function: Any, *arguments: Any) -> bytes:
+    """Call a function whose last two arguments receive a buffer that it allocates."""
+    out, length = ffi.new("uint8_t**"), ffi.new("size_t*")
+    _check(function(*arguments, out, length), "write out the terminal")
+    try:
+        return bytes(ffi.buffer(out[0], length[0])) if length[0] else b""
+    finally:
+        lib.ghostty_free(ffi.NULL, out[0], length[0])
+
+
 def _on_reply(_handle: Any, inbox: Any, data: Any, length: int) -> None:
     ffi.from_handle(inbox).raised.append(ffi.buffer(data, length)[:])
 
@@ -181,13 +191,33 @@ class Native:
         options = init_sized("GhosttyTerminalSelectionFormatOptions")
         options.emit = lib.GHOSTTY_FORMATTER_FORMAT_PLAIN
         options.unwrap, options.trim, options.selection = unwrap, True, selection
-        out, length = ffi.new("uint8_t**"), ffi.new("size_t*")
         format_rows = lib.ghostty_terminal_selection_format_alloc
-        _check(format_rows(self._handle, ffi.NULL, options[0], out, length), "read the text")
+        return _allocated(format_rows, self._handle, ffi.NULL, options[0]).decode(errors="replace")
+
+    def as_output(self, *, settings: bool) -> bytes:
+        """The showing screen by the library's own formatter, with modes and cursor if asked."""
+        options = init_sized("GhosttyFormatterTerminalOptions")
+        options.emit, options.unwrap = lib.GHOSTTY_FORMATTER_FORMAT_VT, not settings
+        extra = options.extra
+        extra.modes = extra.scrolling_region = extra.keyboard = settings
+        extra.screen.cursor = extra.screen.style = extra.screen.kitty_keyboard = settings
+        made = ffi.new("GhosttyFormatter*")
+        _check(lib.ghostty_formatter_terminal_new(ffi.NULL, made, self._handle, options[0]), "draw")
         try:
-            return str(ffi.buffer(out[0], length[0]), "utf-8", "replace") if length[0] else ""
+            return _allocated(lib.ghostty_formatter_format_alloc, made[0], ffi.NULL)
         finally:
-            lib.ghostty_free(ffi.NULL, out[0], length[0])
+            lib.ghostty_formatter_free(made[0])
+
+    @property
+    def unfinished(self) -> bytes | None:
+        """The sequence that the library is in the middle of; None if it is too long to tell."""
+        try:
+            return _allocated(lib.ghostty_terminal_continuation_alloc, self._handle, ffi.NULL)
+        except NativeError:
+            return None
+
+    def set_mode(self, number: int, on: bool) -> None:
+        self._set("MODE", ffi.new("GhosttyTerminalModeConfig*", (number, on)))
 
     def mode(self, number: int) -> bool:
         config = ffi.new("GhosttyTerminalModeConfig*", (number, False))

@@ -11,17 +11,20 @@ from functools import lru_cache
 from moorage.screen import cells
 from moorage.screen.cells import EMPTY, SPACER, Color, Hyperlink, Row, Style
 
+HINT_COMMAND = 7770
 RESET = "\x1b[0m"
 PROTECT, UNPROTECT = '\x1b[1"q', '\x1b[0"q'
 END_LINK = "\x1b]8;;\x1b\\"
 
+_PROMPT_MARK = "\x1b]133;A\x1b\\"
 _FLAG_CODES = (1, 3, 2, 5, 7, 8, 9, 53)
 _GAP = re.compile(f"{EMPTY}+")
 _EXTRAS = cells.PROTECTED | 0xFFFF << cells.LINK_SHIFT
 
 
 def hint(name: str, *numbers: int) -> str:
-    return f"\x1b]7770;{';'.join([name, *(str(int(number)) for number in numbers)])}\x1b\\"
+    text = ";".join([name, *(str(int(number)) for number in numbers)])
+    return f"\x1b]{HINT_COMMAND};{text}\x1b\\"
 
 
 @lru_cache(maxsize=4096)
@@ -57,9 +60,11 @@ def paint_rows(rows: Sequence[Row]) -> str:
         wraps_out = below is not None and row.wraps and below.continues
         # Wrapping a wide character pads the row above by itself, in the character's own style.
         self_padding = below is not None and wraps_out and _pads_itself(row, below)
+        if row.prompt and not wrapped_in:
+            out.append(_PROMPT_MARK)
         _paint_row(out, row, wrapped_in=wrapped_in, fill=wraps_out, leave_last=self_padding)
-        if row.wraps != wraps_out or row.continues != wrapped_in:
-            out.append(hint("row", row.wraps, row.continues))
+        if row.wraps != wraps_out or row.continues != wrapped_in or (row.prompt and wrapped_in):
+            out.append(hint("row", row.wraps, row.continues, row.prompt))
         if below is not None and not wraps_out:
             out.append("\r\n")
         wrapped_in = wraps_out

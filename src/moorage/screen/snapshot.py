@@ -83,8 +83,7 @@ def _take_on(cursor: Cursor) -> str:
     """Become a saved cursor, while no margins are set."""
     return (
         ("\x1b[?6h" if cursor.origin else "")
-        + _move(cursor.x, cursor.y)
-        + (hint("cursor", cursor.x, cursor.y, True) if cursor.pending_wrap else "")
+        + _place(cursor)
         + sgr(cursor.style)
         + (PROTECT if cursor.protected else "")
         + _charsets(_PLAIN_CHARSETS, cursor.charsets)
@@ -102,18 +101,18 @@ def _alternate_screen(state: State) -> str:
         return ""
     settings = _grid_settings(alternate)
     if not state.on_alternate:
-        if not settings and not alternate.iso_protection:
+        if not settings:
             return ""
         # Hidden, it is blank, but it keeps these for the next program.
         place = _move(alternate.cursor.x, alternate.cursor.y)
-        return f"\x1b[?47h{settings}{_protection_rule(alternate)}{place}\x1b[?47l"
+        return f"\x1b[?47h{settings}{place}\x1b[?47l"
     out = [_shape(primary, blinking=False)]
     here, saved = primary.cursor, primary.saved
-    if saved and (saved.x, saved.y) == (here.x, here.y) and not primary.iso_protection:
+    if saved and saved[:3] == here[:3] and not primary.iso_protection:
         # The usual way in, and the one that other terminals pair with the program's way out.
-        out += [_take_on(saved), "\x1b[?1049h", _leave(saved)]
+        out += [_take_on(saved), "\x1b[?1049h", _leave(saved), "\x1b[2J"]
     else:
-        out += [_protection_rule(primary), _move(here.x, here.y), "\x1b[?47h"]
+        out += [_protection_rule(primary), _place(here), "\x1b[?47h"]
     if primary.shape is not None:
         out.append("\x1b[0 q")
     # xterm.js keeps tab stops for each screen.
@@ -197,6 +196,11 @@ def _cursor_row(state: State) -> Row:
 
 def _move(x: int, y: int) -> str:
     return f"\x1b[{y + 1};{x + 1}H"
+
+
+def _place(cursor: Cursor) -> str:
+    pending = hint("cursor", cursor.x, cursor.y, True) if cursor.pending_wrap else ""
+    return _move(cursor.x, cursor.y) + pending
 
 
 def _move_within_margins(state: State, x: int) -> str:
