@@ -1,0 +1,182 @@
+"""Running a program that has no terminal: with a deadline, and with bounded output."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from moorage.host.environment import clean_environment
+from moorage.protocol.errors import MoorageError
+
+DEFAULT_TIMEOUT_SECONDS = 30.0
+DEFAULT_LIMIT_BYTES = 32 << 20
+MAX_STDERR_BYTES = 16 << 10
+MAX_COMPLAINT_CHARS = 500
+# After SIGTERM, on which git removes its lock files.
+KILL_AFTER_SECONDS = 2.0
+# A hook may leave a background process behind that holds the pipes open for good.
+PIPES_AFTER_EXIT_SECONDS = 2.0
+
+# These would point git at the repository of whatever started Moorage.
+_REPOSITORY_NAMES = frozenset({
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS", "GIT_DIFF_OPTS", "GIT_DIR", "GIT_EXTERNAL_DIFF", "GIT_GLOB_PATHSPECS",
+    "GIT_GRAFT_FILE", "GIT_ICASE_PATHSPECS", "GIT_INDEX_FILE", "GIT_LITERAL_PATHSPECS",
+    "GIT_NAMESPACE", "GIT_NOGLOB_PATHSPECS", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+    "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
+})  # fmt: skip
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_EDITOR": "true",
+    "GIT_PAGER": "cat",
+    "GH_PROMPT_DISABLED": "1",
+    "GH_NO_UPDATE_NOTIFIER": "1",
+    "LANGUAGE": "en",
+    "NO_COLOR": "1",
+    "TERM": "dumb",
+}
+
+
+class Output(NamedTuple):
+    code: int
+    stdout: bytes
+    stderr: bytes
+    cut: bool = False  # It printed more than the limit, and was stopped.
+
+    @property
+    def text(self) -> str:
+        """Without the last newline, and safe to put into a message."""
+        return self.stdout.decode(errors="replace").removesuffix("\n")
+
+    @property
+    def fields(self) -> list[bytes]:
+        """The whole records of `-z` output."""
+        return self.stdout.split(b"\0")[:-1]
+
+    @property
+    def complaint(self) -> str:
+        """Why it failed, in one line."""
+        lines = (self.stderr.strip() or self.stdout).decode(errors="replace").splitlines()
+        said = (line.removeprefix("fatal: ").removeprefix("error: ").strip() for line in lines)
+        whole = " ".join(line for line in said if line and not line.startswith("hint:"))
+        if len(whole) > MAX_COMPLAINT_CHARS:
+            return "…" + whole[-MAX_COMPLAINT_CHARS:]
+        return whole or f"it exited with status {self.code}"
+
+
+class _Collector(asyncio.SubprocessProtocol):
+    def __init__(self, limit: int) -> None:
+        self.stdout, self.stderr = bytearray(), bytearray()
+        self.exited, self.drained = asyncio.Event(), asyncio.Event()
+        self.exited_or_full = asyncio.Event()
+        self._limit = limit
+        self._open = {1, 2}
+
+    @property
+    def full(self) -> bool:
+        return len(self.stdout) > self._limit
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        if fd == 2:
+            self.stderr += data
+            del self.stderr[:-MAX_STDERR_BYTES]
+        elif not self.full:
+            self.stdout += data
+        if self.full:
+            self.exited_or_full.set()
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self._open.discard(fd)
+        if not self._open:
+            self.drained.set()
+
+    def process_exited(self) -> None:
+        self.exited.set()
+        self.exited_or_full.set()
+
+
+async def run_program(
+    argv: Sequence[str],
+    cwd: str | Path,
+    *,
+    stdin: bytes | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    limit: int = DEFAULT_LIMIT_BYTES,
+) -> Output:
+    """`env` is added to a clean environment. Cancelling ends the program and its children.
+
+    Raises `not_found` if the program or the folder is missing, and `timeout`.
+    """
+    collector, name = _Collector(limit), " ".join(argv[:2])
+    transport = await _spawn(collector, argv, cwd, env or {}, piped=stdin is not None)
+    try:
+        if stdin is not None:
+            _feed(transport, stdin)
+        async with asyncio.timeout(timeout):
+            await collector.exited_or_full.wait()
+        if not collector.full:
+            await _wait(collector.drained, PIPES_AFTER_EXIT_SECONDS)
+    except TimeoutError:
+        raise MoorageError("timeout", f"{name} took more than {timeout:g} s in {cwd}") from None
+    finally:
+        await _end(transport, collector)
+    code = 0 if collector.full else transport.get_returncode() or 0
+    return Output(code, bytes(collector.stdout[:limit]), bytes(collector.stderr), collector.full)
+
+
+async def _spawn(
+    collector: _Collector,
+    argv: Sequence[str],
+    cwd: str | Path,
+    env: Mapping[str, str],
+    *,
+    piped: bool,
+) -> asyncio.SubprocessTransport:
+    if any("\0" in part for part in (*argv, str(cwd))):
+        raise MoorageError("invalid", "a name or a path cannot hold a NUL character")
+    inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_NAMES}
+    try:
+        transport, _ = await asyncio.get_running_loop().subprocess_exec(
+            lambda: collector,
+            *argv,
+            cwd=cwd,
+            env=clean_environment(inherited) | _UNATTENDED | dict(env),
+            stdin=asyncio.subprocess.PIPE if piped else asyncio.subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    except OSError as error:
+        if not os.path.isdir(cwd):  # noqa: PTH112 - Path.is_dir raises for a name that is too long.
+            raise MoorageError("not_found", f"there is no folder {cwd}") from None
+        if isinstance(error, FileNotFoundError):
+            raise MoorageError("not_found", f"{argv[0]} is not on the PATH; install it") from None
+        raise MoorageError("failed", f"cannot run {argv[0]} in {cwd}: {error.strerror}") from None
+    return transport
+
+
+def _feed(transport: asyncio.SubprocessTransport, data: bytes) -> None:
+    pipe: asyncio.WriteTransport = transport.get_pipe_transport(0)  # type: ignore[assignment]
+    if not pipe.is_closing():
+        pipe.write(data)
+        pipe.close()
+
+
+async def _end(transport: asyncio.SubprocessTransport, collector: _Collector) -> None:
+    try:
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            if not collector.exited.is_set():
+                with contextlib.suppress(OSError):
+                    os.killpg(transport.get_pid(), number)
+                await _wait(collector.exited, KILL_AFTER_SECONDS)
+    finally:
+        transport.close()
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
