@@ -17,6 +17,9 @@ const state = signal<ConnectionState>("connecting");
 /** `connecting` is only the first attempt. Calls wait during it, and fail at once while offline. */
 export const connection: ReadonlySignal<ConnectionState> = state;
 
+/** The hub has been upgraded, and a reload would bring another build of the app. */
+export const outdated = signal(false);
+
 let wire = greetingWire();
 let wake = (): void => {};
 let started = false;
@@ -109,7 +112,7 @@ function serve(token: string, next: typeof wire): Promise<boolean> {
         state.value = "online";
       }
       // Comparing builds, not versions, cannot loop: the page that loads is the one served.
-      if (mayHaveUpgraded && (await isOutdated())) location.reload();
+      if (mayHaveUpgraded && (await isOutdated())) outdated.value = true;
     });
   });
 }

@@ -1,5 +1,11 @@
 /** What a user can ask of a view, by shortcut, menu or palette. */
 import { call } from "../link";
+import { attempt } from "../ui";
+import { withFocusedView } from "./focus";
+import { viewOf } from "./ladder/seats";
+import { copySelection, pasteFromClipboard } from "./view/clipboard";
+import type { ScrollTarget } from "./view/history";
+import type { View } from "./view/view";
 
 export interface ViewActions {
   hasSelection(): boolean;
@@ -13,7 +19,7 @@ export interface ViewActions {
   copyMode(): void;
   previousPrompt(): void;
   nextPrompt(): void;
-  scroll(to: "top" | "bottom" | "page-up" | "page-down" | "line-up" | "line-down"): void;
+  scroll(to: ScrollTarget): void;
   /** Send text as if it were typed. */
   type(text: string): void;
   /** Send text as a paste: bracketed, if the program asked for that. */
@@ -22,20 +28,34 @@ export interface ViewActions {
   revealLine(text: string, fromBottom: number, match?: string): void;
 }
 
+const NO_PROMPTS = "No prompts are marked here. That needs shell integration.";
+
+/** What needs the view on screen waits for it, and focuses it. */
 export function viewActions(id: string): ViewActions {
-  const nothing = (): void => {};
+  const focused = (act: (view: View) => void) => withFocusedView(id, act);
+  const jump = (direction: -1 | 1) => () =>
+    focused((view) => view.history.jumpToPrompt(direction, () => view.tell(NO_PROMPTS)));
+  const send = (text: string, paste: boolean): void => {
+    const view = viewOf(id);
+    if (view) view[paste ? "paste" : "type"](text);
+    else void attempt(() => call("terminal.send", { terminal: id, text, paste }));
+  };
   return {
-    hasSelection: () => false,
-    copy: nothing,
-    paste: nothing,
-    selectAll: nothing,
-    find: nothing,
-    copyMode: nothing,
-    previousPrompt: nothing,
-    nextPrompt: nothing,
-    scroll: nothing,
-    type: (text) => void call("terminal.send", { terminal: id, text }),
-    pasteText: (text) => void call("terminal.send", { terminal: id, text, paste: true }),
-    revealLine: nothing,
+    hasSelection: () => viewOf(id)?.surface.xterm.hasSelection() ?? false,
+    copy: () => focused(copySelection),
+    paste: () => focused((view) => void pasteFromClipboard(view)),
+    selectAll: () => focused((view) => view.history.selectAll()),
+    find: () => focused((view) => view.finding.value++),
+    copyMode: () => focused((view) => view.copyMode.enter()),
+    previousPrompt: jump(-1),
+    nextPrompt: jump(1),
+    scroll: (to) => viewOf(id)?.history.scroll(to),
+    type: (text) => send(text, false),
+    pasteText: (text) => send(text, true),
+    revealLine: (text, fromBottom, match) =>
+      focused((view) => {
+        const gone = (): void => view.tell("That line is no longer in view or in the history.");
+        view.history.revealLine(text, fromBottom, match, gone);
+      }),
   };
 }

@@ -10,17 +10,11 @@ export interface PathClick {
 }
 
 interface Hooks {
-  isAppKey: (event: KeyboardEvent) => boolean;
   pathClick: ((click: PathClick) => void) | null;
   files: ((terminal: Terminal, files: File[]) => void) | null;
 }
 
-export const hooks: Hooks = { isAppKey: () => false, pathClick: null, files: null };
-
-/** A key for which `isAppKey` is true is left alone, and bubbles up to the app. */
-export function setKeyFilter(isAppKey: Hooks["isAppKey"]): void {
-  hooks.isAppKey = isAppKey;
-}
+export const hooks: Hooks = { pathClick: null, files: null };
 
 /** Paths in output become links once there is a handler. */
 export function onPathClick(handler: NonNullable<Hooks["pathClick"]>): void {

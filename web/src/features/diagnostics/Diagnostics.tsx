@@ -1,0 +1,158 @@
+/** A table of all terminals: where each stands in this page and on its host. */
+import { Activity } from "lucide-preact";
+import { useEffect, useState } from "preact/hooks";
+import { openTerminal, terminalLabel } from "../../app";
+import { call, collection, settings, terminals } from "../../link";
+import type { Cost, Terminal } from "../../protocol/generated";
+import { reportViews, type ViewReport } from "../../terminal";
+import { Badge, Banner, Button, Empty, plural, type Tone } from "../../ui";
+import "./diagnostics.css";
+
+const REFRESH_MS = 1000;
+const ROWS_AT_A_TIME = 100;
+const UNSEEN: ViewReport = {
+  rung: "parked",
+  why: "this page has not shown it",
+  webgl: false,
+  rows: 0,
+  memoryBytes: 0,
+};
+const TONES: Record<string, Tone> = {
+  focused: "accent",
+  visible: "accent",
+  background: "ok",
+  resident: "ok",
+};
+
+interface Row {
+  terminal: Terminal;
+  view: ViewReport;
+  cost: Cost | undefined;
+}
+
+export function Diagnostics() {
+  const costs = useCosts();
+  const [limit, setLimit] = useState(ROWS_AT_A_TIME);
+  const views = reportViews();
+  const rows = terminals.value
+    .map((terminal) => ({
+      terminal,
+      view: views.get(terminal.id) ?? UNSEEN,
+      cost: costs[terminal.id],
+    }))
+    .sort((a, b) => weight(b) - weight(a));
+  if (rows.length === 0) {
+    return (
+      <Empty icon={Activity} title="No terminals">
+        Each one will show here with what it costs.
+      </Empty>
+    );
+  }
+  const total = (of: (row: Row) => number | undefined): number =>
+    rows.reduce((sum, row) => sum + (of(row) ?? 0), 0);
+  return (
+    <div class="diagnostics" role="region" aria-label="Terminals and their costs" tabIndex={0}>
+      {!settings.value.ladder.parking && (
+        <Banner>Parking is off: every view that was shown stays in memory.</Banner>
+      )}
+      <p class="muted">
+        {plural(rows.length, "terminal")}. This page holds{" "}
+        {plural(
+          total(({ view }) => Number(view.rung !== "parked")),
+          "view",
+        )}{" "}
+        with about {amount(total(({ view }) => view.memoryBytes))} of cells. Hosts hold about{" "}
+        {amount(total(({ cost }) => cost?.memory_bytes))} and store{" "}
+        {amount(total(({ cost }) => cost?.stored_bytes))}.
+      </p>
+      <table>
+        <thead>
+          <tr>
+            <th>Terminal</th>
+            <th>In this page</th>
+            <th class="amount">Rows</th>
+            <th class="amount">Cells</th>
+            <th>On its host</th>
+            <th class="amount">Memory</th>
+            <th class="amount">Stored</th>
+            <th class="amount">Printed</th>
+            <th class="amount">Sent to views</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.slice(0, limit).map((row) => (
+            <TerminalRow key={row.terminal.id} {...row} />
+          ))}
+        </tbody>
+      </table>
+      {rows.length > limit && (
+        <Button onClick={() => setLimit(limit + ROWS_AT_A_TIME)}>
+          Show more ({rows.length - limit} left)
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function TerminalRow({ terminal, view, cost }: Row) {
+  const amounts = [cost?.memory_bytes, cost?.stored_bytes, cost?.bytes_read, cost?.bytes_sent];
+  return (
+    <tr data-diagnosed={terminal.id} data-rung={view.rung}>
+      <th scope="row">
+        <button type="button" class="truncate" onClick={() => openTerminal(terminal.id)}>
+          {terminalLabel(terminal)}
+        </button>
+      </th>
+      <Standing rung={view.rung} why={view.webgl ? `${view.why}; WebGL` : view.why} />
+      <td class="amount">{view.rows.toLocaleString("en")}</td>
+      <td class="amount">{amount(view.memoryBytes)}</td>
+      <Standing rung={cost?.rung ?? "unknown"} why={cost?.why ?? "its host has not answered"} />
+      {amounts.map((bytes) => (
+        <td class="amount">{bytes === undefined ? "–" : amount(bytes)}</td>
+      ))}
+    </tr>
+  );
+}
+
+function Standing({ rung, why }: { rung: string; why: string }) {
+  return (
+    <td>
+      <Badge tone={TONES[rung]}>{rung}</Badge> <span class="muted">{why}</span>
+    </td>
+  );
+}
+
+/** By rung and not by bytes, so that rows hold still while they are read. */
+function weight({ view, cost }: Row): number {
+  return 2 * Number(view.rung !== "parked") + Number(cost?.rung === "resident");
+}
+
+function amount(bytes: number): string {
+  if (bytes < 1e3) return `${bytes} B`;
+  return bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** By terminal id, from each host that answers. A slow one holds up no other. */
+function useCosts(): Record<string, Cost> {
+  const [byHost, setByHost] = useState<Record<string, Record<string, Cost>>>({});
+  useEffect(() => {
+    const asking = new Set<string>();
+    const refresh = (): void => {
+      setByHost((last) => ({ ...last }));
+      for (const location of collection("hosts").peek().keys()) {
+        if (asking.has(location) || document.hidden) continue;
+        asking.add(location);
+        void call("host.costs", { location })
+          .catch(() => ({}))
+          .then((costs) => {
+            asking.delete(location);
+            setByHost((last) => ({ ...last, [location]: costs }));
+          });
+      }
+    };
+    refresh();
+    const timer = setInterval(refresh, REFRESH_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return Object.fromEntries(Object.values(byHost).flatMap((costs) => Object.entries(costs)));
+}

@@ -1,0 +1,108 @@
+/** Find in a terminal, through all of its history. */
+import { SearchAddon, type ISearchResultChangeEvent } from "@xterm/addon-search";
+import { CaseSensitive, ChevronDown, ChevronUp, Regex, X } from "lucide-preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { IconButton } from "../ui";
+import type { View } from "./view/view";
+
+const MAX_HIGHLIGHTS = 1000;
+const DECORATIONS = {
+  matchBorder: "#d29922",
+  matchOverviewRuler: "#d29922",
+  activeMatchBorder: "#f0883e",
+  activeMatchColorOverviewRuler: "#f0883e",
+};
+
+export function FindBar({ view }: { view: View }) {
+  const surface = view.stage.shown.value;
+  const input = useRef<HTMLInputElement>(null);
+  const [term, setTerm] = useState(
+    () => /^.{1,200}$/.exec(surface.xterm.getSelection())?.[0] ?? "",
+  );
+  const [caseSensitive, setCaseSensitive] = useState(false);
+  const [regex, setRegex] = useState(false);
+  const [result, setResult] = useState<ISearchResultChangeEvent | null>(null);
+  const search = useMemo(() => new SearchAddon({ highlightLimit: MAX_HIGHLIGHTS }), [surface]);
+  const valid = !regex || isRegex(term);
+  const options = { caseSensitive, regex, decorations: DECORATIONS };
+
+  useLayoutEffect(() => {
+    input.current!.focus();
+    input.current!.select();
+  }, [view.finding.value]);
+  useLayoutEffect(() => {
+    surface.xterm.loadAddon(search);
+    search.onDidChangeResults(setResult);
+    view.history.all();
+    return () => search.dispose();
+  }, [search]);
+  useEffect(() => {
+    if (surface.lifetime.aborted) return;
+    search.clearDecorations();
+    if (valid) search.findPrevious(term, { ...options, incremental: true });
+  }, [search, term, caseSensitive, regex]);
+
+  const step = (older: boolean): void =>
+    void (valid && search[older ? "findPrevious" : "findNext"](term, options));
+  const close = (): void => {
+    view.finding.value = 0;
+    view.focus();
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.isComposing) return;
+    if (event.key === "Escape") close();
+    else if (event.key === "Enter" && event.target === input.current) step(!event.shiftKey);
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  return (
+    <div class="terminal-find" role="search" aria-label="Find in terminal" onKeyDown={onKeyDown}>
+      <input
+        ref={input}
+        aria-label="Find"
+        aria-invalid={!valid}
+        placeholder="Find"
+        spellcheck={false}
+        value={term}
+        onInput={(event) => setTerm(event.currentTarget.value)}
+      />
+      <output>{term && (valid ? describe(result) : "Bad pattern")}</output>
+      <IconButton
+        icon={CaseSensitive}
+        label="Match case"
+        pressed={caseSensitive}
+        onClick={() => setCaseSensitive(!caseSensitive)}
+      />
+      <IconButton
+        icon={Regex}
+        label="Regular expression"
+        pressed={regex}
+        onClick={() => setRegex(!regex)}
+      />
+      <IconButton icon={ChevronUp} label="Older match" hint="Enter" onClick={() => step(true)} />
+      <IconButton
+        icon={ChevronDown}
+        label="Newer match"
+        hint="Shift+Enter"
+        onClick={() => step(false)}
+      />
+      <IconButton icon={X} label="Close find" hint="Esc" onClick={close} />
+    </div>
+  );
+}
+
+function describe(result: ISearchResultChangeEvent | null): string {
+  if (!result || result.resultCount === 0) return "No match";
+  const count = result.resultCount >= MAX_HIGHLIGHTS ? `${MAX_HIGHLIGHTS}+` : result.resultCount;
+  return result.resultIndex < 0 ? `${count} matches` : `${result.resultIndex + 1} of ${count}`;
+}
+
+function isRegex(pattern: string): boolean {
+  try {
+    new RegExp(pattern);
+    return true;
+  } catch {
+    return false;
+  }
+}

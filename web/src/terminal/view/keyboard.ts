@@ -1,0 +1,111 @@
+/** Keys and composed text: which go to the program, and which to the view or the browser. */
+import { IS_MAC } from "../platform";
+import { copySelection } from "./clipboard";
+import { endComposition, usesKittyKeys } from "./internals";
+import type { Surface } from "./surface";
+import type { View } from "./view";
+
+const IME_KEY_CODE = 229;
+const MODIFIER_KEYS = new Set(["Shift", "Control", "Alt", "Meta", "CapsLock"]);
+// On-screen keyboards edit the text area in place of pressing keys.
+const EDITS: Record<string, string> = { deleteContentBackward: "\x7f", insertLineBreak: "\r" };
+
+export function bindKeyboard(view: View, surface: Surface): void {
+  const { xterm } = surface;
+  // The release of a key that the program never saw pressed is not reported to it either.
+  const passed = new Set<string>();
+  xterm.attachCustomKeyEventHandler((event) => {
+    if (event.type === "keyup") return passed.delete(event.code);
+    if (event.type === "keypress") return !view.copyMode.active.peek();
+    if (leftToBrowser(event)) return false;
+    if (view.copyMode.press(event) || ownKey(view, surface, event)) {
+      event.preventDefault();
+      event.stopPropagation();
+      return false;
+    }
+    passed.add(event.code);
+    return true;
+  });
+  bindText(view, surface);
+}
+
+function chordOf(event: KeyboardEvent): string {
+  const { ctrlKey, altKey, shiftKey, metaKey, key, code } = event;
+  // On a layout without Latin letters, shortcuts go by the key's place.
+  const name = /^[^\0-\x7f]$/.test(key) ? code.replace("Key", "") : key;
+  const held = [ctrlKey && "ctrl", altKey && "alt", shiftKey && "shift", metaKey && "meta"];
+  return [...held.filter(Boolean), name.toLowerCase()].join("+");
+}
+
+/** The browser's own paste needs no permission, and its Command keys are never a program's. */
+function leftToBrowser(event: KeyboardEvent): boolean {
+  const chord = chordOf(event);
+  if (IS_MAC && event.metaKey) return /^(shift\+)?meta\+[^a]$/.test(chord);
+  return chord === "ctrl+shift+v" || chord === "shift+insert";
+}
+
+function ownKey(view: View, surface: Surface, event: KeyboardEvent): boolean {
+  const { xterm } = surface;
+  const chord = chordOf(event);
+  if (chord === "ctrl+shift+c" || chord === "ctrl+insert") copySelection(view);
+  else if (chord === "meta+a" && IS_MAC) view.history.selectAll();
+  else if (chord === "shift+pageup" && !surface.alternate.peek()) view.history.scroll("page-up");
+  else if (chord === "shift+pagedown" && !surface.alternate.peek())
+    view.history.scroll("page-down");
+  // Agents take a line feed for "new line, do not submit", and shells take it for Enter.
+  else if (chord === "shift+enter" && !usesKittyKeys(xterm)) xterm.input("\n");
+  else return false;
+  return true;
+}
+
+/**
+ * Sends composed and inserted text in the order of its events. xterm.js reads it back from the
+ * text area on timers, which doubles and drops syllables under fast typing.
+ */
+function bindText(view: View, surface: Surface): void {
+  const { xterm } = surface;
+  const on = surface.intercept.bind(surface);
+  let composed: string | null = null;
+  let sentByKey: string | null = null;
+  const send = (text: string | null | undefined): void => {
+    if (text && !view.copyMode.active.peek()) xterm.input(text);
+  };
+  const commit = (text: string): void => {
+    if (composed === null) return;
+    composed = null;
+    endComposition(xterm);
+    send(text);
+    view.engage("composing", false);
+  };
+
+  xterm.onKey(({ key }) => (sentByKey = key));
+  on("keyup", () => (sentByKey = null));
+  on("keydown", (event) => {
+    sentByKey = null;
+    const asMeta = IS_MAC && event.altKey && xterm.options.macOptionIsMeta;
+    if (event.keyCode === IME_KEY_CODE && !asMeta) event.stopPropagation();
+    else if (composed !== null && !MODIFIER_KEYS.has(event.key)) {
+      commit(composed);
+      xterm.textarea!.value = "";
+    }
+  });
+  on("compositionstart", () => {
+    composed = "";
+    view.engage("composing", true);
+  });
+  on("compositionupdate", ({ data }) => {
+    if (composed !== null) composed = data;
+  });
+  on("compositionend", (event) => {
+    event.stopPropagation();
+    commit(event.data);
+  });
+  on("input", (event) => {
+    event.stopPropagation();
+    if (!(event instanceof InputEvent) || composed !== null) return;
+    const text = event.inputType === "insertText" ? event.data : EDITS[event.inputType];
+    if (text !== sentByKey) send(text);
+    sentByKey = null;
+    if (text && !xterm.options.screenReaderMode) xterm.textarea!.value = "";
+  });
+}

@@ -1,0 +1,170 @@
+/** One xterm.js, from its snapshot to its end. It is only ever appended to. */
+import { batch, signal } from "@preact/signals";
+import { Terminal, type ITerminalOptions } from "@xterm/xterm";
+import "@xterm/xterm/css/xterm.css";
+import { conform, EMULATOR_OPTIONS } from "../../emulator";
+import type { Size, Snapshot } from "../../protocol/generated";
+import { optionsOf, type Look } from "../look";
+import { paintNow, undoScaleForMouse, useWholePixelCells } from "./internals";
+
+const SYNCHRONIZED_UPDATE = 2026;
+const MAX_UNPAINTED_MS = 50;
+
+export class Surface {
+  readonly element = document.createElement("div");
+  readonly xterm: Terminal;
+  readonly emulator: ReturnType<typeof conform>;
+  readonly size;
+  readonly cell = signal({ width: 8, height: 16 });
+  readonly scrolledUp = signal(false);
+  readonly selected = signal(false);
+  readonly alternate = signal(false);
+  readonly mouseTaken = signal(false);
+  state: "blank" | "restoring" | "ready" = "blank";
+  /** It grew taller or wider than the rows it had, so its screen may differ from the host's. */
+  outgrown = false;
+  private lacking = false;
+  private limit = 0;
+  private trimmedTo: number | null = null;
+  private options: ITerminalOptions;
+  private paintedAt = 0;
+  private readonly ended = new AbortController();
+
+  constructor(parent: HTMLElement, size: Size, look: Look) {
+    this.size = signal(size);
+    this.options = optionsOf(look);
+    this.element.className = "terminal-surface unready";
+    parent.append(this.element);
+    const xterm = new Terminal({
+      ...EMULATOR_OPTIONS,
+      ...this.options,
+      ...size,
+      altClickMovesCursor: false,
+      showCursorImmediately: true,
+    });
+    this.xterm = xterm;
+    this.emulator = conform(xterm);
+    xterm.open(this.element);
+    useWholePixelCells(xterm);
+    undoScaleForMouse(xterm);
+    for (const on of [xterm.onWriteParsed, xterm.onScroll, xterm.onSelectionChange]) {
+      on(() => this.observe());
+    }
+    xterm.onDimensionsChange(() => this.observe());
+    xterm.onRender(() => (this.paintedAt = this.state === "ready" ? performance.now() : 0));
+    xterm.parser.registerCsiHandler({ prefix: "?", final: "h" }, (modes) => {
+      if (modes.includes(SYNCHRONIZED_UPDATE)) this.paintBetweenUpdates();
+      return false;
+    });
+    this.observe();
+  }
+
+  /** Aborts when the surface is disposed. */
+  get lifetime(): AbortSignal {
+    return this.ended.signal;
+  }
+
+  /** It has drawn a whole frame since its snapshot. */
+  get painted(): boolean {
+    return this.paintedAt > 0;
+  }
+
+  get historyRows(): number {
+    return this.xterm.buffer.normal.baseY;
+  }
+
+  /** The host has older rows than these. */
+  get missing(): boolean {
+    return (this.lacking || this.trimmedFull) && this.historyRows < this.limit;
+  }
+
+  /** Hear an event before xterm.js does. */
+  intercept<K extends keyof HTMLElementEventMap>(
+    type: K,
+    listener: (event: HTMLElementEventMap[K]) => void,
+  ): void {
+    const options = { capture: true, passive: false, signal: this.lifetime };
+    this.element.addEventListener(type, listener, options);
+  }
+
+  /** Take on a snapshot's size and limits, before any of its bytes. */
+  prepare(snapshot: Snapshot): void {
+    this.state = "restoring";
+    this.emulator.resize(snapshot.size.cols, snapshot.size.rows);
+    this.account(snapshot);
+  }
+
+  account({ history, history_total, history_limit }: Snapshot): void {
+    this.lacking = history < Math.min(history_total, history_limit);
+    this.limit = history_limit;
+    this.xterm.options.scrollback = Math.min(this.trimmedTo ?? Infinity, history_limit);
+  }
+
+  resize(size: Size, done: () => void): void {
+    const grows = size.cols > this.xterm.cols || size.rows > this.xterm.rows;
+    const { missing } = this;
+    this.emulator.resize(size.cols, size.rows);
+    this.emulator.write(new Uint8Array(), () => {
+      this.outgrown ||= grows && missing && this.historyRows === 0;
+      this.observe();
+      done();
+    });
+  }
+
+  /** Keep only so many rows of history; null goes back to the configured limit. */
+  trim(rows: number | null): void {
+    if (rows === this.trimmedTo) return;
+    this.lacking ||= this.trimmedFull;
+    this.trimmedTo = rows;
+    this.xterm.options.scrollback = Math.min(rows ?? Infinity, this.limit);
+  }
+
+  show(): void {
+    this.element.classList.remove("unready");
+    this.observe();
+    paintNow(this.xterm);
+  }
+
+  setLook(look: Look): void {
+    const [before, after] = [this.options, optionsOf(look)];
+    const changed = Object.entries(after).filter(
+      ([key, value]) => JSON.stringify(value) !== JSON.stringify(before[key as keyof typeof after]),
+    );
+    this.options = after;
+    this.xterm.options = Object.fromEntries(changed);
+  }
+
+  dispose(): void {
+    this.ended.abort();
+    this.emulator.dispose();
+    this.xterm.dispose();
+    this.element.remove();
+  }
+
+  private get trimmedFull(): boolean {
+    return this.trimmedTo !== null && this.historyRows >= this.trimmedTo;
+  }
+
+  private observe(): void {
+    const { buffer, cols, rows, dimensions, modes } = this.xterm;
+    const width = dimensions!.device.cell.width / devicePixelRatio;
+    const height = dimensions!.device.cell.height / devicePixelRatio;
+    const [size, cell] = [this.size.peek(), this.cell.peek()];
+    batch(() => {
+      if (size.cols !== cols || size.rows !== rows) this.size.value = { cols, rows };
+      if (cell.width !== width || cell.height !== height) this.cell.value = { width, height };
+      this.scrolledUp.value = buffer.active.viewportY < buffer.active.baseY;
+      this.selected.value = this.xterm.hasSelection();
+      this.alternate.value = buffer.active.type === "alternate";
+      this.mouseTaken.value = modes.mouseTrackingMode !== "none";
+    });
+  }
+
+  /** Updates that follow back to back can cover every frame, and xterm.js would paint none. */
+  private paintBetweenUpdates(): void {
+    const overdue = !this.painted || performance.now() - this.paintedAt > MAX_UNPAINTED_MS;
+    if (overdue && this.state === "ready" && !this.xterm.modes.synchronizedOutputMode) {
+      paintNow(this.xterm);
+    }
+  }
+}

@@ -1,0 +1,106 @@
+/** A view's stream: opened whenever the host can be reached, and resumed where it left off. */
+import { computed, signal } from "@preact/signals";
+import { stream, type OpenStream } from "../../link";
+import type { Size, Streams } from "../../protocol/generated";
+import { whyUnreachable } from "../reach";
+import type { Feed } from "./feed";
+
+const FIRST_RETRY_MS = 100;
+const LAST_RETRY_MS = 5000;
+
+type Note = Streams["terminal.view"]["note"];
+
+export interface TetherOwner {
+  /** A new stream knows nothing of this view: its size and focus have to be told again. */
+  opened(): void;
+  closed(why: string): void;
+  /** The terminal's size, or null if it is what it was before the stream was resumed. */
+  sized(size: Size | null): void;
+  refused(message: string): void;
+  output(): void;
+}
+
+export class Tether {
+  /** Why the last stream ended, until the next one has answered. */
+  readonly failure = signal<string | null>(null);
+  private channel: OpenStream<"terminal.view"> | null = null;
+  private retryMs = FIRST_RETRY_MS;
+  private retry: number | undefined;
+  private readonly reachable = computed(() => whyUnreachable(this.id) === null);
+  private unsubscribe = (): void => {};
+
+  constructor(
+    private readonly id: string,
+    private readonly feed: Feed,
+    private readonly owner: TetherOwner,
+  ) {}
+
+  get sending(): boolean {
+    return (this.channel?.backlog ?? 0) > 0;
+  }
+
+  start(): void {
+    this.unsubscribe = this.reachable.subscribe(() => this.open());
+  }
+
+  note(note: Note): void {
+    this.channel?.note(note);
+  }
+
+  /** Why input would be refused now. It is never kept for later, when it could mean harm. */
+  whyClosed(): string | null {
+    return whyUnreachable(this.id) ?? (this.channel ? null : this.failure.peek());
+  }
+
+  write(bytes: Uint8Array): void {
+    this.channel?.write(bytes);
+    this.feed.typed();
+  }
+
+  dispose(): void {
+    this.unsubscribe();
+    clearTimeout(this.retry);
+    this.channel?.cancel();
+    this.channel = null;
+  }
+
+  private open(): void {
+    if (this.channel || !this.reachable.peek()) return;
+    clearTimeout(this.retry);
+    const { feed } = this;
+    const channel = stream(
+      "terminal.view",
+      { terminal: this.id, history: 0, resume: feed.position },
+      {
+        item: (item) => {
+          this.retryMs = FIRST_RETRY_MS;
+          this.failure.value = null;
+          if (item.type === "input_refused") return this.owner.refused(item.message);
+          if (item.type === "snapshot") feed.snapshot(item);
+          if (item.type === "resized") feed.resized(item.size);
+          this.owner.sized(item.type === "resumed" ? null : item.size);
+        },
+        data: (bytes) => {
+          feed.data(bytes);
+          this.owner.output();
+        },
+        end: (error) => this.ended(error?.message ?? "The terminal's stream ended"),
+      },
+    );
+    this.channel = channel;
+    feed.attach({
+      ack: (count) => channel.ack(count),
+      wantSnapshot: () => channel.note({ type: "want_history", rows: 0 }),
+    });
+    this.owner.opened();
+  }
+
+  private ended(why: string): void {
+    if (this.sending) this.owner.refused("the link dropped, and the last of it may be lost");
+    this.channel = null;
+    this.failure.value = why;
+    this.owner.closed(why);
+    this.retry = window.setTimeout(() => this.open(), this.retryMs);
+    this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
+  }
+}
