@@ -8,9 +8,12 @@ import "./app/actions";
 import { App } from "./app/App";
 import { followAddress } from "./app/address";
 import { applyTheme } from "./app/theme";
+import { reloadAfterUpgrade } from "./app/upgrade";
+import "./canvas/actions";
 import "./layout/actions";
 import { start } from "./link";
 import "./palette/sources";
+import "./settings/actions";
 import { listenForShortcuts } from "./shortcuts/keys";
 
 import.meta.glob("./features/*/index.{ts,tsx}", { eager: true });
@@ -19,4 +22,5 @@ start();
 applyTheme();
 followAddress();
 listenForShortcuts();
+reloadAfterUpgrade();
 render(<App />, document.getElementById("app")!);

@@ -88,6 +88,26 @@ class AppearanceSettings(Section, frozen=True):
     line_height: Annotated[
         float, Meta(ge=1, le=2, description="The height of a row, as a multiple of the font's.")
     ] = 1.1
+    cursor: Annotated[
+        Literal["block", "bar", "underline"],
+        Meta(description="The cursor's shape, until a program chooses another."),
+    ] = "block"
+    cursor_blink: Annotated[bool, Meta(description="Blink the cursor.")] = False
+    minimum_contrast: Annotated[
+        float,
+        Meta(
+            ge=1, le=21, description="Adjust text colours to reach this contrast ratio. 1: never."
+        ),
+    ] = 1
+    copy_on_select: Annotated[bool, Meta(description="Copy text as soon as it is selected.")] = (
+        False
+    )
+    option_as_meta: Annotated[
+        bool, Meta(description="On macOS, send Option as Meta in place of typing accents.")
+    ] = False
+    screen_reader: Annotated[
+        bool, Meta(description="Expose the terminals' text to screen readers. Drawing is slower.")
+    ] = False
 
     def default_palette(self, system: Scheme) -> Palette:
         scheme = system if self.theme == "system" else self.theme

@@ -1,9 +1,11 @@
 /** What the user must know about the app as a whole. */
-import { CloudOff, HardDrive, Moon } from "lucide-preact";
+import { CloudOff, HardDrive, Moon, X } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, collection, connection, reconnectNow, settings, terminals } from "../link";
-import { attempt, Banner, Button, plural } from "../ui";
+import { call, collection, connection, outdated, reconnectNow, settings, terminals } from "../link";
+import { attempt, Banner, Button, IconButton, messageOf, plural } from "../ui";
 import { wakeTerminals } from "./lifecycle";
+
+const MAX_WARNINGS_SHOWN = 2;
 
 export function Banners() {
   const error = collection("settings").value.get("current")?.error;
@@ -19,9 +21,37 @@ export function Banners() {
         </div>
       )}
       {error && <Banner tone="danger">{error} The last good settings stay in force.</Banner>}
+      {outdated.value && (
+        <Banner tone="accent" actions={<Button onClick={() => location.reload()}>Reload</Button>}>
+          Moorage was upgraded. Reload when you have finished here: no terminal is affected.
+        </Banner>
+      )}
+      <Warnings />
       <AfterReboot />
     </>
   );
+}
+
+/** Such as a full disk. One that was dismissed shows again after a reload, if it still holds. */
+function Warnings() {
+  const [dismissed, setDismissed] = useState<string[]>([]);
+  const ofHosts = [...collection("hosts").value.values()].flatMap(({ location, warnings }) =>
+    warnings.map((text) => (location === "local" ? text : `${location}: ${text}`)),
+  );
+  const all = new Set([...(collection("warnings").value.get("hub") ?? []), ...ofHosts]);
+  return [...all]
+    .filter((text) => !dismissed.includes(text))
+    .slice(0, MAX_WARNINGS_SHOWN)
+    .map((text) => (
+      <Banner
+        key={text}
+        actions={
+          <IconButton icon={X} label="Dismiss" onClick={() => setDismissed([...dismissed, text])} />
+        }
+      >
+        {messageOf(text)}
+      </Banner>
+    ));
 }
 
 function AfterReboot() {

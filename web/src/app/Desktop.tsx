@@ -1,6 +1,7 @@
 /** The frame on a large screen: the sidebar, the tabs or the canvas, and the right panel. */
 import { ChevronDown } from "lucide-preact";
 import { useRef } from "preact/hooks";
+import { Canvas } from "../canvas/Canvas";
 import { Floating } from "../layout/Floating";
 import "../layout/layout.css";
 import { Splits } from "../layout/Splits";
@@ -8,11 +9,10 @@ import { layout } from "../layout/store";
 import { StripEnd, TabStrip } from "../layout/TabStrip";
 import { RightPanel } from "../panes/RightPanel";
 import { Sidebar } from "../sidebar/Sidebar";
-import { IconButton, showMenu, Splitter, useSize } from "../ui";
-import { ActionButton, actionEntry } from "./ActionButton";
+import { IconButton, Splitter, useSize } from "../ui";
+import { ActionButton, newMenu } from "./ActionButton";
 import { Banners } from "./Banners";
-import { activeTerminal, currentPlace, currentTab, mode, page, sidebarOpen } from "./navigation";
-import { registeredEntries } from "./registry";
+import { activeTerminal, currentTab, mode, page, sidebarOpen } from "./navigation";
 import { PageView, Welcome } from "./screens";
 import { remembered } from "./signals";
 
@@ -43,16 +43,6 @@ export function Desktop() {
       </main>
     </div>
   );
-}
-
-export function newMenu(event: Event): void {
-  showMenu(event, [
-    ...["terminal.new", "terminal.new_ephemeral", "terminal.new_with"].map(actionEntry),
-    "separator",
-    ...registeredEntries("new", currentPlace.value),
-    "separator",
-    actionEntry("terminal.reopen"),
-  ]);
 }
 
 function Toolbar() {
@@ -95,7 +85,7 @@ function Terminals() {
       <Toolbar />
       <div ref={ref} class="stage">
         <div class="fill" data-area="terminals">
-          {width > 0 && <Tabs />}
+          {width > 0 && (mode.value === "canvas" && activeTerminal.value ? <Canvas /> : <Tabs />)}
         </div>
         <RightPanel terminal={activeTerminal.value} room={width} />
       </div>

@@ -1,12 +1,17 @@
 /** Changes to a terminal's authored half: its name, intent, theme and panels. */
+import { signal } from "@preact/signals";
 import { call, terminal } from "../link";
 import type { RightPanel, SubPanel, Terminal, UpdateTerminal } from "../protocol/generated";
 import { attempt, prompt } from "../ui";
 import { terminalLabel } from "./describe";
 import { rightPanelTabs } from "./registry";
+import { isPhone } from "./signals";
 
 export const DEFAULT_SUB_PANEL: SubPanel = { open: true, share: 0.35, active_id: null };
 const CLOSED_RIGHT_PANEL: RightPanel = { open: false, tab: "", width: 480, path: null, url: null };
+
+/** The terminal whose right panel this page opened. Only that one covers a phone's screen. */
+export const phonePanel = signal<string | null>(null);
 
 /** False, after a toast, if the hub did not take the change. */
 export async function updateTerminal(
@@ -25,6 +30,7 @@ export async function changeSubPanel(id: string, change: Partial<SubPanel>): Pro
 export function changeRightPanel(id: string, change: Partial<RightPanel>): Promise<boolean> {
   const panel = terminal(id).peek()?.right_panel ?? CLOSED_RIGHT_PANEL;
   const tab = panel.tab || (rightPanelTabs.all.peek()[0]?.id ?? "");
+  if (change.open !== undefined) phonePanel.value = change.open ? id : null;
   return updateTerminal(id, { right_panel: { ...panel, tab, ...change } });
 }
 
@@ -36,7 +42,8 @@ export function openRightPanel(id: string, change: Partial<RightPanel> = {}): Pr
 /** Close the panel if it shows `tab` (or, with none given, any tab), or else open it there. */
 export function toggleRightPanel(id: string, tab?: string): Promise<boolean> {
   const panel = terminal(id).peek()?.right_panel;
-  const showing = !!panel?.open && (!tab || panel.tab === tab);
+  const covered = isPhone.peek() && phonePanel.peek() !== id;
+  const showing = !!panel?.open && !covered && (!tab || panel.tab === tab);
   return changeRightPanel(id, { open: !showing, ...(tab && { tab }) });
 }
 

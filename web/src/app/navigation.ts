@@ -6,12 +6,12 @@ import { collection, terminal } from "../link";
 import type { Place } from "../sidebar/policy";
 import { focusTerminal } from "../terminal";
 import { changeSubPanel } from "./authoring";
-import { mediaQuery, remembered } from "./signals";
+import { isPhone, remembered } from "./signals";
 import { grouping, ordered } from "./workspace";
 
 const MAX_RECENT = 50;
 
-export const isPhone = mediaQuery("(max-width: 700px), (pointer: coarse) and (max-height: 500px)");
+export { isPhone };
 export const mode = signal<"tabs" | "canvas">("tabs");
 export const page = signal<{ id: string; params: Record<string, string> } | null>(null);
 /** `terminal`, `list`, or the id of a registered phone tab. */
@@ -20,13 +20,16 @@ export const sidebarOpen = remembered("sidebar", true);
 /** Ids, the last one opened first. Some may be closed, and a new one may not have come yet. */
 export const recent = remembered<readonly string[]>("recent", []);
 
+/** Set each time that a terminal is asked for, even the active one. */
+export const opened = signal<{ id: string } | null>(null);
+
 const rootOf = (id: string) => roots.value.get(id) ?? id;
 const floats = (id: string) => layout.value.floating?.terminal === rootOf(id);
 
 function latest(wanted: (id: string) => boolean): string | null {
   const known = collection("authored").value;
-  const opened = recent.value.find((id) => known.has(id) && wanted(id));
-  return opened ?? ordered.value.find(({ id }) => wanted(id))?.id ?? null;
+  const used = recent.value.find((id) => known.has(id) && wanted(id));
+  return used ?? ordered.value.find(({ id }) => wanted(id))?.id ?? null;
 }
 
 /** The terminal last used in the tab that shows. */
@@ -69,6 +72,7 @@ export function openTerminal(id: string, { focus = true } = {}): void {
     page.value = null;
     phoneTab.value = "terminal";
     activate(id);
+    opened.value = { id };
     if (!isPhone.value && mode.value === "tabs") uncover(id);
   });
   if (focus) focusTerminal(id);

@@ -29,6 +29,8 @@ export function mediaQuery(query: string): ReadonlySignal<boolean> {
   return matches;
 }
 
+export const isPhone = mediaQuery("(max-width: 700px), (pointer: coarse) and (max-height: 500px)");
+
 /** Resolves once `condition`, which reads signals, holds. */
 export async function until(condition: () => unknown): Promise<void> {
   let stop!: () => void;

@@ -1,6 +1,6 @@
 /** Turns the appearance settings into the page's colours and the terminals' look. */
 import { computed, effect } from "@preact/signals";
-import { collection, settings } from "../link";
+import { call, collection, connection, settings } from "../link";
 import type { Palette, Terminal } from "../protocol/generated";
 import { setLook, type Look } from "../terminal";
 import { mediaQuery, remembered } from "./signals";
@@ -29,13 +29,35 @@ export function paletteOf({ theme }: Pick<Terminal, "theme">): Palette {
 }
 
 function lookOf(terminal: Terminal): Look {
-  const { font_family: font, font_size: fontSize, line_height: lineHeight } = appearance.value;
-  const fontFamily = font.trim() ? `${JSON.stringify(font.trim())}, ${BUNDLED_FONT}` : BUNDLED_FONT;
-  return { palette: paletteOf(terminal), fontFamily, fontSize, lineHeight };
+  const chosen = appearance.value;
+  const font = chosen.font_family.trim();
+  return {
+    palette: paletteOf(terminal),
+    fontFamily: font ? `${JSON.stringify(font)}, ${BUNDLED_FONT}` : BUNDLED_FONT,
+    fontSize: chosen.font_size,
+    lineHeight: chosen.line_height,
+    cursorStyle: chosen.cursor,
+    cursorBlink: chosen.cursor_blink,
+    minimumContrastRatio: chosen.minimum_contrast,
+    copyOnSelect: chosen.copy_on_select,
+    macOptionIsMeta: chosen.option_as_meta,
+    screenReaderMode: chosen.screen_reader,
+  };
+}
+
+/** Programs are told the scheme of the device that was turned to last. */
+function reportScheme(): void {
+  const scheme = deviceIsDark.value ? "dark" : "light";
+  if (connection.value !== "online" || document.hidden) return;
+  // It fails only when the link drops, and is sent again when that is back.
+  call("appearance.scheme", { scheme }).catch(() => {});
 }
 
 export function applyTheme(): void {
   setLook(lookOf);
+  effect(reportScheme);
+  addEventListener("focus", reportScheme);
+  document.addEventListener("visibilitychange", reportScheme);
   effect(() => void (ready.value && (lastTheme.value = appearance.value.theme)));
   effect(() => {
     const root = document.documentElement;

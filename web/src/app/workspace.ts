@@ -8,7 +8,9 @@ import { placeSources } from "./registry";
 
 /** Nothing is drawn before this, or a pane would take a size that is about to change. */
 export const ready = computed(() =>
-  (["authored", "observed", "settings"] as const).map((name) => loaded(name).value).every(Boolean),
+  (["authored", "observed", "settings", "layout", "palettes"] as const)
+    .map((name) => loaded(name).value)
+    .every(Boolean),
 );
 
 const places = computed(() => placeSources.value.flatMap((source) => source()));

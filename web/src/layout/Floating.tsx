@@ -1,6 +1,7 @@
 /** The terminal that floats over every tab. */
 import { Minus } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
+import { activeId, dockedId } from "../app/navigation";
 import { Pane } from "../panes/Pane";
 import { WithChildren } from "../panes/SubPanel";
 import type { LayoutFloat } from "../protocol/generated";
@@ -54,7 +55,7 @@ export function Floating({ floating }: { floating: LayoutFloat }) {
               buttons={hide}
             />
           </WithChildren>
-          <Grips {...movable} />
+          <Grips movable={movable} active={activeId.value !== dockedId.value} />
         </div>
       )}
     </div>

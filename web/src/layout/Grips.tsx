@@ -1,53 +1,48 @@
-/** Moving and resizing a free-standing box, by pointer or keys: the floating terminal, or a tile. */
+/** Moving and resizing a free-standing box: the floating terminal, or a tile. */
+import { signal } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
 import { trackDrag } from "../ui";
 import { stretch, type Box } from "./policy";
 
-const KEY_STEP = 20;
 const EDGES = ["n", "s", "e", "w", "ne", "nw", "se", "sw"];
-const ARROWS: Record<string, [number, number]> = {
-  ArrowLeft: [-1, 0],
-  ArrowRight: [1, 0],
-  ArrowUp: [0, -1],
-  ArrowDown: [0, 1],
-};
 
 export interface Movable {
   box: Box;
   /** Screen pixels to one of the box's. */
-  zoom?: number;
+  zoom?: () => number;
   onMove: (box: Box) => void;
   onDone: (box: Box) => void;
 }
 
-/** The direction of an arrow key, as [x, y]. */
-export const arrowOf = (event: KeyboardEvent) => ARROWS[event.key];
-
-function drag(event: PointerEvent, { box, zoom = 1, onMove, onDone }: Movable, edges: string) {
+function drag(
+  event: PointerEvent,
+  { box, zoom = () => 1, onMove, onDone }: Movable,
+  edges: string,
+) {
   if (event.button !== 0 || (event.target as Element).closest("button, a")) return;
   event.stopPropagation();
   let last = box;
   trackDrag(
     event,
-    (dx, dy) => onMove((last = stretch(box, edges, dx / zoom, dy / zoom))),
+    (dx, dy) => onMove((last = stretch(box, edges, dx / zoom(), dy / zoom()))),
     (moved) => moved && onDone(last),
   );
 }
 
-/** Props for the box's header. Arrows move the box, and with Shift resize it. */
+/** The box that holds the active terminal, for the actions that move it by key. */
+export const activeBox = signal<Movable | null>(null);
+
+/** Props for the part by which the box is carried. */
 export function moveHandle(movable: Movable) {
-  return {
-    onPointerDown: (event: PointerEvent) => drag(event, movable, "nsew"),
-    onKeyDown(event: KeyboardEvent) {
-      const arrow = arrowOf(event);
-      if (!arrow) return;
-      event.preventDefault();
-      const edges = event.shiftKey ? "se" : "nsew";
-      movable.onDone(stretch(movable.box, edges, arrow[0] * KEY_STEP, arrow[1] * KEY_STEP));
-    },
-  };
+  return { onPointerDown: (event: PointerEvent) => drag(event, movable, "nsew") };
 }
 
-export function Grips(movable: Movable) {
+export function Grips({ movable, active }: { movable: Movable; active: boolean }) {
+  useLayoutEffect(() => {
+    if (!active) return;
+    activeBox.value = movable;
+    return () => void (activeBox.peek() === movable && (activeBox.value = null));
+  });
   return EDGES.map((edges) => (
     <div
       key={edges}

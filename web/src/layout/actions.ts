@@ -15,6 +15,7 @@ import { registerAction, rightPanelTabs, type Action } from "../app/registry";
 import { childrenOf } from "../panes/SubPanel";
 import { terminal } from "../link";
 import { newChild } from "./arrangements";
+import { activeBox } from "./Grips";
 import {
   changeFloat,
   evenOut,
@@ -23,28 +24,34 @@ import {
   moveTab,
   neighbour,
   rankBeside,
+  shiftDivider,
+  stretch,
   swap,
+  WHOLE,
   type Side,
 } from "./policy";
 import { editLayout, layout, roots } from "./store";
 import { openTab, stripTabs } from "./tabs";
 
-export const ARROWS: Record<Side, [key: string, word: string]> = {
-  left: ["ArrowLeft", "left"],
-  right: ["ArrowRight", "right"],
-  top: ["ArrowUp", "up"],
-  bottom: ["ArrowDown", "down"],
-};
+const KEY_STEP_PIXELS = 40;
+const KEY_STEP_SHARE = 0.05;
+
+export const DIRECTIONS = [
+  { side: "left", key: "ArrowLeft", word: "left", size: "narrower", dx: -1, dy: 0 },
+  { side: "right", key: "ArrowRight", word: "right", size: "wider", dx: 1, dy: 0 },
+  { side: "top", key: "ArrowUp", word: "up", size: "shorter", dx: 0, dy: -1 },
+  { side: "bottom", key: "ArrowDown", word: "down", size: "taller", dx: 0, dy: 1 },
+] as const;
 
 const currentPane = () => roots.value.get(dockedId.value!) ?? dockedId.value!;
-const split = () => currentTab.value?.root.type === "split";
+const split = () => currentTab.value?.root.type === "split" && !activeBox.value;
 
 function register({ when = () => true, ...action }: Action): void {
   registerAction({ ...action, when: () => mode.value === "tabs" && !isPhone.value && when() });
 }
 
 function paneToward(side: Side): string | undefined {
-  const { panes } = geometry(currentTab.value!.root, { x: 0, y: 0, width: 1, height: 1 });
+  const { panes } = geometry(currentTab.value!.root, WHOLE);
   const from = panes.find((pane) => pane.terminal === currentPane())!;
   return neighbour(from.box, panes, side)?.terminal;
 }
@@ -85,7 +92,39 @@ async function toggleChildren(): Promise<void> {
   }
 }
 
-for (const [side, [key, word]] of Object.entries(ARROWS) as [Side, [string, string]][]) {
+for (const { side, key, word, size, dx, dy } of DIRECTIONS) {
+  const nudge = (edges: string) => () => {
+    const { box, onDone } = activeBox.value!;
+    onDone(stretch(box, edges, dx * KEY_STEP_PIXELS, dy * KEY_STEP_PIXELS));
+  };
+  const free = { keywords: "tile floating", when: () => !!activeBox.value };
+  registerAction({
+    id: `window.move_${word}`,
+    title: `Move window ${word}`,
+    shortcut: `Leader Shift+${key}`,
+    ...free,
+    run: nudge("nsew"),
+  });
+  registerAction({
+    id: `window.${size}`,
+    title: `Make window ${size}`,
+    shortcut: `Leader Alt+${key}`,
+    ...free,
+    run: nudge("se"),
+  });
+  register({
+    id: `pane.divider_${word}`,
+    title: `Move divider ${word}`,
+    shortcut: `Leader Alt+${key}`,
+    keywords: "resize pane",
+    when: split,
+    run() {
+      const own = currentPane();
+      editLayout((last) =>
+        shiftDivider(last, own, dx ? "row" : "column", (dx + dy) * KEY_STEP_SHARE),
+      );
+    },
+  });
   const withPane = (use: (other: string) => void) => () => {
     const other = paneToward(side);
     if (other) use(other);

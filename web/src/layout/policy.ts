@@ -22,6 +22,7 @@ export const EMPTY_LAYOUT: Layout = {
   floating: null,
   folded: [],
 };
+export const WHOLE: Box = { x: 0, y: 0, width: 1, height: 1 };
 const FLOAT_BOX: Box = { x: 0.4, y: 0.42, width: 0.57, height: 0.54 };
 const LEAST_BOX = { width: 260, height: 140 };
 
@@ -175,6 +176,21 @@ export function resize(layout: Layout, tabId: string, path: Path, share: number)
 export function withShare(tree: Tree, [step, ...rest]: Path, share: number): Tree {
   if (tree.type === "pane") return tree;
   return step ? { ...tree, [step]: withShare(tree[step], rest, share) } : { ...tree, share };
+}
+
+/** Move the divider of the innermost `direction` split that holds `terminal`. */
+export function shiftDivider(
+  layout: Layout,
+  terminal: string,
+  direction: LayoutSplit["direction"],
+  by: number,
+): Layout {
+  const tab = tabOf(layout, terminal);
+  const holds = ({ split }: Geometry["splits"][number]) =>
+    split.direction === direction && terminalsIn(split).includes(terminal);
+  const found = tab && geometry(tab.root, WHOLE).splits.findLast(holds);
+  if (!found) return layout;
+  return resize(layout, tab.id, found.path, Math.max(0.1, Math.min(0.9, found.split.share + by)));
 }
 
 /** Give the panes of each row the same width, and those of each column the same height. */

@@ -1,12 +1,14 @@
 /** A terminal with its header and its marks, wherever it shows. */
 import type { ComponentChildren, HTMLAttributes } from "preact";
+import { actionEntry } from "../app/ActionButton";
 import { terminalLabel } from "../app/describe";
 import { wakeTerminals } from "../app/lifecycle";
 import { activate, activeId } from "../app/navigation";
+import { terminalMenu } from "../app/operations";
 import { paletteOf } from "../app/theme";
 import { terminal as terminalSignal } from "../link";
-import { TerminalPane, type PaneProps } from "../terminal";
-import { Boundary } from "../ui";
+import { TerminalPane, viewActions, type PaneProps } from "../terminal";
+import { Boundary, showMenu, type MenuEntry } from "../ui";
 import { PaneHeader } from "./PaneHeader";
 import { PaneMark } from "./PaneMark";
 import "./panes.css";
@@ -18,11 +20,15 @@ interface Props extends PaneProps {
   buttons?: ComponentChildren;
   /** Something else already names it. */
   headless?: boolean;
-  /** Shown in place of the live view. */
-  children?: ComponentChildren;
 }
 
-export function Pane({ handle, buttons, headless, children, ...view }: Props) {
+function editEntries(id: string): MenuEntry[] {
+  activate(id);
+  const copy = viewActions(id).hasSelection() && actionEntry("view.copy");
+  return [copy, actionEntry("view.paste"), actionEntry("view.find")];
+}
+
+export function Pane({ handle, buttons, headless, ...view }: Props) {
   const terminal = terminalSignal(view.id).value;
   if (!terminal) return null;
   const { background } = paletteOf(terminal);
@@ -43,8 +49,18 @@ export function Pane({ handle, buttons, headless, children, ...view }: Props) {
       onFocusIn={() => activate(view.id)}
     >
       {!headless && <PaneHeader terminal={terminal} handle={handle} buttons={buttons} />}
-      <div class="pane-body" style={{ background }} onKeyDownCapture={wakeOnEnter}>
-        <Boundary>{children ?? <TerminalPane key={view.id} {...view} />}</Boundary>
+      <div
+        class="pane-body"
+        style={{ background }}
+        onKeyDownCapture={wakeOnEnter}
+        onContextMenu={(event) =>
+          event.defaultPrevented ||
+          showMenu(event, [...editEntries(view.id), "separator", ...terminalMenu([terminal])])
+        }
+      >
+        <Boundary>
+          <TerminalPane key={view.id} {...view} />
+        </Boundary>
         <PaneMark terminal={terminal} />
       </div>
     </div>

@@ -3,14 +3,18 @@ import { actions } from "../app/registry";
 import { available, bindings, leader, leading, shortcutKeys } from "./keys";
 import "./shortcuts.css";
 
-export function Keys({ action }: { action: string }) {
+export function KeyCaps({ keys }: { keys: readonly string[] }) {
   return (
     <span class="keys">
-      {shortcutKeys(action).map((key) => (
+      {keys.map((key) => (
         <kbd>{key}</kbd>
       ))}
     </span>
   );
+}
+
+export function Keys({ action }: { action: string }) {
+  return <KeyCaps keys={shortcutKeys(action)} />;
 }
 
 export function LeaderSheet() {

@@ -1,0 +1,76 @@
+/** The tiles, which the hub keeps, and this browser's camera on them. */
+import { computed, signal } from "@preact/signals";
+import { remembered, until } from "../app/signals";
+import { grouping } from "../app/workspace";
+import type { Box } from "../layout/policy";
+import { call, collection, settings } from "../link";
+import { attempt } from "../ui";
+import { bounds, fit, placeNew, reveal, tidy, zoomAt, type Camera, type Extent } from "./policy";
+
+/** A zoom of 0 means that the canvas has not been looked at yet. */
+export const camera = remembered<Camera>("camera", { x: 0, y: 0, zoom: 0 });
+export const screen = signal<Extent>({ width: 0, height: 0 });
+/** Tiles that are being dragged, or that the hub has not yet stored. */
+const drafts = signal<ReadonlyMap<string, Box>>(new Map());
+
+const previewBelow = () => settings.value.workspace.canvas_preview_below_zoom;
+export const previewing = computed(() => camera.value.zoom < previewBelow());
+
+export const tiles = computed(() => {
+  const found = new Map<string, Box>();
+  for (const { id, canvas_layout } of collection("authored").value.values()) {
+    const tile = drafts.value.get(id) ?? canvas_layout;
+    if (tile) found.set(id, tile);
+  }
+  return found;
+});
+
+const groups = () => grouping.value.groups.map(({ terminals }) => terminals.map(({ id }) => id));
+
+export function draft(boxes: ReadonlyMap<string, Box>): void {
+  drafts.value = new Map([...drafts.peek(), ...boxes]);
+}
+
+async function storeOne(id: string, box: Box): Promise<void> {
+  const stored = () => JSON.stringify(collection("authored").value.get(id)?.canvas_layout);
+  const before = stored();
+  const { canvas_layout } = await call("terminal.update", { terminal: id, canvas_layout: box });
+  await until(() => stored() !== before || stored() === JSON.stringify(canvas_layout));
+}
+
+export async function store(boxes: ReadonlyMap<string, Box>): Promise<void> {
+  draft(boxes);
+  await attempt(Promise.all([...boxes].map(([id, box]) => storeOne(id, box))));
+  drafts.value = new Map([...drafts.peek()].filter(([id, box]) => boxes.get(id) !== box));
+}
+
+/** Stored at once, so that a tile stays put when others come and go. */
+export function placeNewTiles(): void {
+  const placed = placeNew(groups(), tiles.value);
+  if (placed.size) void store(placed);
+}
+
+export function fitAll(): void {
+  camera.value = fit(bounds([...tiles.value.values()]), screen.value);
+}
+
+export function tidyAll(): Promise<void> {
+  const stored = store(tidy(groups(), tiles.value));
+  fitAll();
+  return stored;
+}
+
+export function zoomTo(zoom: number): void {
+  camera.value = zoomAt(camera.value, screen.value.width / 2, screen.value.height / 2, zoom);
+}
+
+/** With `live`, also zoom in far enough for the tile to take keys. */
+export function showTile(id: string, live: boolean): void {
+  const tile = tiles.value.get(id);
+  if (!tile) return;
+  if (!live || !previewing.value) camera.value = reveal(camera.value, tile, screen.value);
+  else {
+    camera.value = fit(tile, screen.value);
+    if (previewing.value) zoomTo(previewBelow());
+  }
+}
