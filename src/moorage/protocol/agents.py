@@ -1,0 +1,94 @@
+"""The calls with which clients drive agents and ask about them."""
+
+from typing import ClassVar, Literal
+
+from msgspec import Struct
+
+from moorage.protocol.calls import Call, Route
+from moorage.protocol.sensed import Agent, AgentState
+
+
+class Prompt(Call[Agent], tag="agent.prompt"):
+    """Give an agent a prompt, and return once its turn has started.
+
+    It waits for an agent that is starting or working to become idle, and wakes one that Eco put
+    to sleep. It fails, having typed nothing, if the agent is asking something. With `wait` it
+    returns when the turn ends or the agent asks something.
+    """
+
+    terminal: str
+    text: str
+    wait: bool = False
+
+
+class SubmitPrompt(Call[Agent], tag="host.prompt"):
+    route: ClassVar[Route] = Route.HOST
+    id: str
+    text: str
+
+
+class WaitAgent(Call[Agent], tag="agent.wait"):
+    """Return once the agent is in one of these states. Fails if it ends or sleeps first."""
+
+    terminal: str
+    states: tuple[AgentState, ...]
+
+
+class Choice(Struct, frozen=True):
+    key: str
+    label: str
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    """The dialog on screen. `since` tells it from the one before and the one after."""
+
+    since: float
+    text: str
+    choices: tuple[Choice, ...] = ()
+
+
+class GetQuestion(Call[Question | None], tag="agent.question"):
+    """What the agent is asking, or null if it is not waiting."""
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+
+
+class Answer(Call[None], tag="agent.answer"):
+    """Answer with a choice's key, or with text where there are no choices.
+
+    With `since`, it is refused unless that very question is still open.
+    """
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+    answer: str
+    since: float | None = None
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    source: Literal["status", "title", "screen", "process"]
+    state: AgentState | None  # Null if this source says nothing.
+    detail: str
+    decides: bool = False
+
+
+class Explanation(Struct, frozen=True, kw_only=True):
+    agent: Agent | None
+    profile: str | None = None
+    evidence: tuple[Evidence, ...] = ()  # Strongest first.
+    session: str | None = None
+    wake: str  # What a wake would do.
+    live_work: str | None = None
+
+
+class Explain(Call[Explanation], tag="agent.explain"):
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+
+
+class LiveWork(Call[str | None], tag="terminal.live_work"):
+    """What a close or a sleep would cut short, such as `claude is working`; null if nothing."""
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str

@@ -1,0 +1,233 @@
+"""A coding agent in miniature, on the standard library alone.
+
+    fake-agent [--session-id ID | --resume ID] [--model M] [--settings JSON]
+               [--signals status|title|screen] [--paste-window SECONDS] [--helper] [PROMPT]
+
+A prompt is steps, parted by `;` or a new line. Any other text is answered with `You said: TEXT`.
+
+    write PATH TEXT   write a file             run COMMAND   run it with sh, and wait
+    ask QUESTION      a menu: 1. Yes, 2. No    query TEXT    a question that takes typed text
+    work SECONDS      repaint for that long    hold          work until `.` is typed, or Esc
+    pause SECONDS     report done, then go on  fail TEXT     report an error
+    stall TEXT        show an error, and report nothing more
+    menu              after the turn, show a menu that it does not report
+    job               leave a child running    bell          ring
+    clear             start a new conversation exit CODE     end at once
+
+It keeps `launches.jsonl`, `running/PID.json` and `sessions/ID.jsonl` in `~/.fake-agent`.
+"""
+
+import argparse
+import base64
+import itertools
+import json
+import os
+import re
+import select
+import signal
+import subprocess
+import sys
+import time
+import tty
+import uuid
+from pathlib import Path
+
+STORE = Path.home() / ".fake-agent"
+KEY = re.compile(rb"\x1b\[200~.*?\x1b\[201~|\x1b\][^\x1b]*\x1b\\|\x1b\[[0-?]*[@-~]|.", re.DOTALL)
+TITLES = {"working": "* fake", "blocked": "! fake"}
+
+
+class Interrupted(Exception):
+    pass
+
+
+def show(text):
+    sys.stdout.write(text.replace("\n", "\r\n"))
+    sys.stdout.flush()
+
+
+def append(path, **entry):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        file.write(json.dumps(entry) + "\n")
+
+
+class Agent:
+    def __init__(self, options):
+        self.options = options
+        self.unread = b""
+        self.session = ""
+        self.children = []
+        self.ending = ("done", "")
+        self.menu_follows = False
+
+    def begin(self, session):
+        self.session = session
+        (STORE / "running").mkdir(parents=True, exist_ok=True)
+        (STORE / "running" / f"{os.getpid()}.json").write_text(json.dumps({"session": session}))
+        hooks = json.loads(self.options.settings).get("hooks", {}).get("SessionStart", [])
+        for hook in (hook for group in hooks for hook in group["hooks"]):
+            event = json.dumps({"session_id": session}).encode()
+            subprocess.run(hook["command"], shell=True, input=event, check=False)
+
+    def log(self, **entry):
+        append(STORE / "sessions" / f"{self.session}.jsonl", **entry)
+
+    def report(self, state, text="", kind=""):
+        if self.options.signals == "status":
+            fields = {"state": state, "app": "fake-agent", "kind": kind}
+            fields["msg"] = base64.b64encode(text.encode()).decode()
+            show(f"\x1b]7501;{':'.join(f'{k}={v}' for k, v in fields.items() if v)}\x1b\\")
+        elif self.options.signals == "title":
+            show(f"\x1b]0;{TITLES.get(state, '- fake')}\a")
+
+    def key(self, timeout=None):
+        """The next key or whole paste; None after `timeout`."""
+        while not self.unread or (b"\x1b[200~" in self.unread and b"\x1b[201~" not in self.unread):
+            if not select.select([0], [], [], timeout)[0]:
+                return None
+            if not (data := os.read(0, 1 << 16)):
+                sys.exit(1)
+            self.unread += data
+        key = KEY.match(self.unread)[0]
+        self.unread = self.unread[len(key) :]
+        return key
+
+    def line(self):
+        typed, pasted_at = b"", float("-inf")
+        while True:
+            key = self.key()
+            if key == b"\r" and time.monotonic() - pasted_at >= self.options.paste_window:
+                if typed:
+                    show("\n")
+                    return typed.decode()
+                continue
+            if key.startswith(b"\x1b[200~"):
+                key, pasted_at = key[6:-6], time.monotonic()
+            elif key in (b"\x03", b"\x04"):
+                sys.exit(0)
+            elif key.startswith(b"\x1b"):
+                continue
+            typed += key.replace(b"\r", b"\n")
+            os.write(1, key.replace(b"\r", b" ")[:60])
+
+    def choose(self, heading, footer):
+        show(f"{heading}\n❯ 1. Yes\n  2. No\n{footer}")
+        while (key := self.key()) not in (b"1", b"2", b"\r", b"y", b"n", b"\x1b"):
+            self.log(stray=key.decode(errors="replace"))
+        show("\r\x1b[3A\x1b[J")
+        if key == b"\x1b":
+            raise Interrupted
+        return "No" if key in (b"2", b"n") else "Yes"
+
+    def work(self, seconds):
+        deadline = time.monotonic() + seconds
+        for frame in itertools.cycle("|/-\\"):
+            show(f"\r{frame} Working (esc to interrupt)")
+            key = self.key(max(0, min(0.1, deadline - time.monotonic())))
+            if key in (b".", b"\x1b") or time.monotonic() >= deadline:
+                show("\r\x1b[K")
+                if key == b"\x1b":
+                    raise Interrupted
+                return
+
+    def step(self, verb, rest):
+        match verb:
+            case "write":
+                path, _, text = rest.partition(" ")
+                Path(path).parent.mkdir(parents=True, exist_ok=True)
+                Path(path).write_text(text + "\n")
+                show(f"Wrote {path}\n")
+            case "run":
+                subprocess.run(rest, shell=True, check=False)
+            case "ask" | "query":
+                self.report("blocked", rest, "permission" if verb == "ask" else "question")
+                if verb == "ask":
+                    answer = self.choose(rest, "enter to select")
+                else:
+                    show(f"{rest}\nYour answer: ")
+                    answer = self.line()
+                self.log(answer=answer)
+                self.report("working")
+                show(f"Answered: {answer}\n")
+            case "work" | "hold":
+                self.work(float(rest or "inf"))
+            case "pause":
+                self.report("done")
+                time.sleep(float(rest))
+                self.report("working")
+            case "fail" | "stall":
+                show(f"Error: {rest}\n")
+                self.ending = ("error", rest) if verb == "fail" else None
+            case "menu":
+                self.menu_follows = True
+            case "job":
+                self.children.append(subprocess.Popen(["sleep", "3600"]))
+                show(f"Job {self.children[-1].pid}\n")
+            case "bell":
+                show("\a")
+            case "clear":
+                self.begin(str(uuid.uuid4()))
+                self.log(cleared=True)
+            case "exit":
+                os._exit(int(rest or 0))
+            case _:
+                show(f"You said: {f'{verb} {rest}'.strip()[:200]}\n")
+
+    def turn(self, prompt):
+        self.log(prompt=prompt)
+        self.ending, self.menu_follows = ("done", ""), False
+        self.report("working")
+        try:
+            for step in filter(None, map(str.strip, re.split(r"[;\n]", prompt))):
+                self.step(*step.partition(" ")[::2])
+        except Interrupted:
+            self.ending = ("idle", "")
+        if self.ending:
+            self.report(*self.ending)
+        if self.menu_follows:
+            self.log(answer=self.choose("Something new", "~ pick wisely ~"))
+
+    def run(self):
+        options = self.options
+        append(STORE / "launches.jsonl", argv=sys.argv[1:], cwd=str(Path.cwd()), pid=os.getpid())
+        if options.resume and not (STORE / "sessions" / f"{options.resume}.jsonl").exists():
+            sys.exit(f"No conversation {options.resume}")
+        self.begin(options.resume or options.session_id or str(uuid.uuid4()))
+        if options.helper:
+            self.children.append(subprocess.Popen(["sleep", "3600"]))
+        tty.setraw(0, tty.TCSANOW)
+        show(f"\x1b[?2004h{'Resumed' if options.resume else 'Conversation'} {self.session}\n")
+        if options.prompt:
+            self.turn(options.prompt)
+        else:
+            self.report("idle")
+        while True:
+            show("> ")
+            if (prompt := self.line()) == "/exit":
+                return
+            self.turn(prompt)
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("prompt", nargs="?")
+    for option in ("--session-id", "--resume", "--model"):
+        parser.add_argument(option)
+    parser.add_argument("--settings", default="{}")
+    parser.add_argument("--signals", default="status")
+    parser.add_argument("--paste-window", type=float, default=0)
+    parser.add_argument("--helper", action="store_true")
+    agent = Agent(parser.parse_args())
+    signal.signal(signal.SIGHUP, lambda *_: os._exit(1))
+    modes = tty.tcgetattr(0)
+    try:
+        agent.run()
+    finally:
+        agent.report("clear")
+        show("\x1b[?2004l")
+        tty.tcsetattr(0, tty.TCSANOW, modes)
+
+
+if __name__ == "__main__":
+    main()
