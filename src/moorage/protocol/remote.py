@@ -1,0 +1,142 @@
+"""Other machines: their settings, adding and removing them, SSH's questions, and their ports."""
+
+import re
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta, Struct
+
+from moorage.protocol import LOCAL
+from moorage.protocol.calls import Call, Route, Stream
+from moorage.protocol.collections import CollectionSpec
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.settings import Section
+
+Port = Annotated[int, Meta(ge=1, le=0xFFFF)]
+
+
+class HostSettings(Section, frozen=True, omit_defaults=True):
+    """Another machine that runs terminals."""
+
+    name: ClassVar[str] = "hosts"
+    keyed: ClassVar[bool] = True
+    ssh: Annotated[
+        str, Meta(description="What to give `ssh`: an alias or user@machine. Empty: the name.")
+    ] = ""
+    command: Annotated[
+        tuple[str, ...],
+        Meta(description="In place of SSH, a command to which `sh` is added: docker exec -i box."),
+    ] = ()
+    forward_agent: Annotated[
+        bool, Meta(description="Forward your SSH agent, whatever your SSH configuration says.")
+    ] = False
+    python: Annotated[
+        str, Meta(description="The Python to use there. Empty: the best one that is found.")
+    ] = ""
+    shell: Annotated[
+        str, Meta(description="The shell to start there. Empty: your login shell there.")
+    ] = ""
+    folder: Annotated[
+        str, Meta(min_length=1, description="Where Moorage keeps itself and its terminals there.")
+    ] = "~/.moorage"
+
+    def check(self, name: str) -> None:
+        if name == LOCAL or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,39}", name):
+            raise MoorageError(
+                "invalid",
+                f"{name[:80]!r} cannot name a host: use up to 40 letters, digits, dots and dashes, "
+                f"and not {LOCAL!r}; the SSH target comes after the name",
+            )
+        if self.ssh.startswith("-") or re.search(r"[\x00-\x20]", self.ssh):
+            raise MoorageError(
+                "invalid",
+                f"{self.ssh[:80]!r} is not an SSH target: give an alias, user@machine or "
+                "ssh://user@machine:port, and put options in ~/.ssh/config",
+            )
+        if self.ssh and self.command:
+            raise MoorageError("invalid", "give either an SSH target or a command, not both")
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    """What SSH asks. A `yes_no` takes "yes" or "no"; a `notice` takes nothing and goes away."""
+
+    id: str
+    location: str
+    kind: Literal["secret", "yes_no", "notice"]
+    text: str
+
+
+QUESTIONS = CollectionSpec("host-questions", Question)
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """One of the two: what connecting is doing now, or a question that it waits on."""
+
+    text: str | None = None
+    question: Question | None = None
+
+
+class AddHost(Stream[Step], tag="hosts.add"):
+    """Connect to a machine and install there. It enters the settings only once that has worked."""
+
+    name: str
+    settings: HostSettings
+
+
+class ConnectHost(Stream[Step], tag="hosts.connect"):
+    """Try an unreachable host again now. It ends once connected, or fails with the cause."""
+
+    name: str
+
+
+class RemoveHost(Call[int], tag="hosts.remove"):
+    """Returns how many programs were left running. `close` ends them and deletes their output."""
+
+    name: str
+    close: bool = False
+
+
+class LeaveHosts(Call[list[str]], tag="hosts.leave"):
+    """Before the hub stops: end ephemeral remote terminals, and say what is left running.
+
+    With `stop`, durable ones are put to sleep, and Moorage's processes there end.
+    """
+
+    stop: bool = False
+
+
+class Ask(Call[str | None], tag="hosts.ask"):
+    """From SSH's askpass program. Returns the user's answer, or null if they declined."""
+
+    location: str
+    text: str
+    hint: str = ""
+
+
+class Answer(Call[None], tag="hosts.answer"):
+    """Null declines, and the host is then not tried again until the user asks."""
+
+    question: str
+    answer: str | None
+
+
+class ForwardPort(Call[int], tag="hosts.forward"):
+    """A port on the hub's 127.0.0.1 that leads to `port` on a host's loopback.
+
+    For the local host that is `port` itself. A forward lasts until the hub restarts.
+    """
+
+    location: str
+    port: Port
+
+
+class Tunnel(Call[None], tag="host.tunnel"):
+    """One TCP connection to a port on the host's loopback, as DATA both ways."""
+
+    route: ClassVar[Route] = Route.HOST
+    port: Port
+
+
+class Quit(Call[None], tag="host.quit"):
+    """End the host and its keeper, once the answer has gone."""
+
+    route: ClassVar[Route] = Route.HOST
