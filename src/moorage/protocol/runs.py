@@ -20,7 +20,7 @@ Outcome = Literal[
 ]
 
 
-class Run(Struct, frozen=True, kw_only=True):
+class Invocation(Struct, frozen=True, kw_only=True):
     id: str
     command: str
     prompt: str
@@ -48,10 +48,10 @@ class Run(Struct, frozen=True, kw_only=True):
     kept: str | None = None  # What became of its work, such as `merged into main`.
 
 
-RUNS = CollectionSpec("runs", Run)
+RUNS = CollectionSpec("runs", Invocation)
 
 
-class StartRuns(Call[list[Run]], tag="run.start"):
+class StartRuns(Call[list[Invocation]], tag="run.start"):
     """Run a Command in `cwd`, or fanned out over new `worktrees`; several Commands take turns.
 
     It returns once each has a terminal or has failed, or without `wait` as soon as the set-ups
@@ -73,15 +73,15 @@ class StartRuns(Call[list[Run]], tag="run.start"):
     wait: bool = True
 
 
-class ListRuns(Call[list[Run]], tag="run.list"):
+class ListRuns(Call[list[Invocation]], tag="run.list"):
     """Oldest first."""
 
 
-class ShowRun(Call[Run], tag="run.show"):
+class ShowRun(Call[Invocation], tag="run.show"):
     run: str
 
 
-class WaitRun(Call[Run], tag="run.wait"):
+class WaitRun(Call[Invocation], tag="run.wait"):
     """Return once it is neither preparing nor running, with its changes."""
 
     run: str
@@ -93,7 +93,7 @@ class ShowRunChanges(Call[Changes], tag="run.changes"):
     run: str
 
 
-class ReviewRun(Call[Run], tag="run.review"):
+class ReviewRun(Call[Invocation], tag="run.review"):
     run: str
     reviewed: bool = True
 
