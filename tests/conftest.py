@@ -1,7 +1,9 @@
+import os
 import tempfile
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 from tests.support.instance import Instance
 
@@ -10,6 +12,13 @@ pytest_plugins = [
     for path in sorted(Path(__file__).with_name("support").glob("*.py"))
     if "@pytest.fixture" in path.read_text()
 ]
+
+# Seeded and quick, unless FUZZ=N asks for N fresh examples of each property.
+_fuzz = int(os.environ.get("FUZZ", 0))
+settings.register_profile(
+    "ours", max_examples=_fuzz or 60, derandomize=not _fuzz, deadline=None, database=None
+)
+settings.load_profile("ours")
 
 
 def _instance():
