@@ -56,7 +56,7 @@ class HostSettings(Section, frozen=True, omit_defaults=True):
             raise MoorageError("invalid", "give either an SSH target or a command, not both")
 
 
-class Question(Struct, frozen=True, kw_only=True):
+class SshQuestion(Struct, frozen=True, kw_only=True):
     """What SSH asks. A `yes_no` takes "yes" or "no"; a `notice` takes nothing and goes away."""
 
     id: str
@@ -65,14 +65,14 @@ class Question(Struct, frozen=True, kw_only=True):
     text: str
 
 
-QUESTIONS = CollectionSpec("host-questions", Question)
+QUESTIONS = CollectionSpec("host-questions", SshQuestion)
 
 
 class Step(Struct, frozen=True, kw_only=True):
     """One of the two: what connecting is doing now, or a question that it waits on."""
 
     text: str | None = None
-    question: Question | None = None
+    question: SshQuestion | None = None
 
 
 class AddHost(Stream[Step], tag="hosts.add"):
@@ -112,7 +112,7 @@ class Ask(Call[str | None], tag="hosts.ask"):
     hint: str = ""
 
 
-class Answer(Call[None], tag="hosts.answer"):
+class AnswerSsh(Call[None], tag="hosts.answer"):
     """Null declines, and the host is then not tried again until the user asks."""
 
     question: str
