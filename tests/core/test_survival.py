@@ -6,9 +6,9 @@ import signal
 import psutil
 import pytest
 
-from moorage.keeper.control import until
 from moorage.protocol.records import Size
 from moorage.protocol.terminals import ListTerminals, Resize, UpdateTerminal
+from tests.support.instance import wait_until
 
 FULL_SCREEN = "old line\r\n" * 100 + "shell$ \x1b[?1049h\x1b[H\x1b[31meditor\x1b]2;work\a\a"
 COUNTER = """
@@ -82,7 +82,7 @@ def test_an_exit_while_the_host_is_down_is_told_once(moorage):
     terminal = moorage.new("sh", "-c", "trap 'echo goodbye; exit 7' USR1; echo up; read x")
     moorage.wait_text(terminal, "up")
     program = psutil.Process(moorage.show(terminal).pid)
-    os.kill(moorage.pids()["host"], signal.SIGSTOP)
+    moorage.freeze("host")
     program.send_signal(signal.SIGUSR1)
     program.wait()
     moorage.kill("host")
@@ -97,7 +97,7 @@ def test_a_program_that_outlived_its_keeper_is_still_watched(moorage):
     moorage.kill("keeper")
     program = psutil.Process(moorage.show(terminal).pid)
     moorage.send(terminal, "", "enter")
-    until(lambda: program.status() == psutil.STATUS_STOPPED or None, "it did not stop")
+    wait_until(lambda: program.status() == psutil.STATUS_STOPPED, "it did not stop")
     moorage.kill("host")
     assert moorage.show(terminal).running, "a closed tty is not an exit"
     program.kill()
@@ -111,7 +111,7 @@ def test_stop_ends_ephemeral_terminals_and_the_hub_stays_stopped(moorage):
     assert (kept.is_running(), ended.is_running()) == (True, False)
     host = moorage.pids()["host"]
     os.kill(host, signal.SIGKILL)
-    until(lambda: moorage.pids()["host"] not in (None, host) or None, "no new host")
+    wait_until(lambda: moorage.pids()["host"] not in (None, host), "no new host")
     status = moorage.json("status")
     assert (status["hub"]["pid"], bool(status["keeper"]["pid"])) == (None, True)
     assert [(t["id"], t["pid"]) for t in moorage.json("ls")] == [(durable, kept.pid)]
@@ -122,7 +122,7 @@ def test_stop_all_leaves_no_process_and_sleeps_durable_terminals(moorage):
     moorage.send(terminal, "sleep 1000 & echo $((6*7))", "enter")
     moorage.wait_text(terminal, "^42")
     moorage.run("stop", "--all")
-    until(lambda: not moorage.processes() or None, "processes are left")
+    wait_until(lambda: not moorage.processes(), "processes are left")
     moorage.run("stop", "--all")
     assert moorage.json("status")["keeper"]["pid"] is None
     assert not moorage.processes(), "neither stop nor status starts anything"

@@ -140,9 +140,8 @@ def test_sleep_freezes_the_screen_and_wake_starts_clean_below_it(moorage):
     moorage.wait_text(terminal, "before-2")
     moorage.until(terminal, lambda t: t.cwd == str(moorage.bin))
     script = moorage.folder / "tui"
-    script.write_text(
-        f"trap 'printf \"\x1b[?1049lbye\"; exit' HUP; printf '{DEAD_PROGRAM_MODES}\x1b[Htui'; read x"
-    )
+    goodbye = "trap 'printf \"\x1b[?1049lbye\"; exit' HUP"
+    script.write_text(f"{goodbye}; printf '{DEAD_PROGRAM_MODES}\x1b[Htui'; read x")
     moorage.send(terminal, f"sh {script}", "enter")
     moorage.wait_text(terminal, "^tui")
     shell = psutil.Process(moorage.show(terminal).pid)
@@ -187,7 +186,9 @@ def test_wake_says_when_the_folder_is_gone(moorage):
 
 
 def test_a_closed_terminal_can_be_reopened_until_it_is_purged(moorage):
-    terminal = moorage.new("sh", "-c", "printf 'pre%s\\033]9;pre%s\\a' cious cious; cat", name="oops")
+    terminal = moorage.new(
+        "sh", "-c", "printf 'pre%s\\033]9;pre%s\\a' cious cious; cat", name="oops"
+    )
     moorage.wait_fact(terminal, "notification")
     moorage.close("oops", purge=False)
     moorage.restart()
@@ -207,7 +208,7 @@ def test_a_closed_terminal_can_be_reopened_until_it_is_purged(moorage):
     [
         ({"argv": ("no-such-program",)}, "cannot run no-such-program: not found"),
         ({"argv": ("/etc/passwd",)}, "cannot run /etc/passwd: Permission denied"),
-        ({"argv": ("a\0b",)}, "null byte"),
+        ({"argv": ("a\0b",)}, "embedded null"),
         ({"cwd": "/no/such/folder"}, "cannot enter the folder /no/such/folder"),
         ({"size": Size(0, 10)}, "impossible size 0x10"),
         ({"size": Size(80, 70_000)}, "impossible size 80x70000"),

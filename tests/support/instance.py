@@ -28,6 +28,11 @@ RECORDER = Path(__file__).with_name("recorder.py")
 BASHRC = "PS1='$ '\nunset HISTFILE\n"
 
 
+def wait_until(holds, what="it never held"):
+    """For what sends no event. Returns the first true value."""
+    return until(lambda: holds() or None, what, PATIENCE)
+
+
 class Instance:
     """`user_home` is its HOME, and `bin` comes first on its PATH. Change `env` before `start`."""
 
@@ -99,11 +104,16 @@ class Instance:
         """Signal one of the three, and wait until another serves in its place."""
         old = self.pids()[role]
         os.kill(old, number)
-        until(lambda: (self.pids()[role] not in (None, old)) or None, f"no new {role}", PATIENCE)
+        wait_until(lambda: self.pids()[role] not in (None, old), f"no new {role}")
         processes.settled_pids(self.home, PATIENCE)
         if role == "host":
             self.watch("hosts", lambda hosts: hosts["local"].pid not in (None, old))
         self.connect().close()
+
+    def freeze(self, role):
+        process = psutil.Process(self.pids()[role])
+        process.suspend()
+        return process
 
     def restart(self):
         self.run("restart")
@@ -124,8 +134,7 @@ class Instance:
             _signal_all(running, signal.SIGSTOP)
             stopped |= running
         _signal_all(stopped, signal.SIGKILL)
-        gone = lambda: not (self.processes() or any(self.pids().values())) or None  # noqa: E731
-        until(gone, "processes survived SIGKILL", PATIENCE)
+        wait_until(lambda: not (self.processes() or any(self.pids().values())), "some survived")
 
     def logged_errors(self):
         logs = (path.read_text(errors="replace") for path in self.home.logs.glob("*.log"))

@@ -1,4 +1,4 @@
-"""A view without a browser: it speaks the view stream, and a screen model stands in for xterm.js."""
+"""A view without a browser: it speaks the view stream into a screen model of its own."""
 
 import socket
 

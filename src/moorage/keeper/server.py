@@ -19,8 +19,9 @@ from moorage.keeper.spawn import spawn
 from moorage.keeper.wire import Message, Wire
 
 # Missed pings are counted rather than timed, so a suspended laptop looks like no hang.
-PING_SECONDS = 4
+PING_SECONDS = 3
 MAX_MISSED_PINGS = 4
+MAX_MISSED_PINGS_AT_START = 20
 
 log = logging.getLogger(__name__)
 
@@ -170,13 +171,15 @@ class Keeper:
 
     def _ping(self) -> None:
         self._loop.later(PING_SECONDS, self._ping)
-        if self._attached is None or self._host.pid is None:
+        if self._host.pid is None:
+            self._missed_pings = 0
             return
         self._missed_pings += 1
-        if self._missed_pings > MAX_MISSED_PINGS:
+        if self._missed_pings > (MAX_MISSED_PINGS if self._attached else MAX_MISSED_PINGS_AT_START):
             log.error("the host hangs; replacing it")
+            self._missed_pings = 0
             self._host.signal(self._host.pid, signal.SIGKILL)
-        else:
+        elif self._attached is not None:
             self._pump(self._attached, {"op": "ping"})
 
     def _quit(self) -> None:

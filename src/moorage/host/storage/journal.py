@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -19,6 +20,8 @@ _LOG_NAME = re.compile(r"log\.(\d+)")
 # What has taken the host down this many times in a row is not loaded again.
 MAX_LOAD_ATTEMPTS = 3
 MAX_UNTOLD_EFFECTS = 1000
+# Screens that were loading when a host died take turns, so that only the guilty one is blamed.
+_ONE_SUSPECT = threading.Lock()
 
 
 @dataclass
@@ -154,11 +157,12 @@ class Journal:
     def restore(self, look: Look) -> Restored:
         if self._proven or not (self._inherited or self._header.engine):
             return self._restore(look)
-        self._count_attempt()
-        restored = self._restore(look)
-        self._proven = True
-        with contextlib.suppress(OSError):
-            self._shelf.delete(_ATTEMPTS)
+        with _ONE_SUSPECT if _ATTEMPTS in self._shelf.names() else contextlib.nullcontext():
+            self._count_attempt()
+            restored = self._restore(look)
+            self._proven = True
+            with contextlib.suppress(OSError):
+                self._shelf.delete(_ATTEMPTS)
         return restored
 
     def _restore(self, look: Look) -> Restored:
