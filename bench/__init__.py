@@ -1,0 +1,1 @@
+"""Moorage beside its peers, in one run. `python -m bench --help` says how."""

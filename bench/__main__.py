@@ -1,0 +1,56 @@
+"""Runs the benchmarks and prints their table."""
+
+import argparse
+import importlib
+import re
+import sys
+from pathlib import Path
+
+import msgspec
+
+from bench.chart import chart
+from bench.peers import Missing
+from bench.report import Row, table
+
+FOLDER = Path(__file__).parent
+RESULTS = FOLDER / "results.json"
+PAGE = FOLDER.parent / "docs" / "performance.md"
+GROUPS = ("throughput", "latency", "browser", "idle", "agents", "scripting", "remote")
+MISSING_STATUS = 3
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m bench", description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
+    parser.add_argument("--write", action="store_true", help="update docs/performance.md")
+    options = parser.parse_args()
+    if unknown := set(options.groups) - set(GROUPS):
+        parser.error(f"no group is named {', '.join(sorted(unknown))}")
+    if options.quick and options.write:
+        parser.error("the figures of a quick run mean nothing, so they are not written")
+    measured: dict[str, list[Row]] = {}
+    for group in options.groups or GROUPS:
+        try:
+            measured[group] = importlib.import_module(f"bench.{group}").measure(options.quick)
+        except Missing as error:
+            print(f"{group} was not run: {error}", file=sys.stderr)
+        else:
+            print(f"\n{table(measured[group])}", flush=True)
+    if options.write:
+        write(measured)
+    return MISSING_STATUS * (len(measured) < len(set(options.groups or GROUPS)))
+
+
+def write(measured: dict[str, list[Row]]) -> None:
+    """Groups that were not run keep the figures of their last run in this checkout."""
+    if RESULTS.exists():
+        measured = msgspec.json.decode(RESULTS.read_bytes(), type=dict[str, list[Row]]) | measured
+    RESULTS.write_bytes(msgspec.json.encode(measured))
+    rows = [row for group in GROUPS for row in measured.get(group, [])]
+    between_marks = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end -->)", re.DOTALL)
+    PAGE.write_text(between_marks.sub(lambda _: f"\n{table(rows)}\n\n", PAGE.read_text()))
+    PAGE.with_suffix(".svg").write_text(chart(rows))
+
+
+sys.exit(main())

@@ -1,0 +1,88 @@
+"""Starting Moorage and its peers, each with a home of its own, and leaving nothing behind."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import psutil
+
+from tests.support.instance import Instance, wait_until
+
+COLS, ROWS, HISTORY = 120, 40, 10_000
+PEERS_FOLDER = Path(os.environ.get("BENCH_PEERS") or Path(__file__).parent.parent / ".peers")
+
+
+class Missing(Exception):
+    """A benchmark cannot run here. The text says what to install."""
+
+
+def program(name: str) -> str:
+    path = f"{PEERS_FOLDER / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    if found := shutil.which(name, path=path):
+        return found
+    raise Missing(f"{name} is missing; `micromamba create -p .peers -c conda-forge tmux ttyd`")
+
+
+@contextlib.contextmanager
+def sandbox() -> Iterator[Instance]:
+    """A Moorage that is not started yet. Whatever runs with its `env` is ended with it."""
+    with tempfile.TemporaryDirectory(prefix="mb-", ignore_cleanup_errors=True) as folder:
+        instance = Instance(folder)
+        try:
+            yield instance
+        finally:
+            instance.destroy()
+
+
+def daemons(moorage: Instance) -> list[psutil.Process]:
+    return [psutil.Process(pid) for pid in moorage.pids().values()]
+
+
+def megabytes(processes: Iterable[psutil.Process]) -> float:
+    """Proportional set size: a page that several processes share is counted once."""
+    return sum(process.memory_full_info().pss for process in processes) / 1e6
+
+
+def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
+    """With that of the children that they have waited for, such as git."""
+    return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+
+class Tmux:
+    """A tmux server with the same size and history as Moorage's terminals."""
+
+    def __init__(self, box: Instance) -> None:
+        config = box.folder / "tmux.conf"
+        config.write_text(
+            f"set -g history-limit {HISTORY}\nset -g status off\nset -s exit-empty off"
+        )
+        self.command = [program("tmux"), "-u", "-S", str(box.folder / "tmux"), "-f", str(config)]
+        self._box = box
+        self.run("start-server")
+        self.server = psutil.Process(int(self.run("display", "-p", "#{pid}")))
+
+    def run(self, *arguments: object) -> str:
+        command = [*self.command, *map(str, arguments)]
+        return subprocess.check_output(command, env=self._box.env, text=True).strip()
+
+    def new(self, *argv: object, cwd: Path | None = None) -> str:
+        """Returns the id of the new session."""
+        where = ("-x", COLS, "-y", ROWS, "-c", cwd or self._box.user_home)
+        return self.run("new-session", "-d", "-P", "-F", "#{session_id}", *where, *argv)
+
+
+def ttyd(box: Instance, *argv: object) -> str:
+    """Serves `argv` on loopback, once for each connection. Returns the page's URL."""
+    log = Path(tempfile.mkdtemp(dir=box.folder)) / "ttyd.log"
+    options = ["-W", "-i", "127.0.0.1", "-p", "0", "-t", f"scrollback={HISTORY}"]
+    with log.open("w") as output:
+        command = [program("ttyd"), *options, *map(str, argv)]
+        server = subprocess.Popen(command, env=box.env, stdout=output, stderr=output)
+    server.returncode = 0  # The sandbox ends it.
+    port = wait_until(lambda: re.search(r"Listening on port: (\d+)", log.read_text()))[1]
+    return f"http://127.0.0.1:{port}"

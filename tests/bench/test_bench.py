@@ -1,0 +1,43 @@
+"""The benchmarks run. What they measure is not asserted: on a busy machine it means nothing."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bench.chart import chart
+from bench.report import Row, Target, table
+
+ROOT = Path(__file__).parent.parent.parent
+GROUPS = [path.stem for path in (ROOT / "bench").glob("*.py") if "def measure(" in path.read_text()]
+MISSING_STATUS = 3
+
+
+@pytest.mark.parametrize("group", sorted(GROUPS))
+def test_a_quick_run_prints_its_rows(group):
+    command = [sys.executable, "-m", "bench", group, "--quick"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if done.returncode == MISSING_STATUS:
+        pytest.skip(done.stderr.strip())
+    assert done.returncode == 0, done.stderr
+    assert len(done.stdout.strip().splitlines()) > 2
+
+
+@pytest.mark.parametrize(
+    ("better", "target", "ours", "met"),
+    [
+        ("higher", Target("ratio", 1.5), 15, True),
+        ("higher", Target("ratio", 1.5), 14, False),
+        ("lower", Target("ratio", 0.2), 3, False),
+        ("lower", Target("excess", 1), 11, True),
+        ("lower", Target("excess", 1), 12, False),
+        ("lower", Target("value", 2), 3, False),
+    ],
+)
+def test_a_target_is_judged_by_medians(better, target, ours, met):
+    shared = {"measure": "a < b", "unit": "ms", "peer": "peer", "theirs": [1, 10, 99]}
+    row = Row(ours=[0, ours, 500], better=better, target=target, **shared)
+    assert row.met is met
+    assert table([row]).endswith("| yes |" if met else "| **no** |")
+    assert "a &lt; b" in chart([row])
