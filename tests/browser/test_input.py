@@ -86,8 +86,9 @@ def test_fast_korean_input_neither_doubles_nor_drops(typing):
                 () => send(CompositionEvent, "compositionend", { data }),
             ];
             const key = (key, keyCode) => () => send(KeyboardEvent, "keydown", { key, keyCode });
+            const all = [...steps("가"), key("1", 49), ...steps("나"), key("Enter", 13)];
             for (let run = 0; run < 30; run++) {
-                for (const step of [...steps("가"), key("1", 49), ...steps("나"), key("Enter", 13)]) {
+                for (const step of all) {
                     step();
                     if (run % 2) await new Promise((resolve) => setTimeout(resolve, 1));
                 }
