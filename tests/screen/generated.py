@@ -85,14 +85,21 @@ def generated_stream(seed):
     return Stream(_size(random), steps)
 
 
-def smallest(stream, fails):
-    """Drops steps for as long as the stream still fails."""
-    chunk = len(stream.steps) // 2
+def smallest(stream, cut, fails):
+    """Drops steps on either side of the cut for as long as `fails(stream, cut)`."""
+
+    def split(steps):
+        at = steps.index(None)
+        whole = Stream(stream.size, steps[:at] + steps[at + 1 :])
+        return whole, len(Stream(stream.size, steps[:at]))
+
+    steps = [*stream.between(0, cut), None, *stream.between(cut, len(stream))]
+    chunk = len(steps) // 2
     while chunk:
-        before = len(stream.steps)
+        before = len(steps)
         for at in reversed(range(0, before, chunk)):
-            shorter = Stream(stream.size, stream.steps[:at] + stream.steps[at + chunk :])
-            stream = shorter if fails(shorter) else stream
-        if chunk > 1 or len(stream.steps) == before:
+            shorter = steps[:at] + [None] * (None in steps[at : at + chunk]) + steps[at + chunk :]
+            steps = shorter if fails(*split(shorter)) else steps
+        if chunk > 1 or len(steps) == before:
             chunk //= 2
-    return stream
+    return split(steps)

@@ -48,6 +48,12 @@ def run(screen, steps):
         screen.feed(step) if isinstance(step, bytes) else screen.resize(*step)
 
 
+def reloaded(screen, history=HISTORY):
+    saved = screen.save()
+    screen.close()
+    return Screen.load(saved, history=history, theme=THEME)
+
+
 class Judge:
     def __init__(self, folder):
         bundle = folder / "judge.mjs"
@@ -76,13 +82,17 @@ class Judge:
         return self.play([(size, [*steps, LOOK])], stock)[0][-1]
 
     def faults(self, stream, cuts, history=None, stock=False):
-        """What differs, at each cut and at the end, between a watched view and a revealed one."""
+        """What differs, at each cut and at the end, between a watched view and a revealed one.
+
+        The model is saved and loaded at each cut, so its stored form is judged too.
+        """
         screen = new_screen(*stream.size)
         watched, revealed, start = [screen.snapshot()], [], 0
         cuts = sorted(cuts)
         for cut in cuts:
             steps = stream.between(start, cut)
             run(screen, steps)
+            screen = reloaded(screen)
             watched += [*steps, LOOK]
             rest = stream.between(cut, len(stream))
             revealed.append((screen.size, [screen.snapshot(history), LOOK, *rest, LOOK]))
@@ -102,6 +112,14 @@ class Judge:
             faults += (f"after cut {cut}: {fault}" for fault in found)
         screen.close()
         return faults
+
+    def inexact(self, stream, cuts, history=None):
+        """The cuts that have faults."""
+        if not self.faults(stream, cuts, history):
+            return []
+        alone = [cut for cut in cuts if self.faults(stream, [cut], history)]
+        assert alone, f"{stream} has faults only when cut at all of {cuts}"
+        return alone
 
 
 def _encoded(step):

@@ -33,7 +33,7 @@ async function play({ size: [cols, rows], steps, stock }: Play): Promise<Descrip
 
   const descriptions: Description[] = [];
   const report = () => {
-    descriptions.push({ ...describe(terminal, emulator), raised });
+    descriptions.push(structuredClone({ ...describe(terminal, emulator), raised }));
     raised = [];
   };
   for (const step of steps) {

@@ -1,6 +1,5 @@
 """What a program's output asks of the world outside the screen, and the bound on how much."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -75,7 +74,7 @@ class Effects:
 
     def __init__(self) -> None:
         self._kept: list[Effect] = []
-        self._counts: Counter[type] = Counter()
+        self._counts: dict[type, int] = {}
         self._reply_bytes = 0
         # The last of a storm is kept too: it is the title or status that now holds.
         self._latest: dict[type, Effect] = {}
@@ -87,11 +86,16 @@ class Effects:
                 self._kept.append(effect)
             return
         kind = type(effect)
-        self._counts[kind] += 1
-        if self._counts[kind] < MAX_EFFECTS_PER_KIND:
+        count = self._counts[kind] = self._counts.get(kind, 0) + 1
+        if count < MAX_EFFECTS_PER_KIND:
             self._kept.append(effect)
         else:
             self._latest[kind] = effect
 
-    def all(self) -> list[Effect]:
-        return [*self._kept, *self._latest.values()]
+    def take(self) -> list[Effect]:
+        """End the read, and start afresh."""
+        if not self._kept:
+            return []
+        effects = [*self._kept, *self._latest.values()]
+        self._kept, self._counts, self._reply_bytes, self._latest = [], {}, 0, {}
+        return effects

@@ -5,30 +5,32 @@ it sees only their two ends. The same goes for the control sequences where views
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 # A longer OSC string is ignored. Views have the same bound; it leaves room for a large copy.
 MAX_OSC_BYTES = 1024 * 1024
-# Private modes that are set through `model.Screen`, or never.
+# Private modes that are set through the interpreter, or never.
 SCREEN_MODES = (47, 1047, 1049)
 FIXED_MODES = (40, 69, 1045, 2027, 2033, 2048)
 
 _MAX_PARAMETER_BYTES = 160
 _MODE_NUMBERS = b"|".join(b"%d" % mode for mode in SCREEN_MODES + FIXED_MODES)
-# This runs over all output, at a sixth of the library's cost, so each branch fails at once on SGR.
-_HANDLED = re.compile(
-    rb"""\x1b(?: \] | \[ (?=[?!]|2[23][;t]|[0-9]{4}) (?=[0-9;?!]{0,%d}[a-z]) (?:
-        \? (?: (?:[0-9]*;)* 0*(?:%b) (?:;[0-9]*)* [hl]
-             | [0-9;]* r      # restore saved modes
-             | (?:6|996) n )  # report the cursor, or the colour scheme
-        | ! p                 # soft reset
-        | 2[23] (?:;[0-9;]*)? t  # push or pop the title
-        | [0-9]{4,} b         # repeat very often
-    ))"""
-    % (_MAX_PARAMETER_BYTES, _MODE_NUMBERS),
-    re.VERBOSE,
+# This runs over all output, so it skips a sequence's parameters once and never goes back.
+_PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?:
+    \? (?<=\[\?) (?!25[hl]|2026[hl]) (?=[0-9;]{0,%d}+[hlnr])
+        (?: (?:[0-9]*+;)*? 0*+(?:%b) (?:;[0-9;]*+)? [hl]
+          | [0-9;]*+ r      # restore saved modes
+          | 0*+(?:6|996) n  # report the cursor, or the colour scheme
+        )
+    | !p (?<=\[!p)          # soft reset
+    | t                     # push or pop the title, among others
+    | b (?<=[0-9]{4}b)      # repeat very often
+    %b
+))"""
+_HANDLED, _HANDLED_OR_MARGINS = (
+    re.compile(_PATTERN % (_MAX_PARAMETER_BYTES, _MODE_NUMBERS, margins), re.VERBOSE)
+    for margins in (b"", b"| r (?<=[0-9]r)")
 )
 _COULD_BE_HANDLED = re.compile(rb"\x1b(?:\[[0-9;?!]{0,%d})?" % _MAX_PARAMETER_BYTES)
 _OSC_END = re.compile(rb"[\x07\x18\x1a\x1b]")
@@ -37,7 +39,7 @@ _PART_OF_CHARACTER = re.compile(
     rb"(?:[\xe0-\xf4]|[\xf0-\xf4][\x80-\xbf])[\x80-\xbf])\Z"
 )
 _CONTROLS = bytes(range(0x20))
-_ESC, _BEL = 0x1B, 0x07
+_BEL, _ESC, _DEL = 0x07, 0x1B, 0x7F
 
 
 class Osc(NamedTuple):
@@ -54,6 +56,9 @@ class Control(NamedTuple):
     final: str
 
 
+Piece = bytes | Osc | Control
+
+
 @dataclass(slots=True)
 class Gate:
     # The body so far, while inside an OSC string. One byte over the bound marks it as too long.
@@ -64,44 +69,46 @@ class Gate:
     introducer: bytes = b""
     # An unfinished UTF-8 character. Were the library inside one, it could not be told anything.
     character: bytes = b""
+    # Margins may be set. Whoever finds that they are not clears this.
+    margins: bool = False
 
-    def split(self, data: bytes) -> Iterator[bytes | Osc | Control]:
-        # The library would give DEL a cell.
-        data, self.character = self.character + data.replace(b"\x7f", b""), b""
-        if data[-1:] >= b"\x80" and (part := _PART_OF_CHARACTER.search(data, len(data) - 3)):
-            data, self.character = data[: part.start()], part[0]
+    def split(self, data: bytes) -> list[Piece]:
+        if _DEL in data:
+            # The library would give it a cell.
+            data = data.replace(b"\x7f", b"")
         passed = len(self.start)
-        data, self.start = self.start + data, b""
+        if passed or self.character:
+            data, self.start, self.character = self.start + self.character + data, b"", b""
+        if data and data[-1] > _DEL and (part := _PART_OF_CHARACTER.search(data, len(data) - 3)):
+            data, self.character = data[: part.start()], part[0]
+            # An earlier character that this one breaks off ends now, as it does in a view.
+            data += b"\0" if _PART_OF_CHARACTER.search(data, len(data) - 3) else b""
         last_escape = data.rfind(_ESC)
         if last_escape >= 0:
             self.introducer = data[last_escape : last_escape + 2]
-        search_from = 0
+        pieces: list[Piece] = []
+        at = 0
         while True:
             if self.osc is not None:
-                end = _OSC_END.search(data, passed)
-                stop = end.start() if end else len(data)
-                self.osc += data[passed : min(stop, passed + MAX_OSC_BYTES + 1 - len(self.osc))]
-                if end is None:
-                    return
-                body, self.osc = self.osc, None
-                if len(body) <= MAX_OSC_BYTES and data[stop] in (_BEL, _ESC):
-                    yield Osc(bytes(body).translate(None, _CONTROLS), data[stop] == _BEL)
-                search_from = passed = stop
-            found = _HANDLED.search(data, search_from) if search_from <= last_escape else None
-            if found is None:
+                at = passed = self._take_osc(self.osc, data, passed, pieces)
+            handled = _HANDLED if self.margins else _HANDLED_OR_MARGINS
+            if at > last_escape or (found := handled.search(data, at)) is None:
                 break
-            search_from = found.end()
-            if found[0] == b"\x1b]":
-                yield data[passed:search_from]
-                self.osc = bytearray()
-            else:
-                yield data[passed : search_from - 1]
-                yield Control(found[0][2:-1].decode(), chr(found[0][-1]))
-            passed = search_from
-        if search_from <= last_escape and _COULD_BE_HANDLED.fullmatch(data, last_escape):
+            sequence, at = found[0], found.end()
+            if sequence == b"\x1b]":
+                pieces.append(data[passed:at])
+                self.osc, passed = bytearray(), at
+            elif sequence.endswith(b"r") and b"?" not in sequence:
+                self.margins = True
+            elif len(sequence) <= _MAX_PARAMETER_BYTES:
+                control = Control(sequence[2:-1].decode(), chr(sequence[-1]))
+                pieces += (data[passed : at - 1], control)
+                passed = at
+        if at <= last_escape and _COULD_BE_HANDLED.fullmatch(data, last_escape):
             self.start = data[last_escape:]
         if passed < len(data):
-            yield data[passed:]
+            pieces.append(data[passed:])
+        return pieces
 
     def withheld(self) -> bytes:
         """What the library has not seen of the unfinished sequence."""
@@ -109,3 +116,14 @@ class Gate:
             return self.character
         # No command starts with a letter, so a view ignores the rest of an overlong string too.
         return bytes(self.osc) + self.character if len(self.osc) <= MAX_OSC_BYTES else b"x"
+
+    def _take_osc(self, body: bytearray, data: bytes, start: int, pieces: list[Piece]) -> int:
+        """Returns where the string's terminator is, or the end of `data`."""
+        end = _OSC_END.search(data, start)
+        stop = end.start() if end else len(data)
+        body += data[start : min(stop, start + MAX_OSC_BYTES + 1 - len(body))]
+        if end:
+            self.osc = None
+            if len(body) <= MAX_OSC_BYTES and data[stop] in (_BEL, _ESC):
+                pieces.append(Osc(bytes(body).translate(None, _CONTROLS), data[stop] == _BEL))
+        return stop

@@ -3,7 +3,7 @@
 web/src/emulator/ applies the same rules to a view, so a change here needs its twin there.
 """
 
-from moorage.screen import colors, replies
+from moorage.screen import colors, corner, replies
 from moorage.screen.colors import Theme
 from moorage.screen.effects import Bell, Effect, Effects, Link, PromptMark, Reply
 from moorage.screen.gate import FIXED_MODES, SCREEN_MODES, Control, Osc
@@ -30,26 +30,39 @@ SOFT_RESET = (
 
 
 class Interpreter:
-    """Lives for one read, and collects its effects."""
-
-    def __init__(self, native: Native, extras: Extras, theme: Theme) -> None:
+    def __init__(self, native: Native, extras: Extras, theme: Theme, rows: int) -> None:
         self._native = native
         self._extras = extras
-        self._theme = theme
         self._effects = Effects()
+        self.theme = theme
+        self.rows = rows
 
     def run(self, data: bytes) -> list[Effect]:
-        for piece in self._extras.gate.split(data):
+        gate, reports = self._extras.gate, self._extras.reports
+        pieces = gate.split(data)
+        for number, piece in enumerate(pieces, 1):
             if isinstance(piece, bytes):
-                self._write(piece)
-                for link in self._extras.reports.pull_requests(piece):
+                if (gate.margins or self.rows == 1) and not piece.isascii():
+                    self._write_with_care(piece, last=number == len(pieces))
+                else:
+                    self._write(piece)
+                for link in reports.pull_requests(piece):
                     self._effects.add(link)
             elif isinstance(piece, Osc):
                 self._osc(piece)
             else:
                 self._write(_CANCEL)
                 self._control(piece)
-        return self._effects.all()
+        return self._effects.take()
+
+    def _write_with_care(self, output: bytes, *, last: bool) -> None:
+        if corner.out_of_danger(self._native, output):
+            self._write(output)
+            # A later piece of the same read may yet set them.
+            self._extras.gate.margins = not last
+        else:
+            for piece in corner.safe_pieces(self._native, output):
+                self._write(piece)
 
     def _write(self, data: bytes) -> None:
         for raised in self._native.write(data):
@@ -66,7 +79,7 @@ class Interpreter:
         elif command in colors.COMMANDS and len(text.encode()) <= colors.MAX_COLOR_BYTES:
             end = "\a" if osc.ended_by_bell else "\x1b\\"
             changed = self._extras.changed_colors
-            for answer in colors.run_command(command, text, changed, self._theme):
+            for answer in colors.run_command(command, text, changed, self.theme):
                 self._effects.add(Reply(f"\x1b]{answer}{end}".encode()))
         elif effect := self._extras.reports.read(command, text):
             self._effects.add(effect)
@@ -92,8 +105,8 @@ class Interpreter:
             case "n", [6]:
                 (position,) = self._native.write(b"\x1b[6n")
                 self._effects.add(Reply((position or b"").replace(b"[", b"[?")))
-            case "n", _:
-                self._effects.add(Reply(replies.color_scheme(self._theme)))
+            case "n", [996]:
+                self._effects.add(Reply(replies.color_scheme(self.theme)))
             case "p", _:
                 x, y = self._native.cursor
                 self._write(SOFT_RESET + b"\x1b[%d;%dH" % (y + 1, x + 1))
@@ -104,6 +117,8 @@ class Interpreter:
             case "t", [23] | [23, 0 | 2, *_]:
                 if title := self._extras.reports.pop_title():
                     self._effects.add(title)
+            case "t", _:
+                self._write(f"\x1b[{control.parameters}t".encode())
 
     def _set_mode(self, mode: int, final: str) -> None:
         if mode in FIXED_MODES:

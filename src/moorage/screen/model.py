@@ -40,8 +40,8 @@ class Screen:
     def _adopt(self, native: Native, extras: Extras, history: int, theme: Theme) -> None:
         self._native = native
         self._extras = extras
-        self._theme = theme
         self._size = native.size
+        self._interpreter = Interpreter(native, extras, theme, self._size[1])
         native.set_cell_pixels(extras.cell)
         self.set_history(history)
 
@@ -58,11 +58,7 @@ class Screen:
 
     def feed(self, data: bytes) -> list[Effect]:
         """Take a program's output, cut anywhere, and return its effects in order."""
-        effects = Interpreter(self._native, self._extras, self._theme).run(data)
-        if self._native.size != self._size:
-            # DECCOLM, spelled so oddly that it passed the gate. Only the PTY decides the size.
-            self._native.resize(*self._size)
-        return effects
+        return self._interpreter.run(data)
 
     def resize(self, cols: int, rows: int, cell: tuple[int, int] = (8, 16)) -> list[Effect]:
         """`cell` is a cell's size in pixels, for programs that ask."""
@@ -84,14 +80,14 @@ class Screen:
         native.set_mode(_AUTOWRAP, True)
         native.resize(cols, rows)
         native.set_mode(_AUTOWRAP, autowrap)
-        self._size = cols, rows
+        self._size, self._interpreter.rows = (cols, rows), rows
         self.set_history(self._history)
         if growth > 0:
             state = self._state(0)
             repair.finish_widening(self._native, state)
 
     def set_theme(self, theme: Theme) -> list[Effect]:
-        changed, self._theme = theme != self._theme, theme
+        changed, self._interpreter.theme = theme != self._interpreter.theme, theme
         return [Reply(replies.color_scheme(theme))] if changed and self._native.mode(2031) else []
 
     def set_history(self, lines: int) -> None:
@@ -173,9 +169,9 @@ class Screen:
         return settled + state.unfinished + self._extras.gate.withheld()
 
     def preview(self) -> list[list[Run]]:
-        changed = self._extras.changed_colors
-        foreground = changed.get(colors.FOREGROUND, self._theme.foreground)
-        background = changed.get(colors.BACKGROUND, self._theme.background)
+        changed, theme = self._extras.changed_colors, self._interpreter.theme
+        foreground = changed.get(colors.FOREGROUND, theme.foreground)
+        background = changed.get(colors.BACKGROUND, theme.background)
         rows = self._state(0).showing.rows[-self._size[1] :]
         return [preview_row(row, changed, foreground, background) for row in rows]
 
@@ -189,6 +185,9 @@ class Screen:
         return keys.encode_paste(text, bracketed=self.bracketed_paste)
 
     def _encode(self, history: int | None) -> records.Encoded:
+        if self._native.size != self._size:
+            # DECCOLM, spelled so oddly that it passed the gate. Only the PTY decides the size.
+            self._native.resize(*self._size)
         repair.shorten_unfinished(self._native, self._extras.gate.introducer)
         try:
             return records.encode(self._native, history)
@@ -200,8 +199,9 @@ class Screen:
         native = Native.new(*self._size)
         native.keep_history(self._history, self._size[0])
         native.write(output)
+        extras.gate.margins = True
         self._native.close()
-        self._adopt(native, extras, self._history, self._theme)
+        self._adopt(native, extras, self._history, self._interpreter.theme)
 
     def _state(self, history: int | None) -> State:
         return read_state(self._encode(history))

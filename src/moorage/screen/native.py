@@ -23,6 +23,7 @@ _grid_ref = ffi.cast(
     "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)",
     ffi.addressof(lib, "ghostty_terminal_grid_ref"),
 )
+_write = lib.ghostty_terminal_vt_write
 
 
 class NativeError(Exception):
@@ -47,11 +48,26 @@ def _option(name: str) -> int:
     return int(getattr(lib, f"GHOSTTY_TERMINAL_OPT_{name}"))
 
 
-def _get(handle: Any, name: str, ctype: str) -> int:
-    out = ffi.new(f"{ctype}*")
-    key = getattr(lib, f"GHOSTTY_TERMINAL_DATA_{name}")
-    _check(lib.ghostty_terminal_get(handle, key, out), f"read {name}")
-    return int(out[0])
+class _Reader:
+    """Reads one fixed-size value of a terminal."""
+
+    def __init__(self, name: str, ctype: str) -> None:
+        self._key = getattr(lib, f"GHOSTTY_TERMINAL_DATA_{name}")
+        self._pointer = ffi.typeof(f"{ctype}*")
+
+    def __call__(self, handle: Any) -> int:
+        out = ffi.new(self._pointer)
+        _check(lib.ghostty_terminal_get(handle, self._key, out), "read the terminal")
+        return int(out[0])
+
+
+_cols, _rows, _cursor_x, _cursor_y = (
+    _Reader(name, "uint16_t") for name in ("COLS", "ROWS", "CURSOR_X", "CURSOR_Y")
+)
+_pending_wrap, _at_ground = _Reader("CURSOR_PENDING_WRAP", "bool"), _Reader("VT_GROUND", "bool")
+_active_screen = _Reader("ACTIVE_SCREEN", "GhosttyTerminalScreen")
+_history_rows = _Reader("SCROLLBACK_ROWS", "size_t")
+_keyboard_flags = _Reader("KITTY_KEYBOARD_FLAGS", "uint8_t")
 
 
 def _allocated(function: Any, *arguments: Any) -> bytes:
@@ -78,7 +94,7 @@ def _on_bell(handle: Any, userdata: Any) -> None:
 
 
 def _on_size(handle: Any, inbox: Any, size: Any) -> bool:
-    size.columns, size.rows = _get(handle, "COLS", "uint16_t"), _get(handle, "ROWS", "uint16_t")
+    size.columns, size.rows = _cols(handle), _rows(handle)
     size.cell_width, size.cell_height = ffi.from_handle(inbox).cell
     return True
 
@@ -160,8 +176,10 @@ class Native:
 
     def write(self, data: bytes) -> list[bytes | None]:
         """Parse output. Returns what it raised, in order: each reply, and None for a bell."""
-        lib.ghostty_terminal_vt_write(self._handle, data, len(data))
+        _write(self._handle, data, len(data))
         inbox = self._inbox
+        if not inbox.raised:
+            return []
         if inbox.bells >= MAX_EFFECTS_PER_KIND:
             self._set("BELL", _CALLBACKS["BELL"])
         raised, inbox.raised, inbox.bells = inbox.raised, [], 0
@@ -228,21 +246,30 @@ class Native:
 
     @property
     def size(self) -> tuple[int, int]:
-        return _get(self._handle, "COLS", "uint16_t"), _get(self._handle, "ROWS", "uint16_t")
+        return _cols(self._handle), _rows(self._handle)
 
     @property
     def cursor(self) -> tuple[int, int]:
         handle = self._handle
-        return _get(handle, "CURSOR_X", "uint16_t"), _get(handle, "CURSOR_Y", "uint16_t")
+        return _cursor_x(handle), _cursor_y(handle)
+
+    @property
+    def pending_wrap(self) -> bool:
+        return bool(_pending_wrap(self._handle))
+
+    @property
+    def at_ground(self) -> bool:
+        """Not inside a sequence or a character."""
+        return bool(_at_ground(self._handle))
 
     @property
     def alternate(self) -> bool:
-        return bool(_get(self._handle, "ACTIVE_SCREEN", "GhosttyTerminalScreen"))
+        return bool(_active_screen(self._handle))
 
     @property
     def history_rows(self) -> int:
         """Of the screen that is showing."""
-        return _get(self._handle, "SCROLLBACK_ROWS", "size_t")
+        return _history_rows(self._handle)
 
     @property
     def history_serial(self) -> int:
@@ -252,7 +279,7 @@ class Native:
 
     @property
     def keyboard_flags(self) -> int:
-        return _get(self._handle, "KITTY_KEYBOARD_FLAGS", "uint8_t")
+        return _keyboard_flags(self._handle)
 
     def close(self) -> None:
         self._live = None

@@ -74,8 +74,11 @@ def paint_rows(rows: Sequence[Row]) -> str:
 def paint_cell(row: Row, x: int) -> str:
     """Draw one cell that holds text, and go back to a plain pen."""
     key, text = row.cell(x)
-    shape = hint("cell", len(text), 1 + (row.width(x) == cells.WIDE))
-    return _pen(row, key, 0) + shape + text + _pen(row, 0, key)
+    wide = row.width(x) == cells.WIDE
+    out = _pen(row, key, 0) + hint("cell", len(text), 1 + wide) + text
+    if wide and (tail := row.cell(x + 1)[0]) != key & ~cells.CLUSTER:
+        out, key = out + _pen(row, tail, key) + hint("tail"), tail
+    return out + _pen(row, 0, key)
 
 
 def _pads_itself(row: Row, below: Row) -> bool:
@@ -122,10 +125,12 @@ def _paint_row(out: list[str], row: Row, *, wrapped_in: bool, fill: bool, leave_
         runs += [(last_key, length - 1)] * (length > 1)
     pen = x = 0
     for key, length in runs:
+        piece = text[x : x + length]
         if key != pen:
             out.append(_pen(row, key, pen))
+            if piece[0] == SPACER and key != pen & ~cells.CLUSTER:
+                out.append(hint("tail"))
             pen = key
-        piece = text[x : x + length]
         if key & (cells.ERASED | cells.CLUSTER) or not piece.isprintable():
             piece = _odd_run(row, key, x, piece)
         out.append(piece)

@@ -44,8 +44,8 @@ _PULL_REQUEST = re.compile(
     rb"https://[\w.:-]{1,100}(?:/%b){2,8}/(?:pull|pulls|pull-requests|merge_requests)"
     rb"/[0-9]{1,9}(?=[^0-9])" % _NAME
 )
-_URL_SO_FAR = re.compile(rb"h(?:t(?:t(?:p(?:s(?::[\w.:/~-]*)?)?)?)?)?\Z")
-_MAX_URL_BYTES = 512
+_PULL_REQUEST_HINT = re.compile(rb"/(?:pull|merge_requests)")
+_MAX_URL_BYTES = 256
 
 
 @dataclass(slots=True)
@@ -58,7 +58,8 @@ class Reports:
     command: str | None = None
     # The title and body so far of each OSC 99 notification that comes in parts.
     notifications: dict[str, tuple[bytes, bytes]] = field(default_factory=dict)
-    url_so_far: bytes = b""
+    # The end of the output so far, which may hold the start of an address.
+    recent: bytes = b""
     open_link: str = ""
 
     def read(self, command: str, text: str) -> Effect | None:
@@ -91,15 +92,12 @@ class Reports:
 
     def pull_requests(self, output: bytes) -> list[Link]:
         """The pull requests whose address ends in this piece of output."""
-        output = self.url_so_far + output
-        unfinished = _URL_SO_FAR.search(output, max(0, len(output) - _MAX_URL_BYTES))
-        self.url_so_far = unfinished[0] if unfinished else b""
-        if b"https://" not in output:
+        seen, output = len(self.recent), self.recent + output
+        self.recent = output[-_MAX_URL_BYTES:]
+        if not _PULL_REQUEST_HINT.search(output):
             return []
-        found = list(_PULL_REQUEST.finditer(output))
-        if found and unfinished and found[-1].end() > unfinished.start():
-            self.url_so_far = b""
-        urls = (match[0].decode() for match in found)
+        found = (match for match in _PULL_REQUEST.finditer(output) if match.end() >= seen)
+        urls = (match[0].decode() for match in found if len(match[0]) <= _MAX_URL_BYTES)
         return [Link(url) for url in urls if url != self.open_link]
 
     def _set_title(self, title: str) -> Title | None:

@@ -10,7 +10,7 @@ from moorage.screen import native
 from moorage.screen.gate import Gate
 from moorage.screen.reports import Reports
 
-_LAYOUT = 1
+_LAYOUT = 2
 # Only a process with the same ENGINE can load what another saved.
 ENGINE = f"pyghostty-{native.VERSION}/{_LAYOUT}"
 

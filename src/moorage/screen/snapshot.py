@@ -14,8 +14,8 @@ from moorage.screen.paint import (
 )
 from moorage.screen.state import Charsets, Cursor, Grid, State
 
-# A line that starts in the history left out and ends on the screen would be rewrapped differently
-# by the next resize, so this many of its rows come along.
+# How a resize rewraps the top of the screen depends on the line that it is part of, and on the last
+# line of text above that. Up to this many rows of those come along.
 MAX_LEAD_IN_ROWS = 64
 
 _PLAIN_PEN = RESET + UNPROTECT
@@ -54,6 +54,10 @@ def _with_history(state: State, history: int | None) -> list[Row]:
         return rows
     first = max(0, len(rows) - state.rows - history)
     limit = max(0, first - MAX_LEAD_IN_ROWS)
+    while first > limit and rows[first - 1].wraps:
+        first -= 1
+    above = (y for y in reversed(range(limit, first)) if rows[y].data or rows[y].prompt)
+    first = next(above, first)
     while first > limit and rows[first - 1].wraps:
         first -= 1
     return rows[first:]

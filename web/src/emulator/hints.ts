@@ -37,6 +37,9 @@ export class Hints {
       case "empty":
         line.setCellFromCodepoint(x, 0, 1, attributesAt(line, x));
         break;
+      case "tail":
+        line.setCellFromCodepoint(x + 1, 0, 0, grid.pen);
+        break;
       case "erased":
         fill(line, x, x + 1, grid.pen.blank);
         break;

@@ -9,7 +9,7 @@ import type { Core, StockParser } from "./internals";
 import { Links } from "./links";
 import { COLOR_COMMANDS, HINT_COMMAND, MAX_COLOR_BYTES, SOFT_RESET } from "./model.json";
 import { type Actions, Parser, type Sequence } from "./parser";
-import { print, printText } from "./print";
+import { printFromOutput, printText } from "./print";
 
 const LINK_COMMAND = 8;
 const PROMPT_COMMANDS = [133, 633];
@@ -53,7 +53,7 @@ export class Interpreter implements Actions {
   character(codePoint: number): void {
     this.hints.fresh = false;
     if (this.hints.active) this.hints.print(codePoint);
-    else print(this.grid, codePoint);
+    else printFromOutput(this.grid, codePoint);
     if (this.core.optionsService.rawOptions.screenReaderMode) this.announce(codePoint);
   }
 

@@ -38,7 +38,7 @@ const [BEL, CAN, SUB, ESC, DEL] = [0x07, 0x18, 0x1a, 0x1b, 0x7f];
 const MAX_PARAMS = 24;
 const MAX_PARAM = 0xffff;
 const MAX_INTERMEDIATES = 4;
-const REPLACEMENT = 0xfffd;
+export const REPLACEMENT = 0xfffd;
 const SMALL_OSC_BYTES = 256;
 
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });

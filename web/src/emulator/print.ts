@@ -3,7 +3,8 @@
 import { attributesAt, fill, isTail, isWide, setPadding, setText, unpad } from "./cells";
 import { insertCells } from "./erase";
 import type { Grid } from "./grid";
-import type { Attributes, Line } from "./internals";
+import type { Line } from "./internals";
+import { REPLACEMENT } from "./parser";
 import { BREAKS, DROPPED, nextState, stateOf, stateWidth, widthOf } from "./unicode";
 
 const MAX_CLUSTER_CODE_POINTS = 65;
@@ -30,9 +31,24 @@ export function printText(grid: Grid, bytes: Uint8Array, start: number, end: num
   }
 }
 
+/** A character of the output itself, as opposed to a repeat. */
+export function printFromOutput(grid: Grid, codePoint: number): void {
+  if (grid.pendingWrap && codePoint > 0xff && codePoint !== REPLACEMENT && inCorner(grid)) {
+    grid.index();
+    grid.buffer.x = 0;
+  }
+  print(grid, codePoint);
+}
+
 export function print(grid: Grid, codePoint: number): void {
   const joins = codePoint > 0xff && grid.buffer.x > 0 && !grid.statusLine;
   if (!(joins && joinPrevious(grid, codePoint))) printAlone(grid, codePoint);
+}
+
+/** Where the model must not let a cluster grow: see src/moorage/screen/corner.py. */
+function inCorner({ buffer, rows, flags }: Grid): boolean {
+  const cannotScroll = rows === 1 || buffer.scrollBottom < rows - 1;
+  return buffer.y === rows - 1 && cannotScroll && flags.wraparound;
 }
 
 /** Gives a character a cell of its own, unless it has no width. */
@@ -46,8 +62,8 @@ export function printAlone(grid: Grid, codePoint: number, width = widthOf(codePo
     if (!flags.wraparound) return;
     pad(grid);
   }
-  put(grid, codePoint, width, grid.pen);
-  if (width === 2) putTail(grid, grid.pen);
+  put(grid, codePoint, width);
+  if (width === 2) putTail(grid);
   advance(grid);
 }
 
@@ -76,17 +92,17 @@ function wrap(grid: Grid): void {
 
 /** Leaves the last cell of the row unused, and wraps. */
 function pad(grid: Grid): void {
-  put(grid, 0, 1, grid.pen);
+  put(grid, 0, 1);
   setPadding(grid.row(), grid.buffer.x, grid.pen);
   wrap(grid);
 }
 
-function putTail(grid: Grid, style: Attributes): void {
+function putTail(grid: Grid): void {
   grid.buffer.x++;
-  put(grid, 0, 0, style);
+  put(grid, 0, 0);
 }
 
-function put(grid: Grid, codePoint: number, width: number, style: Attributes): void {
+function put(grid: Grid, codePoint: number, width: number): void {
   const [line, x] = [grid.row(), grid.buffer.x];
   const old = line.getWidth(x);
   if (old !== width && old !== 1) {
@@ -96,7 +112,7 @@ function put(grid: Grid, codePoint: number, width: number, style: Attributes): v
       if (grid.buffer.y > 0 && x <= 1) unpad(grid.row(grid.buffer.y - 1));
     }
   }
-  line.setCellFromCodepoint(x, translate(grid, codePoint), width, style);
+  line.setCellFromCodepoint(x, translate(grid, codePoint), width, grid.pen);
 }
 
 function translate(grid: Grid, codePoint: number): number {
@@ -147,13 +163,13 @@ function widen(grid: Grid, line: Line, x: number): number {
     } else {
       pad(grid);
     }
-    put(grid, first!.codePointAt(0)!, 2, grid.pen);
+    put(grid, first!.codePointAt(0)!, 2);
     for (const mark of rest) grid.row().addCodepointToCell(0, mark.codePointAt(0)!, 0);
   } else {
     return -1;
   }
   x = grid.buffer.x;
-  putTail(grid, attributesAt(grid.row(), x));
+  putTail(grid);
   advance(grid);
   return x;
 }

@@ -52,7 +52,8 @@ function resizeScreen(grid: Grid, buffer: Buffer, side: Side, history: number) {
   if (side === grid.primary && cols !== buffer._cols) {
     if (cols < buffer._cols) changeRows();
     const top = { x: 0, y: lines.length - rows };
-    ({ lines, moved } = rewrap(lines, paper, cursor, [...saved, top]));
+    // The model also pins its very first cell, which makes a blank first line one cell long.
+    ({ lines, moved } = rewrap(lines, paper, cursor, [...saved, top, { x: 0, y: 0 }]));
     while (lines.length < top.y + rows) lines.push(paper.blankLine());
   } else if (cols !== buffer._cols) {
     for (const line of lines) {
@@ -76,10 +77,8 @@ function resizeScreen(grid: Grid, buffer: Buffer, side: Side, history: number) {
     buffer.x++;
   }
   if (side.saved) {
-    const place = Object.assign(
-      side.saved,
-      onScreen(saved[0]!) ?? { x: 0, y: 0, pendingWrap: false },
-    );
+    const lost = side === grid.primary ? { x: 0, y: 0, pendingWrap: false } : { x: 0, y: 0 };
+    const place = Object.assign(side.saved, onScreen(saved[0]!) ?? lost);
     if (place.pendingWrap && place.x !== cols - 1) {
       Object.assign(place, { x: place.x + 1, pendingWrap: false });
     }
