@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from typing import Any, TypeVar
 
 from moorage.protocol.errors import MoorageError
@@ -10,6 +10,16 @@ from moorage.protocol.errors import MoorageError
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
+
+
+async def together(works: Iterable[Coroutine[Any, Any, object]]) -> None:
+    """Run them at once. The first failure cancels the others, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for work in works:
+                group.create_task(work)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
 
 
 class Tasks:

@@ -14,6 +14,7 @@ from moorage.screen.effects import (
     Title,
 )
 from moorage.screen.model import Screen
+from moorage.screen.plain import plain_text
 from moorage.screen.preview import Run
 from moorage.screen.saved import ENGINE, Saved, Unloadable, Unsaveable
 
@@ -35,4 +36,5 @@ __all__ = [
     "Title",
     "Unloadable",
     "Unsaveable",
+    "plain_text",
 ]

@@ -60,7 +60,7 @@ class CheckpointHeader(Struct, frozen=True, kw_only=True):
     offset: int
     size: Size
     history_rows: int
-    lengths: tuple[int, int, int] = (0, 0, 0)
+    lengths: tuple[int, int, int, int] = (0, 0, 0, 0)
 
 
 class Part(IntEnum):
@@ -69,9 +69,10 @@ class Part(IntEnum):
     NATIVE_HEAD = 0
     NATIVE_HISTORY = 1
     PORTABLE = 2  # A VT snapshot, which any later engine can read.
+    PLAIN = 3  # The text alone, which a search reads thirty times faster than a screen.
 
 
-def encode_checkpoint(header: CheckpointHeader, parts: tuple[bytes, bytes, bytes]) -> bytes:
+def encode_checkpoint(header: CheckpointHeader, parts: tuple[bytes, bytes, bytes, bytes]) -> bytes:
     compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
     packed = [compressor.compress(part) for part in parts]
     header = msgspec.structs.replace(header, lengths=tuple(map(len, packed)))

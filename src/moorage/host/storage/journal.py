@@ -11,7 +11,7 @@ from moorage.host.storage.formats import CheckpointHeader, Damaged, LogEntry, Pa
 from moorage.host.storage.shelves import MAX_LOG_BYTES, Shelf
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Size
-from moorage.screen import ENGINE, Effect, Saved, Screen, Theme, Unloadable
+from moorage.screen import ENGINE, Effect, Saved, Screen, Theme, Unloadable, plain_text
 
 CHECKPOINT = "checkpoint"
 _ATTEMPTS = "load-attempts"
@@ -131,12 +131,16 @@ class Journal:
                 size=Size(*clone.size),
                 history_rows=clone.history_rows,
             )
-            parts = (saved.head, saved.history, clone.snapshot(None))
+            parts = (saved.head, saved.history, clone.snapshot(None), plain_text(saved).encode())
         self._shelf.put(CHECKPOINT, formats.encode_checkpoint(header, parts))
         self._header, self._inherited = header, []
         for number in self._logs():
             if number < generation:
                 self._shelf.delete(f"log.{number}")
+
+    def plain_text(self) -> bytes:
+        """Of the checkpoint. For a worker."""
+        return formats.checkpoint_part(self._shelf.read(CHECKPOINT), Part.PLAIN)
 
     def lend(self, look: Look, *, history: bool) -> Screen | None:
         """A copy of the checkpoint, if that is all there is. Without history it loads at once."""

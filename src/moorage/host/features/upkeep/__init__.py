@@ -4,14 +4,12 @@ The timer runs only while some screen is in memory, so idle terminals cost no CP
 """
 
 import asyncio
-import contextlib
-import ctypes
-import sys
 import time
 from dataclasses import dataclass
 
 from moorage.host.core import Host
 from moorage.host.features.upkeep.policy import Resident, next_step
+from moorage.host.memory import return_free_memory
 from moorage.host.terminal import Terminal
 from moorage.protocol.settings import TerminalSettings
 from moorage.protocol.views import Cost, Costs
@@ -95,7 +93,7 @@ class _Upkeep:
                     self._tend(care, uncompressed)
             if self._freed:
                 self._freed = False
-                self._host.checkpointer.submit(_return_free_memory)
+                self._host.checkpointer.submit(return_free_memory)
             if not self._cared:
                 self._wanted.clear()
 
@@ -185,9 +183,3 @@ class _Upkeep:
             bytes_read=terminal.bytes_read,
             bytes_sent=self._host.bytes_sent.get(terminal.id, 0),
         )
-
-
-def _return_free_memory() -> None:
-    if sys.platform == "linux":
-        with contextlib.suppress(AttributeError):  # Only glibc has it, and only glibc needs it.
-            ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,87 @@
+"""The search process. It answers on its standard output until its standard input ends."""
+
+import contextlib
+import os
+import resource
+import signal
+import sys
+from collections.abc import Iterator
+from typing import TypeVar
+
+import msgspec
+import regex
+
+from moorage.host.search.matching import Matcher
+from moorage.host.search.messages import LENGTH, Job, Setup, encode
+from moorage.protocol.search import Found
+
+T = TypeVar("T")
+
+NICENESS = 10
+MAX_REGEX_BYTES = 1 << 30
+
+
+def main() -> None:
+    os.nice(NICENESS)
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    setup = _receive(Setup)
+    try:
+        with _bounded(setup.seconds):
+            matcher = Matcher(setup.query)
+    except (regex.error, RecursionError, OverflowError, ValueError) as error:
+        _send(f"bad regex {setup.query.text[:80]!r}: {error}")
+        return
+    _send(None)
+    while True:
+        _send(_search(_receive(Job), matcher, setup.seconds))
+
+
+def _search(job: Job, matcher: Matcher, seconds: float) -> Found:
+    if isinstance(job.content, bytes):
+        text = job.content.decode(errors="replace")
+    else:
+        from moorage.screen import Saved, Unloadable, plain_text  # Stored text needs none of it.
+
+        try:
+            text = plain_text(Saved(*job.content))
+        except Unloadable as error:
+            return Found(terminal=job.terminal, error=str(error))
+    with _bounded(seconds * max(1, len(text) / 1e6), extra_bytes=8 * len(text)):
+        return matcher.find(job.terminal, text, cols=job.cols, limit=job.limit)
+
+
+@contextlib.contextmanager
+def _bounded(seconds: float, extra_bytes: int = 0) -> Iterator[None]:
+    """Too much work ends the process with SIGPROF. CPU time, so a busy machine stops nothing."""
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    with contextlib.suppress(ValueError, OSError):  # It is lower already, or this is macOS.
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_REGEX_BYTES + extra_bytes, limits[1]))
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    except MemoryError:
+        signal.raise_signal(signal.SIGPROF)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+
+
+def _receive(expected: type[T]) -> T:
+    (length,) = LENGTH.unpack(_read(LENGTH.size))
+    return msgspec.msgpack.decode(_read(length), type=expected)
+
+
+def _read(count: int) -> bytes:
+    data = sys.stdin.buffer.read(count)
+    if len(data) < count:
+        sys.exit(0)
+    return data
+
+
+def _send(message: object) -> None:
+    sys.stdout.buffer.write(encode(message))
+    sys.stdout.buffer.flush()
+
+
+main()

@@ -1,0 +1,48 @@
+"""Finding a query's lines in a terminal's plain text. Pure."""
+
+import itertools
+
+import regex
+
+from moorage.protocol.search import MAX_LINE_CHARS, Found, FoundLine, Query
+
+# Of a line that is cut, this much stays before the match.
+LEAD_CHARS = 200
+
+
+class Matcher:
+    """Raises `regex.error` for a bad regex."""
+
+    def __init__(self, query: Query) -> None:
+        self._plain = not query.regex
+        source = query.text if query.regex else regex.escape(query.text)
+        self._search = regex.compile(source, regex.IGNORECASE if query.ignore_case else 0).search
+
+    def find(self, terminal: str, text: str, *, cols: int, limit: int) -> Found:
+        # Plain text can be ruled out in one pass. A regex could run on from line to line.
+        if self._plain and not self._search(text):
+            return Found(terminal=terminal)
+        lines = text.split("\n")
+        matching = list(itertools.compress(itertools.count(), map(self._search, lines)))
+        omitted = max(0, len(matching) - limit)
+        found, rows_below, counted_from = [], 0, len(lines)
+        for index in reversed(matching[omitted:]):
+            between = lines[index + 1 : counted_from]
+            rows_below += sum(-(-len(line) // cols) or 1 for line in between)
+            counted_from = index + 1
+            found.append(self._describe(lines[index], index + 1, rows_below))
+        return Found(terminal=terminal, lines=found[::-1], omitted=omitted)
+
+    def _describe(self, text: str, line: int, rows_below: int) -> FoundLine:
+        match = self._search(text)
+        assert match is not None
+        cut = len(text) > MAX_LINE_CHARS
+        first = max(0, min(match.start() - LEAD_CHARS, len(text) - MAX_LINE_CHARS))
+        return FoundLine(
+            line=line,
+            rows_below=rows_below,
+            text=text[first : first + MAX_LINE_CHARS],
+            start=match.start() - first,
+            end=min(match.end() - first, MAX_LINE_CHARS),
+            cut=cut,
+        )

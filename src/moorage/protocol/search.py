@@ -1,0 +1,87 @@
+"""Searching the screens and histories of many terminals at once."""
+
+from typing import Annotated, ClassVar
+
+from msgspec import Meta, Struct
+
+from moorage.protocol.calls import Route, Stream
+from moorage.protocol.settings import Section
+
+MAX_QUERY_CHARS = 2000
+MAX_MATCHES = 100_000
+MAX_LINE_CHARS = 1000
+
+MatchCount = Annotated[int, Meta(ge=0, le=MAX_MATCHES)]
+
+
+class SearchSettings(Section, frozen=True):
+    """Search across all terminals."""
+
+    name: ClassVar[str] = "search"
+    max_matches: Annotated[
+        MatchCount, Meta(description="Lines that one search gives. The rest are only counted.")
+    ] = 10_000
+    regex_seconds: Annotated[
+        float,
+        Meta(
+            gt=0,
+            le=600,
+            description="A regex is stopped after this much CPU time on one megabyte of text.",
+        ),
+    ] = 2
+
+
+class Query(Struct, frozen=True):
+    """What to look for within a line. Rows that were soft-wrapped are one line."""
+
+    text: str
+    regex: bool = False
+    ignore_case: bool = False
+
+
+class FoundLine(Struct, frozen=True, kw_only=True):
+    """`text[start:end]`, in code points, is the line's first match."""
+
+    line: int  # From 1, at the oldest line of history.
+    rows_below: int  # About how far above the screen's last row it is.
+    text: str
+    start: int
+    end: int
+    cut: bool = False  # The line is very long, and `text` is the part around the match.
+
+
+class Found(Struct, frozen=True, kw_only=True):
+    """Matches in one terminal, oldest first. One with very many takes several of these."""
+
+    terminal: str
+    lines: list[FoundLine] = []
+    omitted: int = 0  # Older matches, left out for a limit.
+    error: str | None = None  # Why it could not be searched.
+
+
+class Search(Stream[Found], tag="search"):
+    """Search `terminals`, or all of them; each host starts with those that were active last.
+
+    Terminals without a match are not mentioned. No `limit` means that of the settings.
+    """
+
+    query: Query
+    terminals: tuple[str, ...] = ()
+    limit: MatchCount | None = None
+    limit_each: MatchCount = MAX_MATCHES
+
+
+class SearchHost(Stream[Found], tag="host.search"):
+    route: ClassVar[Route] = Route.HOST
+    query: Query
+    ids: tuple[str, ...]
+    limit: int
+    limit_each: int
+
+
+def trimmed(found: Found, limit: int) -> Found:
+    """With only the latest `limit` of its lines."""
+    extra = len(found.lines) - limit
+    if extra <= 0:
+        return found
+    return Found(terminal=found.terminal, lines=found.lines[extra:], omitted=found.omitted + extra)
