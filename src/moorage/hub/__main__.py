@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 import gc
 import os
@@ -34,8 +35,10 @@ async def run(home: Home) -> None:
         # Until the host has reported, every terminal would look as if nothing ran in it.
         with contextlib.suppress(MoorageError):
             await local.ready()
-        await serve_unix(home.socket("hub"), hub.serve)
-        hub.opened.emit()
+        # The collector closes a uvloop server that nothing refers to.
+        with contextlib.closing(await serve_unix(home.socket("hub"), hub.serve)):
+            hub.opened.emit()
+            await asyncio.shield(stop)
 
     hub.tasks.start(open_doors())
     gc.freeze()
