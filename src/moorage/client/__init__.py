@@ -1,6 +1,22 @@
-"""Driving Moorage from Python."""
+"""Driving Moorage from Python: `Client` blocks, and `AsyncClient` is its twin for asyncio."""
+
+import importlib
+from typing import TYPE_CHECKING
 
 from moorage.client.connection import Connection
 from moorage.protocol.errors import MoorageError
 
-__all__ = ["Connection", "MoorageError"]
+if TYPE_CHECKING:
+    from moorage.client.asynchronous import AsyncClient
+    from moorage.client.blocking import Client
+
+__all__ = ["AsyncClient", "Client", "Connection", "MoorageError"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Loaded on demand, so that a one-shot command pays for no asyncio."""
+        modules = {"Client": "blocking", "AsyncClient": "asynchronous"}
+        if name not in modules:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{modules[name]}"), name)

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import socket
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Self, TypeVar
 
 import msgspec
@@ -18,6 +18,8 @@ from moorage.protocol.frames import Frame, Kind
 R = TypeVar("R")
 
 HELLO_SECONDS = 30.0
+RECONNECT_SECONDS = 30.0
+RECONNECT_PAUSE_SECONDS = 0.05
 
 
 class Connection:
@@ -55,6 +57,16 @@ class Connection:
     def close(self) -> None:
         self._socket.close()
 
+    @property
+    def usable(self) -> bool:
+        """Between calls: false if the hub has gone, or still had something to say."""
+        try:
+            self._socket.settimeout(0)
+            self._socket.recv(1, socket.MSG_PEEK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
     def __enter__(self) -> Self:
         return self
 
@@ -76,7 +88,7 @@ class Connection:
         result: R = msgspec.json.decode(payload, type=reply_type(type(call)))
         return result
 
-    def stream(self, call: Stream[R], *, timeout: float | None = None) -> Iterator[R]:
+    def stream(self, call: Stream[R], *, timeout: float | None = None) -> Generator[R, None, None]:
         for kind, payload in self._exchange(call, timeout, None):
             if kind == Kind.ITEM:
                 yield msgspec.json.decode(payload, type=reply_type(type(call)))
@@ -130,13 +142,39 @@ class Connection:
                 self._socket.settimeout(deadline and max(deadline - time.monotonic(), 1e-6))
                 data = self._socket.recv(1 << 18)
             except TimeoutError:
-                raise MoorageError("timeout", "timed out") from None
+                raise TimedOut from None
             except OSError:
                 raise _Lost from None
             if not data:
                 raise _Lost
             self._buffer += data
         return frame
+
+
+def was_cut(error: MoorageError) -> bool:
+    """The hub or a host went away during the call, as it does in a restart."""
+    return error.code == "unreachable" and error.message.startswith("lost the connection")
+
+
+def reconnect(home: Home) -> Connection:
+    """Wait for a hub that is being replaced. One that the user stopped stays stopped."""
+    from moorage.home.remote import is_remote
+
+    deadline = time.monotonic() + RECONNECT_SECONDS
+    while True:
+        time.sleep(RECONNECT_PAUSE_SECONDS)
+        try:
+            return Connection.open(home, start=False)
+        except MoorageError:
+            if time.monotonic() > deadline or not (home.hub_wanted.exists() or is_remote(home)):
+                raise
+
+
+class TimedOut(MoorageError):
+    """The caller's own time ran out, as opposed to the hub's."""
+
+    def __init__(self) -> None:
+        super().__init__("timeout", "timed out")
 
 
 class _Lost(MoorageError):

@@ -6,6 +6,7 @@ from typing import get_args
 from moorage.client.connection import Connection
 from moorage.home import Home, Role
 from moorage.home.locks import role_holder
+from moorage.home.remote import is_remote
 from moorage.keeper import control
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.system import PrepareStop
@@ -36,6 +37,7 @@ def settled_pids(home: Home, seconds: float = 10) -> dict[Role, int | None]:
 
 def restart(home: Home) -> None:
     """Replace host and hub with ones from the Moorage that is running this."""
+    _check_own(home)
     old = {role: role_holder(home, role) for role in ROLES[1:]}
     if any(old.values()):
         _tell_keeper(home, "restart", python=sys.executable)
@@ -45,6 +47,7 @@ def restart(home: Home) -> None:
 
 def stop(home: Home, *, everything: bool = False) -> None:
     """End the hub and the ephemeral terminals. With `everything`, leave no process behind."""
+    _check_own(home)
     running = pids(home)
     if not any(running.values()):
         return
@@ -55,6 +58,13 @@ def stop(home: Home, *, everything: bool = False) -> None:
     ending = pids(home) if everything else {ROLES[2]: role_holder(home, "hub")}
     _tell_keeper(home, "quit" if everything else "reconcile")
     _await_end(home, ending)
+
+
+def _check_own(home: Home) -> None:
+    if is_remote(home):
+        raise MoorageError(
+            "forbidden", "this terminal belongs to a Moorage on another machine; run that there"
+        )
 
 
 def _tell_keeper(home: Home, op: str, **fields: object) -> None:

@@ -1,0 +1,17 @@
+"""All that both clients can do."""
+
+import os
+
+from moorage.client.agents import AgentOperations
+from moorage.client.repos import RepoOperations
+from moorage.client.system import SystemOperations
+from moorage.client.terminals import TerminalOperations
+from moorage.home import Home
+
+
+class Operations(TerminalOperations, AgentOperations, RepoOperations, SystemOperations):
+    def __init__(self, home: str | os.PathLike[str] | Home | None, start: bool) -> None:
+        if not isinstance(home, Home):
+            home = Home.locate() if home is None else Home.at(os.fspath(home))
+        self.home = home
+        self._start = start

@@ -1,0 +1,53 @@
+"""Operations on Moorage as a whole, and the way to any call of the protocol."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import msgspec
+
+from moorage.client.here import Which, named
+from moorage.client.steps import Flow, Steps, ask, first, operation, streaming
+from moorage.protocol.attention import NOTICES, MarkRead, Notice
+from moorage.protocol.collections import CollectionSpec, Watch
+from moorage.protocol.facts import Events, Fact
+from moorage.protocol.settings import SETTINGS, SetSetting, SettingsState
+from moorage.protocol.system import GetStatus, HubStatus
+
+T = TypeVar("T")
+
+
+def records_of(spec: CollectionSpec[T]) -> Steps[dict[str, T]]:
+    snapshot = yield from first(Watch([spec.name]))
+    return {key: msgspec.json.decode(raw, type=spec.record) for key, raw in snapshot.put.items()}
+
+
+class SystemOperations:
+    @operation
+    def status(self) -> Steps[HubStatus]:
+        """The hub's version, hosts and warnings."""
+        return (yield from ask(GetStatus()))
+
+    @streaming
+    def events(self, *, since: int = 0, follow: bool = False) -> Flow[Fact]:
+        """The facts numbered above `since`. With `follow` it goes on, across restarts too."""
+        return Flow(Events(since, follow), resume=lambda last: Events(last.seq, follow))
+
+    @operation
+    def inbox(self) -> Steps[list[Notice]]:
+        """The notices of what needs the user, oldest first."""
+        return sorted((yield from records_of(NOTICES)).values(), key=lambda notice: notice.at)
+
+    @operation
+    def mark_read(self, terminal: Which | None = None) -> Steps[None]:
+        """Mark one terminal's notices as read, or all."""
+        yield from ask(MarkRead(None if terminal is None else named(terminal)))
+
+    @operation
+    def settings(self) -> Steps[SettingsState]:
+        """The settings in force, and the file that they come from."""
+        return (yield from records_of(SETTINGS))["current"]
+
+    @operation
+    def set_setting(self, key: str | Iterable[str], value: Any) -> Steps[None]:
+        """Write one value, such as `terminal.shell`, into the file. None means the default."""
+        yield from ask(SetSetting(tuple(key.split(".") if isinstance(key, str) else key), value))
