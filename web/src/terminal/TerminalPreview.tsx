@@ -1,7 +1,7 @@
 /** A terminal's screen as styled text from the host's model: no xterm.js, and no input. */
 import { computed, effect, signal } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { stream, terminal } from "../link";
+import { settings, stream, terminal } from "../link";
 import type { Picture } from "../protocol/generated";
 import { cssColor } from "./colors";
 import { holdForPreview } from "./ladder/seats";
@@ -14,6 +14,8 @@ import "./terminal.css";
 const CELL_WIDTH = 0.6;
 const CELL_HEIGHT = 1.25;
 const RETRY_MS = 2000;
+
+const interval = computed(() => settings.value.workspace.canvas_preview_seconds);
 
 export function TerminalPreview({ id }: { id: string }) {
   const element = useRef<HTMLDivElement>(null);
@@ -62,7 +64,8 @@ function follow(id: string, element: Element, show: (picture: Picture) => void):
     let retry: number | undefined;
     const end = (): void =>
       void (retry = window.setTimeout(() => (attempt.value = next), RETRY_MS));
-    const pictures = stream("terminal.preview", { terminal: id }, { item: show, end });
+    const wish = { terminal: id, interval: interval.value };
+    const pictures = stream("terminal.preview", wish, { item: show, end });
     const release = holdForPreview(id);
     return () => {
       clearTimeout(retry);

@@ -48,7 +48,7 @@ export class Stage implements Sink {
     this.askedRows = 0;
     const shown = this.shown.peek();
     const latest = this.staged ?? shown;
-    const adds = latest.outgrown || snapshot.history > latest.historyRows;
+    const adds = snapshot.history > latest.historyRows;
     if (seamless && latest.state === "ready" && !adds) {
       if (snapshot.history >= snapshot.history_total) latest.account(snapshot);
       this.restoring = null;
@@ -100,8 +100,7 @@ export class Stage implements Sink {
     if (this.writing || this.restoring || (!this.ready.peek() && !this.staged)) return;
     if (this.staged && !this.trySwap(this.staged)) return;
     const shown = this.shown.peek();
-    if (shown.outgrown) this.ask(Math.max(this.wantedRows, shown.xterm.rows));
-    else if (shown.missing && shown.historyRows < this.wantedRows) this.ask(this.wantedRows);
+    if (shown.missing && shown.historyRows < this.wantedRows) this.ask(this.wantedRows);
     else {
       const then = this.afterFill;
       this.wantedRows = 0;

@@ -21,8 +21,6 @@ export class Surface {
   readonly alternate = signal(false);
   readonly mouseTaken = signal(false);
   state: "blank" | "restoring" | "ready" = "blank";
-  /** It grew taller or wider than the rows it had, so its screen may differ from the host's. */
-  outgrown = false;
   private lacking = false;
   private limit = 0;
   private trimmedTo: number | null = null;
@@ -101,11 +99,8 @@ export class Surface {
   }
 
   resize(size: Size, done: () => void): void {
-    const grows = size.cols > this.xterm.cols || size.rows > this.xterm.rows;
-    const { missing } = this;
     this.emulator.resize(size.cols, size.rows);
     this.emulator.write(new Uint8Array(), () => {
-      this.outgrown ||= grows && missing && this.historyRows === 0;
       this.observe();
       done();
     });
