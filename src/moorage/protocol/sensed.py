@@ -29,6 +29,7 @@ class Git(Struct, frozen=True, kw_only=True):
     dirty: bool = False
     ahead: int = 0
     behind: int = 0
+    pr_hint: str | None = None  # What keeps the pull request from being known.
 
 
 class PullRequest(Struct, frozen=True, kw_only=True):

@@ -18,6 +18,7 @@ from moorage import screen
 from moorage.host.core import Host
 from moorage.host.plan import shown_argv
 from moorage.host.sensors.folder import Claim, claim_after_look, is_this_machine
+from moorage.host.sensors.names import shown_name
 from moorage.host.sensors.pacer import Pacer
 from moorage.host.terminal import Terminal
 from moorage.protocol.sensed import Foreground
@@ -149,7 +150,7 @@ def _see(group: int | None, anchors: tuple[int | None, ...], known: str | None) 
         with contextlib.suppress(psutil.Error, OSError):
             if own := psutil.Process(pid).cwd():
                 same = known is not None and own in (known, os.path.realpath(known))
-                return _Sight(foreground, _text(own), known if same else _text(own))
+                return _Sight(foreground, shown_name(own), known if same else shown_name(own))
     return _Sight(foreground, None, None)
 
 
@@ -172,9 +173,4 @@ def _describe(pid: int) -> Foreground | None:
             argv = process.cmdline()
     except psutil.Error:
         return None
-    return Foreground(pid=pid, name=_text(name), argv=shown_argv(tuple(map(_text, argv))))
-
-
-def _text(name: str) -> str:
-    """Names are bytes, and JSON cannot carry those that are not UTF-8."""
-    return os.fsencode(name).decode(errors="replace")
+    return Foreground(pid=pid, name=shown_name(name), argv=shown_argv(tuple(map(shown_name, argv))))

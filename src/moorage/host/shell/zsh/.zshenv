@@ -1,0 +1,63 @@
+# Moorage's integration for zsh. Zsh reads this through ZDOTDIR, which is put back at once, so
+# it finds the user's other start-up files by itself.
+
+if [[ -n ${MOORAGE_ZDOTDIR+set} ]]; then ZDOTDIR=$MOORAGE_ZDOTDIR; else builtin unset ZDOTDIR; fi
+builtin typeset -g _moorage_wrappers=$MOORAGE_WRAPPERS _moorage_running=
+builtin unset MOORAGE_ZDOTDIR MOORAGE_WRAPPERS
+
+# The functions come first, so that no alias of the user's is expanded in them.
+
+# Straight to the tty: some prompts capture what is printed while the shell starts.
+_moorage_tell() {
+  builtin emulate -L zsh
+  local text=${2//\%/%25}
+  text=${${text//;/%3B}// /%20}
+  text=${${text//$'\n'/%0A}//$'\t'/%09}
+  builtin print -rn -- $'\e]'$1${text//[[:cntrl:]]/}$'\a' >>$TTY
+}
+
+_moorage_output() {
+  _moorage_running=1
+  if [[ -o hist_ignore_space && $1 == ' '* ]]; then
+    _moorage_tell '133;C'
+  else
+    _moorage_tell '133;C;cmdline_url=' "${1:0:2000}"
+  fi
+}
+
+_moorage_done() {
+  local code=$?
+  [[ -z $_moorage_running ]] || _moorage_tell "133;D;$code"
+  _moorage_running=
+}
+
+_moorage_run() {
+  if [[ -x $_moorage_wrappers/$1 ]]; then "$_moorage_wrappers/$1" "${@:2}"; else command "$@"; fi
+}
+
+_moorage_prompt() {
+  builtin emulate -L zsh
+  local name
+  for name in $_moorage_wrappers/*(N:t); do
+    if ! builtin functions $name && builtin whence -p $name; then
+      builtin eval "function $name { _moorage_run $name \"\$@\" }"
+    fi >/dev/null
+  done
+  _moorage_tell '7;file://' $PWD
+  _moorage_tell '133;A'
+}
+
+# At the first prompt the user's hooks are all there, and ours can go around them.
+_moorage_install() {
+  builtin emulate -L zsh
+  precmd_functions=(_moorage_done ${precmd_functions:#_moorage_install} _moorage_prompt)
+  preexec_functions+=(_moorage_output)
+  # On another machine this folder holds `moorage`, and a profile may have reset the PATH.
+  [[ -z $MOORAGE_BIN || :$PATH: == *":$MOORAGE_BIN:"* ]] || PATH=$MOORAGE_BIN:$PATH
+  builtin unfunction _moorage_install
+  _moorage_prompt
+}
+
+[[ ! -r ${ZDOTDIR-$HOME}/.zshenv ]] || builtin source -- "${ZDOTDIR-$HOME}/.zshenv"
+builtin typeset -ga precmd_functions preexec_functions
+precmd_functions+=(_moorage_install)

@@ -1,0 +1,60 @@
+"""The sensors' settings, and running a command at a shell's prompt."""
+
+from typing import Annotated, ClassVar
+
+from msgspec import Meta, Struct
+
+from moorage.protocol.calls import Call, Route
+from moorage.protocol.settings import Section
+
+
+class SensorSettings(Section, frozen=True):
+    """What Moorage finds out about each terminal."""
+
+    name: ClassVar[str] = "sensors"
+    shell_integration: Annotated[
+        bool, Meta(description="Make new bash, zsh and fish shells mark their prompts.")
+    ] = True
+    busy_seconds: Annotated[
+        float, Meta(ge=0.1, le=600, description="How long a terminal is busy after it printed.")
+    ] = 3
+    git_delay_seconds: Annotated[
+        float, Meta(ge=0.05, le=600, description="How long after a change git is asked again.")
+    ] = 0.3
+    watched_folders: Annotated[
+        int,
+        Meta(
+            ge=0,
+            description="Folders watched in one worktree. "
+            "A change in any other is seen when a command ends or output stops.",
+        ),
+    ] = 4000
+    pull_requests: Annotated[
+        bool, Meta(description="Ask `gh` about the pull request of each terminal's branch.")
+    ] = True
+    pull_request_seconds: Annotated[
+        float,
+        Meta(
+            ge=0.1,
+            le=86_400,
+            description="The first pause between two questions to `gh`. "
+            "It doubles while nothing changes.",
+        ),
+    ] = 30
+
+
+class Executed(Struct, frozen=True, kw_only=True):
+    exit_code: int | None  # Null if the shell did not say.
+    cut: bool = False  # The caller fell too far behind, and some output was left out.
+
+
+class Exec(Call[Executed], tag="terminals.exec"):
+    """Run a command at a shell's prompt. Its output comes as DATA, in plain text.
+
+    One word is a line in the shell's language. Several are a program and its exact arguments.
+    Cancelling leaves the command running.
+    """
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+    command: tuple[str, ...]
