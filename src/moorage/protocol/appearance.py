@@ -121,6 +121,8 @@ class ReportScheme(Call[None], tag="appearance.scheme"):
 
 
 _CHORD = r"((Ctrl|Alt|Shift|Meta)\+)*([^\s]|[A-Z][A-Za-z0-9]+)"
+# A key without one of these would be lost to typing.
+_HELD = rf"(Shift\+)?(Ctrl|Alt|Meta)\+{_CHORD}"
 
 
 class ShortcutSettings(Section, frozen=True):
@@ -130,12 +132,12 @@ class ShortcutSettings(Section, frozen=True):
     leader: Annotated[
         str,
         Meta(
-            pattern=rf"^(Shift\+)?(Ctrl|Alt|Meta)\+{_CHORD}$",
+            pattern=rf"^{_HELD}$",
             description="The key that begins most shortcuts. Press it twice to send it on.",
         ),
     ] = "Ctrl+;"
     keys: Annotated[
-        dict[str, Annotated[str, Meta(pattern=rf"^((Leader )?{_CHORD})?$")]],
+        dict[str, Annotated[str, Meta(pattern=rf"^(Leader {_CHORD}|{_HELD}|(Shift\+)?F\d+)?$")]],
         Meta(description="Shortcuts by action, such as `Leader N` or `Ctrl+Alt+N`. Empty: none."),
     ] = {}
 

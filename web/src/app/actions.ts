@@ -19,6 +19,7 @@ import {
   activeId,
   activeTerminal,
   focusActive,
+  isPhone,
   openTerminal,
   page,
   recent,
@@ -67,10 +68,11 @@ registerAction({
   title: "Terminal menu",
   icon: Ellipsis,
   shortcut: "Leader M",
-  when: () => !!activeId.value,
+  when: () => !!activeId.value && !page.value,
   run() {
-    const header = document.querySelector("[data-active] .pane-header, .bar")!;
-    showMenu(header, terminalMenu([activeTerminal.value!]));
+    const pane = document.querySelector("main [data-active]") ?? document.querySelector("main")!;
+    const { x, y } = pane.getBoundingClientRect();
+    showMenu({ x: x + 8, y: y + 32 }, terminalMenu([activeTerminal.value!]));
   },
 });
 registerAction({
@@ -89,6 +91,7 @@ for (const [step, word, key] of [
     id: `terminal.${word}`,
     title: `Go to ${word} terminal`,
     shortcut: `Leader ${key}`,
+    family: "Next, previous terminal",
     when: () => ordered.value.length > 1,
     run() {
       const all = ordered.value;
@@ -105,12 +108,15 @@ registerAction({
   id: "terminal.last",
   title: "Go to last used terminal",
   shortcut: "Leader L",
+  family: "Last used terminal",
   when: () => !!lastUsed(),
   run: () => openTerminal(lastUsed()!),
 });
 registerAction({
   id: "sidebar.toggle",
-  title: "Show or hide the sidebar",
+  title: "Sidebar",
+  keywords: "toggle show hide",
+  when: () => !isPhone.value,
   icon: PanelLeft,
   shortcut: "Leader Shift+S",
   run() {
@@ -123,6 +129,7 @@ registerAction({
   title: "Focus the sidebar",
   icon: PanelLeft,
   shortcut: "Leader S",
+  when: () => !isPhone.value,
   run() {
     sidebarOpen.value = true;
     focusSoon(".sidebar [role=tree]");
@@ -135,6 +142,9 @@ registerAction({
   keywords: "leave terminal keyboard",
   run: focusNextArea,
 });
+
+const PROMPTS = { family: "Prompts", repeats: true };
+const ENDS = "Top, bottom";
 
 function onView(action: Omit<Action, "run">, run: (view: ViewActions) => void): void {
   const when = () => !!activeId.value && !page.value;
@@ -161,15 +171,17 @@ onView(
   (view) => view.selectAll(),
 );
 onView(
-  { id: "view.previous_prompt", title: "Previous prompt", shortcut: "Leader PageUp" },
+  { id: "view.previous_prompt", title: "Previous prompt", shortcut: "Leader PageUp", ...PROMPTS },
   (view) => view.previousPrompt(),
 );
-onView({ id: "view.next_prompt", title: "Next prompt", shortcut: "Leader PageDown" }, (view) =>
-  view.nextPrompt(),
+onView(
+  { id: "view.next_prompt", title: "Next prompt", shortcut: "Leader PageDown", ...PROMPTS },
+  (view) => view.nextPrompt(),
 );
-onView({ id: "view.top", title: "Scroll to top", shortcut: "Leader Home" }, (view) =>
+onView({ id: "view.top", title: "Scroll to top", shortcut: "Leader Home", family: ENDS }, (view) =>
   view.scroll("top"),
 );
-onView({ id: "view.bottom", title: "Scroll to bottom", shortcut: "Leader End" }, (view) =>
-  view.scroll("bottom"),
+onView(
+  { id: "view.bottom", title: "Scroll to bottom", shortcut: "Leader End", family: ENDS },
+  (view) => view.scroll("bottom"),
 );

@@ -14,6 +14,11 @@ export function terminalLabel(terminal: Terminal): string {
   return name || own || agent?.name || foreground?.name || baseName(argv[0] ?? "shell");
 }
 
+/** What tells one shell from the next. */
+export function lastCommand({ agent, last_command }: Terminal): string | null {
+  return agent ? null : (last_command?.text ?? null);
+}
+
 export type StatusKind =
   "waiting" | "working" | "idle" | "unknown" | "running" | "shell" | "done" | "failed" | "sleeping";
 
@@ -59,7 +64,9 @@ function runningProgram({ foreground, argv, pid }: Terminal): string | null {
 /** What closing or sleeping it would cut short, or null if nothing. */
 export function liveWork(terminal: Terminal): string | null {
   const { kind, text } = statusOf(terminal);
-  if (!terminal.running || kind === "idle") return null;
+  if (!terminal.running) return null;
+  // A durable agent can be reopened and resumed.
+  if (kind === "idle") return terminal.lifetime === "ephemeral" ? "Idle, and not stored" : null;
   if (kind === "shell") return terminal.foreground === null && terminal.busy ? "Printing" : null;
   return text;
 }

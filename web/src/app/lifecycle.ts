@@ -1,15 +1,18 @@
-/** Starting, closing, sleeping and waking terminals, asking first where work would be lost. */
+/** Starting, closing, sleeping and waking terminals. It asks first where work would be lost. */
 import { call, LinkError, terminal } from "../link";
 import type { NewTerminal, Terminal, WakeTerminal } from "../protocol/generated";
+import { focusedTerminal } from "../terminal";
 import { choose, confirm, messageOf, plural, toast } from "../ui";
 import { liveWork, terminalLabel } from "./describe";
-import { activeTerminal, openTerminal } from "./navigation";
+import { activeId, activeTerminal, openTerminal } from "./navigation";
 import { until } from "./signals";
+import { holdTyping } from "./typeahead";
 import { joinWords } from "./words";
 
 /** Agents that start together compete for the CPU, and each is slower for it. */
 const WAKES_AT_ONCE = 4;
 const CALLS_AT_ONCE = 16;
+const ARRIVAL_SECONDS = 5;
 
 interface Failure {
   target: Terminal;
@@ -56,11 +59,19 @@ export async function newTerminal(
   const active = activeTerminal.value;
   const here =
     options.location || options.cwd ? {} : { location: active?.location, cwd: active?.cwd };
-  const { authored } = await call("terminal.new", { size: active?.size, ...options, ...here });
-  await until(() => terminal(authored.id).value);
-  place?.(authored.id);
-  openTerminal(authored.id);
-  return authored.id;
+  const release = holdTyping();
+  let id: string | null = null;
+  try {
+    id = (await call("terminal.new", { size: active?.size, ...options, ...here })).authored.id;
+    // A program that ends at once may be gone before it is ever listed.
+    await until(() => terminal(id!).value, ARRIVAL_SECONDS);
+    place?.(id);
+    openTerminal(id);
+    await until(() => focusedTerminal.value === id || activeId.value !== id, ARRIVAL_SECONDS);
+    return id;
+  } finally {
+    release(id);
+  }
 }
 
 async function mayEnd(verb: string, targets: readonly Terminal[]): Promise<boolean> {
@@ -90,9 +101,19 @@ export async function closeTerminals(targets: readonly Terminal[]): Promise<bool
     report(await each(kept, (id) => call("terminal.reopen", { closed: id })));
     openTerminal(kept[0]!.id);
   };
-  if (kept.length)
+  if (kept.length) {
     toast(`Closed ${named(closed)}`, { action: { label: "Reopen", run }, seconds: 6 });
+  }
   return !failures.length;
+}
+
+/** An agent gets it as a prompt, once it is free: a bare Enter could answer its question. */
+export async function typeInEach(targets: readonly Terminal[], text: string): Promise<void> {
+  const type = (id: string) =>
+    terminal(id).peek()?.agent
+      ? call("agent.prompt", { terminal: id, text })
+      : call("terminal.send", { terminal: id, text, keys: ["enter"] });
+  report(await each(targets, type, targets.length));
 }
 
 export async function sleepTerminals(targets: readonly Terminal[]): Promise<void> {

@@ -13,15 +13,18 @@ import {
   X,
 } from "lucide-preact";
 import { arrangements, showTogether } from "../layout/arrangements";
-import { call, collection } from "../link";
+import { collection } from "../link";
+import { swatchOf } from "../palette/items";
 import { showPalette } from "../palette/Palette";
 import type { Terminal } from "../protocol/generated";
+import { labelOf } from "../settings/policy";
 import { shortcutText } from "../shortcuts/keys";
 import { copyText, prompt, type MenuEntry } from "../ui";
 import { askIntent, askName, updateTerminal } from "./authoring";
-import { closeTerminals, named, sleepTerminals, wakeTerminals } from "./lifecycle";
+import { closeTerminals, named, sleepTerminals, typeInEach, wakeTerminals } from "./lifecycle";
 import { isPhone } from "./navigation";
 import { registeredEntries, type Action } from "./registry";
+import { paletteOf } from "./theme";
 
 export interface Operation extends Omit<Action, "when" | "run"> {
   /** Its name in a terminal's menu, if that is shorter than the title. */
@@ -40,9 +43,9 @@ function pickTheme(first: Terminal, all: readonly Terminal[]): Promise<void> {
   const items = () =>
     [null, ...collection("palettes").value.keys()].map((theme) => ({
       id: theme ?? "",
-      title: theme ?? "Follow the app",
+      title: theme ? labelOf(theme) : "Follow the app",
       hint: theme === first.theme ? "Current" : undefined,
-      icon: Palette,
+      icon: swatchOf(paletteOf({ theme })),
       run: () => updateAll(all, { theme }),
     }));
   return showPalette({
@@ -51,16 +54,14 @@ function pickTheme(first: Terminal, all: readonly Terminal[]): Promise<void> {
   });
 }
 
-function askLine(_: Terminal, all: readonly Terminal[]): Promise<unknown> {
-  const send = (terminal: string, text: string) =>
-    call("terminal.send", { terminal, text, keys: ["enter"] });
-  return prompt({
+async function askLine(_: Terminal, all: readonly Terminal[]): Promise<void> {
+  const line = await prompt({
     title: `Type in ${named(all)}`,
     label: "Line",
-    hint: "It is typed as it stands, and then Enter is pressed.",
+    hint: "It is typed, and Enter is pressed. An agent gets it as its next prompt.",
     confirmLabel: "Send",
-    submit: (text) => Promise.all(all.map(({ id }) => send(id, text))),
   });
+  if (line !== undefined) await typeInEach(all, line);
 }
 
 const details: Operation[] = [

@@ -15,6 +15,10 @@ export interface Action {
   shortcut?: string;
   /** More words by which the palette finds it. */
   keywords?: string;
+  /** Actions that differ only in direction share one line, of this name, in the sheet of keys. */
+  family?: string;
+  /** It runs again and again while its key is held. */
+  repeats?: boolean;
   when?: () => boolean;
   /** A failure is shown in a toast. */
   run: () => unknown;
@@ -26,7 +30,9 @@ export interface PaletteItem {
   detail?: string;
   keywords?: string;
   hint?: string;
-  icon?: Icon;
+  /** A shortcut, drawn as key caps in place of the hint. */
+  keys?: readonly string[];
+  icon?: Icon | ComponentType<{ size: number }>;
   run: () => unknown;
 }
 

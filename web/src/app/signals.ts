@@ -31,10 +31,11 @@ export function mediaQuery(query: string): ReadonlySignal<boolean> {
 
 export const isPhone = mediaQuery("(max-width: 700px), (pointer: coarse) and (max-height: 500px)");
 
-/** Resolves once `condition`, which reads signals, holds. */
-export async function until(condition: () => unknown): Promise<void> {
+/** Resolves once `condition`, which reads signals, holds, or after `seconds`. */
+export async function until(condition: () => unknown, seconds?: number): Promise<void> {
   let stop!: () => void;
   await new Promise<void>((resolve) => {
+    if (seconds) setTimeout(resolve, seconds * 1000);
     stop = effect(() => void (condition() && resolve()));
   });
   stop();

@@ -42,6 +42,8 @@ register({
   title: "Zoom in",
   icon: ZoomIn,
   shortcut: "Leader =",
+  family: "Zoom in, out",
+  repeats: true,
   run: () => zoomTo(camera.value.zoom * ZOOM_STEP),
 });
 register({
@@ -49,6 +51,8 @@ register({
   title: "Zoom out",
   icon: ZoomOut,
   shortcut: "Leader -",
+  family: "Zoom in, out",
+  repeats: true,
   run: () => zoomTo(camera.value.zoom / ZOOM_STEP),
 });
 register({
@@ -77,6 +81,7 @@ for (const { side, key, word } of DIRECTIONS) {
     id: `canvas.focus_${word}`,
     title: `Focus tile ${word}`,
     shortcut: `Leader ${key}`,
+    family: "Tile beside",
     run() {
       const from = tiles.value.get(activeId.value!);
       const all = [...tiles.value].map(([id, box]) => ({ id, box }));

@@ -70,7 +70,7 @@ export function reveal(camera: Camera, box: Box, screen: Extent): Camera {
 /** Lay things out in rows, in order, filling about the shape of a screen. */
 function shelve<T extends Extent>(things: readonly T[], gap: number): (T & Box)[] {
   const area = things.reduce((sum, { width, height }) => sum + (width + gap) * (height + gap), 0);
-  const rowWidth = Math.sqrt(area * 1.7);
+  const rowWidth = Math.sqrt(area * 2);
   let [x, y, rowHeight] = [0, 0, 0];
   return things.map((thing) => {
     if (x > 0 && x + thing.width / 2 > rowWidth) [x, y, rowHeight] = [0, y + rowHeight + gap, 0];

@@ -97,11 +97,12 @@ for (const { side, key, word, size, dx, dy } of DIRECTIONS) {
     const { box, onDone } = activeBox.value!;
     onDone(stretch(box, edges, dx * KEY_STEP_PIXELS, dy * KEY_STEP_PIXELS));
   };
-  const free = { keywords: "tile floating", when: () => !!activeBox.value };
+  const free = { keywords: "tile floating", repeats: true, when: () => !!activeBox.value };
   registerAction({
     id: `window.move_${word}`,
     title: `Move window ${word}`,
     shortcut: `Leader Shift+${key}`,
+    family: "Move window",
     ...free,
     run: nudge("nsew"),
   });
@@ -109,6 +110,7 @@ for (const { side, key, word, size, dx, dy } of DIRECTIONS) {
     id: `window.${size}`,
     title: `Make window ${size}`,
     shortcut: `Leader Alt+${key}`,
+    family: "Resize window",
     ...free,
     run: nudge("se"),
   });
@@ -117,6 +119,8 @@ for (const { side, key, word, size, dx, dy } of DIRECTIONS) {
     title: `Move divider ${word}`,
     shortcut: `Leader Alt+${key}`,
     keywords: "resize pane",
+    family: "Move divider",
+    repeats: true,
     when: split,
     run() {
       const own = currentPane();
@@ -133,6 +137,7 @@ for (const { side, key, word, size, dx, dy } of DIRECTIONS) {
     id: `pane.focus_${word}`,
     title: `Focus pane ${word}`,
     shortcut: `Leader ${key}`,
+    family: "Pane beside",
     when: split,
     run: withPane(openTerminal),
   });
@@ -140,6 +145,7 @@ for (const { side, key, word, size, dx, dy } of DIRECTIONS) {
     id: `pane.swap_${word}`,
     title: `Swap pane ${word}`,
     shortcut: `Leader Shift+${key}`,
+    family: "Swap panes",
     when: split,
     run: withPane((other) => {
       const own = currentPane();
@@ -158,6 +164,7 @@ for (const [step, word, go, shift] of [
     id: `tab.${word}`,
     title: `Go to ${word} tab`,
     shortcut: `Leader ${go}`,
+    family: "Previous, next tab",
     when,
     run: () => openTab(tabBeside(step)),
   });
@@ -165,6 +172,8 @@ for (const [step, word, go, shift] of [
     id: step < 0 ? "tab.move_left" : "tab.move_right",
     title: step < 0 ? "Move tab left" : "Move tab right",
     shortcut: `Leader ${shift}`,
+    family: "Move tab",
+    repeats: true,
     when,
     run() {
       const tab = currentTab.value!;
@@ -180,6 +189,7 @@ for (let n = 1; n <= 9; n++) {
     id: `tab.go${n}`,
     title: `Go to tab ${n}`,
     shortcut: `Leader ${n}`,
+    family: "Tab by number",
     when: () => stripTabs.value.length >= n,
     run: () => openTab(stripTabs.value[n - 1]),
   });

@@ -13,8 +13,11 @@ import { newTerminal } from "../app/lifecycle";
 import { isPhone, mode, openTerminal } from "../app/navigation";
 import type { Operation } from "../app/operations";
 import { until } from "../app/signals";
+import { ordered } from "../app/workspace";
+import { terminalItem } from "../palette/items";
+import { showPalette } from "../palette/Palette";
 import type { Layout, Terminal } from "../protocol/generated";
-import { detach, dock, float, gather, rankBeside, tabOf, zoom } from "./policy";
+import { detach, dock, float, gather, rankBeside, tabOf, terminalsIn, zoom } from "./policy";
 import { editLayout, layout, roots } from "./store";
 
 const rootOf = (id: string) => roots.value.get(id) ?? id;
@@ -61,6 +64,18 @@ export function showTogether(all: readonly Terminal[]): void {
   openTerminal(ids[0]!);
 }
 
+/** What dragging a terminal onto a pane does, by keyboard. */
+function splitWith({ id }: Terminal): Promise<void> {
+  const here = terminalsIn(tabOf(layout.value, rootOf(id))!.root);
+  const bring = (other: string) => move(other, (last) => dock(last, other, rootOf(id), "right"));
+  const items = () =>
+    ordered.value
+      .filter((other) => !here.includes(other.id))
+      .map((other) => terminalItem(other, () => bring(other.id)));
+  const sources = [{ id: "others", title: "Terminals", items }];
+  return showPalette({ title: "Split with", empty: "There is no other terminal", sources });
+}
+
 export const arrangements: Operation[] = [
   {
     id: "pane.split_right",
@@ -77,6 +92,16 @@ export const arrangements: Operation[] = [
     shortcut: "Leader -",
     applies: (one) => inTabs() && !!tabAround(one),
     run: (one) => split(one, "bottom"),
+  },
+  {
+    id: "pane.split_with",
+    title: "Split with another terminal…",
+    label: "Split with…",
+    icon: Columns2,
+    shortcut: "Leader |",
+    keywords: "dock join beside",
+    applies: (one) => inTabs() && !!tabAround(one),
+    run: splitWith,
   },
   {
     id: "pane.child",

@@ -255,7 +255,7 @@ export function neighbour<T extends { box: Box }>(
   const own = spans(from);
   const cost = ({ box }: T) => {
     const other = spans(box);
-    if (other.near < (own.near + own.far) / 2) return Infinity;
+    if (other.near < (own.near + own.far) / 2 || other.far < own.far + 1e-6) return Infinity;
     const inLine = Math.min(own.high, other.high) - Math.max(own.low, other.low) > 1e-6;
     const offset = Math.abs(other.low - own.low);
     return other.near - own.far + (inLine ? offset / 1000 : 1e6 + offset);

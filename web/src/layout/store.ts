@@ -1,7 +1,7 @@
 /** The layout that the hub keeps, with this page's edits shown before they have been stored. */
 import { batch, computed, signal } from "@preact/signals";
 import { until } from "../app/signals";
-import { call, collection, LinkError } from "../link";
+import { call, collection, connection, LinkError } from "../link";
 import type { Layout } from "../protocol/generated";
 import { rootsOf } from "../sidebar/policy";
 import { attempt } from "../ui";
@@ -53,7 +53,8 @@ async function save(): Promise<void> {
         if (!(error instanceof LinkError && error.code === "conflict")) throw error;
         batch(() => ((sent.value = null), (waiting.value = [...edits, ...waiting.value])));
       }
-      await until(() => stored.value.revision >= next.revision);
+      // A hub that is killed just now may come back without it.
+      await until(() => stored.value.revision >= next.revision || connection.value !== "online");
     }
   } finally {
     saving = false;

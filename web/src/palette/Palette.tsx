@@ -2,11 +2,13 @@
 import { Search } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { paletteSources, type PaletteItem, type PaletteSource } from "../app/registry";
+import { KeyCaps } from "../shortcuts/KeyCaps";
 import { attempt, Dialog, Empty, showDialog, VirtualList } from "../ui";
 import "./palette.css";
 import { rank } from "./policy";
 
 const ROW_HEIGHT = 34;
+const HEADING_HEIGHT = 26;
 const ROWS_IN_SIGHT = 12;
 /** Before anything is typed, each of several sources shows only its first items. */
 const FIRST_ITEMS = 5;
@@ -19,6 +21,9 @@ interface Options {
   /** What to say when the sources have nothing at all. */
   empty?: string;
 }
+
+const heightOf = ({ heading }: { heading: string | null }) =>
+  ROW_HEIGHT + (heading ? HEADING_HEIGHT : 0);
 
 export async function showPalette(options: Options = {}): Promise<void> {
   const chosen = await showDialog<PaletteItem>((close) => <Palette {...options} close={close} />);
@@ -35,7 +40,11 @@ function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) 
       return { ...source, items: source.items(typed).slice(0, brief ? FIRST_ITEMS : undefined) };
     });
     return rank(sections, typed).flatMap(({ id, title: section, items }) =>
-      items.map((item, at) => ({ item, key: `${id} ${item.id}`, section, first: at === 0 })),
+      items.map((item, at) => ({
+        item,
+        key: `${id} ${item.id}`,
+        heading: at === 0 && sources.length > 1 ? section : null,
+      })),
     );
   };
   const rows = rowsFor(query);
@@ -89,31 +98,37 @@ function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) 
           class="palette-list"
           role="listbox"
           aria-label="Results"
-          style={{ flexBasis: `${Math.min(rows.length, ROWS_IN_SIGHT) * ROW_HEIGHT}px` }}
+          style={{
+            flexBasis: `${rows.slice(0, ROWS_IN_SIGHT).reduce((sum, row) => sum + heightOf(row), 0)}px`,
+          }}
           items={rows}
-          rowHeight={ROW_HEIGHT}
+          rowHeight={heightOf}
           rowKey={({ key }) => key}
           reveal={at}
           onMouseDown={(event) => event.preventDefault()}
         >
-          {({ item, key, section, first }, index) => (
-            <div
-              id={`palette-item-${index}`}
-              class={`palette-item row ${first && index > 0 ? "first" : ""}`}
-              role="option"
-              aria-selected={index === at}
-              onPointerMove={(event) => (event.movementX || event.movementY) && choose(key)}
-              onClick={() => close(item)}
-            >
-              <span class="menu-icon">{item.icon && <item.icon size={15} />}</span>
-              <span class="truncate palette-title">{item.title}</span>
-              <span class="truncate grow muted">{item.detail}</span>
-              {item.hint ? (
-                <span class="menu-hint">{item.hint}</span>
-              ) : (
-                first && sources.length > 1 && <span class="menu-hint">{section}</span>
+          {({ item, key, heading }, index) => (
+            <>
+              {heading && (
+                <div class="caption palette-heading" aria-hidden="true">
+                  {heading}
+                </div>
               )}
-            </div>
+              <div
+                id={`palette-item-${index}`}
+                class="palette-item row"
+                role="option"
+                aria-selected={index === at}
+                onPointerMove={(event) => (event.movementX || event.movementY) && choose(key)}
+                onClick={() => close(item)}
+              >
+                <span class="menu-icon">{item.icon && <item.icon size={15} />}</span>
+                <span class="truncate palette-title">{item.title}</span>
+                <span class="truncate grow muted">{item.detail}</span>
+                {item.hint && <span class="menu-hint">{item.hint}</span>}
+                {item.keys && <KeyCaps keys={item.keys} />}
+              </div>
+            </>
           )}
         </VirtualList>
       )}

@@ -1,31 +1,22 @@
 /** What the palette offers by itself: every terminal and every action. */
 import { Command, History, SquareTerminal } from "lucide-preact";
-import { statusOf, terminalLabel } from "../app/describe";
 import { activeId, openTerminal, recent } from "../app/navigation";
 import {
   actions,
   registerAction,
   registerPaletteSource,
+  type Action,
   type PaletteSource,
 } from "../app/registry";
-import { STATUS_ICONS } from "../app/StatusIcon";
-import { ordered, whereIs } from "../app/workspace";
+import { remembered } from "../app/signals";
+import { ordered } from "../app/workspace";
 import { call } from "../link";
 import { join } from "../protocol/join";
 import type { Terminal } from "../protocol/generated";
-import { available, shortcutText } from "../shortcuts/keys";
+import { available, shortcutKeys } from "../shortcuts/keys";
 import { shortDuration } from "../ui";
+import { itemOf, terminalItem } from "./items";
 import { showPalette } from "./Palette";
-
-function itemOf(terminal: Terminal) {
-  const { id, intent, title, cwd, pr, agent } = terminal;
-  return {
-    id,
-    title: terminalLabel(terminal),
-    detail: [whereIs(terminal), intent].filter(Boolean).join(" — "),
-    keywords: [title, cwd, agent?.name, agent?.state, pr && `#${pr.number}`].join(" "),
-  };
-}
 
 const terminalSource: PaletteSource = {
   id: "terminals",
@@ -39,14 +30,19 @@ const terminalSource: PaletteSource = {
       ranks.get(id) ?? others.length + Number(id === activeId.value);
     return ordered.value
       .toSorted((a, b) => rank(a) - rank(b))
-      .map((terminal) => {
-        const { kind, text } = statusOf(terminal);
-        const hint = kind === "waiting" ? "Needs you" : text;
-        const run = () => openTerminal(terminal.id);
-        return { ...itemOf(terminal), icon: STATUS_ICONS[kind], hint, run };
-      });
+      .map((terminal) => terminalItem(terminal, () => openTerminal(terminal.id)));
   },
 };
+
+const MAX_USED = 8;
+/** The ids of the actions last run from the palette, which it lists first. */
+const used = remembered<readonly string[]>("used-actions", ["terminal.new"]);
+const usedRank = ({ id }: Action) => (used.value.includes(id) ? used.value.indexOf(id) : MAX_USED);
+
+function use({ id, run }: Action): unknown {
+  used.value = [...new Set([id, ...used.value])].slice(0, MAX_USED);
+  return run();
+}
 
 registerPaletteSource(terminalSource);
 registerPaletteSource({
@@ -57,7 +53,8 @@ registerPaletteSource({
     actions.all.value
       .filter((action) => available(action) && action.id !== "palette.open")
       .filter((action) => query || !action.id.startsWith("tab.go"))
-      .map((action) => ({ ...action, hint: shortcutText(action.id) })),
+      .sort((a, b) => usedRank(a) - usedRank(b))
+      .map((action) => ({ ...action, keys: shortcutKeys(action.id), run: () => use(action) })),
 });
 
 async function pickClosed(): Promise<void> {

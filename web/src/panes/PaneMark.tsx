@@ -55,7 +55,12 @@ export function PaneMark({ terminal }: { terminal: Terminal }) {
           </span>
         )}
       </span>
-      <Button variant={asleep ? "primary" : "default"} busy={waking} onClick={() => void wake()}>
+      <Button
+        variant={asleep ? "primary" : "default"}
+        busy={waking}
+        title={asleep ? "Wake (Enter)" : undefined}
+        onClick={() => void wake()}
+      >
         {asleep ? "Wake" : "Run again"}
       </Button>
       {!asleep && <Button onClick={() => void closeTerminals([terminal])}>Close</Button>}

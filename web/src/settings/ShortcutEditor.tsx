@@ -3,10 +3,10 @@ import { RotateCcw } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { actions, type Action } from "../app/registry";
 import { call, settings } from "../link";
-import { rank } from "../palette/policy";
+import { score } from "../palette/policy";
 import { KeyCaps, Keys } from "../shortcuts/KeyCaps";
 import { bindings, leader } from "../shortcuts/keys";
-import { afterLeader, chordOf, spell, takenFrom } from "../shortcuts/policy";
+import { afterLeader, byTopic, chordOf, spell, takenFrom } from "../shortcuts/policy";
 import { attempt, Banner, Button, Dialog, IconButton, showDialog } from "../ui";
 
 const set = (key: string[], value: string | null) =>
@@ -19,10 +19,20 @@ async function change(action: Action | null): Promise<void> {
 
 export function ShortcutEditor() {
   const [query, setQuery] = useState("");
-  const all = actions.all.value.map((action) => ({ ...action, detail: action.id }));
-  const items = all.toSorted((a, b) => a.title.localeCompare(b.title));
+  const found = actions.all.value.filter((action) =>
+    score({ ...action, detail: action.id }, query),
+  );
+  const unknown = Object.keys(settings.value.shortcuts.keys).filter((id) => !actions.get(id));
   return (
     <>
+      {unknown.map((id) => (
+        <Banner
+          key={id}
+          actions={<Button onClick={() => void set(["keys", id], null)}>Remove</Button>}
+        >
+          The settings give a key to <code>{id}</code>, but there is no such action.
+        </Banner>
+      ))}
       <div class="setting-group">
         <div class="setting">
           <div class="grow">
@@ -44,30 +54,42 @@ export function ShortcutEditor() {
         value={query}
         onInput={(event) => setQuery(event.currentTarget.value)}
       />
-      <div class="setting-group">
-        {rank([{ items }], query)[0]?.items.map((action) => (
-          <div key={action.id} class="setting shortcut" data-action={action.id}>
-            <span class="truncate">{action.title}</span>
-            <code class="grow truncate muted">{action.id}</code>
-            {Object.hasOwn(settings.value.shortcuts.keys, action.id) && (
-              <IconButton
-                icon={RotateCcw}
-                label={`Reset ${action.title}`}
-                onClick={() => void set(["keys", action.id], null)}
-              />
-            )}
-            <Button variant="ghost" onClick={() => void change(action)}>
-              <span class="visually-hidden">Change shortcut of {action.title}:</span>
-              {bindings.value.has(action.id) ? (
-                <Keys action={action.id} />
-              ) : (
-                <span class="muted">None</span>
-              )}
-            </Button>
+      {byTopic(found).map(([topic, listed]) => (
+        <div key={topic}>
+          <h4 class="caption settings-topic">{topic}</h4>
+          <div class="setting-group">
+            {listed.map((action) => (
+              <ShortcutRow key={action.id} action={action} />
+            ))}
           </div>
-        ))}
-      </div>
+        </div>
+      ))}
+      {!found.length && <p class="muted">No action matches “{query}”.</p>}
     </>
+  );
+}
+
+function ShortcutRow({ action }: { action: Action }) {
+  return (
+    <div class="setting shortcut" data-action={action.id}>
+      <span class="truncate">{action.title}</span>
+      <code class="grow truncate muted">{action.id}</code>
+      {Object.hasOwn(settings.value.shortcuts.keys, action.id) && (
+        <IconButton
+          icon={RotateCcw}
+          label={`Reset ${action.title}`}
+          onClick={() => void set(["keys", action.id], null)}
+        />
+      )}
+      <Button variant="ghost" onClick={() => void change(action)}>
+        <span class="visually-hidden">Change shortcut of {action.title}:</span>
+        {bindings.value.has(action.id) ? (
+          <Keys action={action.id} />
+        ) : (
+          <span class="muted">None</span>
+        )}
+      </Button>
+    </div>
   );
 }
 

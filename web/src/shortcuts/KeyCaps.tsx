@@ -1,6 +1,7 @@
 /** Shortcuts as key caps, and the sheet of them that shows after the leader. */
-import { actions } from "../app/registry";
+import { actions, type Action } from "../app/registry";
 import { available, bindings, leader, leading, shortcutKeys } from "./keys";
+import { byTopic, sharedCap } from "./policy";
 import "./shortcuts.css";
 
 export function KeyCaps({ keys }: { keys: readonly string[] }) {
@@ -17,27 +18,38 @@ export function Keys({ action }: { action: string }) {
   return <KeyCaps keys={shortcutKeys(action)} />;
 }
 
+function linesOf(led: readonly Action[]): [string, string[]][] {
+  const lines = new Map<string, string[]>();
+  for (const { id, title, family = title } of led) {
+    lines.set(family, [...(lines.get(family) ?? []), shortcutKeys(id)[1]!]);
+  }
+  return [...lines];
+}
+
 export function LeaderSheet() {
   if (!leading.value) return null;
   const led = actions.all.value.filter(
-    (action) =>
-      bindings.value.get(action.id)?.startsWith("Leader ") &&
-      available(action) &&
-      !/^tab\.go[2-9]$/.test(action.id),
+    (action) => bindings.value.get(action.id)?.startsWith("Leader ") && available(action),
   );
   return (
     <section class="leader-sheet" aria-label="Shortcuts">
-      <p class="row muted" role="status">
-        <kbd>{leader.value}</kbd> and then a key. Esc cancels.
-      </p>
-      <ul>
-        {led.map(({ id, title }) => (
-          <li key={id} class="row">
-            <kbd>{shortcutKeys(id)[1]}</kbd>
-            <span class="truncate">{title}</span>
-          </li>
+      <div class="leader-topics">
+        {byTopic(led).map(([topic, found]) => (
+          <div key={topic}>
+            <h2 class="caption">{topic}</h2>
+            {linesOf(found).map(([title, keys]) => (
+              <p key={title} class="row">
+                <span class="grow truncate">{title}</span>
+                <kbd>{sharedCap(keys)}</kbd>
+              </p>
+            ))}
+          </div>
         ))}
-      </ul>
+      </div>
+      <p class="row muted leader-hint" role="status">
+        Press a key. <kbd>Esc</kbd> cancels, and <kbd>{leader.value}</kbd> again goes to the
+        program.
+      </p>
     </section>
   );
 }

@@ -3,7 +3,7 @@ import { computed, signal } from "@preact/signals";
 import { actions, type Action } from "../app/registry";
 import { settings } from "../link";
 import { attempt } from "../ui";
-import { afterLeader, bind, chordOf, normal, spell } from "./policy";
+import { afterLeader, bind, chordsOf, normal, spell } from "./policy";
 
 const chosen = computed(() => settings.value.shortcuts);
 export const leader = computed(() => normal(chosen.value.leader));
@@ -33,33 +33,36 @@ function actionFor(shortcut: string): Action | undefined {
   return actions.all.value.find((one) => bindings.value.get(one.id) === shortcut && available(one));
 }
 
-/** True if the key was the app's. */
-function press(chord: string, repeat: boolean): boolean {
-  if (chord === leader.value) {
-    if (!repeat) leading.value = !leading.value;
-    return leading.value;
-  }
+/** Null if the key is not the app's. Otherwise, what to do each time that it repeats. */
+function press(chords: string[]): (() => void) | null {
   const led = leading.value;
-  leading.value = false;
-  const action = (led ? afterLeader(chord, leader.value) : [chord]).map(actionFor).find(Boolean);
+  const isLeader = chords.includes(leader.value);
+  leading.value = isLeader && !led;
+  if (isLeader) return led ? null : () => {};
+  const meant = led ? chords.flatMap((chord) => afterLeader(chord, leader.value)) : chords;
+  const action = meant.map(actionFor).find(Boolean);
   if (action) void attempt(action.run);
-  return led || !!action;
+  return led || action ? () => void (action?.repeats && runAction(action.id)) : null;
 }
 
 export function listenForShortcuts(): void {
-  // A program that asked for key releases must not get that of a key which it never saw pressed.
-  const taken = new Set<string>();
+  // A program must get neither the repeats nor the release of a key that it never saw pressed.
+  const held = new Map<string, () => void>();
   const onKeyDown = (event: KeyboardEvent) => {
-    const chord = event.key && !event.isComposing && chordOf(event);
-    taken.delete(event.code);
-    if (!chord || document.querySelector("dialog[open], .menu") || !press(chord, event.repeat))
-      return;
-    taken.add(event.code);
+    if (event.repeat) held.get(event.code)?.();
+    else {
+      const chords = event.key && !event.isComposing ? chordsOf(event) : [];
+      const free = chords.length && !document.querySelector("dialog[open], .menu");
+      const again = free && press(chords);
+      if (again) held.set(event.code, again);
+      else held.delete(event.code);
+    }
+    if (!held.has(event.code)) return;
     event.preventDefault();
-    event.stopPropagation();
+    event.stopImmediatePropagation();
   };
   addEventListener("keydown", onKeyDown, true);
-  addEventListener("keyup", (event) => taken.delete(event.code) && event.stopPropagation(), true);
+  addEventListener("keyup", (event) => held.delete(event.code) && event.stopPropagation(), true);
   addEventListener("pointerdown", () => (leading.value = false), true);
   addEventListener("blur", () => (leading.value = false));
 }

@@ -30,6 +30,8 @@ const SYMBOLS: Record<string, string> = {
   ArrowUp: "↑",
   ArrowDown: "↓",
   Escape: "Esc",
+  PageUp: "PgUp",
+  PageDown: "PgDn",
 };
 
 /** Such as `Ctrl+Shift+F` or `?`. Null for a modifier alone. */
@@ -46,6 +48,15 @@ export function chordOf(event: Key): string | null {
   return [...MODIFIERS.filter((_, i) => held[i]), key.length === 1 ? key.toUpperCase() : key].join(
     "+",
   );
+}
+
+/** Every spelling of a press: `Ctrl+{` may also be written `Ctrl+Shift+[`. */
+export function chordsOf(event: Key): string[] {
+  const chord = chordOf(event);
+  if (!chord) return [];
+  const place = PUNCTUATION[event.code] ?? /^Digit(\d)$/.exec(event.code)?.[1];
+  if (!event.shiftKey || !place || chord.includes("Shift+")) return [chord];
+  return [chord, normal(`Shift+${chord.slice(0, -1)}${place}`)];
 }
 
 /** A shortcut as a user wrote it, in the spelling that `chordOf` gives. */
@@ -74,7 +85,9 @@ export function bind(
 export function afterLeader(chord: string, leader: string): string[] {
   const held = MODIFIERS.filter((name) => name !== "Shift" && leader.includes(`${name}+`));
   const bare = held.reduce((rest, name) => rest.replace(`${name}+`, ""), chord);
-  return [`Leader ${chord}`, `Leader ${bare}`];
+  // Many layouts need Option or AltGr to type such symbols as `[` and `\`.
+  const plain = /^(\w+\+)+\W$/.test(bare) ? bare.slice(-1) : bare;
+  return [...new Set([chord, bare, plain])].map((key) => `Leader ${key}`);
 }
 
 /** Who loses a key that is bound without the leader, or null if nobody is known to. */
@@ -91,4 +104,31 @@ export function takenFrom(shortcut: string): "typing" | "programs" | "the browse
 export function spell(shortcut: string, leader: string): string[] {
   const chords = shortcut.startsWith("Leader ") ? [leader, shortcut.slice(7)] : [shortcut];
   return chords.map((chord) => chord.replace(/\w+$/, (key) => SYMBOLS[key] ?? key));
+}
+
+/** The first whose pattern matches an action's id is its topic. */
+const TOPICS = [
+  ["Go to", /^(palette|focus)\.|^(terminal|tab)\.(next|previous|last|go\d)$|\.focus/],
+  ["Terminal", /^terminal\./],
+  ["Layout", /^(pane|panel|window|tab|sidebar|canvas)\./],
+  ["Text", /^view\./],
+  ["App", /^(settings|theme|font|diagnostics)\./],
+  ["Work", /^/],
+] as const;
+
+export function byTopic<A extends { id: string }>(actions: readonly A[]): [string, A[]][] {
+  const topicOf = ({ id }: A) => TOPICS.find(([, pattern]) => pattern.test(id))![0];
+  return TOPICS.map(([topic]): [string, A[]] => [
+    topic,
+    actions.filter((action) => topicOf(action) === topic),
+  ]).filter(([, found]) => found.length);
+}
+
+/** The keys of a family on one cap: `Shift+←→↑↓`, `1–9`, `J K`. */
+export function sharedCap(keys: readonly string[]): string {
+  const held = /^(\w+\+)*/.exec(keys[0]!)![0];
+  if (!keys.every((key) => key.startsWith(held))) return keys.join(" ");
+  const bare = keys.map((key) => key.slice(held.length));
+  if (bare.length > 2 && "123456789".startsWith(bare.join(""))) return `${held}1–${bare.length}`;
+  return held + bare.join(/^[←→↑↓]+$/.test(bare.join("")) ? "" : " ");
 }

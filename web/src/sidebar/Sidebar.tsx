@@ -115,7 +115,7 @@ function Footer() {
       <span class="grow truncate muted">
         {state === "online" ? summary : CONNECTION_WORDS[state]}
       </span>
-      <ActionButton id="settings.shortcuts" />
+      {!isPhone.value && <ActionButton id="settings.shortcuts" />}
       <ActionButton id="settings.open" />
     </div>
   );

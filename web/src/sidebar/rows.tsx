@@ -4,13 +4,15 @@ import {
   ChevronRight,
   Folder,
   GitBranch,
+  PictureInPicture2,
   Server,
   SquareTerminal,
 } from "lucide-preact";
-import { statusOf, terminalLabel } from "../app/describe";
-import { LifetimeSign, MutedSign, PullRequestLink, UnreadMark } from "../app/marks";
+import { lastCommand, statusOf, terminalLabel } from "../app/describe";
+import { LifetimeSign, MutedSign, PullRequestLink, Sign, UnreadMark } from "../app/marks";
 import { StatusIcon } from "../app/StatusIcon";
 import { homePath, hostName, unread } from "../app/workspace";
+import { layout } from "../layout/store";
 import { collection } from "../link";
 import type { Terminal } from "../protocol/generated";
 import { Badge, baseName, RelativeTime } from "../ui";
@@ -24,19 +26,21 @@ export function detailOf({ agent, intent }: Terminal): string | null {
 export function TerminalRow({ terminal }: { terminal: Terminal }) {
   const { id, git, cwd, location, last_activity_at: at } = terminal;
   const detail = detailOf(terminal);
+  const folder = !git && cwd && baseName(homePath(location, cwd));
   return (
     <>
       <StatusIcon terminal={terminal} />
       <span class="tree-text grow">
         <span class="row">
           <span class="tree-name truncate">{terminalLabel(terminal)}</span>
-          {!git && cwd && (
-            <span class="truncate grow muted">{baseName(homePath(location, cwd))}</span>
-          )}
+          <span class="truncate grow muted">
+            {[folder, lastCommand(terminal)].filter(Boolean).join(" · ")}
+          </span>
         </span>
         <span class="visually-hidden">{statusOf(terminal).text}</span>
         {detail && <span class="tree-detail truncate">{detail}</span>}
       </span>
+      {layout.value.floating?.terminal === id && <Sign icon={PictureInPicture2} label="Floating" />}
       {terminal.muted && <MutedSign />}
       {terminal.lifetime === "ephemeral" && <LifetimeSign lifetime="ephemeral" />}
       {unread.value.has(id) && <UnreadMark />}

@@ -1,6 +1,6 @@
 /** The sidebar's rows, its filter and its selection. */
 import { computed, signal } from "@preact/signals";
-import { statusOf, terminalLabel } from "../app/describe";
+import { lastCommand, statusOf, terminalLabel } from "../app/describe";
 import { grouping, ordered, unread, whereIs } from "../app/workspace";
 import { editLayout, layout } from "../layout/store";
 import { collection } from "../link";
@@ -22,6 +22,7 @@ function wordsOf(terminal: Terminal): string {
     terminalLabel(terminal),
     whereIs(terminal),
     intent,
+    lastCommand(terminal),
     agent?.name,
     kind,
     text,

@@ -27,8 +27,8 @@ interface Point {
   y: number;
 }
 
-/** Open a menu at the pointer for a `contextmenu` event, or else under the element. */
-export function showMenu(at: Event | Element, entries: readonly MenuEntry[]): void {
+/** Open a menu at a point, at the pointer for a `contextmenu` event, or else under the element. */
+export function showMenu(at: Event | Element | Point, entries: readonly MenuEntry[]): void {
   if (at instanceof Event) {
     at.preventDefault();
     at.stopPropagation();
@@ -46,7 +46,8 @@ export function showMenu(at: Event | Element, entries: readonly MenuEntry[]): vo
   });
 }
 
-function pointOf(at: Event | Element): Point {
+function pointOf(at: Event | Element | Point): Point {
+  if (!(at instanceof Event || at instanceof Element)) return at;
   if (at instanceof MouseEvent && at.type === "contextmenu") return { x: at.x, y: at.y };
   const box = (at instanceof Event ? (at.currentTarget as Element) : at).getBoundingClientRect();
   return { x: box.left, y: box.bottom + 2 };

@@ -1,0 +1,15 @@
+/** Keeps the window's title on what shows, behind the count of terminals with unread notices. */
+import { effect } from "@preact/signals";
+import { terminalLabel } from "./describe";
+import { activeTerminal, page } from "./navigation";
+import { pages } from "./registry";
+import { unread } from "./workspace";
+
+export function followTitle(): void {
+  effect(() => {
+    const active = activeTerminal.value;
+    const shown = page.value ? pages.get(page.value.id)?.title : active && terminalLabel(active);
+    const count = unread.value.size ? `(${unread.value.size}) ` : "";
+    document.title = count + (shown ? `${shown} — Moorage` : "Moorage");
+  });
+}

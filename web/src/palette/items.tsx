@@ -1,0 +1,31 @@
+/** Terminals and themes as the palette lists them. */
+import { lastCommand, statusOf, terminalLabel } from "../app/describe";
+import type { PaletteItem } from "../app/registry";
+import { StatusIcon } from "../app/StatusIcon";
+import { whereIs } from "../app/workspace";
+import type { Palette, Terminal } from "../protocol/generated";
+
+export function itemOf(terminal: Terminal) {
+  const { id, intent, title, cwd, pr, agent } = terminal;
+  return {
+    id,
+    title: terminalLabel(terminal),
+    detail: [whereIs(terminal), intent ?? lastCommand(terminal)].filter(Boolean).join(" — "),
+    keywords: [title, cwd, agent?.name, agent?.state, pr && `#${pr.number}`].join(" "),
+  };
+}
+
+export function terminalItem(terminal: Terminal, run: () => unknown): PaletteItem {
+  const { kind, text } = statusOf(terminal);
+  return {
+    ...itemOf(terminal),
+    icon: () => <StatusIcon terminal={terminal} />,
+    hint: kind === "waiting" ? "Needs you" : kind === "shell" ? undefined : text,
+    run,
+  };
+}
+
+export function swatchOf({ background, foreground }: Palette): PaletteItem["icon"] {
+  const colors = `linear-gradient(135deg, ${background} 68%, ${foreground} 0)`;
+  return () => <span class="swatch" style={{ background: colors }} />;
+}
