@@ -97,6 +97,12 @@ class Instance:
         self.run("ls")
         return self
 
+    def start_with(self, code):
+        """Start it so that each of its Python processes first runs `code`."""
+        (self.bin / "sitecustomize.py").write_text(code)
+        self.env["PYTHONPATH"] = str(self.bin)
+        return self.start()
+
     def pids(self):
         return processes.pids(self.home)
 

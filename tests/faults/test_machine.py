@@ -1,0 +1,159 @@
+"""The machine lets Moorage down: its disk, its limits, its clock. These tests need Linux."""
+
+import os
+import resource
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from moorage.client import MoorageError
+from moorage.keeper.server import MAX_MISSED_PINGS, PING_SECONDS
+from moorage.protocol.terminals import UpdateTerminal
+from tests.support.instance import wait_until
+
+SHIFTED_CLOCK = """
+import os, time
+def shifted(real=time.time, path=os.path.join(os.path.dirname(__file__), "shift")):
+    with open(path) as file:
+        return real() + float(file.read())
+time.time = shifted
+"""
+# Stands in for the kernel's limit, which is shared with everything else on the machine.
+NO_PTYS = """
+import errno, os
+def openpty(real=os.openpty, mark=os.path.join(os.path.dirname(__file__), "none-left")):
+    if os.path.exists(mark):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    return real()
+os.openpty = openpty
+"""
+
+
+def still_works(moorage, program, word):
+    program.print(f"\r\n{word}")
+    moorage.wait_text(program.id, word)
+    moorage.send(program.id, word)
+    program.received(word.encode())
+
+
+def host_warnings(moorage, holds):
+    moorage.watch("hosts", lambda hosts: holds("\n".join(hosts["local"].warnings)))
+
+
+def limit_file_size(moorage, limit):
+    for role in ("host", "hub"):
+        psutil.Process(moorage.pids()[role]).rlimit(resource.RLIMIT_FSIZE, (limit, -1))
+
+
+def test_a_disk_that_takes_no_more(moorage):
+    program = moorage.recorder("before")
+    moorage.wait_text(program.id, "before")
+    limit_file_size(moorage, 0)
+    program.print("filling\r\n" * 1000)
+    still_works(moorage, program, "while-full")
+    host_warnings(moorage, lambda text: "not being stored: File too large" in text)
+    moorage.call(UpdateTerminal(program.id, name="named-while-full"))
+    moorage.watch("warnings", lambda warnings: "not being saved" in str(warnings))
+    assert "File too large" in moorage.refusal("new", "--", "cat")
+
+    limit_file_size(moorage, -1)
+    host_warnings(moorage, lambda text: not text)
+    moorage.watch("warnings", lambda warnings: not warnings["hub"])
+    moorage.kill("host")
+    moorage.kill("hub")
+    history = moorage.read("named-while-full", history=True)
+    assert history.split() == ["beforefilling", *["filling"] * 999, "while-full"]
+
+
+def test_a_home_that_turns_read_only(stopped_moorage):
+    moorage = stopped_moorage
+    bound_by_modes = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+    subprocess.run([*bound_by_modes, "moorage", "ls"], env=moorage.env, check=True)
+    program = moorage.recorder("before", name="kept")
+    moorage.wait_text(program.id, "before")
+    moorage.restart()
+    subprocess.run(["chmod", "-R", "a-w", moorage.home.data], check=True)
+    moorage.restart()
+    still_works(moorage, program, "while-read-only")
+    host_warnings(moorage, lambda text: "not being stored: Permission denied" in text)
+    assert "Permission denied" in moorage.refusal("new", "--", "cat")
+    assert moorage.wait_exit(moorage.new("true", lifetime="ephemeral")) == 0
+    assert moorage.read("kept").split() == ["before", "while-read-only"]
+
+
+def test_no_ptys_left(stopped_moorage):
+    moorage = stopped_moorage.start_with(NO_PTYS)
+    program = moorage.recorder()
+    (moorage.bin / "none-left").touch()
+    assert "cannot open a terminal" in moorage.refusal("new", "--", "cat")
+    still_works(moorage, program, "alive")
+    (moorage.bin / "none-left").unlink()
+    moorage.shell()
+    assert len(moorage.json("ls")) == 2
+
+
+@pytest.mark.parametrize("role", ["keeper", "host"])
+def test_no_descriptors_left(moorage, role):
+    program = moorage.recorder()
+    still_works(moorage, program, "before")
+    process = psutil.Process(moorage.pids()[role])
+    limits = process.rlimit(resource.RLIMIT_NOFILE)
+    process.rlimit(resource.RLIMIT_NOFILE, (process.num_fds() + 6, limits[1]))
+    with pytest.raises(MoorageError, match=r"open files|descriptors"):
+        [moorage.new("cat") for _ in range(20)]
+    still_works(moorage, program, "starved")
+    process.rlimit(resource.RLIMIT_NOFILE, limits)
+    moorage.shell()
+    assert moorage.pids()[role] == process.pid
+
+
+def test_a_host_that_hangs_is_replaced(moorage):
+    program = moorage.recorder("before")
+    moorage.wait_text(program.id, "before")
+    hung = moorage.freeze("host")
+    program.print(" during")
+    moorage.watch("hosts", lambda hosts: hosts["local"].pid not in (None, hung.pid))
+    still_works(moorage, program, "after")
+    assert moorage.read(program.id) == "before during\nafter"
+
+
+def test_a_suspend_and_a_jump_of_the_clock(stopped_moorage):
+    moorage = stopped_moorage
+
+    def shift(seconds):
+        (moorage.bin / "next").write_text(str(seconds))
+        (moorage.bin / "next").replace(moorage.bin / "shift")
+
+    shift(0)
+    program, pids = moorage.start_with(SHIFTED_CLOCK).recorder(), moorage.pids()
+    frozen = [moorage.freeze(role) for role in pids]
+    time.sleep(PING_SECONDS * (MAX_MISSED_PINGS + 1))  # Longer than any hang is allowed.
+    for process in frozen:
+        process.resume()
+    for seconds in (400 * 86_400, -400 * 86_400):
+        shift(seconds)
+        still_works(moorage, program, f"at{seconds}")
+        program.print(f"\x1b]9;at {seconds}\a")
+        moorage.wait_fact(program.id, "notification", text=f"at {seconds}")
+    moorage.until(program.id, lambda terminal: not terminal.busy)
+    assert moorage.pids() == pids
+
+
+def test_programs_that_have_ended_leave_no_descriptor_or_zombie(moorage):
+    def held():
+        daemons = [psutil.Process(moorage.pids()[role]) for role in ("keeper", "host")]
+        return [daemon.num_fds() for daemon in daemons], len(daemons[0].children())
+
+    def cycle(lifetime):
+        terminal = moorage.shell(lifetime=lifetime, inherit=dict(os.environ) | moorage.env)
+        moorage.sleep(terminal)
+        moorage.wake(terminal)
+        moorage.close(terminal)
+
+    cycle("ephemeral")
+    before = held()
+    for lifetime in ["durable", "ephemeral"] * 4:
+        cycle(lifetime)
+    wait_until(lambda: held() <= before)
