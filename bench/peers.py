@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -48,9 +49,15 @@ def megabytes(processes: Iterable[psutil.Process]) -> float:
     return sum(process.memory_full_info().pss for process in processes) / 1e6
 
 
-def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
-    """With that of the children that they have waited for, such as git."""
-    return sum(sum(process.cpu_times()[:4]) for process in processes)
+def cpu_percent(processes: list[psutil.Process], seconds: float) -> float:
+    """Over the coming `seconds`, with the children that they wait for, such as git."""
+
+    def used() -> float:
+        return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+    before = used()
+    time.sleep(seconds)
+    return 100 * (used() - before) / seconds
 
 
 class Tmux:

@@ -1,0 +1,120 @@
+"""What idle terminals with a full history cost, and how long a restart over them takes."""
+
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+
+from bench import peers
+from bench.fleet import Fleet
+from bench.report import Row, Target
+from moorage.protocol.views import Costs
+from tests.support.instance import Instance
+
+HEADLESS = Path(__file__).parent.parent / "web" / "tools" / "hold.mjs"
+SETTLE_SECONDS = 5
+
+
+def measure(quick: bool) -> list[Row]:
+    few, many, most = (1, 2, 3) if quick else (50, 200, 1000)
+    rest = 0.2 if quick else SETTLE_SECONDS
+    with peers.sandbox() as moorage:
+        fleet = Fleet(moorage, 100 if quick else peers.HISTORY)
+        moorage.start().sign_in_url()  # The web server is part of the cost.
+        if quick:
+            moorage.set("terminal.compact_after_seconds", 0.1)
+        memory, restarts, terminals = {0: held(peers.daemons(moorage), rest)}, {}, []
+        for count in (few, many, most):
+            terminals += fleet.in_moorage(count - len(terminals))
+            fleet.wait_until_idle()
+            memory[count] = held(peers.daemons(moorage), rest)
+            if count == many:
+                cpu = [peers.cpu_percent(peers.daemons(moorage), 4 * rest) for _ in range(3)]
+                stored = [cost.stored_bytes / 1e3 for cost in moorage.call(Costs()).values()]
+            if count != few:
+                rounds = range(1 if quick else 5)
+                restarts[count] = [restart_seconds(moorage, terminals[n]) for n in rounds]
+        tmux = peers.Tmux(moorage)
+        tmux_empty = held([tmux.server], rest)
+        fleet.in_tmux(tmux, many)
+        tmux_full = held([tmux.server], rest)
+        tmux.run("kill-server")
+        headless = (held_by_xterm(fleet.log, few) - held_by_xterm(fleet.log, 0)) * 1e3 / few
+
+    further = {"unit": "kB", "ours": [(memory[most][0] - memory[0][0]) * 1e3 / most]}
+    return [
+        Row(
+            measure="Memory with no terminal",
+            unit="MB",
+            ours=memory[0],
+            peer="tmux",
+            theirs=tmux_empty,
+        ),
+        Row(
+            measure="Memory with 200 idle, full terminals",
+            unit="MB",
+            ours=memory[many],
+            peer="tmux",
+            theirs=tmux_full,
+            target=Target("ratio", 1 / 5),
+        ),
+        Row(measure="Memory with 1,000 idle, full terminals", unit="MB", ours=memory[most]),
+        Row(
+            measure="Each further idle terminal",
+            peer="tmux",
+            theirs=[(tmux_full[0] - tmux_empty[0]) * 1e3 / many],
+            target=Target("ratio", 1 / 20),
+            **further,
+        ),
+        Row(
+            measure="Each further idle terminal",
+            peer="headless xterm.js",
+            theirs=[headless],
+            target=Target("ratio", 1 / 50),
+            **further,
+        ),
+        Row(measure="Disk for each of them", unit="kB", ours=[statistics.median(stored)]),
+        Row(
+            measure="CPU with 200 idle terminals",
+            unit="% of a core",
+            ours=cpu,
+            target=Target("value", 0.5),
+        ),
+        Row(
+            measure="`restart` with 200 full terminals, until typing echoes",
+            unit="s",
+            ours=restarts[many],
+            target=Target("value", 2),
+        ),
+        Row(
+            measure="The same with 1,000",
+            unit="s",
+            ours=restarts[most],
+            peer="Moorage with 200",
+            theirs=restarts[many],
+            target=Target("ratio", 5),
+        ),
+    ]
+
+
+def held(processes: list[psutil.Process], rest: float) -> list[float]:
+    time.sleep(rest)
+    return [peers.megabytes(processes)]
+
+
+def restart_seconds(moorage: Instance, terminal: str) -> float:
+    started = time.perf_counter()
+    moorage.restart()
+    moorage.send(terminal, word := f"typed{time.monotonic_ns()}")
+    moorage.wait_text(terminal, word)
+    return time.perf_counter() - started
+
+
+def held_by_xterm(log: Path, count: int) -> float:
+    sizes = map(str, (count, peers.COLS, peers.ROWS, peers.HISTORY))
+    command = [peers.program("node"), "--expose-gc", HEADLESS, log, *sizes]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as node:
+        assert node.stdout.readline() == b"ready\n"
+        return peers.megabytes([psutil.Process(node.pid)])
