@@ -1,6 +1,7 @@
 """Seeded streams that use every sequence either emulator knows, on screens small enough that
 edges, margins and wraps meet all the time."""
 
+from itertools import pairwise
 from random import Random
 
 from tests.screen.judge import Stream
@@ -85,21 +86,22 @@ def generated_stream(seed):
     return Stream(_size(random), steps)
 
 
-def smallest(stream, cut, fails):
-    """Drops steps on either side of the cut for as long as `fails(stream, cut)`."""
+def smallest(stream, cuts, fails):
+    """Drops steps and cuts for as long as `fails(stream, cuts)`."""
 
-    def split(steps):
-        at = steps.index(None)
-        whole = Stream(stream.size, steps[:at] + steps[at + 1 :])
-        return whole, len(Stream(stream.size, steps[:at]))
+    def apart(steps):
+        before = (steps[:at] for at, step in enumerate(steps) if step is None)
+        *starts, whole = (Stream(stream.size, list(filter(None, s))) for s in (*before, steps))
+        return whole, sorted({len(start) for start in starts})
 
-    steps = [*stream.between(0, cut), None, *stream.between(cut, len(stream))]
+    edges = pairwise([0, *sorted(cuts), len(stream)])
+    steps = [step for edge in edges for step in (*stream.between(*edge), None)][:-1]
     chunk = len(steps) // 2
     while chunk:
         before = len(steps)
         for at in reversed(range(0, before, chunk)):
-            shorter = steps[:at] + [None] * (None in steps[at : at + chunk]) + steps[at + chunk :]
-            steps = shorter if fails(*split(shorter)) else steps
+            shorter = steps[:at] + steps[at + chunk :]
+            steps = shorter if fails(*apart(shorter)) else steps
         if chunk > 1 or len(steps) == before:
             chunk //= 2
-    return split(steps)
+    return apart(steps)

@@ -113,14 +113,6 @@ class Judge:
         screen.close()
         return faults
 
-    def inexact(self, stream, cuts, history=None):
-        """The cuts that have faults."""
-        if not self.faults(stream, cuts, history):
-            return []
-        alone = [cut for cut in cuts if self.faults(stream, [cut], history)]
-        assert alone, f"{stream} has faults only when cut at all of {cuts}"
-        return alone
-
 
 def _encoded(step):
     return base64.b64encode(step).decode() if isinstance(step, bytes) else step

@@ -1,6 +1,7 @@
 """Wherever a stream is cut, the snapshot and the rest leave a view as the whole stream does."""
 
 import os
+from functools import partial
 from random import Random
 
 import pytest
@@ -30,12 +31,11 @@ def test_recording(judge, path):
 def test_generated_streams(judge, first):
     for seed in range(first, first + SEEDS_PER_TEST):
         stream = generated_stream(seed)
-        history = 0 if seed % 3 == 0 else None
-        for cut in judge.inexact(stream, cuts_of(stream, 5, seed), history):
-            stream, cut = smallest(stream, cut, lambda s, c, h=history: judge.faults(s, [c], h))
-            pytest.fail(
-                f"seed {seed}: {stream} cut at {cut}: {judge.faults(stream, [cut], history)}"
-            )
+        cuts = cuts_of(stream, 5, seed)
+        faults = partial(judge.faults, history=0 if seed % 3 == 0 else None)
+        if faults(stream, cuts):
+            stream, cuts = smallest(stream, cuts, faults)
+            pytest.fail(f"seed {seed}: {stream} cut at {cuts}: {faults(stream, cuts)}")
 
 
 def test_the_judge_notices_what_a_snapshot_leaves_out(judge, monkeypatch):

@@ -26,12 +26,18 @@ _PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?:
     | !p (?<=\[!p)          # soft reset
     | t                     # push or pop the title, among others
     | b (?<=[0-9]{4}b)      # repeat very often
+    | Z                     # back tab
     %b
 ))"""
 _HANDLED, _HANDLED_OR_MARGINS = (
     re.compile(_PATTERN % (_MAX_PARAMETER_BYTES, _MODE_NUMBERS, margins), re.VERBOSE)
     for margins in (b"", b"| r (?<=[0-9]r)")
 )
+# A quicker test for long output, which mostly has only colours: with these bytes deleted and these
+# made alike, each handled sequence starts the same way.
+_PARAMETERS, _TELLING = b"[0123456789;", bytes.maketrans(b"]!tbrZ", b"??????")
+_SIGN = re.compile(rb"\x1b\?")
+_LONG_BYTES = 512
 _COULD_BE_HANDLED = re.compile(rb"\x1b(?:\[[0-9;?!]{0,%d})?" % _MAX_PARAMETER_BYTES)
 _OSC_END = re.compile(rb"[\x07\x18\x1a\x1b]")
 _PART_OF_CHARACTER = re.compile(
@@ -88,7 +94,9 @@ class Gate:
             self.introducer = data[last_escape : last_escape + 2]
         pieces: list[Piece] = []
         at = 0
-        while True:
+        long = self.osc is None and last_escape >= _LONG_BYTES
+        plain = long and not _SIGN.search(data.translate(_TELLING, _PARAMETERS))
+        while not plain:
             if self.osc is not None:
                 at = passed = self._take_osc(self.osc, data, passed, pieces)
             handled = _HANDLED if self.margins else _HANDLED_OR_MARGINS

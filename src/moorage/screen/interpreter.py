@@ -112,6 +112,12 @@ class Interpreter:
                 self._write(SOFT_RESET + b"\x1b[%d;%dH" % (y + 1, x + 1))
             case "b", [count]:
                 self._write(b"\x1b[%db" % min(count, MAX_REPEAT))
+            case "Z", [_]:
+                self._write(f"\x1b[{control.parameters}Z".encode())
+                # The library would keep a pending wrap in mid-row, which its stored form lacks.
+                native = self._native
+                if native.pending_wrap and native.cursor[0] < native.size[0] - 1:
+                    self._write(b"\x1b[C\x1b[D")
             case "t", [22] | [22, 0 | 2, *_]:
                 self._extras.reports.push_title()
             case "t", [23] | [23, 0 | 2, *_]:

@@ -6,6 +6,7 @@ from moorage.screen import colors, keys, records, repair, replies
 from moorage.screen.cells import Row
 from moorage.screen.colors import Theme
 from moorage.screen.effects import Effect, Reply
+from moorage.screen.history import History
 from moorage.screen.interpreter import Interpreter
 from moorage.screen.native import Native, NativeError
 from moorage.screen.paint import paint_rows
@@ -43,7 +44,7 @@ class Screen:
         self._size = native.size
         self._interpreter = Interpreter(native, extras, theme, self._size[1])
         native.set_cell_pixels(extras.cell)
-        self.set_history(history)
+        self._history = History(native, _checked_history(history), self._size[0])
 
     def save(self) -> Saved:
         try:
@@ -58,7 +59,9 @@ class Screen:
 
     def feed(self, data: bytes) -> list[Effect]:
         """Take a program's output, cut anywhere, and return its effects in order."""
-        return self._interpreter.run(data)
+        effects = self._interpreter.run(data)
+        self._history.count(len(data))
+        return effects
 
     def resize(self, cols: int, rows: int, cell: tuple[int, int] = (8, 16)) -> list[Effect]:
         """`cell` is a cell's size in pixels, for programs that ask."""
@@ -75,13 +78,13 @@ class Screen:
             state = self._state(0)
             repair.prepare_to_narrow(self._native, state, cols)
         native, autowrap = self._native, self._native.mode(_AUTOWRAP)
-        native.keep_history(self._history, min(cols, self._size[0]))
+        self._history.keep(self._history.lines, min(cols, self._size[0]), max(cols, self._size[0]))
         # Without autowrap the library would crop history, not rewrap it.
         native.set_mode(_AUTOWRAP, True)
         native.resize(cols, rows)
         native.set_mode(_AUTOWRAP, autowrap)
         self._size, self._interpreter.rows = (cols, rows), rows
-        self.set_history(self._history)
+        self.set_history(self._history.lines)
         if growth > 0:
             state = self._state(0)
             repair.finish_widening(self._native, state)
@@ -92,10 +95,7 @@ class Screen:
 
     def set_history(self, lines: int) -> None:
         """Keep at least this many rows of history."""
-        if lines < 0:
-            raise ValueError(f"history cannot be {lines} lines; use 0 or more")
-        self._history = lines
-        self._native.keep_history(lines, self._size[0])
+        self._history.keep(_checked_history(lines), self._size[0])
 
     def compress(self) -> None:
         self._native.compress()
@@ -197,11 +197,10 @@ class Screen:
 
     def _start_over(self, output: bytes, extras: Extras) -> None:
         native = Native.new(*self._size)
-        native.keep_history(self._history, self._size[0])
         native.write(output)
         extras.gate.margins = True
         self._native.close()
-        self._adopt(native, extras, self._history, self._interpreter.theme)
+        self._adopt(native, extras, self._history.lines, self._interpreter.theme)
 
     def _state(self, history: int | None) -> State:
         return read_state(self._encode(history))
@@ -223,6 +222,12 @@ class Screen:
 def _check_size(cols: int, rows: int) -> None:
     if not (1 <= cols <= MAX_SIDE and 1 <= rows <= MAX_SIDE):
         raise ValueError(f"a screen cannot be {cols}x{rows}; each side is 1 to {MAX_SIDE}")
+
+
+def _checked_history(lines: int) -> int:
+    if lines < 0:
+        raise ValueError(f"history cannot be {lines} lines; use 0 or more")
+    return lines
 
 
 def _without_blank_end(rows: list[Row]) -> list[Row]:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from moorage.screen import native
+from moorage.screen import library
 from moorage.screen.gate import Gate
 from moorage.screen.reports import Reports
 
 _LAYOUT = 2
 # Only a process with the same ENGINE can load what another saved.
-ENGINE = f"pyghostty-{native.VERSION}/{_LAYOUT}"
+ENGINE = f"pyghostty-{library.VERSION}/{_LAYOUT}"
 
 _WORD = struct.Struct("<I")
 

@@ -158,6 +158,7 @@ export class Grid {
   tab(count: number, step: 1 | -1): void {
     const edge = step > 0 ? this.cols - 1 : 0;
     while (count > 0 && this.buffer.x !== edge) {
+      if (step < 0) this.pendingWrap = false;
       if (this.tabs.has((this.buffer.x += step))) count--;
     }
   }

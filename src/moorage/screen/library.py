@@ -1,0 +1,150 @@
+"""The part of libghostty-vt's C interface that we call, loaded from pyghostty's copy of it.
+
+Importing pyghostty itself parses the whole header, which costs a process 5 MB and a third of a
+second. A test holds these declarations to that header.
+"""
+
+import ctypes
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint8, c_uint16, c_uint32, c_void_p
+from enum import IntEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+# The release that these declarations, and our reading of the binary form, are for.
+VERSION = "0.1.3"
+
+SUCCESS, IO_ERROR = 0, -5
+FORMATTER_FORMAT_PLAIN, FORMATTER_FORMAT_VT = 0, 1
+POINT_TAG_ACTIVE, POINT_TAG_SCREEN = 0, 2
+SNAPSHOT_DECODER_OPT_MAX_CONTINUATION_BYTES, SNAPSHOT_DECODER_OPT_RETAIN_CONTINUATION = 0, 1
+TERMINAL_COMPRESSION_MODE_FULL = 1
+TERMINAL_CURSOR_STYLE_BLOCK_HOLLOW = 3
+
+
+class Option(IntEnum):
+    USERDATA = 0
+    WRITE_PTY = 1
+    BELL = 2
+    SIZE = 6
+    KITTY_IMAGE_STORAGE_LIMIT = 15
+    APC_MAX_BYTES = 19
+    DEFAULT_CURSOR_STYLE = 22
+    DEFAULT_CURSOR_BLINK = 23
+    GLYPH_PROTOCOL = 24
+    SCROLLBACK_MAX_BYTES = 27
+    SCROLLBACK_MAX_LINES = 28
+    CONTINUATION_MAX_BYTES = 31
+    MODE_DEFAULT = 33
+    MODE = 34
+    RESIZE_PULL_SCROLLBACK = 40
+
+
+class Data(IntEnum):
+    COLS = 1
+    ROWS = 2
+    CURSOR_X = 3
+    CURSOR_Y = 4
+    CURSOR_PENDING_WRAP = 5
+    ACTIVE_SCREEN = 6
+    KITTY_KEYBOARD_FLAGS = 8
+    SCROLLBACK_ROWS = 15
+    MODE = 37
+    VT_GROUND = 38
+
+
+def _struct(name: str, **fields: Any) -> Any:
+    return type(name, (ctypes.Structure,), {"_fields_": list(fields.items())})
+
+
+def _flags(names: str) -> dict[str, Any]:
+    return dict.fromkeys(names.split(), c_bool)
+
+
+def sized(struct: Any, **fields: Any) -> Any:
+    """For a struct whose first field is its own size."""
+    return struct(ctypes.sizeof(struct), **fields)
+
+
+TerminalModeConfig = _struct("TerminalModeConfig", mode=c_uint16, value=c_bool)
+SizeReportSize = _struct(
+    "SizeReportSize", rows=c_uint16, columns=c_uint16, cell_width=c_uint32, cell_height=c_uint32
+)
+PointValue = _struct("PointValueS", x=c_uint16, y=c_uint32, _pad=ctypes.c_uint64)
+Point = _struct("PointS", tag=c_int, value=PointValue)
+GridRef = _struct("GridRef", size=c_size_t, node=c_void_p, x=c_uint16, y=c_uint16)
+Selection = _struct("Selection", size=c_size_t, start=GridRef, end=GridRef, rectangle=c_bool)
+_FORMAT = {"size": c_size_t, "emit": c_int, **_flags("unwrap trim")}
+SelectionFormatOptions = _struct(
+    "TerminalSelectionFormatOptions", **_FORMAT, selection=POINTER(Selection)
+)
+ScreenExtra = _struct(
+    "FormatterScreenExtra",
+    size=c_size_t,
+    **_flags("cursor style hyperlink protection kitty_keyboard charsets"),
+)
+TerminalExtra = _struct(
+    "FormatterTerminalExtra",
+    size=c_size_t,
+    **_flags("palette modes scrolling_region tabstops pwd keyboard"),
+    screen=ScreenExtra,
+)
+FormatterOptions = _struct(
+    "FormatterTerminalOptions", **_FORMAT, extra=TerminalExtra, selection=c_void_p
+)
+
+# User data is always a Python object that outlives the call.
+WritePtyFn = ctypes.CFUNCTYPE(None, c_void_p, ctypes.py_object, c_void_p, c_size_t)
+BellFn = ctypes.CFUNCTYPE(None, c_void_p, ctypes.py_object)
+SizeFn = ctypes.CFUNCTYPE(c_bool, c_void_p, ctypes.py_object, POINTER(SizeReportSize))
+WriterFn = ctypes.CFUNCTYPE(c_bool, ctypes.py_object, c_void_p, c_size_t)
+Writer = _struct("Writer", write=WriterFn, userdata=ctypes.py_object)
+
+
+def _path() -> str:
+    spec = find_spec("pyghostty")
+    found = Path(spec.origin).parent.glob("_lib/libghostty-vt.*") if spec and spec.origin else ()
+    for path in found:
+        return str(path)
+    raise ImportError(f"libghostty-vt is missing; install pyghostty=={VERSION}")
+
+
+# Calls into `_slow` release the GIL. A short call keeps it: while other threads are busy, getting
+# it back takes far longer than the call.
+_slow = ctypes.CDLL(_path())
+_quick = ctypes.PyDLL(_slow._name)
+_P = c_void_p
+
+
+def _function(library: ctypes.CDLL, name: str, result: Any, *arguments: Any) -> Any:
+    function = library[f"ghostty_{name}"]
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+terminal_new = _function(_quick, "terminal_new", c_int, _P, _P, c_uint16, c_uint16)
+terminal_free = _function(_slow, "terminal_free", None, _P)
+terminal_get = _function(_quick, "terminal_get", c_int, _P, c_int, _P)
+terminal_set = _function(_quick, "terminal_set", c_int, _P, c_int, _P)
+write_little = _function(_quick, "terminal_vt_write", None, _P, c_char_p, c_size_t)
+write_much = _function(_slow, "terminal_vt_write", None, _P, c_char_p, c_size_t)
+resize = _function(_slow, "terminal_resize", c_int, _P, c_uint16, c_uint16, c_uint32, c_uint32)
+compress = _function(_slow, "terminal_compress", c_int, _P, c_int, _P)
+compression_activity = _function(_quick, "terminal_compression_activity", c_int, _P, _P)
+continuation = _function(_quick, "terminal_continuation_alloc", c_int, _P, _P, _P, _P)
+grid_ref = _function(_quick, "terminal_grid_ref", c_int, _P, Point, _P)
+format_selection = _function(
+    _slow, "terminal_selection_format_alloc", c_int, _P, _P, SelectionFormatOptions, _P, _P
+)
+formatter_new = _function(_quick, "formatter_terminal_new", c_int, _P, _P, _P, FormatterOptions)
+formatter_format = _function(_slow, "formatter_format_alloc", c_int, _P, _P, _P, _P)
+formatter_free = _function(_quick, "formatter_free", None, _P)
+encode = _function(_slow, "snapshot_encode", c_int, _P, Writer)
+decoder_new = _function(_quick, "snapshot_decoder_new_buf", c_int, _P, _P, c_char_p, c_size_t)
+decoder_set = _function(_quick, "snapshot_decoder_set", c_int, _P, c_int, _P)
+decoder_ready = _function(_slow, "snapshot_decoder_ready", c_int, _P, _P)
+decoder_next = _function(_slow, "snapshot_decoder_next", c_int, _P)
+decoder_free = _function(_quick, "snapshot_decoder_free", None, _P)
+free = _function(_quick, "free", None, _P, _P, c_size_t)
+code_point_width = _function(_quick, "unicode_codepoint_width", c_uint8, c_uint32)
+grapheme_width = _function(_quick, "unicode_grapheme_width", c_size_t, _P, c_size_t, _P)
