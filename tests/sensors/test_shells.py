@@ -9,7 +9,7 @@ from moorage.host.shell import integrated, set_wrappers
 SHELLS = ["bash", "zsh", "fish"]
 SH_RC = "alias short='agent --aliased'\nown() { echo own function; }\n"
 FILES = {
-    ".bash_profile": 'ORDER=profile; PATH=$HOME/bin:$PATH; . ~/.bashrc',
+    ".bash_profile": "ORDER=profile; PATH=$HOME/bin:$PATH; . ~/.bashrc",
     ".profile": 'ORDER="$ORDER never"',
     ".bash_logout": "touch ~/logged-out",
     ".bashrc": SH_RC + """set -u; declare ORDER="${ORDER-} rc"; PROMPT_COMMAND='PS1="[$?] "'""",

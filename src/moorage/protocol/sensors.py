@@ -48,7 +48,7 @@ class Executed(Struct, frozen=True, kw_only=True):
     cut: bool = False  # The caller fell too far behind, and some output was left out.
 
 
-class Exec(Call[Executed], tag="terminals.exec"):
+class Exec(Call[Executed], tag="terminal.exec"):
     """Run a command at a shell's prompt. Its output comes as DATA, in plain text.
 
     One word is a line in the shell's language. Several are a program and its exact arguments.

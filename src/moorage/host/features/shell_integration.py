@@ -3,11 +3,9 @@
 from moorage.host.core import Host
 from moorage.host.plan import Plan
 from moorage.host.shell import integrated, wrappers_folder
+from moorage.host.shell.prompts import INTEGRATED
 from moorage.host.terminal import Terminal
 from moorage.protocol.sensors import SensorSettings
-
-# A note on each terminal whose shell will mark its prompts.
-INTEGRATED = "shell_integration"
 
 
 def install(host: Host) -> None:

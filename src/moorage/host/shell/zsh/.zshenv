@@ -2,7 +2,7 @@
 # it finds the user's other start-up files by itself.
 
 if [[ -n ${MOORAGE_ZDOTDIR+set} ]]; then ZDOTDIR=$MOORAGE_ZDOTDIR; else builtin unset ZDOTDIR; fi
-builtin typeset -g _moorage_wrappers=$MOORAGE_WRAPPERS _moorage_running=
+builtin typeset -g _moorage_wrappers=$MOORAGE_WRAPPERS
 builtin unset MOORAGE_ZDOTDIR MOORAGE_WRAPPERS
 
 # The functions come first, so that no alias of the user's is expanded in them.
@@ -17,7 +17,6 @@ _moorage_tell() {
 }
 
 _moorage_output() {
-  _moorage_running=1
   if [[ -o hist_ignore_space && $1 == ' '* ]]; then
     _moorage_tell '133;C'
   else
@@ -26,9 +25,7 @@ _moorage_output() {
 }
 
 _moorage_done() {
-  local code=$?
-  [[ -z $_moorage_running ]] || _moorage_tell "133;D;$code"
-  _moorage_running=
+  _moorage_tell "133;D;$?"
 }
 
 _moorage_run() {

@@ -1,0 +1,106 @@
+"""A terminal's files, the files that the user drops on it, and the web pages that it serves."""
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta, Struct
+
+from moorage.protocol.calls import Call, Route, Stream
+from moorage.protocol.remote import Port
+from moorage.protocol.settings import Section
+
+MEGABYTE = 1_000_000
+
+
+class FileSettings(Section, frozen=True):
+    """The file viewer, and files that are dropped on a terminal or pasted into it."""
+
+    name: ClassVar[str] = "files"
+    text_megabytes: Annotated[
+        float, Meta(gt=0, le=50, description="The largest text file that the viewer shows.")
+    ] = 2
+    image_megabytes: Annotated[
+        float, Meta(gt=0, le=200, description="The largest image that the viewer shows.")
+    ] = 20
+    folder_entries: Annotated[
+        int, Meta(ge=1, le=20_000, description="The most entries listed for one folder.")
+    ] = 10_000
+    upload_megabytes: Annotated[
+        float, Meta(gt=0, le=2000, description="The largest file that can be dropped or pasted.")
+    ] = 200
+    upload_days: Annotated[
+        float, Meta(gt=0, description="How long a dropped or pasted file is kept.")
+    ] = 7
+    uploads_total_megabytes: Annotated[
+        float, Meta(gt=0, description="Beyond this on one machine, the oldest of them are deleted.")
+    ] = 2000
+
+
+class FolderEntry(Struct, frozen=True, kw_only=True):
+    """`blocked`: a link that is broken or leads outside, or something such as a socket."""
+
+    name: str
+    kind: Literal["folder", "file", "blocked"]
+    size: int = 0
+    link: bool = False
+
+
+class OpenedPath(Struct, frozen=True, kw_only=True):
+    root: str  # The terminal's worktree, or else its folder. Nothing outside can be opened.
+    path: str  # Absolute, with links followed.
+    kind: Literal["folder", "text", "image", "binary", "huge"]
+    size: int = 0
+    media_type: str | None = None  # Of an image.
+    entries: list[FolderEntry] = []
+    cut: bool = False  # The folder has more entries than these.
+
+
+class OpenPath(Call[OpenedPath], tag="files.open"):
+    """List a folder, or send an image, or a text file in UTF-8, as DATA.
+
+    `path` is absolute, from `~`, or relative to the terminal's folder or else to its root.
+    """
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+    path: str = "."
+
+
+class WatchPath(Stream[int], tag="files.watch"):
+    """Counts the changes to a file or to a folder's entries, from 0 once it is watching."""
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+    path: str
+
+
+class Uploaded(Struct, frozen=True, kw_only=True):
+    path: str
+    quoted: str  # For any shell.
+
+
+class Upload(Call[Uploaded], tag="files.upload"):
+    """Save DATA on the terminal's host, in a private folder outside the project."""
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+    name: str
+
+
+class Listener(Struct, frozen=True, kw_only=True):
+    port: int
+    program: str
+
+
+class ListListeners(Call[list[Listener]], tag="preview.listeners"):
+    """The ports on which the terminal's programs, and others in its worktree, are listening."""
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+
+
+class PortAnswers(Call[bool], tag="preview.answers"):
+    """Whether a port on the loopback of the terminal's host takes a connection."""
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+    port: Port
