@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from moorage.home import Home, Role
+from moorage.home import Home, Role, remote
 from moorage.home.daemons import start_daemon
 from moorage.home.locks import role_holder
 from moorage.keeper.wire import Message, Wire
@@ -52,6 +52,8 @@ def connect(home: Home, role: Role) -> socket.socket:
 
     Any number may do this at once: a process whose role is taken just exits.
     """
+    if role == "hub" and remote.is_remote(home):
+        raise StartFailure(remote.HUB_AWAY)
     try:
         home.create()
         if role == "hub":

@@ -46,6 +46,10 @@ class Callee:
         self._greeted = False
         self._calls: dict[int, tuple[Channel, asyncio.Task[None]]] = {}
 
+    @property
+    def unread_bytes(self) -> int:
+        return sum(channel.unread_bytes for channel, _ in self._calls.values())
+
     def receive(self, frame: Frame) -> None:
         """Raises `MoorageError` if the connection cannot go on."""
         kind, number, payload = frame

@@ -28,6 +28,10 @@ class Caller:
         self._lost: MoorageError | None = None
         self.closed = asyncio.Event()
 
+    @property
+    def unread_bytes(self) -> int:
+        return sum(channel.unread_bytes for channel in self._channels.values())
+
     async def hello(self) -> Greeting:
         return await self.call(Hello(PROTOCOL_VERSION))
 

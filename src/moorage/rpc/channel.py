@@ -59,6 +59,10 @@ class Channel:
     def closed(self) -> bool:
         return self._outcome is not None
 
+    @property
+    def unread_bytes(self) -> int:
+        return self._unread_bytes
+
     def send(self, kind: Kind, payload: bytes) -> None:
         if self._outcome is None:
             self._send(kind, self.number, payload)

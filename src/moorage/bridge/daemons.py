@@ -1,0 +1,118 @@
+"""Bringing this machine's keeper and host to the bridge's release, and ending them."""
+
+import contextlib
+import fcntl
+import os
+import shlex
+import shutil
+import signal
+import socket
+import sys
+import sysconfig
+from collections.abc import Callable
+from pathlib import Path
+
+from moorage import __version__
+from moorage.bridge.login import login_environment
+from moorage.home import Home, remote
+from moorage.home.files import write_atomically
+from moorage.home.locks import role_holder
+from moorage.keeper import control
+
+TAKE_OVER_SECONDS = 3
+
+
+def take_over(home: Home, owner: str) -> None:
+    """Be the only bridge. One of the same `owner` is left from a link that has stalled."""
+    lock = os.open(home.run / "bridge.lock", os.O_RDWR | os.O_CREAT, 0o600)
+
+    def attempt() -> bool | None:
+        try:
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            holder, _, pid = os.pread(lock, 200, 0).decode().rpartition(" ")
+            if holder == owner and pid.isdigit():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid), signal.SIGKILL)
+            return None
+        return True
+
+    control.until(
+        attempt,
+        f"another Moorage, or another host name, is connected to {home.state.parent} there; "
+        "disconnect that one, or give this one a place of its own with --folder",
+        TAKE_OVER_SECONDS,
+    )
+    # Of one length, so that a full disk needs no new block for it.
+    os.pwrite(lock, f"{owner} {os.getpid():010}".encode(), 0)
+
+
+def bring_up(home: Home, tell: Callable[[str], None]) -> None:
+    """Afterwards a host of this release is serving. An upgrade ends no program."""
+    _link_agent(home)
+    release, noted = Path(sys.prefix).name, remote.release_file(home)
+    before = noted.read_text() if noted.exists() else None
+    running = role_holder(home, "keeper") or role_holder(home, "host")
+    if not running:
+        tell("Starting Moorage there")
+        _remove_other_releases()
+    elif before != release:
+        old = (before or "").partition("-")[0]
+        of = "another build" if old == __version__ else old
+        tell(f"Upgrading Moorage there from {of} to {__version__}; its programs run on")
+        _replace_host(home)
+    if before != release:
+        _write_command(home)
+        write_atomically(noted, release.encode())
+    if not running:
+        os.environ.update(login_environment())
+    connect_host(home).close()
+
+
+def connect_host(home: Home) -> socket.socket:
+    return control.connect(home, "host")
+
+
+def end_all(home: Home) -> None:
+    control.ask(home, "quit")
+    control.until(
+        lambda: None if role_holder(home, "keeper") or role_holder(home, "host") else True,
+        "the background processes did not end",
+    )
+
+
+def _replace_host(home: Home) -> None:
+    old = role_holder(home, "host")
+    control.until(
+        lambda: control.ask(home, "restart", timeout=10, python=sys.executable),
+        f"the keeper there does not answer; see {home.log('keeper')}",
+    )
+    control.until(
+        lambda: old is None or role_holder(home, "host") != old or None,
+        f"the old host there did not end; see {home.log('host')}",
+    )
+
+
+def _link_agent(home: Home) -> None:
+    if forwarded := os.environ.pop("SSH_AUTH_SOCK", None):
+        link = remote.agent_link(home)
+        fresh = link.with_suffix(".new")
+        with contextlib.suppress(OSError):  # A full disk must not keep the user out.
+            fresh.unlink(missing_ok=True)
+            fresh.symlink_to(forwarded)
+            fresh.replace(link)
+
+
+def _write_command(home: Home) -> None:
+    (folder := remote.programs_folder(home)).mkdir(exist_ok=True)
+    state, python = shlex.quote(str(home.state)), shlex.quote(sys.executable)
+    script = f'#!/bin/sh\nMOORAGE_HOME={state} exec {python} -I -m moorage "$@"\n'
+    write_atomically(folder / "moorage", os.fsencode(script), 0o700)
+
+
+def _remove_other_releases() -> None:
+    """Only while nothing runs: the keeper and the programs' hooks use the one they began with."""
+    libraries = Path(os.fsdecode(Path(sysconfig.get_path("purelib"), "libraries.pth").read_bytes()))
+    for ours in (Path(sys.prefix), libraries):
+        for other in set(ours.parent.iterdir()) - {ours}:
+            shutil.rmtree(other, ignore_errors=True)
