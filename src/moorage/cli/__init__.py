@@ -1,53 +1,42 @@
 """The `moorage` command. Each verb is a module of `commands`, loaded only when it is used."""
 
-import importlib
+import gc
 import os
 import sys
 
-import click
-
-from moorage import __version__
-from moorage.protocol.errors import MoorageError
-
-TIMED_OUT = 124
-
-
-class _Verbs(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        folder = os.path.join(os.path.dirname(__file__), "commands")  # noqa: PTH118, PTH120
-        names = (name.removesuffix(".py") for name in os.listdir(folder))  # noqa: PTH208
-        return sorted(name for name in names if not name.startswith(("_", ".")))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = importlib.import_module(f"{__name__}.commands.{cmd_name}").command
-        return command
-
-
-@click.group(
-    cls=_Verbs,
-    invoke_without_command=True,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-@click.version_option(__version__, prog_name="moorage")
-@click.pass_context
-def moorage(context: click.Context) -> None:
-    """A terminal workspace for many coding agents and shells. With no command, opens the app.
-
-    ID is a terminal's id, a unique prefix of one, or its name.
-    """
-    if context.invoked_subcommand is None:
-        from moorage.cli.commands.up import command
-
-        context.invoke(command)
+FAILED, TIMED_OUT, INTERRUPTED, READER_LEFT = 1, 124, 130, 141
 
 
 def main() -> None:
-    try:
-        moorage(prog_name="moorage")
-    except MoorageError as error:
-        from moorage.cli.output import printable
+    # Loading makes many objects and no garbage, so a collection meanwhile is only a delay.
+    gc.set_threshold(50_000)
+    from moorage.cli.printing import complain
+    from moorage.protocol.errors import MoorageError
 
-        click.echo(f"moorage: {printable(error.message)}", err=True)
-        sys.exit(TIMED_OUT if error.code == "timeout" else 1)
+    try:
+        _dispatch(sys.argv[1:])
+    except MoorageError as error:
+        complain(error.message)
+        sys.exit(TIMED_OUT if error.code == "timeout" else FAILED)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or the flush at exit would fail aloud.
+        sys.exit(READER_LEFT)
+    except OSError as error:
+        complain(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}")
+        sys.exit(FAILED)
+    finally:
+        gc.freeze()  # Spares the collections at exit.
+
+
+def _dispatch(arguments: list[str]) -> None:
+    # Prompts and status bars run this one all the time, and click would double its time.
+    if arguments in (["ls"], ["ls", "--json"]):
+        from moorage.cli.listing import list_terminals
+
+        list_terminals(as_json=len(arguments) == 2)
+    else:
+        from moorage.cli.root import run
+
+        run(arguments)

@@ -1,13 +1,75 @@
-"""Arguments that several verbs take."""
+"""Arguments and options that several verbs take."""
 
+import contextlib
 import re
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from moorage.client import Connection
+from moorage.client.here import named
+from moorage.client.steps import LONGEST_WAIT_SECONDS
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Size
+from moorage.protocol.terminals import ListTerminals
 
-terminal_argument = click.argument("terminal", metavar="ID")
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+COMPLETION_SECONDS = 2
+
+
+class _TerminalType(click.ParamType[str]):
+    name = "ID"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return named(value)
+
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        from moorage.cli.listing import state_of
+
+        items = []
+        with contextlib.suppress(MoorageError), Connection.open(start=False) as hub:
+            for terminal in hub.call(ListTerminals(), timeout=COMPLETION_SECONDS).joined():
+                # Not every shell quotes what it completes.
+                name = terminal.name if re.fullmatch(r"\w[\w.@+-]*", terminal.name or "") else None
+                fits = (w for w in (name, terminal.id[:8]) if w and w.startswith(incomplete))
+                if word := next(fits, None):
+                    items.append(CompletionItem(word, help=state_of(terminal)))
+        return items
+
+
+class _SecondsType(click.ParamType[float]):
+    name = "S"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        with contextlib.suppress(ValueError):
+            if (seconds := float(value)) >= 0:
+                return min(seconds, LONGEST_WAIT_SECONDS)
+        raise click.BadParameter(f"{value!r} is not a number of seconds", ctx, param)
+
+
+TERMINAL = _TerminalType()
+SECONDS = _SecondsType()
+
+terminal_argument = click.argument("terminal", metavar="ID", type=TERMINAL)
+terminals_argument = click.argument(
+    "terminals", metavar="ID...", type=TERMINAL, nargs=-1, required=True
+)
+timeout_option = click.option("--timeout", type=SECONDS, help="Give up then, with status 124.")
+host_option = click.option("--host", metavar="H", help="The machine that has the folder.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before ending live work.")
+
+
+def examples(*lines: str) -> str:
+    """For a command's `epilog`."""
+    return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
 
 
 def parse_size(text: str) -> Size:

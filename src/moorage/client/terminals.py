@@ -18,9 +18,7 @@ class TerminalOperations:
     @operation
     def ls(self) -> Steps[list[Terminal]]:
         """Every terminal, oldest first."""
-        listing = yield from ask(calls.ListTerminals(), repeatable=True)
-        observed = {half.id: half for half in listing.observed}
-        return [join(half, observed.get(half.id)) for half in listing.authored]
+        return (yield from ask(calls.ListTerminals(), repeatable=True)).joined()
 
     @operation
     def show(self, terminal: Which) -> Steps[Terminal]:

@@ -14,7 +14,9 @@ from moorage.protocol.records import (
     Size,
     Start,
     SubPanel,
+    Terminal,
     Tile,
+    join,
 )
 
 
@@ -40,6 +42,11 @@ class NewTerminal(Call[Halves], tag="terminal.new"):
 class Listing(Struct, frozen=True):
     authored: list[Authored]
     observed: list[Observed]
+
+    def joined(self) -> list[Terminal]:
+        """For readers."""
+        observed = {half.id: half for half in self.observed}
+        return [join(half, observed.get(half.id)) for half in self.authored]
 
 
 class ListTerminals(Call[Listing], tag="terminal.list"):

@@ -1,14 +1,26 @@
 import click
 
-from moorage.cli.arguments import terminal_argument
-from moorage.client import Connection
-from moorage.protocol.terminals import CloseTerminal
+from moorage.cli.arguments import examples, terminals_argument, yes_option
+from moorage.cli.asking import confirm_ending, own_last
+from moorage.client import Client, MoorageError
 
 
-@click.command("close")
-@terminal_argument
-@click.option("--purge", is_flag=True, help="Delete its stored output at once.")
-def command(terminal: str, purge: bool) -> None:
+@click.command("close", epilog=examples("moorage close api web", "moorage close --purge secrets"))
+@terminals_argument
+@click.option("--purge", is_flag=True, help="Delete the stored output at once, even if closed.")
+@yes_option
+def command(terminals: tuple[str, ...], purge: bool, yes: bool) -> None:
     """End all of a terminal's processes and remove it. It can be reopened for a day."""
-    with Connection.open() as hub:
-        hub.call(CloseTerminal(terminal, purge))
+    with Client() as client:
+        present, closed_before = [], []
+        for terminal in terminals:  # All are found first, so that one wrong name ends nothing.
+            try:
+                present.append(client.show(terminal))
+            except MoorageError as error:
+                if not (purge and error.code == "not_found"):
+                    raise
+                closed_before.append(terminal)
+        if not yes:
+            confirm_ending(client, present, "Close anyway?")
+        for terminal in closed_before + [each.id for each in own_last(present)]:
+            client.close(terminal, purge=purge)

@@ -1,14 +1,15 @@
 import sys
-from typing import Literal
 
 import click
 
-from moorage.cli.arguments import terminal_argument
-from moorage.client import Connection
-from moorage.protocol.terminals import Read
+from moorage.cli.arguments import examples, terminal_argument
+from moorage.cli.output import json_option, print_json, print_text, printable
+from moorage.client import Client
 
 
-@click.command("read")
+@click.command(
+    "read", epilog=examples("moorage read api --tail 20", "moorage read build --history >build.log")
+)
 @terminal_argument
 @click.option("--history", is_flag=True, help="Start from the oldest line of history.")
 @click.option("--tail", type=click.IntRange(0), metavar="N", help="Only the last N lines.")
@@ -19,8 +20,18 @@ from moorage.protocol.terminals import Read
     default="text",
     help="vt is the snapshot that a view is sent.",
 )
-def command(terminal: str, history: bool, tail: int | None, form: Literal["text", "vt"]) -> None:
+@json_option
+def command(terminal: str, history: bool, tail: int | None, form: str, as_json: bool) -> None:
     """Print a terminal's screen."""
-    with Connection.open() as hub:
-        hub.call(Read(terminal, form, history, tail), receive=sys.stdout.buffer.write)
-    sys.stdout.flush()
+    with Client() as client:
+        if form == "vt":
+            content = client.snapshot(terminal, history=history, tail=tail)
+        else:
+            content = client.read(terminal, history=history, tail=tail).encode()
+    if as_json:
+        print_json({form: content.decode(errors="replace")})
+    elif form == "text" and sys.stdout.isatty():
+        print_text("\n".join(map(printable, content.decode().split("\n"))))
+    else:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()

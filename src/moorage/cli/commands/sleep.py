@@ -1,13 +1,18 @@
 import click
 
-from moorage.cli.arguments import terminal_argument
-from moorage.client import Connection
-from moorage.protocol.terminals import SleepTerminal
+from moorage.cli.arguments import examples, terminals_argument, yes_option
+from moorage.cli.asking import confirm_ending, own_last
+from moorage.client import Client
 
 
-@click.command("sleep")
-@terminal_argument
-def command(terminal: str) -> None:
+@click.command("sleep", epilog=examples("moorage sleep api web"))
+@terminals_argument
+@yes_option
+def command(terminals: tuple[str, ...], yes: bool) -> None:
     """Freeze a terminal's screen and end its processes, to wake it later."""
-    with Connection.open() as hub:
-        hub.call(SleepTerminal(terminal))
+    with Client() as client:
+        found = own_last(map(client.show, terminals))
+        if not yes:
+            confirm_ending(client, found, "Put to sleep anyway?")
+        for terminal in found:
+            client.sleep(terminal)

@@ -4,56 +4,77 @@ from typing import Any
 import click
 
 from moorage import __version__
-from moorage.cli.output import json_option, print_json, print_table, printable
-from moorage.client import Connection, MoorageError, processes
+from moorage.cli.arguments import examples
+from moorage.cli.output import json_option, print_json, print_table, print_text, printable
+from moorage.client import Client, MoorageError, processes
 from moorage.home import Home
+from moorage.protocol import LOCAL
 from moorage.protocol.system import GetStatus
-from moorage.protocol.views import Costs
+from moorage.protocol.views import Cost, Costs
 
 ANSWER_SECONDS = 10
 
 
-@click.command("status")
+@click.command("status", epilog=examples("moorage status --json | jq .host.pid"))
 @json_option
 def command(as_json: bool) -> None:
-    """Show the background processes, any warnings, and what each terminal costs."""
-    report = _report(Home.locate())
+    """Show the background processes, any warnings, and each terminal's rung and cost."""
+    report, names = _report(Home.locate())
     if as_json:
         print_json(report)
         return
-    for role in processes.ROLES:
-        pid = report[role]["pid"]
-        click.echo(f"{role:7}{f'running, pid {pid}' if pid else 'not running'}")
-    click.echo(f"app    {report['url'] or 'not served; `moorage` opens it'}")
-    click.echo(f"logs   {report['logs']}")
-    for warning in report["warnings"]:
-        click.echo(f"warning: {printable(warning)}")
-    if costs := report["terminals"]:
-        click.echo()
-        print_table(
-            ("ID", "RUNG", "MEMORY", "STORED", "VIEWS", "WHY"),
-            [
-                (key[:8], c.rung, _size(c.memory_bytes), _size(c.stored_bytes), c.viewers, c.why)
-                for key, c in costs.items()
-            ],
-        )
+    pids = ((role, report[role]["pid"]) for role in processes.ROLES)
+    lines = [f"{role:7} {f'running, pid {pid}' if pid else 'not running'}" for role, pid in pids]
+    lines += [
+        f"app     {report['url'] or 'not served; `moorage` opens it'}",
+        f"logs    {report['logs']}",
+        *(
+            f"{host.location:7} {host.state}{f': {host.detail}' if host.detail else ''}"
+            for host in report["hosts"]
+            if host.location != LOCAL or host.state != "connected"
+        ),
+        *(f"warning: {warning}" for warning in report["warnings"]),
+    ]
+    print_text("".join(printable(line) + "\n" for line in lines))
+    if report["terminals"]:
+        print_text("\n")
+        _print_costs(report["terminals"], names)
 
 
-def _report(home: Home) -> dict[str, Any]:
-    pids = processes.settled_pids(home)
+def _print_costs(costs: dict[str, Cost], names: dict[str, str | None]) -> None:
+    print_table(
+        ("ID", "NAME", "RUNG", "MEMORY", "STORED", "VIEWS", "WHY"),
+        [
+            (key[:8], names.get(key), c.rung, *map(_size, sizes), c.viewers, c.why)
+            for key, c in costs.items()
+            for sizes in [(c.memory_bytes, c.stored_bytes)]
+        ],
+    )
+
+
+def _report(home: Home) -> tuple[dict[str, Any], dict[str, str | None]]:
+    """The report, and the names of its terminals."""
+    pids, names = processes.settled_pids(home), {}
     report: dict[str, Any] = {role: {"pid": pid} for role, pid in pids.items()}
     report |= {"running": False, "version": __version__, "url": None, "logs": str(home.logs)}
     report |= {"hosts": [], "warnings": [], "terminals": {}}
-    with contextlib.suppress(MoorageError), Connection.open(home, start=False) as hub:
-        status = hub.call(GetStatus(), timeout=ANSWER_SECONDS)
+    with contextlib.suppress(MoorageError), Client(home, start=False) as client:
+        status = client.call(GetStatus(), timeout=ANSWER_SECONDS)
         report |= {"running": True, "url": status.url, "hosts": status.hosts}
         report["warnings"] = status.warnings + [w for h in status.hosts for w in h.warnings]
         if status.version != __version__:
             report["warnings"].append(f"version {status.version} runs; `moorage restart` upgrades")
-        for host in status.hosts:
-            if host.state == "connected":
-                report["terminals"] |= hub.call(Costs(host.location), timeout=ANSWER_SECONDS)
-    return report
+        names = {terminal.id: terminal.name for terminal in client.ls()}
+        for location in (host.location for host in status.hosts if host.state == "connected"):
+            try:
+                costs = client.call(Costs(location), timeout=ANSWER_SECONDS)
+            except MoorageError as error:
+                report["warnings"].append(f"the host {location} gave no costs: {error}")
+            else:  # A host also keeps the closed ones that can be reopened.
+                report["terminals"] |= {key: cost for key, cost in costs.items() if key in names}
+    if pids["hub"] and not report["running"]:
+        report["warnings"].append("the hub does not answer; try `moorage restart`")
+    return report, names
 
 
 def _size(count: int) -> str:

@@ -1,13 +1,14 @@
 import click
 
+from moorage.cli.arguments import examples
 from moorage.cli.output import json_option, print_json
 from moorage.client import Connection
 from moorage.home import Home
 from moorage.protocol.system import OpenWeb
 
 
-@click.command("up")
-@click.option("--port", type=click.IntRange(0, 65535), help="The port to use; 0 picks a free one.")
+@click.command("up", epilog=examples("moorage up --port 0 --no-open --json"))
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="0 picks a free one.")
 @click.option("--no-open", is_flag=True, help="Print the URL, but open no browser.")
 @json_option
 def command(port: int | None, no_open: bool, as_json: bool) -> None:

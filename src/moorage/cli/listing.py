@@ -1,0 +1,80 @@
+"""Terminals as the rows of a table, and `moorage ls` without click."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from moorage.cli.printing import Styled, print_json, print_table
+from moorage.client import Connection
+from moorage.client.here import this_terminal
+from moorage.protocol import LOCAL
+from moorage.protocol.records import Terminal
+from moorage.protocol.terminals import ListTerminals
+
+COLUMNS = ("ID", "NAME", "STATE", "PROGRAM", "LIFETIME", "HOST", "BRANCH", "FOLDER", "ABOUT")
+_STYLES = {"waiting": "yellow", "working": "blue", "idle": "green", "sleeping": "dim"}
+
+
+def list_terminals(*, as_json: bool) -> None:
+    with Connection.open() as hub:
+        print_terminals(hub.call(ListTerminals()).joined(), as_json=as_json)
+
+
+def print_terminals(terminals: Sequence[Terminal], *, as_json: bool) -> None:
+    if as_json:
+        print_json(terminals)
+    elif not sys.stdout.isatty():
+        print_table(COLUMNS, [_row(terminal, terminal.cwd) for terminal in terminals])
+    elif terminals:
+        print_table(*for_people(terminals))
+    else:
+        print("No terminals.")
+
+
+def for_people(terminals: Sequence[Terminal]) -> tuple[list[str], list[list[object]]]:
+    """A header and rows, without the columns that would say nothing."""
+    rows = [_row(terminal, _short_folder(terminal)) for terminal in terminals]
+    usual = {"LIFETIME": "durable", "HOST": LOCAL}
+    telling = [
+        index
+        for index, title in enumerate(COLUMNS)
+        if any(row[index] and row[index] != usual.get(title) for row in rows)
+    ]
+    return [COLUMNS[index] for index in telling], [[row[at] for at in telling] for row in rows]
+
+
+def state_of(terminal: Terminal) -> str:
+    if terminal.state == "sleeping":
+        return "sleeping"
+    if not terminal.running:
+        return "exited" if terminal.exit_code is None else f"exited {terminal.exit_code}"
+    return terminal.agent.state if terminal.agent else "running"
+
+
+def label_of(terminal: Terminal) -> str:
+    """The short way to name it in a command."""
+    return terminal.name or terminal.id[:8]
+
+
+def _row(terminal: Terminal, folder: str | None) -> list[object]:
+    state = state_of(terminal)
+    program = terminal.agent or terminal.foreground
+    started = terminal.argv[0].rpartition("/")[2] if terminal.argv else "shell"
+    return [
+        Styled(terminal.id[:8], "bold" if terminal.id == this_terminal() else None),
+        terminal.name,
+        Styled(state, _STYLES.get(state, "red" if terminal.exit_code else None)),
+        program.name if program else started,
+        terminal.lifetime,
+        terminal.location,
+        terminal.git and terminal.git.branch,
+        folder,
+        terminal.intent or terminal.title,
+    ]
+
+
+def _short_folder(terminal: Terminal) -> str | None:
+    folder, home = terminal.cwd, os.environ.get("HOME", "").rstrip("/")
+    if folder and home and terminal.location == LOCAL and f"{folder}/".startswith(f"{home}/"):
+        return f"~{folder.removeprefix(home)}"
+    return folder
