@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moorage.client import MoorageError
-from moorage.hub.settings_file import decode_text, parse, with_value
+from moorage.hub.settings_file import parse, with_value
+from moorage.protocol.encoding import decode_text
 from moorage.protocol.settings import TerminalSettings
 
 TEXT = '# Mine.\n[terminal]\nlifetime = "ephemeral"  # Keep nothing.\nshell = "/bin/sh"\n'

@@ -8,6 +8,7 @@ from pathlib import Path
 from moorage.home.files import write_atomically
 from moorage.hub import settings_file
 from moorage.hub.collections import Collections
+from moorage.protocol.encoding import decode_text
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.settings import SETTINGS, Settings, SettingsState
 from moorage.rpc.signal import Signal
@@ -80,7 +81,7 @@ class LiveSettings:
                 raise MoorageError("invalid", "it is not a file")
             if found.st_size > MAX_FILE_BYTES:
                 raise MoorageError("limit", f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
-            return settings_file.decode_text(self._path.read_bytes())
+            return decode_text(self._path.read_bytes())
         except FileNotFoundError:
             return ""
         except OSError as error:

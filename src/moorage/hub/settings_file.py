@@ -1,6 +1,5 @@
 """Reading and editing the text of `config.toml`. Pure."""
 
-import codecs
 import re
 import tomllib
 from collections.abc import MutableMapping
@@ -14,17 +13,6 @@ from moorage.protocol.settings import Settings
 _KEY = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
 _KEYS = rf"{_KEY}(?:\s*\.\s*{_KEY})*"
 _LINE = re.compile(rf"\s*(?:\[\s*(?P<table>{_KEYS})\s*\]|(?P<key>{_KEYS})\s*=)")
-
-
-def decode_text(content: bytes) -> str:
-    """As editors save it: with or without a byte order mark, and with any line ending."""
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content[: error.start].count(b"\n") + 1
-        raise MoorageError("invalid", f"line {line}: not UTF-8; save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse(text: str) -> Settings:

@@ -1,11 +1,28 @@
 """What changed in a worktree: lists of files, their patches, and comments on their lines."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from moorage.protocol.calls import Call, Route, Stream
 from moorage.protocol.collections import CollectionSpec
+from moorage.protocol.settings import Section
+
+
+class ReviewSettings(Section, frozen=True):
+    """Diffs, and the record of runs."""
+
+    name: ClassVar[str] = "review"
+    max_file_bytes: Annotated[
+        int,
+        Meta(ge=1024, le=8 << 20, description="A larger file gets a notice in place of its diff."),
+    ] = 1 << 20
+    max_files: Annotated[
+        int, Meta(ge=1, le=5000, description="How many changed files a diff or a run lists.")
+    ] = 1000
+    kept_runs: Annotated[
+        int, Meta(ge=1, le=5000, description="Beyond this many, the oldest ended runs are dropped.")
+    ] = 300
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -32,7 +49,7 @@ class FileChange(Struct, frozen=True, kw_only=True):
 
 class Changes(Struct, frozen=True, kw_only=True):
     comparison: Comparison
-    files: list[FileChange]  # The first few thousand of `count`.
+    files: list[FileChange]  # The first `review.max_files` of `count`.
     count: int
     insertions: int
     deletions: int
@@ -48,14 +65,15 @@ class WatchChanges(Stream[Changes], tag="changes.watch"):
     since: Literal["commit", "base"] = "base"
 
 
-class ReadPatches(Call[None], tag="changes.patches"):
-    """As DATA, a JSON object that has the hunks of each key. Keys beyond its size are left out."""
+class ReadPatch(Call[None], tag="changes.patch"):
+    """The hunks of the file that has `key`, as DATA, with `context` lines around each change."""
 
     route: ClassVar[Route] = Route.LOCATION
     location: str
     comparison: Comparison
-    keys: tuple[str, ...]
-    context: int = 3
+    key: str
+    context: Annotated[int, Meta(ge=0, le=100_000_000)] = 3
+    ignore_space: bool = False
 
 
 class ReadDiff(Call[None], tag="changes.diff"):

@@ -4,12 +4,14 @@ A `path` is any folder of the project on the host at `location`, absolute or fro
 `location` means the caller's own machine.
 """
 
+from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
 from moorage.protocol.calls import Call, Route
 from moorage.protocol.collections import CollectionSpec
+from moorage.protocol.errors import MoorageError
 from moorage.protocol.settings import Section
 
 
@@ -50,6 +52,10 @@ class Project(Struct, frozen=True, kw_only=True):
     repo: str  # The main worktree's folder.
     worktrees: tuple[Worktree, ...] = ()
 
+    @property
+    def key(self) -> str:
+        return f"{self.location}:{self.repo}"
+
 
 PROJECTS = CollectionSpec("projects", Project)
 """The open projects, by `LOCATION:REPO`."""
@@ -70,7 +76,7 @@ class CloseProject(Call[None], tag="project.close"):
 
 
 class ListProjects(Call[list[Project]], tag="project.list"):
-    """The open projects."""
+    """The open projects, with their worktrees as they are now."""
 
 
 class ShowProject(Call[Project], tag="project.show"):
@@ -120,6 +126,7 @@ class NewWorktree(Call[Created], tag="worktree.new"):
     base: str | None = None
     setup: str | None = None
     location: str | None = None
+    inherit: dict[str, str] | None = None  # For the set-up, as in `NewTerminal`.
 
 
 class Removal(Struct, frozen=True, kw_only=True):
@@ -131,7 +138,35 @@ class Removal(Struct, frozen=True, kw_only=True):
     ignored: tuple[str, ...] = ()  # Left out: copies of the main worktree's own.
     nested: tuple[str, ...] = ()  # Submodules and other repositories, with their own commits.
     commits: tuple[str, ...] = ()  # On no branch or tag; each is a short id and a subject.
-    terminals: tuple[str, ...] = ()
+    terminals: tuple[str, ...] = ()  # Those that work in it.
+
+    def beyond(self, confirmed: "Removal | None") -> list[str]:
+        """A phrase for each kind of loss that `confirmed` does not list, with its names."""
+        phrases = []
+        for kind, label in _LOSSES.items():
+            known = set(getattr(confirmed, kind, ()))
+            if names := [name for name in getattr(self, kind) if name not in known]:
+                names = [name[:8] for name in names] if kind == "terminals" else names
+                phrases.append(f"{label} ({some_of(names)})")
+        return phrases
+
+    def require(self, confirmed: "Removal | None") -> None:
+        if losses := self.beyond(confirmed):
+            raise MoorageError("confirm", f"{self.worktree} has {'; '.join(losses)}")
+
+
+_LOSSES = {
+    "changed": "uncommitted files",
+    "ignored": "ignored files",
+    "nested": "repositories inside it",
+    "commits": "commits on no branch",
+    "terminals": "terminals",
+}
+
+
+def some_of(names: Sequence[str], most: int = 20) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
 
 
 class CheckRemoval(Call[Removal], tag="worktree.check_removal"):
@@ -165,7 +200,8 @@ class KeepPlan(Struct, frozen=True, kw_only=True):
     into: str | None
     uncommitted: tuple[str, ...]
     commits: int  # On the branch, and not in `into`.
-    conflicts: tuple[str, ...]  # Files that would stop a merge.
+    conflicts: tuple[str, ...]  # Files that both sides changed in ways that do not merge.
+    in_the_way: tuple[str, ...]  # Uncommitted where `into` is checked out, and would be written.
     pull_request: bool  # There is a remote, and `gh` is installed.
 
 

@@ -1,4 +1,7 @@
-"""Runs: each invocation of a Command, and what it changed. `run` is an id or a prefix of one."""
+"""Runs: each invocation of a Command, and what it changed.
+
+`run` is a run's id, a prefix of one, or its terminal.
+"""
 
 from typing import Literal
 
@@ -38,7 +41,7 @@ class Invocation(Struct, frozen=True, kw_only=True):
     outcome: Outcome = "preparing"
     exit_code: int | None = None
     error: str | None = None
-    changed_files: tuple[str, ...] = ()  # The first thousand of `changed_count`.
+    changed_files: tuple[str, ...] = ()  # The first `review.max_files` of `changed_count`.
     changed_count: int = 0
     insertions: int = 0
     deletions: int = 0

@@ -20,6 +20,7 @@ _READING_CONFIG = {
     "core.fsmonitor": "",
     "core.hooksPath": os.devnull,
     "core.quotePath": "false",
+    "core.safecrlf": "false",
     "core.splitIndex": "false",
     "diff.autoRefreshIndex": "false",
     "log.showSignature": "false",
@@ -35,8 +36,9 @@ _READING_FLAGS: dict[str, tuple[str, ...]] = {
 }
 # These read no file of the worktree and write no index, so no filter or hook can run.
 _INERT = frozenset({
-    "check-ignore", "check-ref-format", "config", "diff-tree", "for-each-ref", "log", "ls-tree",
-    "merge-base", "remote", "rev-list", "rev-parse", "symbolic-ref", "worktree",
+    "cat-file", "check-ignore", "check-ref-format", "commit-tree", "config", "diff-tree",
+    "for-each-ref", "log", "ls-tree", "merge-base", "mktree", "remote", "rev-list", "rev-parse",
+    "symbolic-ref", "worktree",
 })  # fmt: skip
 
 

@@ -1,0 +1,91 @@
+import sys
+import time
+
+import click
+
+from moorage.cli.arguments import host_option, timed_out
+from moorage.cli.output import json_option, print_json
+from moorage.client import Connection, MoorageError
+from moorage.client.here import environment_for, folder_on
+from moorage.protocol.encoding import decode_text
+from moorage.protocol.runs import MAX_FAN_OUT, Invocation, StartRuns, WaitRun
+
+MAX_INPUT_BYTES = 1 << 20
+
+
+@click.command("run")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option("--prompt", metavar="TEXT", help="What to ask of it.")
+@click.option("--stdin", "from_stdin", is_flag=True, help="Read the prompt from standard input.")
+@click.option("--cwd", metavar="DIR", help="Where it runs. The default is this folder.")
+@click.option(
+    "--worktrees",
+    type=click.IntRange(1, MAX_FAN_OUT),
+    metavar="N",
+    help="Run it in N new worktrees. Several NAMEs take turns.",
+)
+@click.option("--branch", metavar="NAME", help="For the new worktrees, numbered if several.")
+@click.option("--base", metavar="REF", help="Where they start. The default is this branch.")
+@click.option("--setup", metavar="COMMAND", help="Run this in each, in place of the usual set-up.")
+@host_option
+@click.option("--ephemeral", is_flag=True, help="Store neither its output nor its prompt.")
+@click.option("--wait", is_flag=True, help="Until each has ended, or its agent's turn has.")
+@click.option("--timeout", type=click.FloatRange(0), metavar="S", help="For --wait; then exit 124.")
+@json_option
+def command(
+    names: tuple[str, ...],
+    prompt: str | None,
+    from_stdin: bool,
+    cwd: str | None,
+    worktrees: int | None,
+    branch: str | None,
+    base: str | None,
+    setup: str | None,
+    host: str | None,
+    ephemeral: bool,
+    wait: bool,
+    timeout: float | None,
+    as_json: bool,
+) -> None:
+    """Run a Command, and print the id of each terminal that it starts."""
+    if from_stdin and prompt is not None:
+        raise click.UsageError("give only one of --prompt and --stdin")
+    if timeout is not None and not wait:
+        raise click.UsageError("--timeout is for --wait")
+    start = StartRuns(
+        commands=names,
+        cwd=folder_on(host, cwd),
+        prompt=decode_text(sys.stdin.buffer.read(MAX_INPUT_BYTES)) if from_stdin else prompt or "",
+        worktrees=worktrees or 0,
+        branch=branch,
+        base=base,
+        setup=setup,
+        location=host,
+        lifetime="ephemeral" if ephemeral else None,
+        inherit=environment_for(host),
+    )
+    with Connection.open() as hub:
+        runs = hub.call(start)
+        if not as_json:
+            click.echo("".join(f"{run.terminal}\n" for run in runs if run.terminal), nl=False)
+        if wait:
+            runs = _ended(hub, runs, timeout)
+    if as_json:
+        print_json(runs)
+    for run in runs:
+        if run.terminal is None or (wait and run.outcome != "done"):
+            status = run.exit_code and f"exit status {run.exit_code}"
+            cause = run.error or status or run.outcome
+            raise MoorageError("failed", f"{run.command} did not succeed in {run.cwd}: {cause}")
+
+
+def _ended(hub: Connection, runs: list[Invocation], timeout: float | None) -> list[Invocation]:
+    began = time.monotonic()
+
+    def left() -> float | None:
+        return None if timeout is None else timeout - (time.monotonic() - began)
+
+    try:
+        return [hub.call(WaitRun(run.id), timeout=left()) for run in runs]
+    except MoorageError as error:
+        raise timed_out("the run to end", timeout) if error.code == "timeout" else error from None

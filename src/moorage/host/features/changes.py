@@ -1,0 +1,116 @@
+"""Recording and comparing a worktree's files, for runs and for the live diff."""
+
+import asyncio
+import contextlib
+import re
+import shutil
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from moorage.host.core import Host
+from moorage.host.git import diffs, read_git
+from moorage.host.git.repository import checkout_of, real_path, shown, this_worktree
+from moorage.host.git.trees import Store, passing_store
+from moorage.host.sensors.worktrees import worktrees_of
+from moorage.protocol import changes, checkouts
+from moorage.protocol.changes import Changes, Comparison, ReviewSettings
+from moorage.protocol.errors import MoorageError
+from moorage.rpc.channel import Channel
+
+# After a look, a live diff rests this many times as long as the look took.
+REST_FACTOR = 2
+
+
+def stores_folder(host: Host) -> Path:
+    return host.home.data / "trees.1"
+
+
+def store_folder(host: Host, name: str) -> Path:
+    if not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
+        raise MoorageError("invalid", f"{name[:80]!r} cannot be the name of a store")
+    return stores_folder(host) / name
+
+
+def install(host: Host) -> None:
+    async def store_of(comparison: Comparison) -> Store:
+        folder = store_folder(host, comparison.store)
+        if not (folder / "objects").is_dir():
+            raise MoorageError("not_found", "these changes are no longer kept")
+        return Store(folder, await checkout_of(await real_path(comparison.repo)))
+
+    async def record(call: checkouts.RecordTree, _: Channel) -> str:
+        checkout = await checkout_of(await real_path(call.path))
+        return await Store(store_folder(host, call.store), checkout).create().record()
+
+    async def compare(call: checkouts.CompareTrees, _: Channel) -> Changes:
+        store = await store_of(call.comparison)
+        return await diffs.compare(store, call.comparison, host.settings.section(ReviewSettings))
+
+    async def patch(call: changes.ReadPatch, channel: Channel) -> None:
+        await channel.write(await diffs.patch(await store_of(call.comparison), call))
+
+    async def diff(call: changes.ReadDiff, channel: Channel) -> None:
+        store = await store_of(call.comparison)
+        await channel.write(await diffs.whole_diff(store, call.comparison))
+
+    async def drop(folders: list[Path]) -> None:
+        for folder in folders:
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
+    async def drop_stores(call: checkouts.DropStores, _: Channel) -> None:
+        await drop([store_folder(host, name) for name in call.stores])
+
+    host.router.add(checkouts.RecordTree, record)
+    host.router.add(checkouts.CompareTrees, compare)
+    host.router.add(checkouts.DropStores, drop_stores)
+    host.router.add(changes.ReadPatch, patch)
+    host.router.add(changes.ReadDiff, diff)
+    host.router.add(changes.WatchChanges, lambda call, channel: _watch(host, call, channel))
+    host.tasks.start(drop(list(stores_folder(host).glob("passing-*"))))
+
+
+async def _watch(host: Host, call: changes.WatchChanges, channel: Channel) -> None:
+    """Each look has a store of its own, and the last two that were shown are kept."""
+    checkout = await checkout_of(await real_path(call.path))
+    clock, stirred = asyncio.get_running_loop().time, asyncio.Event()
+    kept: list[contextlib.AsyncExitStack] = []
+    last = None
+    try:
+        with worktrees_of(host).watching(shown(checkout.top), stirred.set):
+            while True:
+                began = clock()
+                async with contextlib.AsyncExitStack() as look:
+                    passing = passing_store(stores_folder(host), checkout)
+                    store = await look.enter_async_context(passing)
+                    before, base = await _starting_tree(store, call.since)
+                    after = await store.record()
+                    if last != (last := (before, after, base)):
+                        repo, name = shown(checkout.top), store.folder.name
+                        trees = Comparison(repo=repo, store=name, before=before, after=after)
+                        settings = host.settings.section(ReviewSettings)
+                        found = await diffs.compare(store, trees, settings)
+                        channel.emit(replace(found, base=base))
+                        kept.append(look.pop_all())
+                if len(kept) > 2:
+                    await kept.pop(0).aclose()
+                await asyncio.sleep((clock() - began) * REST_FACTOR)
+                await stirred.wait()
+                stirred.clear()
+    finally:
+        for look in kept:
+            host.tasks.start(look.aclose())
+
+
+async def _starting_tree(store: Store, since: Literal["commit", "base"]) -> tuple[str, str | None]:
+    """What to compare with, and the branch that it comes from if it is not HEAD."""
+    worktree, head = await this_worktree(store.checkout)
+    if head is None:
+        return await store.empty_tree(), None
+    if since == "base" and worktree.base:
+        asking = ("merge-base", "--", head, worktree.base)
+        fork = await read_git(store.checkout.top, *asking, ok=(0, 1, 128))
+        if fork.code == 0:
+            return fork.text, worktree.base
+    return head, None

@@ -1,0 +1,63 @@
+"""What Commands need from the host: the agents that it has, a repo's file, and prompt files."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+from moorage.home.files import write_atomically
+from moorage.host.core import Host
+from moorage.host.features.changes import store_folder
+from moorage.host.git import repository
+from moorage.host.git.adding import read_small_file
+from moorage.host.plan import Plan
+from moorage.host.terminal import Terminal
+from moorage.protocol import checkouts
+from moorage.protocol.commands import REPO_FILE, Command
+from moorage.protocol.errors import MoorageError
+from moorage.rpc.channel import Channel
+
+# The shell is told only the file's path, and makes way for the program.
+_WITH_INPUT = ("/bin/sh", "-c", 'exec "$@" <"$0"')
+
+
+def install(host: Host) -> None:
+    async def survey(call: checkouts.SurveyCommands, _: Channel) -> checkouts.Survey:
+        where = await repository.locate(call.path)
+        agents = await asyncio.to_thread(_installed, _agent_commands(host), call.search_path)
+        top = Path(where.worktree.path if where.worktree else where.folder)
+        try:
+            content = await asyncio.to_thread(read_small_file, top / REPO_FILE)
+        except MoorageError as error:
+            return checkouts.Survey(whereabouts=where, agents=agents, repo_file_error=error.message)
+        return checkouts.Survey(whereabouts=where, agents=agents, repo_file=content)
+
+    async def find_program(call: checkouts.FindProgram, _: Channel) -> bool:
+        return bool(await asyncio.to_thread(shutil.which, call.name, os.X_OK, call.search_path))
+
+    async def store_prompt(call: checkouts.StorePrompt, _: Channel) -> str:
+        path = store_folder(host, call.store) / "prompt.txt"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            await asyncio.to_thread(write_atomically, path, call.text.encode())
+        except OSError as error:
+            raise MoorageError("failed", f"cannot write {path}: {error.strerror}") from None
+        return str(path)
+
+    async def redirect_input(_: Terminal, plan: Plan) -> None:
+        path = plan.env.pop(checkouts.STDIN_VARIABLE, None)
+        if path and not plan.shell and plan.start != "auto":
+            plan.argv = [*_WITH_INPUT, path, *plan.argv]
+
+    host.router.add(checkouts.SurveyCommands, survey)
+    host.router.add(checkouts.FindProgram, find_program)
+    host.router.add(checkouts.StorePrompt, store_prompt)
+    host.launch_hooks.append(redirect_input)
+
+
+def _agent_commands(host: Host) -> dict[str, Command]:
+    return {}
+
+
+def _installed(commands: dict[str, Command], search_path: str | None) -> dict[str, Command]:
+    return {n: c for n, c in commands.items() if shutil.which(c.argv[0], path=search_path)}

@@ -1,0 +1,123 @@
+"""Decisions about Commands and their runs. Pure."""
+
+import hashlib
+import re
+import tomllib
+import unicodedata
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Literal
+
+import msgspec
+
+from moorage.hub import settings_file
+from moorage.protocol.checkouts import STDIN_VARIABLE
+from moorage.protocol.commands import Command, OfferedCommand, RepoFile
+from moorage.protocol.encoding import decode_text
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.hosts import Launch
+from moorage.protocol.projects import WorktreeSettings
+
+PROMPT = "{prompt}"
+MAX_PROMPT_BYTES = 256 << 10
+# Linux takes no longer argument, and no longer variable.
+MAX_ARGUMENT_BYTES = (128 << 10) - 1
+MAX_SLUG_CHARS = 32
+MAX_SUMMARY_CHARS = 200
+
+
+def parse_repo_file(path: str, content: bytes) -> RepoFile:
+    """A repo's file is written like the settings, and holds only Commands and the set-up."""
+    try:
+        text = decode_text(content)
+        settings = settings_file.parse(text)
+    except MoorageError as error:
+        return RepoFile(path=path, error=f"{path}: {error.message}")
+    written = tomllib.loads(text)
+    others = [name for name in written if name not in ("commands", "worktrees")]
+    others += [f"worktrees.{name}" for name in written.get("worktrees", ()) if name != "setup"]
+    if others:
+        cause = f"a repo cannot set {others[0]}, only [commands.NAME] and worktrees.setup"
+        return RepoFile(path=path, error=f"{path}: {cause}")
+    commands, setup = settings.tables(Command), settings.section(WorktreeSettings).setup
+    digest = hashlib.sha256(msgspec.json.encode([commands, setup], order="sorted")).hexdigest()
+    return RepoFile(path=path, digest=digest, commands=commands, setup=setup)
+
+
+def offered(
+    own: Mapping[str, Command], repo_file: RepoFile | None, agents: Mapping[str, Command]
+) -> list[OfferedCommand]:
+    """The user's own come first. Until it is trusted, a repo's takes no name that is in use."""
+    trusted = bool(repo_file and repo_file.trusted)
+    supplied = repo_file.commands if repo_file else {}
+    sources: list[tuple[Literal["settings", "repo", "agent"], bool, Mapping[str, Command]]] = [
+        ("settings", True, own),
+        ("repo", True, supplied if trusted else {}),
+        ("agent", True, agents),
+        ("repo", False, supplied),
+    ]
+    found: dict[str, OfferedCommand] = {}
+    for source, may_run, commands in sources:
+        for name, command in commands.items():
+            entry = OfferedCommand(name=name, source=source, trusted=may_run, command=command)
+            found.setdefault(name, entry)
+    return list(found.values())
+
+
+def check_runnable(name: str, command: Command, prompt: str) -> None:
+    if not command.argv:
+        raise MoorageError("invalid", f"the Command {name} has no argv; give it one")
+    if PROMPT in command.argv[0]:
+        raise MoorageError("invalid", f"the Command {name} would run the prompt as a program")
+    if len(prompt.encode()) > MAX_PROMPT_BYTES:
+        raise MoorageError("limit", f"a prompt may have {MAX_PROMPT_BYTES:,} bytes at most")
+    if not prompt or command.deliver in ("stdin", "type"):
+        return
+    places = [part for part in (*command.argv, *command.env.values()) if PROMPT in part]
+    if not places:
+        raise MoorageError(
+            "invalid", f"the Command {name} takes no prompt; put {PROMPT} in its argv"
+        )
+    if command.deliver == "argument" and (
+        "\0" in prompt
+        or any(len(p.replace(PROMPT, prompt).encode()) > MAX_ARGUMENT_BYTES for p in places)
+    ):
+        raise MoorageError(
+            "limit",
+            "an argument cannot hold a NUL or more than 128 KiB; "
+            f'give {name} deliver = "file", "stdin" or "type"',
+        )
+
+
+def launch_of(command: Command, prompt: str, prompt_file: str | None, cwd: str) -> Launch:
+    """The prompt is put in once, as it is: nothing in it is ever read as a placeholder."""
+    value = {"argument": prompt, "file": prompt_file}.get(command.deliver) or ""
+    if value:
+        argv = tuple(part.replace(PROMPT, value) for part in command.argv)
+    else:
+        argv = command.argv_without_prompt or tuple(p for p in command.argv if PROMPT not in p)
+    env = {name: text.replace(PROMPT, value) for name, text in command.env.items()}
+    if prompt_file and command.deliver == "stdin":
+        env[STDIN_VARIABLE] = prompt_file
+    return Launch(argv=argv, cwd=cwd, env=env)
+
+
+def folder_of(command: Command, top: str, started_in: str) -> str:
+    """`started_in` is from the worktree's `top`."""
+    if command.cwd.startswith("~"):
+        return command.cwd
+    return str(PurePosixPath(top, command.cwd or started_in))
+
+
+def slug(text: str, fallback: str) -> str:
+    """A branch's name from the first words of a prompt."""
+    plain = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode()
+    joined = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))
+    if len(joined) > MAX_SLUG_CHARS:
+        joined = joined[: MAX_SLUG_CHARS + 1].rsplit("-", 1)[0][:MAX_SLUG_CHARS]
+    return joined or fallback
+
+
+def summary(prompt: str) -> str:
+    line = " ".join(prompt.split())
+    return line if len(line) <= MAX_SUMMARY_CHARS else line[: MAX_SUMMARY_CHARS - 1] + "…"
