@@ -130,13 +130,17 @@ class App:
         assert not violations, "\n".join(violations)
 
 
+def launch(playwright):
+    found = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium")
+    return playwright.chromium.launch(executable_path=found, args=FLAGS)
+
+
 @pytest.fixture(scope="session")
 def _chromium():
     assert BUILT_APP.exists(), "the web app is not built: run scripts/build"
     expect.set_options(timeout=PATIENCE * 1000)
-    found = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=found, args=FLAGS)
+        chromium = launch(playwright)
         loop = asyncio.get_running_loop()
         yield chromium, loop
         asyncio._set_running_loop(loop)

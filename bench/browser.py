@@ -1,0 +1,139 @@
+"""What the user sees in Chromium: a flood, Ctrl-C, a reveal, and the browser's memory."""
+
+import time
+
+from playwright.sync_api import Browser, Page
+
+from bench import browser_memory, pages, peers, workloads
+from bench.pages import LAST_LINE, until_painted
+from bench.report import Row, Target
+from moorage.protocol.records import Size
+from tests.support import views
+from tests.support.instance import Instance
+
+SIZE = Size(peers.COLS, peers.ROWS)
+PROMPT = r"(^|\n)\$$"
+# "The same" allows for the noise between two medians.
+SAME = Target("ratio", 1.1)
+
+
+def measure(quick: bool) -> list[Row]:
+    with pages.chromium() as chromium:
+        rows = [*floods(chromium, quick), *reveals(chromium, quick)]
+    return [*rows, *browser_memory.rows(quick)]
+
+
+def floods(chromium: Browser, quick: bool) -> list[Row]:
+    size, cats, interrupts = (200_000, 1, 1) if quick else (30_000_000, 5, 15)
+    with peers.sandbox() as moorage:
+        log = moorage.user_home / "log"
+        log.write_bytes(workloads.filled(workloads.log_lines(), size) + LAST_LINE.encode() + b"\n")
+        theirs = pages.ttyd_page(chromium, peers.ttyd(moorage, "bash", "-l"))
+        terminal = moorage.start().shell(size=SIZE)
+        app = pages.moorage_page(chromium, moorage)
+        pages.fit_window(app, terminal)
+        cat_ms, interrupt_ms = ({app.page: [], theirs: []} for _ in range(2))
+        for _ in range(cats):
+            for page, times in cat_ms.items():
+                type_afresh(page, "cat log")
+                with until_painted(page, LAST_LINE, times):
+                    page.keyboard.press("Enter")
+        for turn in range(interrupts):
+            for page, times in interrupt_ms.items():
+                type_afresh(page, "while cat log; do :; done\n")
+                # Not always at the same point of either's cycle of pauses.
+                time.sleep(1 + turn * 0.037)
+                page.keyboard.down("Control")
+                with until_painted(page, PROMPT, times):
+                    page.keyboard.press("c")
+                page.keyboard.up("Control")
+        assert moorage.show(terminal).size == SIZE
+        ours, peer = ([size / 1e3 / ms for ms in times] for times in cat_ms.values())
+        rows = [
+            Row(
+                measure="`cat` of 30 MB into a visible terminal, until painted",
+                unit="MB/s",
+                ours=ours,
+                peer="ttyd",
+                theirs=peer,
+                better="higher",
+                target=Target("ratio", 2),
+            ),
+            Row(
+                measure="Ctrl-C to painted prompt in a flood",
+                unit="ms",
+                ours=interrupt_ms[app.page],
+                peer="ttyd",
+                theirs=interrupt_ms[theirs],
+                target=Target("ratio", 0.5),
+            ),
+        ]
+        for page in cat_ms:
+            page.close()
+    return rows
+
+
+def type_afresh(page: Page, command: str) -> None:
+    with until_painted(page, r"^\$$", []):
+        page.keyboard.type("clear -x\n")
+    page.keyboard.type(command)
+
+
+def reveals(chromium: Browser, quick: bool) -> list[Row]:
+    counts, rounds = ((100, 200, 300), 1) if quick else ((1000, peers.HISTORY, 100_000), 15)
+    with peers.sandbox() as moorage:
+        moorage.start().set("terminal.command_history_lines", max(counts))
+        views.park_at_once(moorage)
+        moorage.set("terminal.compact_after_seconds", 0.5)
+        home = moorage.shell(size=SIZE)
+        terminals = [printed(moorage, count) for count in counts]
+        app = pages.moorage_page(chromium, moorage)
+        pages.fit_window(app, home)
+        theirs = pages.replay_page(chromium, log_of(counts[1]))
+        ours, replayed = {terminal: [] for terminal in terminals}, []
+        for _ in range(rounds):
+            for terminal, times in ours.items():
+                app.open(home)
+                views.wait_watched(moorage, home)
+                row = app.page.locator(f'[data-terminal-id="{terminal}"]')
+                row.hover()
+                time.sleep(0.2)
+                with until_painted(app.page, LAST_LINE, times, f'[data-terminal="{terminal}"]'):
+                    row.click()
+                assert app.screen(terminal) == moorage.read(terminal).rstrip()
+            theirs.evaluate("park()")
+            with until_painted(theirs, LAST_LINE, replayed):
+                theirs.get_by_role("button").click()
+        for page in (app.page, theirs):
+            page.close()
+    short, usual, long = ours.values()
+    return [
+        Row(
+            measure="Reveal of a parked terminal, click to paint",
+            unit="ms",
+            ours=usual,
+            peer="serialize and replay",
+            theirs=replayed,
+            target=Target("ratio", 1 / 3),
+        ),
+        Row(
+            measure="The same with 100,000 lines",
+            unit="ms",
+            ours=long,
+            peer="Moorage with 1,000",
+            theirs=short,
+            target=SAME,
+        ),
+    ]
+
+
+def log_of(lines: int) -> bytes:
+    return workloads.log(lines) + LAST_LINE.encode()
+
+
+def printed(moorage: Instance, lines: int) -> str:
+    path = moorage.folder / f"log-{lines}"
+    path.write_bytes(log_of(lines))
+    terminal = moorage.new("sh", "-c", 'cat "$0"; exec cat', path, size=SIZE)
+    moorage.wait_text(terminal, LAST_LINE)
+    return terminal

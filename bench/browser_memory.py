@@ -1,0 +1,105 @@
+"""The browser's memory once many full terminals have been visited, with the ladder on and off.
+
+A visit scrolls to the top and back. Without that a view would fetch no history, ladder or not.
+"""
+
+import time
+from collections.abc import Sequence
+
+import psutil
+from playwright.sync_api import Browser
+
+from bench import pages, peers, workloads
+from bench.report import Row, Target
+from moorage.protocol.ladder import LadderSettings
+from moorage.protocol.records import Size
+from moorage.protocol.views import Costs
+from tests.support import views
+from tests.support.browser import App
+from tests.support.instance import Instance
+
+VISIBLE = 4
+FIRST_LINE = "the first line"
+LADDER_OFF = {"parking": False, "background_after_seconds": 0}
+LEVEL = Target("ratio", 1.1)
+
+
+def rows(quick: bool, counts: tuple[int, int] = (200, 1000)) -> list[Row]:
+    some, many = (VISIBLE + 1, VISIBLE + 2) if quick else counts
+    at_once = {"park_after_seconds": 0.1, "warm_tabs": 0, "keep_last_left": False}
+    (few, more), sent = visit((some, many), at_once if quick else {}, quick)
+    (unladdered,), _ = visit((some,), LADDER_OFF, quick)
+    return [
+        Row(
+            measure=f"Browser with {some} full terminals visited, {VISIBLE} visible",
+            unit="MB",
+            ours=few,
+            peer="Moorage with the ladder off",
+            theirs=unladdered,
+            target=Target("ratio", 0.1),
+        ),
+        Row(
+            measure=f"The same with {many:,}",
+            unit="MB",
+            ours=more,
+            peer=f"Moorage with {some}",
+            theirs=few,
+            target=LEVEL,
+        ),
+        Row(
+            measure="Terminal bytes sent while every parked terminal prints",
+            unit="bytes",
+            ours=[sent],
+            target=Target("value", 0),
+        ),
+    ]
+
+
+def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[float]], int]:
+    """The megabytes at each count of terminals, and the bytes then sent for the parked ones."""
+    with peers.sandbox() as moorage, pages.chromium() as chromium:
+        log = moorage.folder / "log"
+        body = workloads.log(100 if quick else peers.HISTORY)
+        log.write_bytes(FIRST_LINE.encode() + b"\n" + body + pages.LAST_LINE.encode())
+        views.set_ladder(moorage.start(), **ladder)
+        app = pages.moorage_page(chromium, moorage)
+        terminals: list[str] = []
+        memory = []
+        for count in counts:
+            while len(terminals) < count:
+                size = Size(peers.COLS, peers.ROWS)
+                terminals.append(moorage.new("sh", "-c", 'cat "$0"; exec cat', log, size=size))
+                moorage.wait_text(terminals[-1], pages.LAST_LINE)
+                read_through(app, terminals[-1])
+            views.split(moorage, *terminals[-VISIBLE:])
+            for terminal in terminals[-VISIBLE:]:
+                read_through(app, terminal)
+            time.sleep(0.5 if quick else LadderSettings().park_after_seconds + 2)
+            memory.append([megabytes(chromium, app, quick) for _ in range(1 if quick else 3)])
+        return memory, bytes_for_parked(moorage) if ladder is not LADDER_OFF else 0
+
+
+def read_through(app: App, terminal: str) -> None:
+    app.open(terminal)
+    for key, line in (("Home", FIRST_LINE), ("End", pages.LAST_LINE)):
+        app.leader(key)
+        app.wait_text(terminal, line)
+
+
+def megabytes(chromium: Browser, app: App, quick: bool) -> float:
+    """Of all of Chromium's processes, after a garbage collection."""
+    app.page.context.new_cdp_session(app.page).send("HeapProfiler.collectGarbage")
+    time.sleep(0 if quick else 2)
+    found = chromium.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return peers.megabytes(psutil.Process(process["id"]) for process in found)
+
+
+def bytes_for_parked(moorage: Instance) -> int:
+    before = moorage.call(Costs())
+    parked = [terminal for terminal, cost in before.items() if not cost.viewers]
+    assert parked
+    for terminal in parked:
+        moorage.send(terminal, " and more")
+        moorage.wait_text(terminal, "and more")
+    after = moorage.call(Costs())
+    return sum(after[terminal].bytes_sent - before[terminal].bytes_sent for terminal in parked)
