@@ -7,7 +7,7 @@ const one = (id: string, fields: Partial<Terminal> = {}) =>
   ({ id, location: "local", created_at: ++clock, running: true, ...fields }) as Terminal;
 const inRepo = (repo: string, branch: string) => {
   const worktree = branch === "main" ? repo : `${repo}-${branch}`;
-  return { git: { repo, worktree, branch, dirty: false, ahead: 0, behind: 0 } };
+  return { git: { repo, worktree, branch, dirty: false, ahead: 0, behind: 0, pr_hint: null } };
 };
 
 function nameOf(row: Row): string {
