@@ -39,7 +39,7 @@ def measure(quick: bool) -> list[Row]:
         moorage.start().sign_in_url()
         for player in players(moorage, count):
             fleet.in_moorage(1, player)
-        cpu, memory = play(moorage, lambda: peers.daemons(moorage), seconds)
+        cpu, memory = play(moorage, moorage.daemons, seconds)
     with peers.sandbox() as box:
         fleet, tmux = Fleet(box, lines), peers.Tmux(box)
         for player in players(box, count):

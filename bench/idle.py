@@ -25,13 +25,13 @@ def measure(quick: bool) -> list[Row]:
         moorage.start().sign_in_url()  # The web server is part of the cost.
         if quick:
             moorage.set("terminal.compact_after_seconds", 0.1)
-        memory, restarts, terminals = {0: held(peers.daemons(moorage), rest)}, {}, []
+        memory, restarts, terminals = {0: held(moorage.daemons(), rest)}, {}, []
         for count in (few, many, most):
             terminals += fleet.in_moorage(count - len(terminals))
             fleet.wait_until_idle()
-            memory[count] = held(peers.daemons(moorage), rest)
+            memory[count] = held(moorage.daemons(), rest)
             if count == many:
-                cpu = [peers.cpu_percent(peers.daemons(moorage), 4 * rest) for _ in range(3)]
+                cpu = [peers.cpu_percent(moorage.daemons(), 4 * rest) for _ in range(3)]
                 stored = [cost.stored_bytes / 1e3 for cost in moorage.call(Costs()).values()]
             if count != few:
                 rounds = range(1 if quick else 5)

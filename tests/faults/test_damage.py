@@ -12,7 +12,6 @@ from moorage.host.storage import formats
 from moorage.host.storage.formats import CheckpointHeader, Damaged, Part, Told
 from moorage.protocol.records import Size
 from moorage.protocol.views import Costs
-from tests.support.instance import wait_until
 
 HEADER = CheckpointHeader(engine="e", generation=1, offset=2, size=Size(80, 24), history_rows=3)
 ENTRIES = st.lists(
@@ -61,7 +60,7 @@ def paged_out(moorage, output):
     moorage.set("terminal.compact_after_seconds", 0.1)
     program = moorage.recorder(output + "shown")
     moorage.wait_text(program.id, "shown")
-    wait_until(lambda: moorage.call(Costs())[program.id].memory_bytes == 0)
+    moorage.wait_paged_out(program.id)
     return program, moorage.home.data / "terminals" / program.id
 
 

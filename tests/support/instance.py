@@ -20,6 +20,7 @@ from moorage.protocol.facts import Events
 from moorage.protocol.records import join
 from moorage.protocol.settings import SetSetting
 from moorage.protocol.system import OpenWeb
+from moorage.protocol.views import Costs
 
 # Only a failing test ever waits this long.
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 60))
@@ -40,6 +41,7 @@ class Instance:
         self.folder = Path(folder).resolve()
         self.user_home = self.folder / "home"
         self.bin = self.folder / "bin"
+        self.scripts = SCRIPTS  # Where its `moorage` command is.
         self.home = Home.at(self.folder / state)
         for made in (self.user_home, self.bin):
             made.mkdir(parents=True)
@@ -66,7 +68,7 @@ class Instance:
 
     def popen(self, *arguments, env=None, cwd=None, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        command = [SCRIPTS / "moorage", *map(str, arguments)]
+        command = [self.scripts / "moorage", *map(str, arguments)]
         env = self.env | (env or {})
         return subprocess.Popen(command, env=env, cwd=cwd or self.user_home, **pipes | options)
 
@@ -105,6 +107,9 @@ class Instance:
 
     def pids(self):
         return processes.pids(self.home)
+
+    def daemons(self):
+        return [psutil.Process(pid) for pid in self.pids().values()]
 
     def kill(self, role, number=signal.SIGKILL):
         """Signal one of the three, and wait until another serves in its place."""
@@ -212,6 +217,9 @@ class Instance:
 
     def wait_exit(self, terminal):
         return self.call(calls.WaitExit(terminal))
+
+    def wait_paged_out(self, terminal):
+        wait_until(lambda: self.call(Costs())[terminal].memory_bytes == 0, "it stays in memory")
 
     def show(self, terminal):
         halves = self.call(calls.ShowTerminal(terminal))
