@@ -5,6 +5,8 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+import psutil
+
 from moorage.home import Home
 from moorage.host.context import Context
 from moorage.host.facts import FactLog
@@ -48,6 +50,8 @@ class Host(Context):
         self.launch_hooks: list[Callable[[Terminal, Plan], Awaitable[None]]] = []
         # Before a sleep or a close ends the processes. The screen is frozen already.
         self.before_end_hooks: list[Callable[[Terminal], Awaitable[None]]] = []
+        # True of a process that other terminals use too, and that a close must therefore spare.
+        self.shared_processes: list[Callable[[psutil.Process], bool]] = []
         # How many views each watched terminal has, and the bytes sent to views so far.
         self.viewers: dict[str, int] = {}
         self.bytes_sent: dict[str, int] = {}

@@ -197,7 +197,8 @@ async def _end(host: Host, terminal: Terminal) -> None:
         await terminal.record_file.save()
         grace = host.settings.section(TerminalSettings).close_grace_seconds
         known = processes.recognize(record.survivors)
-        await processes.end_family(program.pid if program else None, known, grace)
+        session = program.pid if program else None
+        await processes.end_family(session, known, grace, host.shared_processes)
     finally:
         if sink is not None:
             sink.close()

@@ -6,20 +6,25 @@ import os
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import psutil
+
+Spares = Callable[[psutil.Process], bool]
 
 POLL_SECONDS = 0.01
 KILL_SECONDS = 5.0
 MAX_SURVIVORS = 1000
 
 
-def family(session: int | None, known: Iterable[psutil.Process] = ()) -> set[psutil.Process]:
+def family(
+    session: int | None, known: Iterable[psutil.Process] = (), spared: Sequence[Spares] = ()
+) -> set[psutil.Process]:
     """The living members of a session, those in `known`, and the descendants of both.
 
     A daemon that has left both the session and its parent, such as a tmux server or an
-    ssh-agent, is no longer the terminal's. Neither is a Moorage that was started from it.
+    ssh-agent, is no longer the terminal's. Neither is a Moorage that was started from it, or a
+    descendant outside the session that is `spared`.
     """
     members = {process for process in known if _alive(process)}
     for pid in psutil.pids() if session else ():
@@ -36,7 +41,7 @@ def family(session: int | None, known: Iterable[psutil.Process] = ()) -> set[psu
     pending = list(members)
     while pending:
         for child in children.pop(pending.pop().pid, ()):
-            if _alive(child) and not _is_keeper(child):
+            if _alive(child) and not any(spares(child) for spares in (_is_keeper, *spared)):
                 members.add(child)
                 pending.append(child)
     return members
@@ -60,7 +65,9 @@ def recognize(remembered: Iterable[tuple[int, float]]) -> list[psutil.Process]:
     return found
 
 
-async def end_family(session: int | None, known: Iterable[psutil.Process], grace: float) -> None:
+async def end_family(
+    session: int | None, known: Iterable[psutil.Process], grace: float, spared: Sequence[Spares]
+) -> None:
     """Hang up, as a closing terminal does; then SIGTERM; and when the grace is over, SIGKILL."""
     members = set(known)
     steps = [
@@ -70,7 +77,7 @@ async def end_family(session: int | None, known: Iterable[psutil.Process], grace
         ((signal.SIGKILL,), KILL_SECONDS),  # For what was forked between the look and the kill.
     ]
     for signals, seconds in steps:
-        members = await asyncio.to_thread(family, session, members)
+        members = await asyncio.to_thread(family, session, members, spared)
         if not members:
             return
         for process in members:

@@ -9,6 +9,7 @@ from moorage.home import Home
 from moorage.hub.collections import Collections
 from moorage.hub.facts import Facts
 from moorage.hub.hosts import Hosts
+from moorage.hub.presence import Presences
 from moorage.hub.settings import LiveSettings
 from moorage.hub.store import Store
 from moorage.hub.terminals import Terminals
@@ -36,6 +37,7 @@ class Hub:
         self.hosts = Hosts(self.collections, self.settings, self.tasks)
         self.terminals = Terminals(self.store, self.collections, self.hosts, self.tasks)
         self.facts = Facts(self.store, self.collections, self.hosts, self.terminals)
+        self.presences = Presences()
         self.url: str | None = None  # Of the web app, while it is served.
         # All features are installed, and no host has reported yet.
         self.installed: Signal[[]] = Signal()

@@ -14,6 +14,7 @@ from moorage.hub.hosts import HostLink, Hosts
 from moorage.hub.saving import keep_saved
 from moorage.hub.store import Store
 from moorage.protocol import LOCAL
+from moorage.protocol.agents import SuspendIdle
 from moorage.protocol.collections import AUTHORED, OBSERVED
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.hosts import Hosted, HostUpdate, Launch, Respawn, Spawn, Suspend
@@ -48,6 +49,7 @@ class Terminals:
         self._starting = collections.private("starting", Authored)
         self._spawning: set[str] = set()
         self._falling_asleep: dict[str, tuple[SleptBy, PullRequest | None]] = {}
+        self._suspending: dict[str, asyncio.Task[Any] | None] = {}
         keep_saved(store, self.authored, self.observed)
         hosts.updated.connect(self._take_update)
 
@@ -83,11 +85,16 @@ class Terminals:
         return await self._tasks.finish(self._new(call))
 
     async def sleep(self, terminal: str, by: SleptBy = "user") -> Halves:
+        """For Eco, the host refuses if anything would be lost."""
         authored = self.resolve(terminal)
         observed = self.observed.get(authored.id)
         self._falling_asleep[authored.id] = (by, observed.pr if observed else None)
-        await self._tasks.finish(self.link(authored.id).call(Suspend(authored.id)))
+        await self._tasks.finish(self._suspend(authored.id, by))
         return self.halves(authored.id)
+
+    async def finish_falling_asleep(self, terminal: str) -> None:
+        if task := self._suspending.get(terminal):
+            await asyncio.wait([task])
 
     async def wake(self, terminal: str, start: Start = "auto") -> Halves:
         before = self.halves(terminal)
@@ -158,6 +165,18 @@ class Terminals:
         finally:
             self._spawning.discard(authored.id)
         return Halves(self.authored.get(authored.id, authored), seen)
+
+    async def _suspend(self, terminal: str, by: SleptBy) -> None:
+        self._suspending[terminal] = asyncio.current_task()
+        try:
+            link = self.link(terminal)
+            await link.call(SuspendIdle(terminal) if by == "eco" else Suspend(terminal))
+        except MoorageError as error:
+            if error.code != "unreachable":
+                self._falling_asleep.pop(terminal, None)
+            raise
+        finally:
+            self._suspending.pop(terminal, None)
 
     def _close(self, terminal: str, *, purge: bool = False) -> asyncio.Task[None]:
         ending = self.closed.add(self.halves(terminal), purge=purge)

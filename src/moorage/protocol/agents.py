@@ -1,11 +1,13 @@
 """The calls with which clients drive agents and ask about them."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from moorage.protocol.calls import Call, Route
+from moorage.protocol.records import Observed
 from moorage.protocol.sensed import Agent, AgentState
+from moorage.protocol.settings import Section
 
 
 class Prompt(Call[Agent], tag="agent.prompt"):
@@ -13,7 +15,8 @@ class Prompt(Call[Agent], tag="agent.prompt"):
 
     It waits for an agent that is starting or working to become idle, and wakes one that Eco put
     to sleep. It fails, having typed nothing, if the agent is asking something. With `wait` it
-    returns when the turn ends or the agent asks something.
+    returns when the turn ends or the agent asks something; `reason` is then `done`, `error` or
+    `interrupted` for an idle agent, and the kind of question for a waiting one.
     """
 
     terminal: str
@@ -80,6 +83,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     session: str | None = None
     wake: str  # What a wake would do.
     live_work: str | None = None
+    stays_awake: str | None = None  # Why Eco would leave it alone.
 
 
 class Explain(Call[Explanation], tag="agent.explain"):
@@ -92,3 +96,46 @@ class LiveWork(Call[str | None], tag="terminal.live_work"):
 
     route: ClassVar[Route] = Route.TERMINAL
     terminal: str
+
+
+class SuspendIdle(Call[Observed], tag="host.suspend_idle"):
+    """Sleep for Eco. Fails with `conflict` if anything at all would be lost."""
+
+    route: ClassVar[Route] = Route.HOST
+    id: str
+
+
+class AgentSettings(Section, frozen=True):
+    """How the states of agents are read, and how prompts are given."""
+
+    name: ClassVar[str] = "agents"
+    settle_seconds: Annotated[
+        float, Meta(ge=0, le=60, description="A turn has ended once the end has held this long.")
+    ] = 0.6
+    stall_seconds: Annotated[
+        float,
+        Meta(
+            ge=0.1,
+            le=3600,
+            description="An agent that claims to work, but sits silent at its input box for this "
+            "long, has stopped.",
+        ),
+    ] = 5
+    ready_seconds: Annotated[
+        float,
+        Meta(ge=0, le=3600, description="How long a prompt waits for an agent in unknown state."),
+    ] = 30
+    submit_seconds: Annotated[
+        float, Meta(ge=1, le=3600, description="How long a prompt's turn may take to start.")
+    ] = 10
+
+
+class EcoSettings(Section, frozen=True):
+    """Eco puts idle agents to sleep, and wakes each when you open it or a script sends to it."""
+
+    name: ClassVar[str] = "eco"
+    enabled: Annotated[bool, Meta(description="Put idle, unseen agents to sleep.")] = False
+    after_minutes: Annotated[
+        float,
+        Meta(gt=0, le=525_600, description="How long an agent must have been idle and unseen."),
+    ] = 30

@@ -1,0 +1,148 @@
+"""What ending a terminal would cut short, Eco's sleep, and the account that `explain` gives."""
+
+import asyncio
+import contextlib
+import os
+import re
+import shlex
+from typing import Any
+
+import psutil
+
+from moorage.agents import arguments, status
+from moorage.host import lifecycle
+from moorage.host.core import Host
+from moorage.host.features.agents import probing
+from moorage.host.features.agents.resuming import resumption
+from moorage.host.features.agents.roster import Roster
+from moorage.host.features.agents.tracker import Tracker
+from moorage.host.terminal import Terminal
+from moorage.protocol.agents import Evidence, Explain, Explanation, LiveWork, SuspendIdle
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.records import Observed
+from moorage.rpc.channel import Channel
+
+# For an agent to pass an interrupt on to its server.
+INTERRUPT_SECONDS = 0.5
+
+_SHELL = re.compile(r"-?((a|ba|da|z|k|c|tc|fi|xon|elvi|pw)?sh|nu)")
+_DOING = {"working": "is working", "waiting": "is waiting for an answer"}
+
+
+def install(host: Host, roster: Roster) -> None:
+    async def before_end(terminal: Terminal) -> None:
+        tracker, program = roster.trackers.get(terminal.id), host.keeper.programs.get(terminal.id)
+        if tracker is None or program is None:
+            return
+        if tracker.session is not None:
+            await tracker.session.check()
+        # A turn that runs in a shared server would outlive the terminal's own processes.
+        keys = tracker.machine.profile.interrupt_keys
+        if keys and tracker.machine.memory.state in _DOING:
+            with contextlib.suppress(OSError, ValueError):
+                pressed = await terminal.look(lambda s: b"".join(map(s.encode_key, keys)))
+                os.write(program.fd, pressed)
+                await asyncio.sleep(INTERRUPT_SECONDS)
+
+    def is_shared(process: psutil.Process) -> bool:
+        patterns = (profile.shared_server for profile in roster.profiles.values())
+        return probing.command_matches(process, *patterns)
+
+    async def live_work(call: LiveWork, _: Channel) -> str | None:
+        return await _live_work(roster, host.terminal(call.terminal))
+
+    async def suspend_idle(call: SuspendIdle, _: Channel) -> Observed:
+        async def check_and_suspend(terminal: Terminal) -> Observed:
+            if why := await _stays_awake(roster, terminal):
+                raise MoorageError("conflict", why)
+            return await lifecycle.suspend(host, terminal)
+
+        return await host.tasks.finish(check_and_suspend(host.terminal(call.id)))
+
+    async def explain(call: Explain, _: Channel) -> Explanation:
+        terminal = host.terminal(call.terminal)
+        stays_awake = await _stays_awake(roster, terminal)
+        tracker = roster.trackers.get(terminal.id)
+        return Explanation(
+            agent=terminal.observed.agent,
+            profile=tracker.name if tracker and tracker.name in roster.profiles else None,
+            evidence=_evidence(tracker) if tracker else (),
+            session=terminal.observed.agent_session,
+            wake=await _wake(roster, terminal),
+            live_work=await _live_work(roster, terminal),
+            stays_awake=stays_awake,
+        )
+
+    host.before_end_hooks.append(before_end)
+    host.shared_processes.append(is_shared)
+    host.router.add(LiveWork, live_work)
+    host.router.add(SuspendIdle, suspend_idle)
+    host.router.add(Explain, explain)
+
+
+async def _live_work(roster: Roster, terminal: Terminal) -> str | None:
+    seen = terminal.observed
+    if not terminal.running or seen.pid is None:
+        return None
+    if tracker := roster.trackers.get(terminal.id):
+        machine, pid = tracker.machine, tracker.group or seen.pid
+        jobs = await asyncio.to_thread(
+            probing.jobs, pid, seen.pid, machine.profile, machine.memory.first_turn_at
+        )
+        if (state := tracker.agent.state) != "idle":
+            return f"{tracker.name} {_DOING.get(state, 'may be working')}"
+        if status.works_in_background(machine.memory.records):
+            return f"{tracker.name} is working in the background"
+        return f"{', '.join(jobs)} is running beside {tracker.name}" if jobs else None
+    foreground = seen.foreground
+    if foreground is None:
+        return f"{seen.argv[0]} is running" if seen.argv else None
+    bare = all(word.startswith("-") for word in foreground.argv[1:])
+    own_shell = foreground.pid == seen.pid and not terminal.launch.argv
+    if not (_SHELL.fullmatch(foreground.name) and (bare or own_shell)):
+        return f"{foreground.name} is running"
+    jobs = await asyncio.to_thread(probing.shell_jobs, foreground.pid)
+    return f"{', '.join(jobs)} is running in the background" if jobs else None
+
+
+async def _stays_awake(roster: Roster, terminal: Terminal) -> str | None:
+    """Its last checks come after its last wait, so they still hold when it returns."""
+    tracker = roster.trackers.get(terminal.id)
+    if tracker is None:
+        return "no agent runs in it"
+    if tracker.session is not None:
+        await tracker.session.check()
+    found = await resumption(roster, terminal) if tracker.session else None
+    before = (terminal.last_input_at, tracker.machine.memory.since)
+    work = await _live_work(roster, terminal)
+    await tracker.look()
+    if work or found is None or found[2]:
+        return work or (found[2] if found else f"{tracker.name} cannot be resumed")
+    if tracker.machine.memory.touched:
+        return "keys were typed since its last submit"
+    still = before == (terminal.last_input_at, tracker.machine.memory.since) and not tracker.ended
+    return None if still and tracker.machine.finding().state == "idle" else "it has just stirred"
+
+
+def _evidence(tracker: Tracker) -> tuple[Evidence, ...]:
+    deciding = tracker.machine.finding()
+    rows: list[Evidence] = []
+    for finding in tracker.machine.findings():
+        decides = finding.source == deciding.source
+        source: Any = finding.source
+        shown = deciding if decides else finding
+        rows.append(
+            Evidence(source=source, state=shown.state, detail=shown.detail, decides=decides)
+        )
+    return tuple(rows)
+
+
+async def _wake(roster: Roster, terminal: Terminal) -> str:
+    if found := await resumption(roster, terminal):
+        kept, command, obstacle = found
+        if obstacle is None:
+            return f"runs {shlex.join(arguments.repeated(command, kept.session))}"
+        if terminal.launch.argv or command.profile.resume_args:
+            return f"asks first: {obstacle}"
+    argv = terminal.observed.argv
+    return f"asks before it runs {shlex.join(argv)} again" if argv else "starts a shell"

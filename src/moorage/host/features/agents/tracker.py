@@ -1,0 +1,152 @@
+"""One running agent: its machine, driven by the terminal's events, and what comes of that."""
+
+import asyncio
+import contextlib
+import math
+import time
+
+import msgspec
+from msgspec import Struct
+
+from moorage.agents.machine import Alert, Machine, Memory
+from moorage.agents.profiles import Profile
+from moorage.host.core import Host
+from moorage.host.features.agents.session import SessionKeeper
+from moorage.host.sensors.pacer import Pacer
+from moorage.host.terminal import Terminal
+from moorage.protocol.agents import AgentSettings
+from moorage.protocol.sensed import Agent
+from moorage.screen import Screen
+
+_SAVED = "agent.1"
+
+
+class Saved(Struct):
+    """It quotes the screen, so it is kept in memory that the keeper holds, and never on disk."""
+
+    run: str
+    name: str
+    group: int | None
+    memory: Memory
+
+
+def saved_for(host: Host, terminal: Terminal) -> Saved | None:
+    with contextlib.suppress(OSError, msgspec.MsgspecError):
+        saved = msgspec.json.decode(host.private_shelf(terminal).read(_SAVED), type=Saved)
+        return saved if saved.run == terminal.record.run else None
+    return None
+
+
+class Tracker:
+    def __init__(
+        self, host: Host, terminal: Terminal, profile: Profile, group: int | None, memory: Memory
+    ) -> None:
+        self.terminal = terminal
+        self.group = group
+        self.machine = Machine(profile, host.settings.section(AgentSettings), memory, time.time())
+        # Set once its process is known by its command, and not only by its reports.
+        self.session: SessionKeeper | None = None
+        self.ended = False
+        self._host = host
+        self._shelf = host.private_shelf(terminal)
+        self._saved: object = None
+        self._changed = asyncio.Event()
+        self._pacer = Pacer(self._advance, host.tasks)
+
+    @property
+    def name(self) -> str:
+        return self.machine.profile.name
+
+    @property
+    def agent(self) -> Agent:
+        memory = self.machine.memory
+        if not self.ended and not self.has_tty:
+            return Agent(name=self.name, state="unknown", reason="suspended", since=memory.since)
+        return Agent(name=self.name, state=memory.state, reason=memory.reason, since=memory.since)
+
+    @property
+    def has_tty(self) -> bool:
+        return self.session is None or self.terminal.foreground_group() in (self.group, None)
+
+    def printed(self) -> None:
+        if self.machine.printed(time.time()):
+            self._schedule()
+
+    def flush(self) -> None:
+        """Pass on whatever the machine has to tell."""
+        terminal = self.terminal
+        told = self.machine.take()
+        self._save()
+        for each in told:
+            if isinstance(each, Alert):
+                fields = {"title": each.title or None, "text": each.text or None}
+                terminal.raise_fact("attention", agent=self.name, reason=each.kind, **fields)
+            else:
+                fields = {"state": each.state, "reason": each.reason, "text": each.text or None}
+                terminal.raise_fact("agent", agent=self.name, **fields)
+        if told:
+            self.show()
+            if self.session is not None:
+                self.session.check_soon()
+        self._schedule()
+
+    def show(self) -> None:
+        if self.terminal.running:
+            self.terminal.observe(agent=self.agent)
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    async def changed(self, within: float | None = None) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(within):
+                await self._changed.wait()
+
+    async def look(self) -> str:
+        """Bring the state up to date with the screen as it is now, and return its text."""
+
+        def judge(text: str) -> None:
+            if not self.ended and self.has_tty:
+                self.machine.advance(time.time(), text)
+                self.flush()
+
+        # A quick look on the loop costs less than handing it to a worker.
+        if (screen := self.terminal.model.peek()) is not None:
+            judge(text := screen.text())
+            return text
+        return await self.terminal.model.run(Screen.text, judge, needs="screen")
+
+    def end(self, *, quietly: bool = False) -> None:
+        self.ended = True
+        self._pacer.stop()
+        if self.session is not None:
+            self.session.stop()
+        if not quietly:
+            self.machine.end(time.time())
+            self.flush()
+        self._changed.set()
+        self._shelf.delete(_SAVED)
+
+    async def _advance(self) -> None:
+        now = time.time()
+        if not self.has_tty:
+            return
+        if self.machine.wants_screen(now):
+            await self.look()
+        else:
+            self.machine.advance(now)
+            self.flush()
+
+    def _schedule(self) -> None:
+        if (due := self.machine.due()) < math.inf:
+            # Timers fire up to a millisecond early.
+            self._pacer.within(max(0.0, due - time.time()) + 0.002)
+
+    def _save(self) -> None:
+        memory = self.machine.memory
+        states = [(key, report.state) for key, report in memory.records.items()]
+        gist = (self.name, memory.since, memory.touched, states)
+        if gist != self._saved and not self.ended:
+            self._saved = gist
+            saved = Saved(self.terminal.record.run, self.name, self.group, memory)
+            with contextlib.suppress(OSError):  # Then the next host starts from the screen.
+                self._shelf.put(_SAVED, msgspec.json.encode(saved))
