@@ -7,7 +7,7 @@ import msgspec
 
 from moorage.client.here import Which, named
 from moorage.client.steps import Flow, Steps, ask, first, operation, streaming
-from moorage.protocol.attention import NOTICES, MarkRead, Notice
+from moorage.protocol.attention import ListNotices, MarkRead, Notice
 from moorage.protocol.collections import CollectionSpec, Watch
 from moorage.protocol.facts import Events, Fact
 from moorage.protocol.settings import SETTINGS, SetSetting, SettingsState
@@ -35,7 +35,7 @@ class SystemOperations:
     @operation
     def inbox(self) -> Steps[list[Notice]]:
         """The notices of what needs the user, oldest first."""
-        return sorted((yield from records_of(NOTICES)).values(), key=lambda notice: notice.at)
+        return (yield from ask(ListNotices()))
 
     @operation
     def mark_read(self, terminal: Which | None = None) -> Steps[None]:

@@ -1,6 +1,7 @@
 """Operations on terminals."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from moorage.client.here import Folder, Which, environment_for, folder_on, named
 from moorage.client.steps import Flow, Steps, ask, data_of, operation, several, streaming, wait
@@ -8,6 +9,13 @@ from moorage.protocol import terminals as calls
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Halves, Lifetime, Size, Start, Terminal, join
 from moorage.protocol.search import MAX_MATCHES, Found, Query, Search
+from moorage.protocol.sensors import Exec
+
+
+class Output(NamedTuple):
+    output: str
+    exit_code: int | None
+    cut: bool  # Some of the output is left out.
 
 
 def _joined(halves: Halves) -> Terminal:
@@ -71,6 +79,18 @@ class TerminalOperations:
         yield from ask(call, send=[data] if isinstance(data, bytes) else data)
 
     @operation
+    def exec(self, terminal: Which, *command: str, timeout: float | None = None) -> Steps[Output]:
+        """Run a line, or a program and its arguments, at a shell's prompt, and wait for its end."""
+        output = bytearray()
+        done = yield from ask(
+            Exec(named(terminal), command),
+            timeout=timeout,
+            waiting_for="the command, which runs on",
+            receive=output.extend,
+        )
+        return Output(output.decode(errors="replace"), done.exit_code, done.cut)
+
+    @operation
     def read(
         self, terminal: Which, *, history: bool = False, tail: int | None = None
     ) -> Steps[str]:
@@ -110,6 +130,11 @@ class TerminalOperations:
     def set_intent(self, terminal: Which, intent: str | None) -> Steps[None]:
         """Note what it is for. None clears the note."""
         yield from ask(calls.UpdateTerminal(named(terminal), intent=intent))
+
+    @operation
+    def mute(self, terminal: Which, *, muted: bool = True) -> Steps[None]:
+        """A muted terminal gives no notices."""
+        yield from ask(calls.UpdateTerminal(named(terminal), muted=muted))
 
     @operation
     def sleep(self, terminal: Which) -> Steps[Terminal]:

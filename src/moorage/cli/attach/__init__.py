@@ -1,0 +1,1 @@
+"""Showing a terminal in the user's own terminal emulator."""

@@ -1,0 +1,108 @@
+"""What passes between a program and the outer terminal, and what must not. Pure.
+
+The host has answered every query already. So only sequences that are known to draw go out: one
+that an outer terminal might answer would type that answer into the program a second time.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+# A string that is longer than this is dropped, as the screen model drops it.
+MAX_HELD_BYTES = 1 << 20
+
+_CSI = rb"\x1b\[(?P<parameters>[0-?]*)(?P<final>[ -/]*[@-~])"
+_STRING = rb"\x1b(?P<introducer>[\]P_^X])(?P<body>[^\x07\x18\x1a\x1b]*)"
+_SEQUENCE = re.compile(
+    rb"(?P<unfinished>(?:\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x18\x1a\x1b]*\x1b?|[ -/]*)|\xc2)\Z)"
+    rb"|%b|%b(?P<end>\x07|\x1b\\)?|\x1b(?P<escape>[ -/]*[0-~])|[\x05\x1b]|\xc2[\x80-\x9f]"
+    % (_CSI, _STRING)
+)
+_DRAWING = frozenset([bytes([final]) for final in b"@ABCDEFGHIJKLMPSTXZ`abdefghlmrsu"])
+_DRAWING_ESCAPES = re.compile(rb"[78=>DEHMNOno|}~]|[()*+].|#8")
+_PRIVATE = frozenset({b">u", b"<u", b"=u", b">m", b"?J", b"?K", b" q", b'"q', b"!p"})
+# The host itself reports focus, colour schemes and sizes, and the PTY alone decides the width.
+_SHOWN_MODES = frozenset(
+    b"1 6 7 9 12 25 45 47 66 1000 1002 1003 1006 1007 1047 1048 1049 2004 2026".split()
+)
+_TEXT_STRINGS = frozenset(b"0 1 2 8 9 777 104 110 111 112 133".split())
+_ASKABLE_STRINGS = frozenset(b"4 10 11 12 52".split())
+
+# All that a program may have changed. RIS would do, but many terminals drop their history at it.
+RESET = (
+    b"\x18\x1b[?2026l\x1b]8;;\x1b\\\x1b[m\x1b(B\x1b)B\x0f\x1b>\x1b[0 q\x1b[>4m\x1b[<99u\x1b[4;20l"
+    b"\x1b[?1;9;45;1000;1002;1003;1006;2004l\x1b[?7;25h\x1b7\x1b[r\x1b8"
+    b"\x1b]104\x1b\\\x1b]110\x1b\\\x1b]111\x1b\\\x1b]112\x1b\\"
+)
+
+
+class Output:
+    """Takes the program's output, cut anywhere."""
+
+    def __init__(self) -> None:
+        self._held = b""
+        self._modes: set[bytes] = set()
+
+    def shown(self, data: bytes) -> bytes:
+        data, self._held = self._held + data, b""
+        return _SEQUENCE.sub(self._kept, data)
+
+    def undo(self) -> bytes:
+        """What brings the outer terminal back to plain modes, on its primary screen."""
+        # Leaving a screen or a mode that was never entered would move the cursor.
+        entered = [mode for mode in (b"1049", b"1047", b"47", b"6") if mode in self._modes]
+        self._held, self._modes = b"", set()
+        left = b"".join(b"\x1b[?%bl" % mode for mode in entered)
+        return RESET + left + (RESET if left else b"")
+
+    def _kept(self, found: re.Match[bytes]) -> bytes:
+        if unfinished := found["unfinished"]:
+            # What is left of an endless string still swallows the rest of it.
+            self._held = unfinished if len(unfinished) <= MAX_HELD_BYTES else b"\x1b_"
+            return b""
+        if found["final"]:
+            return self._control(found[0], found["parameters"], found["final"])
+        if found["introducer"] == b"]" and found["end"]:
+            number = found["body"].partition(b";")[0]
+            sets = number in _ASKABLE_STRINGS and b"?" not in found["body"]
+            return found[0] if sets or number in _TEXT_STRINGS else b""
+        if found["escape"] == b"c":
+            return self.undo() + b"\x1b[H\x1b[2J"
+        return found[0] if _DRAWING_ESCAPES.fullmatch(found["escape"] or b"") else b""
+
+    def _control(self, whole: bytes, parameters: bytes, final: bytes) -> bytes:
+        prefix = parameters[:1] if parameters[:1] in b"<=>?" else b""
+        if prefix != b"?" or final not in (b"h", b"l"):
+            return whole if prefix + final in _DRAWING or prefix + final in _PRIVATE else b""
+        modes = [mode for mode in parameters[1:].split(b";") if mode in _SHOWN_MODES]
+        self._modes = self._modes.union(modes) if final == b"h" else self._modes.difference(modes)
+        return b"\x1b[?%b%b" % (b";".join(modes), final) if modes else b""
+
+
+def control_key(name: str) -> int | None:
+    """The byte of a key such as `ctrl-]`."""
+    found = re.fullmatch(r"(?:ctrl[-+]|\^)([a-z\\\]^_])", name.lower())
+    return ord(found[1]) & 0x1F if found else None
+
+
+def read_input(data: bytes, detach: int) -> Iterator[bytes | Literal["focus", "blur", "detach"]]:
+    """Keys for the program, and between them what the outer terminal tells of itself."""
+    letter = ord(chr(detach | 0x40).lower())
+    # As a control byte, in the kitty keyboard protocol, and with xterm's modifyOtherKeys.
+    spellings = rb"%b|\x1b\[%d(?::\d*)*;5(?::1)?u|\x1b\[27;5;%d~" % (
+        re.escape(bytes([detach])),
+        letter,
+        letter,
+    )
+    pasted = rb"\x1b\[200~.*?(?:\x1b\[201~|\Z)"
+    start = 0
+    for found in re.finditer(rb"(?s)%b|(\x1b\[[IO]|%b)" % (pasted, spellings), data):
+        if found[1]:
+            if found.start() > start:
+                yield data[start : found.start()]
+            start = found.end()
+            yield (
+                "focus" if found[1] == b"\x1b[I" else "blur" if found[1] == b"\x1b[O" else "detach"
+            )
+    if start < len(data):
+        yield data[start:]

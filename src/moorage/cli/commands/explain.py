@@ -1,0 +1,34 @@
+import click
+
+from moorage.cli.arguments import examples, terminal_argument
+from moorage.cli.output import json_option, print_json, print_table, print_text, printable
+from moorage.client import Client
+
+
+@click.command("explain", epilog=examples("moorage explain api"))
+@terminal_argument
+@json_option
+def command(terminal: str, as_json: bool) -> None:
+    """Show the evidence for an agent's state, and what a wake would do."""
+    with Client() as client:
+        found = client.explain(terminal)
+    if as_json:
+        print_json(found)
+        return
+    agent = found.agent
+    lines = {
+        "agent": f"{agent.name} is {agent.state}" if agent else "none",
+        "reason": agent and agent.reason,
+        "profile": found.profile,
+        "session": found.session,
+        "live work": found.live_work,
+        "a wake": found.wake,
+        "Eco": f"leaves it: {found.stays_awake}" if found.stays_awake else "may put it to sleep",
+    }
+    print_text("".join(f"{name:10} {printable(text)}\n" for name, text in lines.items() if text))
+    if found.evidence:
+        print_text("\n")
+        print_table(
+            ("", "SOURCE", "SAYS", "WHY"),
+            [("*" * e.decides, e.source, e.state or "nothing", e.detail) for e in found.evidence],
+        )

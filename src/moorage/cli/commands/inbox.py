@@ -1,0 +1,40 @@
+import time
+
+import click
+
+from moorage.cli.arguments import TERMINAL, examples
+from moorage.cli.listing import label_of
+from moorage.cli.output import json_option, print_json, print_table
+from moorage.client import Client
+
+
+@click.command("inbox", epilog=examples("moorage inbox", "moorage inbox --read api"))
+@click.argument("terminal", metavar="[ID]", type=TERMINAL, required=False)
+@click.option("--read", "mark", is_flag=True, help="Then mark them as read, on every device.")
+@json_option
+def command(terminal: str | None, mark: bool, as_json: bool) -> None:
+    """List what needs you, longest wait first."""
+    with Client() as client:
+        only = terminal and client.show(terminal).id
+        notices = [notice for notice in client.inbox() if only in (None, notice.terminal)]
+        labels = {each.id: label_of(each) for each in client.ls()}
+        if mark:
+            for listed in {notice.terminal for notice in notices} & labels.keys():
+                client.mark_read(listed)
+    if as_json:
+        print_json(notices)
+        return
+    print_table(
+        ("ID", "WAITED", "KIND", "TEXT"),
+        [
+            (labels.get(n.terminal), _waited(time.time() - n.at), n.kind, n.text or n.title)
+            for n in notices
+        ],
+    )
+
+
+def _waited(seconds: float) -> str:
+    for unit, length in (("d", 86_400), ("h", 3600), ("m", 60)):
+        if seconds >= length:
+            return f"{seconds // length:.0f}{unit}"
+    return f"{max(0, seconds):.0f}s"

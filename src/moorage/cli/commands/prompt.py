@@ -1,0 +1,46 @@
+import sys
+
+import click
+
+from moorage.cli.arguments import examples, terminal_argument, timeout_option
+from moorage.cli.output import json_option, print_json, print_text, printable
+from moorage.client import Client, MoorageError
+from moorage.protocol.encoding import decode_text
+
+MAX_INPUT_BYTES = 1 << 20
+
+
+@click.command(
+    "prompt",
+    epilog=examples(
+        "moorage prompt api 'Fix the failing test' --wait",
+        "git diff | moorage prompt reviewer --stdin",
+    ),
+)
+@terminal_argument
+@click.argument("text", required=False)
+@click.option("--stdin", "from_stdin", is_flag=True, help="Read the prompt from standard input.")
+@click.option("--wait", is_flag=True, help="Until the turn ends or the agent asks something.")
+@timeout_option
+@json_option
+def command(
+    terminal: str,
+    text: str | None,
+    from_stdin: bool,
+    wait: bool,
+    timeout: float | None,
+    as_json: bool,
+) -> None:
+    """Give an agent a prompt, and print its state once the turn has started."""
+    if from_stdin == (text is not None):
+        raise click.UsageError("give one of TEXT and --stdin")
+    if text is None:
+        text = decode_text(sys.stdin.buffer.read(MAX_INPUT_BYTES))
+    with Client() as client:
+        agent = client.prompt(terminal, text, wait=wait, timeout=timeout)
+    if as_json:
+        print_json(agent)
+    else:
+        print_text(printable(agent.state) + "\n")
+    if agent.reason in ("error", "stalled"):
+        raise MoorageError("failed", f"{agent.name} did not finish its turn; see `moorage read`")

@@ -1,0 +1,210 @@
+"""The tools. Their docstrings and signatures are what a model reads."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from moorage.client import AsyncClient, MoorageError
+from moorage.client.here import this_terminal
+from moorage.mcp.bounds import bounded_list, bounded_text
+from moorage.protocol.records import Terminal
+from moorage.protocol.sensed import Agent
+
+Result = dict[str, Any]
+
+# Below the minute after which many clients give up on a call.
+DEFAULT_SECONDS = 50.0
+MAX_MATCHES = 200
+LAST_LINES = 40
+
+
+class Tools:
+    def __init__(self, client: AsyncClient) -> None:
+        self._client = client
+
+    async def list_terminals(self, offset: int = 0) -> Result:
+        """List terminals, oldest first, each with its folder, branch and agent's state."""
+        return bounded_list("terminals", map(_summary, (await self._client.ls())[offset:]))
+
+    async def start(
+        self,
+        argv: list[str] | None = None,
+        name: str | None = None,
+        cwd: str | None = None,
+        host: str | None = None,
+        intent: str | None = None,
+    ) -> Result:
+        """Start a program, such as an agent, in a new terminal. No argv means a shell."""
+        started = await self._client.new(*argv or (), name=name, cwd=cwd, host=host, intent=intent)
+        return _summary(started)
+
+    async def list_commands(self, cwd: str | None = None, host: str | None = None) -> Result:
+        """List the Commands that `run` can start: the agents found, and the user's own."""
+        offered = await self._client.commands(cwd, host=host)
+        brief = ({"name": c.name, "argv": c.command.argv, "trusted": c.trusted} for c in offered)
+        return bounded_list("commands", brief)
+
+    async def run(
+        self,
+        command: str,
+        prompt: str = "",
+        cwd: str | None = None,
+        worktrees: int = 0,
+        host: str | None = None,
+    ) -> Result:
+        """Run a Command with a prompt, in cwd or once in each of some new git worktrees."""
+        runs = await self._client.run(command, prompt, cwd=cwd, worktrees=worktrees, host=host)
+        fields = ("id", "terminal", "worktree", "branch", "outcome", "error")
+        return bounded_list("runs", ({name: getattr(r, name) for name in fields} for r in runs))
+
+    async def prompt(
+        self, terminal: str, text: str, wait: bool = False, timeout: float = DEFAULT_SECONDS
+    ) -> Result:
+        """Give an agent a prompt. It fails unless the turn started, and never types into a dialog.
+
+        With wait, it returns when the turn ends or the agent asks something. If that takes
+        longer than timeout seconds, the state is still `working`: go on with the `wait` tool.
+        """
+        agent = await self._client.prompt(terminal, text, timeout=timeout)
+        if wait and agent.state == "working":
+            return await self.wait(terminal, timeout=timeout)
+        return await self._account(terminal, agent)
+
+    async def wait(
+        self,
+        terminal: str,
+        until: Literal["agent", "text", "exit"] = "agent",
+        pattern: str = "",
+        timeout: float = DEFAULT_SECONDS,
+    ) -> Result:
+        """Wait until the agent is idle or asks something, a regex shows, or the program exits."""
+        client = self._client
+        try:
+            if until == "exit":
+                return {"exit_code": await client.wait_exit(terminal, timeout=timeout)}
+            if until == "text":
+                return {"match": await client.wait_text(terminal, pattern, timeout=timeout)}
+            return await self._account(terminal, await client.wait_agent(terminal, timeout=timeout))
+        except MoorageError as error:
+            if error.code != "timeout":
+                raise
+            return _summary(await client.show(terminal)) | {"timed_out": True}
+
+    async def answer(self, terminal: str, answer: str) -> Result:
+        """Answer an agent's question with a choice's key, or with text if it has no choices."""
+        await self._client.answer(terminal, answer)
+        return _summary(await self._client.show(terminal))
+
+    async def send(self, terminal: str, text: str = "", keys: list[str] | None = None) -> Result:
+        """Type raw text, then keys such as `enter` or `ctrl-c`. For an agent, use `prompt`."""
+        await self._client.send(terminal, text, keys=keys or ())
+        return {"sent": True}
+
+    async def exec(self, terminal: str, line: str, timeout: float = DEFAULT_SECONDS) -> Result:
+        """Run a line at a shell's prompt, and return its output and exit code."""
+        done = await self._client.exec(terminal, line, timeout=timeout)
+        output = bounded_text(done.output, keep="end")
+        return output | {"cut": output["cut"] or done.cut, "exit_code": done.exit_code}
+
+    async def read(self, terminal: str, lines: int | None = None) -> Result:
+        """Read the screen, or the last so many lines, which reach into history."""
+        return bounded_text(await self._client.read(terminal, tail=lines), keep="end")
+
+    async def search(
+        self,
+        text: str,
+        regex: bool = False,
+        ignore_case: bool = False,
+        terminals: list[str] | None = None,
+    ) -> Result:
+        """Find lines in the screens and histories of all terminals, sleeping ones too."""
+        matches: list[Result] = []
+        omitted = 0
+        async for found in self._client.search(
+            text, regex=regex, ignore_case=ignore_case, terminals=terminals or (), limit=MAX_MATCHES
+        ):
+            place = {"terminal": found.terminal}
+            matches += [place | {"line": line.line, "text": line.text} for line in found.lines]
+            matches += [place | {"error": found.error}] if found.error else []
+            omitted += found.omitted
+        return bounded_list("matches", matches, omitted)
+
+    async def sleep(self, terminal: str, force: bool = False) -> Result:
+        """End its processes, and keep its screen and conversation. Live work needs force."""
+        await self._refuse_over_live_work(terminal, force)
+        return _summary(await self._client.sleep(terminal))
+
+    async def wake(
+        self, terminal: str, start: Literal["auto", "again", "shell"] = "auto"
+    ) -> Result:
+        """Resume its agent or its shell. Any other command needs `again`, which runs it anew."""
+        return _summary(await self._client.wake(terminal, start))
+
+    async def close(self, terminal: str, force: bool = False) -> Result:
+        """End its processes and remove it. Live work needs force."""
+        await self._refuse_over_live_work(terminal, force)
+        await self._client.close(terminal)
+        return {"closed": True}
+
+    async def list_worktrees(self, path: str | None = None, host: str | None = None) -> Result:
+        """List the worktrees of the repository around a folder."""
+        return bounded_list("worktrees", await self._client.worktrees(path, host=host))
+
+    async def new_worktree(
+        self,
+        path: str | None = None,
+        branch: str | None = None,
+        base: str | None = None,
+        host: str | None = None,
+    ) -> Result:
+        """Check out a branch, new unless it exists, in a new worktree."""
+        return _plain(await self._client.new_worktree(path, branch=branch, base=base, host=host))
+
+    async def remove_worktree(
+        self, path: str, force: bool = False, host: str | None = None
+    ) -> Result:
+        """Remove a worktree, never its branch. It names what else would go, and that needs force."""
+        confirmed = await self._client.check_removal(path, host=host) if force else None
+        return _plain(await self._client.remove_worktree(path, confirmed=confirmed, host=host))
+
+    async def diff(self, path: str | None = None, host: str | None = None) -> Result:
+        """What a worktree has changed since its base, new files too, as a unified diff."""
+        return bounded_text(await self._client.diff(path, host=host), keep="start")
+
+    async def _account(self, terminal: str, agent: Agent) -> Result:
+        """With what the caller would ask for next."""
+        account: Result = {"state": agent.state, "reason": agent.reason}
+        if agent.state == "waiting":
+            account["question"] = msgspec.to_builtins(await self._client.question(terminal))
+        if agent.state != "working":
+            account |= await self.read(terminal, LAST_LINES)
+        return account
+
+    async def _refuse_over_live_work(self, terminal: str, force: bool) -> None:
+        if not force and (work := await self._client.live_work(terminal)):
+            raise MoorageError("confirm", f"{work}; to end that, repeat this with force")
+
+
+def _plain(record: msgspec.Struct) -> Result:
+    fields: Result = msgspec.to_builtins(record)
+    return fields
+
+
+def _summary(terminal: Terminal) -> Result:
+    ended = "sleeping" if terminal.state == "sleeping" else "exited"
+    fields = {
+        "id": terminal.id,
+        "name": terminal.name,
+        "state": (terminal.agent.state if terminal.agent else "running")
+        if terminal.running
+        else ended,
+        "agent": terminal.agent and terminal.agent.name,
+        "program": terminal.foreground and terminal.foreground.name,
+        "exit_code": terminal.exit_code,
+        "host": terminal.location,
+        "cwd": terminal.cwd,
+        "branch": terminal.git and terminal.git.branch,
+        "intent": terminal.intent,
+        "is_you": terminal.id == this_terminal() or None,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
