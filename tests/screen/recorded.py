@@ -18,8 +18,12 @@ def recordings():
         pytest.param(path, id=f"{path.parent.name}/{path.stem}")
         for path in [*sorted(OURS.glob("*.cast")), *shared]
     ]
-    absent = pytest.mark.skip(reason=f"{SHARED} is absent, so only our own recordings were played")
-    return found if shared else [*found, pytest.param(None, id="shared", marks=absent)]
+    return found if shared else [*found, absent()]
+
+
+def absent():
+    skip = pytest.mark.skip(reason=f"{SHARED} is absent, so its recordings were not played")
+    return pytest.param(None, id="shared", marks=skip)
 
 
 def recorded_stream(path):

@@ -215,7 +215,9 @@ class Machine:
         elif found.state == "working":
             self._enter(found, now)
         elif self._pending is None or self._pending[0] != found.state:
-            held = found.state != "waiting" and (memory.in_turn or found.source == "screen")
+            # A screen can be caught between two pictures.
+            guessed = found.source in ("screen", "process")
+            held = found.state != "waiting" and (memory.in_turn or guessed)
             # A screen has looked like this since it last changed.
             start = min(now, self._output_at) if looked else now
             hold = self.settings.settle_seconds if held else 0 if looked else LOOK_AFTER_SECONDS

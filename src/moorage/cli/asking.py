@@ -26,11 +26,18 @@ def confirm_ending(client: Client, terminals: Iterable[Terminal], question: str)
         return
     # In its own terminal, this very command would count as live work.
     others = (each for each in terminals if each.running and each.id != this_terminal())
-    busy = [(each, work) for each in others if (work := client.live_work(each))]
+    busy = [(each, work) for each in others if (work := _live_work(client, each))]
     for terminal, work in busy:
         click.echo(printable(f"{label_of(terminal)}: {work}"), err=True)
     if busy:
         insist(question)
+
+
+def _live_work(client: Client, terminal: Terminal) -> str | None:
+    try:
+        return client.live_work(terminal)
+    except MoorageError:
+        return None  # Nothing can be ended there either, and the attempt will say why.
 
 
 def own_last(terminals: Iterable[Terminal]) -> list[Terminal]:

@@ -9,6 +9,7 @@ from moorage.home.locks import role_holder
 from moorage.home.remote import is_remote
 from moorage.keeper import control
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.remote import LeaveHosts
 from moorage.protocol.system import PrepareStop
 
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -45,19 +46,25 @@ def restart(home: Home) -> None:
     Connection.open(home).close()
 
 
-def stop(home: Home, *, everything: bool = False) -> None:
-    """End the hub and the ephemeral terminals. With `everything`, leave no process behind."""
+def stop(home: Home, *, everything: bool = False, remote: bool = False) -> list[str]:
+    """End the hub and the ephemeral terminals. With `everything`, leave no process behind here.
+
+    Returns a line for each other machine where programs run on. `remote` ends those too.
+    """
     _check_own(home)
     running = pids(home)
-    if not any(running.values()):
-        return
+    left: list[str] = []
+    if not (any(running.values()) or remote):
+        return left
     if everything or running["hub"] or home.hub_wanted.exists():
         with Connection.open(home) as hub:
+            left = hub.call(LeaveHosts(stop=remote))
             hub.call(PrepareStop(all=everything))
     home.hub_wanted.unlink(missing_ok=True)
     ending = pids(home) if everything else {ROLES[2]: role_holder(home, "hub")}
     _tell_keeper(home, "quit" if everything else "reconcile")
     _await_end(home, ending)
+    return left
 
 
 def _check_own(home: Home) -> None:

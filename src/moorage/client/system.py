@@ -7,9 +7,11 @@ import msgspec
 
 from moorage.client.here import Which, named
 from moorage.client.steps import Flow, Steps, ask, first, operation, streaming
+from moorage.protocol.access import DEVICES, Device
 from moorage.protocol.attention import ListNotices, MarkRead, Notice
 from moorage.protocol.collections import CollectionSpec, Watch
 from moorage.protocol.facts import Events, Fact
+from moorage.protocol.remote import AddHost, HostSettings, RemoveHost, Step
 from moorage.protocol.settings import SETTINGS, SetSetting, SettingsState
 from moorage.protocol.system import GetStatus, HubStatus
 
@@ -41,6 +43,21 @@ class SystemOperations:
     def mark_read(self, terminal: Which | None = None) -> Steps[None]:
         """Mark one terminal's notices as read, or all."""
         yield from ask(MarkRead(None if terminal is None else named(terminal)))
+
+    @streaming
+    def add_host(self, name: str, settings: HostSettings | None = None) -> Flow[Step]:
+        """Connect to a machine and install there. It is added once the steps have run out."""
+        return Flow(AddHost(name, settings or HostSettings()))
+
+    @operation
+    def remove_host(self, name: str, *, close: bool = False) -> Steps[int]:
+        """Forget a machine. Returns how many programs run on there."""
+        return (yield from ask(RemoveHost(name, close)))
+
+    @operation
+    def devices(self) -> Steps[list[Device]]:
+        """The browsers and scripts that hold a token, oldest first."""
+        return sorted((yield from records_of(DEVICES)).values(), key=lambda d: d.created_at)
 
     @operation
     def settings(self) -> Steps[SettingsState]:

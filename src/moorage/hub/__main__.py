@@ -9,6 +9,7 @@ import uvloop
 from moorage.home import Home
 from moorage.home.daemons import become_daemon
 from moorage.hub.core import Hub
+from moorage.hub.hosts import Manner
 from moorage.hub.store import NewerDatabase
 from moorage.protocol import LOCAL
 from moorage.protocol.errors import MoorageError
@@ -16,7 +17,7 @@ from moorage.rpc.daemon import install_features, stop_requested
 from moorage.rpc.sockets import dial_unix, serve_unix
 
 # The keeper replaces a dead host at once, so calls wait for that.
-LOCAL_PATIENCE_SECONDS = 20.0
+LOCAL_MANNER = Manner(patience=20, grace=3, first_retry=0.02, last_retry=0.25)
 
 
 async def run(home: Home) -> None:
@@ -27,8 +28,7 @@ async def run(home: Home) -> None:
     local = hub.hosts.add(
         LOCAL,
         lambda: dial_unix(home.socket("host"), "the host"),
-        patience=LOCAL_PATIENCE_SECONDS,
-        last_retry=0.25,
+        LOCAL_MANNER,
     )
 
     async def open_doors() -> None:

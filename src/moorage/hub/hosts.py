@@ -5,7 +5,7 @@ import contextlib
 import logging
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -23,25 +23,33 @@ from moorage.rpc.tasks import Tasks
 R = TypeVar("R")
 Dial = Callable[[], AbstractAsyncContextManager[Caller]]
 
-FIRST_RETRY_SECONDS = 0.02
-# A host that is replaced within this time is not shown as unreachable.
-LOCAL_GRACE_SECONDS = 3.0
+RETRY_GROWTH = 1.4
+# For a host to report, once the way to it is open.
+REPORT_SECONDS = 60.0
 
 log = logging.getLogger(__name__)
 
 
-class HostLink:
-    """A call waits for up to `patience` seconds while there is no connection."""
+class Manner(NamedTuple):
+    """How the hub treats one host. Times are in seconds."""
 
-    def __init__(
-        self, hosts: "Hosts", location: str, dial: Dial, patience: float, last_retry: float
-    ) -> None:
+    patience: float  # How long a call waits for a connection.
+    grace: float  # A host that is back within this time is not shown as unreachable.
+    first_retry: float
+    last_retry: float
+    settings: Callable[[dict[str, Any]], dict[str, Any]] = lambda values: values
+    updates: Callable[[HostUpdate], HostUpdate] = lambda update: update
+
+
+class HostLink:
+    def __init__(self, hosts: "Hosts", location: str, dial: Dial, manner: Manner) -> None:
         self.location = location
         self._hosts = hosts
         self._dial = dial
-        self._patience = patience
-        self._last_retry = last_retry
+        self._manner = manner
+        self._hurried = asyncio.Event()
         self._caller: Caller | None = None
+        self._was_connected = False
         self._connected = asyncio.Event()
 
     @property
@@ -49,10 +57,26 @@ class HostLink:
         return self._caller is not None and not self._caller.closed.is_set()
 
     async def ready(self) -> Caller:
+        # What is typed at a machine that has been lost must be refused, and never sent later.
+        lost = self._was_connected or self._hosts.state_of(self.location) == "unreachable"
+        return await self._within(0 if lost and not self._manner.grace else self._manner.patience)
+
+    async def retry(self) -> None:
+        """Cut short the wait before the next attempt, and wait for its end."""
+        self._hurried.set()
+        await self._within(REPORT_SECONDS)
+
+    async def configure(self) -> None:
+        await self.call(self._configuration())
+
+    def _configuration(self) -> Configure:
+        return Configure(self._manner.settings(self._hosts.settings.current.as_dict()))
+
+    async def _within(self, seconds: float) -> Caller:
         with contextlib.suppress(TimeoutError):
             if not self.connected:
                 self._connected.clear()
-                async with asyncio.timeout(self._patience):
+                async with asyncio.timeout(seconds):
                     await self._connected.wait()
         if self._caller is None or not self.connected:
             state = self._hosts.states.get(self.location)
@@ -74,7 +98,8 @@ class HostLink:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        delay, lost_at = FIRST_RETRY_SECONDS, loop.time()
+        manner = self._manner
+        delay, lost_at = manner.first_retry, loop.time()
         while True:
             try:
                 async with self._dial() as caller:
@@ -83,31 +108,35 @@ class HostLink:
                 if not isinstance(error, MoorageError):
                     log.exception("the link to %s failed", self.location)
                 if self._caller is not None:
-                    delay, lost_at = FIRST_RETRY_SECONDS, loop.time()
-                if loop.time() - lost_at >= min(self._patience, LOCAL_GRACE_SECONDS):
-                    self.report(state="unreachable", detail=str(error), pid=None)
+                    delay, lost_at = manner.first_retry, loop.time()
+                if loop.time() - lost_at >= manner.grace:
+                    self.report(state="unreachable", detail=str(error)[:1000], pid=None)
             finally:
                 self._caller = None
-            await asyncio.sleep(delay)
-            delay = min(delay * 1.3, self._last_retry)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._hurried.wait(), delay)
+            self._hurried.clear()
+            delay = min(delay * RETRY_GROWTH, manner.last_retry)
 
     async def _attend(self, caller: Caller) -> None:
         greeting = await caller.hello()
-        await caller.call(Configure(self._hosts.settings.current.as_dict()))
+        await caller.call(configuration := self._configuration())
 
         def receive(kind: Kind, payload: bytes) -> None:
             if kind != Kind.ITEM:
                 return
-            update, first = decode(payload, HostUpdate), self._caller is None
-            self._caller = caller
+            update, first = self._manner.updates(decode(payload, HostUpdate)), self._caller is None
+            self._caller, self._was_connected = caller, True
             self._hosts.updated.emit(self.location, update, first)
             if update.warnings is not None:
                 self.report(warnings=update.warnings)
             if first:
-                known = {"version": greeting.version, "pid": greeting.pid, "home": update.home}
+                known = {"version": greeting.version[:40], "pid": greeting.pid, "home": update.home}
                 self.report(state="connected", detail=None, **known)
                 self._connected.set()
                 self._hosts.connected.emit(self)
+                if self._configuration() != configuration:
+                    self._hosts.configure()
 
         with caller.open(self._hosts.mirror_call(self.location)) as channel:
             # Taken at once, so that an update is applied before a result that was sent after it.
@@ -128,10 +157,10 @@ class Hosts:
         self._tasks = tasks
         self._running: dict[str, asyncio.Task[None]] = {}
         self._cursors = collections.private("fact-cursors", Mirror)
-        settings.changed.connect(self._configure)
+        settings.changed.connect(self.configure)
 
-    def add(self, location: str, dial: Dial, *, patience: float, last_retry: float) -> HostLink:
-        link = self.links[location] = HostLink(self, location, dial, patience, last_retry)
+    def add(self, location: str, dial: Dial, manner: Manner) -> HostLink:
+        link = self.links[location] = HostLink(self, location, dial, manner)
         self.states.put(location, HostState(location=location, state="connecting"))
         self._running[location] = self._tasks.start(link.run())
         return link
@@ -154,6 +183,9 @@ class Hosts:
     def mark_told(self, location: str, epoch: str, seq: int) -> None:
         self._cursors.put(location, Mirror(epoch, seq))
 
-    def _configure(self) -> None:
+    def state_of(self, location: str) -> str | None:
+        return self.states[location].state if location in self.states else None
+
+    def configure(self) -> None:
         for link in self.links.values():
-            self._tasks.start(link.call(Configure(self.settings.current.as_dict())))
+            self._tasks.start(link.configure())

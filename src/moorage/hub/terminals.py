@@ -124,6 +124,26 @@ class Terminals:
             self.observed.put(authored.id, closed.observed)
         return self.halves(authored.id)
 
+    async def wind_down(self, location: str, *, durable_too: bool) -> None:
+        """For a stop: close a host's ephemeral terminals, and perhaps put the rest to sleep."""
+        await self._hosts.link(location).ready()
+        await asyncio.gather(
+            *(
+                self.close(half.id) if half.lifetime == "ephemeral" else self.sleep(half.id, "stop")
+                for half in self.within(location)
+                if half.lifetime == "ephemeral" or (durable_too and half.state == "active")
+            ),
+            return_exceptions=True,  # One that ended by itself meanwhile must not stop the rest.
+        )
+        await self.closed.settle(location)
+
+    def forget_host(self, location: str) -> None:
+        for half in self.within(location):
+            self.forget(half.id)
+        for key, closed in list(self.closed.records.items()):
+            if closed.authored.location == location:
+                self.closed.records.drop(key)
+
     def forget(self, terminal: str) -> None:
         """Drop both halves, and leave the host as it is."""
         halves = self.halves(terminal)

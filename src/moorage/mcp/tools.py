@@ -163,7 +163,7 @@ class Tools:
     async def remove_worktree(
         self, path: str, force: bool = False, host: str | None = None
     ) -> Result:
-        """Remove a worktree, never its branch. It names what else would go, and that needs force."""
+        """Remove a worktree, never its branch. If anything else would go, that needs force."""
         confirmed = await self._client.check_removal(path, host=host) if force else None
         return _plain(await self._client.remove_worktree(path, confirmed=confirmed, host=host))
 

@@ -134,9 +134,3 @@ class Tunnel(Call[None], tag="host.tunnel"):
 
     route: ClassVar[Route] = Route.HOST
     port: Port
-
-
-class Quit(Call[None], tag="host.quit"):
-    """End the host and its keeper, once the answer has gone."""
-
-    route: ClassVar[Route] = Route.HOST

@@ -5,6 +5,7 @@ import contextlib
 import os
 import signal
 import time
+from typing import Any
 
 from moorage.cli.attach import outer, streams
 from moorage.client import AsyncClient
@@ -47,7 +48,8 @@ class Session:
             outer.write(_KEEP_TITLE + _WATCH_FOCUS + b"\n" * size.rows)
             work = asyncio.create_task(together([self._watch(), self._await_exit()]))
             try:
-                await asyncio.wait([work, self._ended], return_when=asyncio.FIRST_COMPLETED)
+                either: list[asyncio.Future[Any]] = [work, self._ended]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 if not self._ended.done():
                     work.result()
                 return self._ended.result()

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+Told = Literal["focus", "blur", "detach"]
+
 # A string that is longer than this is dropped, as the screen model drops it.
 MAX_HELD_BYTES = 1 << 20
 
@@ -27,6 +29,8 @@ _SHOWN_MODES = frozenset(
 )
 _TEXT_STRINGS = frozenset(b"0 1 2 8 9 777 104 110 111 112 133".split())
 _ASKABLE_STRINGS = frozenset(b"4 10 11 12 52".split())
+
+_FOCUS: dict[bytes, Told] = {b"\x1b[I": "focus", b"\x1b[O": "blur"}
 
 # All that a program may have changed. RIS would do, but many terminals drop their history at it.
 RESET = (
@@ -85,7 +89,7 @@ def control_key(name: str) -> int | None:
     return ord(found[1]) & 0x1F if found else None
 
 
-def read_input(data: bytes, detach: int) -> Iterator[bytes | Literal["focus", "blur", "detach"]]:
+def read_input(data: bytes, detach: int) -> Iterator[bytes | Told]:
     """Keys for the program, and between them what the outer terminal tells of itself."""
     letter = ord(chr(detach | 0x40).lower())
     # As a control byte, in the kitty keyboard protocol, and with xterm's modifyOtherKeys.
@@ -101,8 +105,6 @@ def read_input(data: bytes, detach: int) -> Iterator[bytes | Literal["focus", "b
             if found.start() > start:
                 yield data[start : found.start()]
             start = found.end()
-            yield (
-                "focus" if found[1] == b"\x1b[I" else "blur" if found[1] == b"\x1b[O" else "detach"
-            )
+            yield _FOCUS.get(found[1], "detach")
     if start < len(data):
         yield data[start:]

@@ -41,19 +41,7 @@ def install(hub: Hub) -> None:
         return HubStatus(version=__version__, url=hub.url, hosts=hosts, warnings=warnings)
 
     async def prepare_stop(call: PrepareStop, _: Channel) -> None:
-        terminals = hub.terminals
-        await hub.hosts.link(LOCAL).ready()
-        await asyncio.gather(
-            *(
-                terminals.close(half.id)
-                if half.lifetime == "ephemeral"
-                else terminals.sleep(half.id, "stop")
-                for half in terminals.within(LOCAL)
-                if half.lifetime == "ephemeral" or (call.all and half.state == "active")
-            ),
-            return_exceptions=True,  # One that ended by itself meanwhile must not stop the rest.
-        )
-        await terminals.closed.settle(LOCAL)
+        await hub.terminals.wind_down(LOCAL, durable_too=call.all)
 
     hub.router.add(Watch, hub.collections.watch)
     hub.router.add(Events, events, scoped=True)

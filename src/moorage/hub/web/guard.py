@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from moorage.protocol.access import WebSettings
+
 HEADERS = {
     "Content-Security-Policy": "; ".join(
         (
@@ -31,6 +33,16 @@ HEADERS = {
 def loopback_origins(port: int) -> frozenset[str]:
     suffix = "" if port == 80 else f":{port}"
     return frozenset(f"http://{name}{suffix}" for name in ("127.0.0.1", "localhost"))
+
+
+def public_origin(settings: WebSettings, machine: str) -> str | None:
+    """As a browser spells it. With TLS and no `origin`, it is the address that is listened on."""
+    origin = settings.origin.lower().removesuffix("/")
+    if not origin and settings.address is not None:
+        name, port = settings.address
+        name = machine if name in ("0.0.0.0", "::") else f"[{name}]" if ":" in name else name
+        origin = f"https://{name.lower()}:{port}"
+    return origin.removesuffix(":443" if origin.startswith("https:") else ":80") or None
 
 
 def refusal(host: str | None, origin: str | None, ours: Collection[str]) -> str | None:

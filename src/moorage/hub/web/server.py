@@ -1,5 +1,6 @@
 """The routes, and the checks that every request passes before any of them."""
 
+import ssl
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from moorage.hub.core import Hub
 from moorage.hub.web import guard
 from moorage.hub.web.calls import failure, serve_call, serve_socket
 from moorage.hub.web.sessions import Sessions
+from moorage.protocol.access import WebSettings
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import MAX_PAYLOAD_BYTES
 from moorage.rpc.channel import decode
@@ -31,6 +33,10 @@ class WebServer:
         self._hub = hub
         self._sessions = sessions
         self._site: web.TCPSite | None = None
+        self.public_origin: str | None = None
+        self.exposure_error: str | None = None
+        self._exposed = WebSettings()
+        self._public_site: web.TCPSite | None = None
 
         @web.middleware
         async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -48,18 +54,36 @@ class WebServer:
         """Raises `OSError`, and then goes on listening where it did."""
         if self._runner.server is None:
             await self._runner.setup()
-        site = web.TCPSite(self._runner, "127.0.0.1", port)
+        site = await self._start("127.0.0.1", port)
+        if self._site is not None:
+            await self._site.stop()
+        self._site, self.port = site, self._runner.addresses[-1][1]
+
+    async def expose(self, settings: WebSettings, origin: str | None) -> None:
+        """Let other devices in as the settings say, or keep them out."""
+        if settings == self._exposed and self.exposure_error is None:
+            return
+        self._exposed, self.public_origin, self.exposure_error = settings, origin, None
+        if self._public_site is not None:
+            await self._public_site.stop()
+            self._public_site = None
+        try:
+            if settings.address is not None:
+                self._public_site = await self._start(*settings.address, _tls(settings))
+        except OSError as error:
+            self.exposure_error = f"cannot listen on {settings.listen}: {error.strerror or error}"
+
+    async def _start(self, name: str, port: int, tls: ssl.SSLContext | None = None) -> web.TCPSite:
+        site = web.TCPSite(self._runner, name, port, ssl_context=tls)
         try:
             await site.start()
         except OSError:
             await site.stop()
             raise
-        if self._site is not None:
-            await self._site.stop()
-        self._site, self.port = site, self._runner.addresses[0][1]
+        return site
 
     async def _check(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        ours = guard.loopback_origins(self.port or 0)
+        ours = guard.loopback_origins(self.port or 0) | set(filter(None, [self.public_origin]))
         if why := guard.refusal(request.headers.get("Host"), request.headers.get("Origin"), ours):
             return failure(MoorageError("forbidden", why))
         needs_token = request.path.startswith("/api/") and request.path != "/api/session"
@@ -93,6 +117,19 @@ class WebServer:
 
     async def _socket(self, request: web.Request) -> web.StreamResponse:
         return await serve_socket(self._hub, request, self._sessions, self._session_of(request))
+
+
+def _tls(settings: WebSettings) -> ssl.SSLContext | None:
+    if not settings.certificate:
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    chain, key = (Path(name).expanduser() for name in (settings.certificate, settings.key))
+    try:
+        # With no password given, OpenSSL would ask for one on a terminal that is not there.
+        context.load_cert_chain(chain, key if settings.key else None, password="")
+    except OSError as error:
+        raise OSError(f"{chain} and its key cannot be used ({error.strerror})") from None
+    return context
 
 
 async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:

@@ -7,10 +7,13 @@ import time
 from msgspec import Struct
 
 from moorage.hub.collections import Collections
+from moorage.protocol.access import DEVICES, Device
+from moorage.protocol.errors import ErrorCode, MoorageError
 
 CODE_SECONDS = 600.0
 MAX_CODES = 100
 MAX_SESSIONS = 200
+SHOWN_ID_CHARS = 12
 
 
 class Session(Struct, frozen=True, kw_only=True):
@@ -22,6 +25,10 @@ class Sessions:
     def __init__(self, collections: Collections) -> None:
         self.tokens = collections.private("sessions", Session)
         self._codes: dict[str, float] = {}
+        self._devices = collections.live(DEVICES)
+        self.tokens.changed.connect(lambda key, _old, _new: self._show(key))
+        for key in self.tokens:
+            self._show(key)
 
     def new_code(self) -> str:
         code = secrets.token_urlsafe(24)
@@ -35,6 +42,9 @@ class Sessions:
         made_at = self._codes.pop(_digest(code), None)
         if made_at is None or abs(time.time() - made_at) > CODE_SECONDS:
             return None
+        return self.new_token(device)
+
+    def new_token(self, device: str) -> str:
         token = secrets.token_urlsafe(32)
         self.tokens.put(_digest(token), Session(created_at=time.time(), device=device[:300]))
         if len(self.tokens) > MAX_SESSIONS:
@@ -45,6 +55,27 @@ class Sessions:
         """The session's key, if the token is a good one."""
         key = _digest(token)
         return key if key in self.tokens else None
+
+    def revoke(self, prefix: str | None) -> int:
+        keys = [key for key in self.tokens if key.startswith(prefix or "")]
+        if prefix is None:
+            self._codes.clear()
+        elif len(keys) != 1 or not prefix:
+            code: ErrorCode = "ambiguous" if keys else "not_found"
+            raise MoorageError(
+                code, f"{len(keys)} tokens fit {prefix[:80]!r}; see `moorage tokens`"
+            )
+        for key in keys:
+            self.tokens.drop(key)
+        return len(keys)
+
+    def _show(self, key: str) -> None:
+        shown = key[:SHOWN_ID_CHARS]
+        if (session := self.tokens.get(key)) is None:
+            self._devices.drop(shown)
+        else:
+            device = Device(id=shown, name=session.device, created_at=session.created_at)
+            self._devices.put(shown, device)
 
 
 def _digest(secret: str) -> str:

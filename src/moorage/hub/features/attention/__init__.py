@@ -85,6 +85,11 @@ class _Inbox:
         return sorted(self._within(channel.scope), key=lambda notice: notice.at)
 
     async def attend(self, call: Attend, channel: Channel) -> None:
+        if channel.scope is not None:
+            # Another machine is told no notices, and has no say in who is looked at.
+            async for _ in channel.frames():
+                pass
+            return
         if call.tells:
             self._pages.add(channel)
         try:
@@ -128,4 +133,4 @@ def install(hub: Hub) -> None:
     hub.presences.looked_at.connect(notices.read)
     hub.router.add(MarkRead, notices.mark_read, scoped=True)
     hub.router.add(ListNotices, notices.listing, scoped=True)
-    hub.router.add(Attend, notices.attend)
+    hub.router.add(Attend, notices.attend, scoped=True)

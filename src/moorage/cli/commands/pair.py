@@ -1,0 +1,24 @@
+import sys
+
+import click
+
+from moorage.cli.arguments import examples
+from moorage.cli.output import json_option, print_json
+from moorage.client import Client
+from moorage.protocol.access import Pair
+
+
+@click.command("pair", epilog=examples("moorage pair"))
+@json_option
+def command(as_json: bool) -> None:
+    """Show a QR code that signs a phone in. It works once, for ten minutes."""
+    with Client() as client:
+        sign_in = client.call(Pair())
+    if as_json:
+        print_json(sign_in)
+        return
+    if sys.stdout.isatty():
+        import segno  # Another machine has no copy, and `--help` loads every verb.
+
+        segno.make(sign_in.url, error="l").terminal(compact=True)
+    click.echo(sign_in.url)

@@ -1,0 +1,60 @@
+"""What another machine is told, and how much of what it says is taken in. Pure."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from moorage.protocol.calls import Call
+from moorage.protocol.hosts import Hosted, HostUpdate
+from moorage.protocol.records import MAX_TERMINALS, Observed
+from moorage.protocol.remote import HostSettings
+from moorage.protocol.terminals import UpdateTerminal
+
+MAX_RECORD_BYTES = 32 << 10
+MAX_FACT_BYTES = 16 << 10
+MAX_ID_CHARS = 64
+MAX_WARNINGS = 50
+MAX_WARNING_CHARS = 1000
+# For all the calls that one machine's terminals have open, and what waits unread on them.
+MAX_OPEN_CALLS = 2000
+MAX_HELD_BYTES = 64 << 20
+_MAX_CALL_BYTES = 4 << 20
+# They name other machines, or may hold secrets, and only the hub uses them.
+_HUB_ONLY_SECTIONS = ("attention", "commands", "hosts", "web")
+
+
+def settings_for(host: HostSettings, settings: dict[str, Any]) -> dict[str, Any]:
+    told = {name: values for name, values in settings.items() if name not in _HUB_ONLY_SECTIONS}
+    return told | {"terminal": settings["terminal"] | {"shell": host.shell}}
+
+
+def bounded(update: HostUpdate) -> HostUpdate:
+    """An honest host stays within all of these."""
+    named = (each for each in update.terminals if len(each.observed.id) <= MAX_ID_CHARS)
+    warnings = update.warnings and tuple(w[:MAX_WARNING_CHARS] for w in update.warnings)
+    return HostUpdate(
+        epoch=update.epoch[:MAX_ID_CHARS],
+        home=update.home and update.home[:MAX_WARNING_CHARS],
+        terminals=[_bounded_terminal(each) for each in named][:MAX_TERMINALS],
+        removed=update.removed[:MAX_TERMINALS],
+        facts=[fact for fact in update.facts if size_of(fact) <= MAX_FACT_BYTES],
+        warnings=warnings and warnings[:MAX_WARNINGS],
+    )
+
+
+def largest(call: Call[Any]) -> int:
+    """What a terminal's authored half takes in, the hub keeps."""
+    return MAX_RECORD_BYTES if isinstance(call, UpdateTerminal) else _MAX_CALL_BYTES
+
+
+def size_of(value: object) -> int:
+    return len(msgspec.json.encode(value))
+
+
+def _bounded_terminal(hosted: Hosted) -> Hosted:
+    seen = hosted.observed
+    if size_of(seen) <= MAX_RECORD_BYTES:
+        return hosted
+    bare = Observed(id=seen.id, running=seen.running, pid=seen.pid, size=seen.size)
+    return replace(hosted, observed=bare)

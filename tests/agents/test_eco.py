@@ -1,0 +1,67 @@
+"""Eco sleeps only what is idle, unseen and sure to come back."""
+
+import pytest
+
+from moorage.protocol.agents import Explain, Prompt
+from moorage.protocol.attention import Attend, Presence
+from moorage.protocol.frames import Kind
+from tests.support.view import Peer
+
+
+@pytest.fixture
+def eco(agents):
+    yield lambda: agents.instance.set("eco", {"enabled": True, "after_minutes": 0.005})
+    agents.instance.set("eco", None)
+
+
+def asleep(moorage, terminal):
+    return moorage.until(terminal, lambda t: t.state == "sleeping")
+
+
+def test_only_an_idle_resumable_agent_with_nothing_to_lose_is_put_to_sleep(agents, eco):
+    moorage = agents.instance
+    prompts = {
+        "is working": "hold",
+        "waiting for an answer": "ask Sure?",
+        "sleep is running beside": "job",
+        "keys were typed": "hello",
+        "never began": None,
+    }
+    kept = {why: agents.new() for why in prompts}
+    free = [agents.new("--helper") for _ in range(2)]
+    for why, terminal in kept.items():
+        if prompts[why]:
+            moorage.call(Prompt(terminal, prompts[why], wait=why != "is working"))
+    moorage.send(kept["keys were typed"], "half a thou")
+    kept["no agent"] = moorage.shell()
+    agents.turn(free[0])
+
+    eco()
+    assert asleep(moorage, free[0]).slept_by == "eco"
+    # By the time that a later one sleeps, the others have all been considered.
+    agents.turn(free[1])
+    asleep(moorage, free[1])
+    for why, terminal in kept.items():
+        assert moorage.show(terminal).running
+        assert why in moorage.call(Explain(terminal)).stays_awake
+
+
+def test_what_shows_stays_awake_and_a_look_a_send_or_a_prompt_wakes(agents, eco):
+    moorage, shown, hidden = agents.instance, agents.idle("one"), agents.idle("two")
+    session = agents.session(hidden)
+    with Peer(moorage) as page:
+        page.send(Kind.CALL, 2, Attend())
+        page.send(Kind.ITEM, 2, Presence(visible=(shown,)))
+        eco()
+        asleep(moorage, hidden)
+        moorage.run("send", hidden, "sent", "--enter")
+        moorage.wait_text(hidden, "You said: sent")
+        asleep(moorage, hidden)
+        moorage.run("prompt", hidden, "prompted")
+        asleep(moorage, hidden)
+        assert [e["prompt"] for e in agents.conversation(session)] == ["two", "sent", "prompted"]
+        assert moorage.show(shown).running
+
+        page.send(Kind.ITEM, 2, Presence(visible=(hidden,), looking_at=hidden, seconds=60))
+        agents.until(hidden, "idle")
+        asleep(moorage, shown)

@@ -1,0 +1,84 @@
+"""Real agents' recordings, replayed on a clock of our own, give the states that are marked."""
+
+import json
+from itertools import pairwise
+
+import pytest
+
+from moorage import screen
+from moorage.agents import profiles
+from moorage.agents.machine import Alert, Change, Machine, Memory
+from moorage.protocol.agents import AgentSettings
+from tests.screen.judge import new_screen
+from tests.screen.recorded import SHARED, absent
+
+RECORDINGS = sorted(SHARED.glob("agents/*.cast"))
+
+
+class Replay:
+    def __init__(self, profile, size):
+        self.profile, self.size = profile, size
+        self.told = []
+        self.machine = None
+
+    def run_until(self, now):
+        while self.machine and (due := self.machine.due()) <= now:
+            due += 0.002
+            self.machine.advance(
+                due, self.screen.text() if self.machine.wants_screen(due) else None
+            )
+            self.told += self.machine.take()
+
+    def take(self, now, kind, text):
+        self.run_until(now)
+        if self.machine is None and kind == "o":
+            self.screen = new_screen(*self.size)
+            self.machine = Machine(self.profile, AgentSettings(), Memory(), now)
+        if (machine := self.machine) is None:
+            return
+        if kind == "i":
+            machine.typed(text.encode(), now)
+        elif kind == "o":
+            machine.printed(now)
+            for effect in self.screen.feed(text.encode()):
+                match effect:
+                    case screen.Status(fields):
+                        machine.reported(fields, now)
+                    case screen.Title(title):
+                        machine.titled(title, now)
+                    case screen.Bell():
+                        machine.signalled(Alert("bell"), now)
+                    case screen.Notification(title, body):
+                        machine.signalled(Alert("notification", title, body), now)
+        elif text == "exited":
+            machine.end(now)
+            self.machine = None
+        self.told += machine.take()
+
+
+@pytest.mark.parametrize("path", RECORDINGS or [absent()], ids=lambda path: path and path.stem)
+def test_states_and_notices(path):
+    header, *events = map(json.loads, path.read_text(encoding="utf-8").rstrip().split("\n"))
+    profile = profiles.in_force({})[path.stem.partition("-")[0]]
+    replay = Replay(profile, (header["width"], header["height"]))
+    for event in events:
+        replay.take(*event)
+
+    marks = [(at, state) for at, kind, state in events if kind == "m"]
+    changes = [(t.since, t.state) for t in replay.told if isinstance(t, Change)]
+    assert [state for _, state in changes] == [state for _, state in marks]
+    assert [
+        (at, s) for (at, s), (mark, _) in zip(changes, marks, strict=True) if abs(at - mark) > 1
+    ] == []
+
+    keys = [at for at, kind, text in events if kind == "i" and text in ("\x1b", "\x1b[27u")]
+    wanted = []
+    for (_, before), (at, state) in pairwise(marks):
+        by_the_user = before == "waiting" or any(abs(at - key) < 1 for key in keys)
+        if state == "waiting":
+            wanted.append("question")
+        elif state == "idle" and before == "working" and not by_the_user:
+            wanted.append("done")
+    alerts = [each for each in replay.told if isinstance(each, Alert)]
+    assert [alert.kind for alert in alerts] == wanted
+    assert all(alert.text for alert in alerts if alert.kind == "question")

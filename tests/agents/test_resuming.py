@@ -1,0 +1,155 @@
+"""Sleep, wake and a reboot bring an agent back into its own conversation."""
+
+import json
+import os
+import signal
+
+import psutil
+import pytest
+
+from moorage.agents import arguments, profiles
+from moorage.protocol.records import Tile
+from moorage.protocol.terminals import UpdateTerminal
+from tests.support.instance import wait_until
+
+
+def flag(launch, name):
+    return launch["argv"][launch["argv"].index(name) + 1]
+
+
+def typed_agent(agents, line="fake-agent", **fields):
+    terminal = agents.instance.shell(**fields)
+    agents.instance.send(terminal, line + "\r")
+    agents.until(terminal, "idle")
+    return terminal
+
+
+@pytest.mark.parametrize("typed", [False, True], ids=["launched", "typed"])
+def test_two_agents_in_one_folder_each_resume_their_own_with_their_flags(agents, typed):
+    moorage, words = agents.instance, ("--model", "big", "first")
+    start = (lambda: typed_agent(agents, f"fake-agent {' '.join(words)}")) if typed else None
+    pair = [start() if typed else agents.idle(*words) for _ in range(2)]
+    agents.turn(pair[1], "clear")
+    moorage.until(pair[1], lambda t: t.agent_session != flag(agents.launches()[1], "--session-id"))
+    sessions = [agents.session(terminal) for terminal in pair]
+    assert len(set(sessions)) == 2
+
+    for terminal, session, launch in zip(pair, sessions, agents.launches(), strict=True):
+        moorage.sleep(terminal)
+        assert not psutil.pid_exists(launch["pid"])
+        assert moorage.show(terminal).agent is None
+        before = agents.conversation(session)
+        moorage.wake(terminal)
+        moorage.wait_text(terminal, f"Resumed {session}")
+        agents.until(terminal, "idle")
+        assert flag(agents.launches()[-1], "--model") == "big"
+        assert agents.conversation(session) == before, "the old prompt is not sent again"
+        assert "You said: first" in moorage.read(terminal, history=True)
+
+
+def test_a_conversation_that_never_began_or_is_gone_offers_a_fresh_start(agents):
+    moorage, terminal = agents.instance, agents.idle()
+    moorage.sleep(terminal)
+    assert "never began" in moorage.refusal("wake", terminal)
+    moorage.run("wake", terminal, "--again")
+    agents.turn(terminal)
+    session = agents.session(terminal)
+    moorage.sleep(terminal)
+    (agents.store / "sessions" / f"{session}.jsonl").unlink()
+    assert "is gone" in moorage.refusal("wake", terminal)
+    moorage.run("wake", terminal, "--again")
+    moorage.until(terminal, lambda t: t.agent_session not in (None, session))
+
+
+def test_a_shell_whose_agent_the_user_left_wakes_as_a_shell(agents):
+    moorage, terminal = agents.instance, typed_agent(agents)
+    agents.turn(terminal)
+    moorage.send(terminal, "/exit\r")
+    agents.until(terminal, "exited")
+    moorage.sleep(terminal)
+    moorage.wake(terminal)
+    assert moorage.run("exec", terminal, "--", "echo plain").stdout == "plain\n"
+    assert len(agents.launches()) == 1
+
+
+def test_the_users_settings_file_and_own_hooks_are_left_alone(agents):
+    moorage = agents.instance
+    real, link = moorage.user_home / "dotfiles.json", moorage.user_home / ".claude/settings.json"
+    real.write_text('{"model":"m"}')
+    link.parent.mkdir()
+    link.symlink_to(real)
+    (moorage.bin / "claude").symlink_to(agents.program)
+    ran = moorage.folder / "hook-ran"
+    own = json.dumps({"hooks": {"SessionStart": [{"hooks": [{"command": f"echo x >>{ran}"}]}]}})
+
+    for extra in ((), ("--settings", own)):
+        terminal = moorage.new("claude", *extra)
+        agents.turn(terminal)
+        session = agents.session(terminal)
+        moorage.sleep(terminal)
+        moorage.wake(terminal)
+        moorage.wait_text(terminal, f"Resumed {session}")
+    assert ran.read_text() == "x\nx\n"
+    assert (link.readlink(), real.read_text()) == (real, '{"model":"m"}')
+    assert list(link.parent.iterdir()) == [link]
+
+
+def test_a_shared_server_outlives_the_terminal_that_started_it(agents):
+    moorage = agents.instance
+    moorage.set("agent.fake-agent.shared_server", "^sleep 4321")
+    terminal, pid_file = agents.idle(), moorage.folder / "server"
+    line = f"run setsid sleep 4321 & echo $! >{pid_file} && wait"
+    moorage.run("prompt", terminal, line)
+    server = psutil.Process(int(wait_until(lambda: pid_file.exists() and pid_file.read_text())))
+    wait_until(lambda: server.name() == "sleep")
+    moorage.close(terminal)
+    assert server.status() != psutil.STATUS_ZOMBIE
+    server.kill()
+
+
+def test_agents_that_a_shutdown_hangs_up_all_come_back(fake_agent):
+    moorage, before = fake_agent.instance, {}
+    for number in range(5):
+        (folder := moorage.user_home / f"job-{number}").mkdir()
+        terminal = fake_agent.new("begin", cwd=folder)
+        moorage.call(UpdateTerminal(terminal, canvas_layout=Tile(number, 0, 400, 300)))
+        before[terminal] = None
+    for terminal in before:
+        fake_agent.until(terminal, "idle")
+        before[terminal] = moorage.until(terminal, lambda t: t.agent_session)
+    for seen in before.values():
+        os.kill(seen.pid, signal.SIGHUP)
+    assert {moorage.wait_exit(terminal) for terminal in before} == {1}
+    moorage.kill("host", signal.SIGTERM)
+    moorage.power_cut()
+
+    moorage.start()
+    assert {t["state"] for t in moorage.json("ls")} == {"sleeping"}
+    moorage.run("wake", "--all")
+    for terminal, seen in before.items():
+        moorage.wait_text(terminal, f"Resumed {seen.agent_session}")
+        now = moorage.show(terminal)
+        assert (now.cwd, now.canvas_layout) == (seen.cwd, seen.canvas_layout)
+
+
+@pytest.mark.parametrize(
+    ("line", "resumed"),
+    [
+        ("claude --model opus fix", "claude --resume ID --model opus"),
+        (
+            "claude --dangerously-skip-permissions fix",
+            "claude --resume ID --dangerously-skip-permissions",
+        ),
+        ("claude -c --add-dir a b", "claude --resume ID --add-dir a b"),
+        ("npx @google/gemini-cli -y -i fix", "npx @google/gemini-cli --resume ID -y"),
+        ("node /opt/bin/codex resume 01234567 -m o", "node /opt/bin/codex resume ID -m o"),
+        ("opencode ../api --prompt fix", "opencode ../api --session ID"),
+        ("claude -p fix", None),
+        ("codex exec fix", None),
+        ("vim claude", None),
+        ("sh -c claude", None),
+    ],
+)
+def test_what_a_wake_runs(line, resumed):
+    command = arguments.recognize(profiles.in_force({}).values(), line.split())
+    assert (command and " ".join(arguments.repeated(command, "ID"))) == resumed

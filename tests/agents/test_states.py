@@ -1,0 +1,137 @@
+"""An agent's state, and prompts and answers for it, with the real host and a fake agent."""
+
+import pytest
+
+from moorage.protocol.agents import Answer, GetQuestion, Prompt
+from moorage.protocol.errors import MoorageError
+
+
+def states(moorage, terminal):
+    return [fact.state for fact in moorage.facts(terminal, "agent")]
+
+
+def alerts(moorage, terminal):
+    return [fact.reason for fact in moorage.facts(terminal, "attention")]
+
+
+@pytest.mark.parametrize("signals", ["status", "title", "screen"])
+def test_each_kind_of_evidence_follows_a_turn_with_a_question(agents, signals):
+    moorage, terminal = agents.instance, agents.idle("--signals", signals)
+    assert agents.turn(terminal, "work 0.8; ask Deploy it?; hold").state == "waiting"
+    question = moorage.call(GetQuestion(terminal))
+    assert "Deploy it?" in question.text
+    assert [(choice.key, choice.label) for choice in question.choices] == [
+        ("1", "Yes"),
+        ("2", "No"),
+    ]
+
+    evidence = moorage.json("explain", terminal)["evidence"]
+    assert [(e["source"], e["state"]) for e in evidence if e["decides"]] == [(signals, "waiting")]
+
+    moorage.run("answer", terminal, "no")
+    agents.until(terminal, "working")
+    moorage.send(terminal, ".")
+    assert moorage.run("wait", terminal, "--agent", "idle").stdout == "idle\n"
+    assert states(moorage, terminal) == ["idle", "working", "waiting", "working", "idle"]
+    assert alerts(moorage, terminal) == ["question", "done"]
+    assert agents.conversation(agents.session(terminal))[1:] == [{"answer": "No"}]
+
+
+def test_a_program_that_reports_its_status_needs_no_profile(tidy_moorage):
+    moorage = tidy_moorage
+    program = moorage.recorder("\x1b]7501;?\x1b\\")
+    assert program.received(b"\x1b\\") == b"\x1b]7501;?\x1b\\"
+    program.print("\x1b]7501;state=blocked:kind=auth:app=novel:msg=U2lnbiBpbg==\x1b\\")
+    agent = moorage.until(program.id, lambda t: t.agent and t.agent.state == "waiting").agent
+    assert (agent.name, agent.reason) == ("novel", "auth")
+    assert moorage.wait_fact(program.id, "attention").text == "Sign in"
+
+
+def test_a_profile_applies_without_a_restart(tidy_moorage):
+    moorage = tidy_moorage
+    (moorage.bin / "novel").write_text("#!/bin/sh\nprintf 'Crunching'; read line\n")
+    (moorage.bin / "novel").chmod(0o755)
+    terminal = moorage.new("novel")
+    moorage.until(terminal, lambda t: t.foreground)
+    assert moorage.show(terminal).agent is None
+    moorage.set("agent.novel", {"screen_working": "Crunch"})
+    moorage.until(terminal, lambda t: t.agent and t.agent.state == "working")
+    with pytest.raises(MoorageError, match="screen_idle is not a regex"):
+        moorage.set("agent.novel.screen_idle", "(")
+
+
+def test_an_unfamiliar_menu_is_never_idle_and_is_not_typed_into(agents):
+    moorage, terminal = agents.instance, agents.idle()
+    assert agents.turn(terminal, "menu").state in ("waiting", "unknown")
+    assert "nothing was typed" in moorage.refusal("prompt", terminal, "1 more thing")
+    moorage.send(terminal, "2")
+    agents.until(terminal, "idle")
+    assert agents.conversation(agents.session(terminal)) == [{"prompt": "menu"}, {"answer": "No"}]
+
+
+def test_a_stop_in_the_middle_of_a_task_is_no_finished_turn(agents):
+    moorage, terminal = agents.instance, agents.idle()
+    moorage.set("agents.settle_seconds", 2)
+    assert agents.turn(terminal, "pause 0.3; work 0.1; pause 0.3; work 0.1").reason == "done"
+    moorage.set("agents", None)
+    assert states(moorage, terminal) == ["idle", "working", "idle"]
+    assert alerts(moorage, terminal) == ["done"]
+
+
+def test_an_agent_that_stops_on_an_error_without_a_word_gives_one_notice(agents):
+    moorage, terminal = agents.instance, agents.idle()
+    moorage.set("agents.stall_seconds", 0.3)
+    assert "did not finish" in moorage.refusal("prompt", terminal, "stall Out of quota", "--wait")
+    moorage.set("agents", None)
+    assert moorage.show(terminal).agent.state != "working"
+    assert [(n["kind"], n["text"]) for n in moorage.json("inbox")] == [("error", "Out of quota")]
+
+
+def test_an_interrupted_turn_is_no_news(agents):
+    moorage, terminal = agents.instance, agents.idle()
+    moorage.call(Prompt(terminal, "hold"))
+    moorage.send(terminal, "", "escape")
+    assert agents.until(terminal, "idle").agent.reason == "interrupted"
+    assert alerts(moorage, terminal) == []
+
+
+@pytest.mark.parametrize("window", [0.15, 1.0])
+def test_a_long_prompt_starts_one_turn_though_enter_may_join_the_paste(agents, window):
+    terminal, text = agents.idle("--paste-window", window), "a line of the prompt\n" * 100 + "end"
+    assert agents.turn(terminal, text).reason == "done"
+    (entry,) = agents.conversation(agents.session(terminal))
+    assert entry["prompt"].rstrip("\n") == text
+
+
+def test_a_prompt_that_is_not_submitted_says_so(agents):
+    moorage, terminal = agents.instance, agents.idle("--paste-window", 1000)
+    moorage.set("agents.submit_seconds", 1)
+    assert "was not submitted" in moorage.refusal("prompt", terminal, "hello")
+    moorage.set("agents", None)
+    assert "unsent text" in moorage.refusal("prompt", terminal, "again")
+    assert "no agent runs there" in moorage.refusal("prompt", moorage.shell(), "hello")
+
+
+def test_an_answer_goes_only_to_the_question_that_was_read(agents):
+    moorage, terminal = agents.instance, agents.idle()
+    agents.turn(terminal, "ask First?; work 0.1; query Which name?")
+    first = moorage.call(GetQuestion(terminal))
+    assert "answer with one of 1 (Yes), 2 (No)" in moorage.refusal("answer", terminal, "maybe")
+    moorage.call(Answer(terminal, "1", first.since))
+    moorage.wait_fact(terminal, "attention", title="question")
+    with pytest.raises(MoorageError, match="something else"):
+        moorage.call(Answer(terminal, "1", first.since))
+    moorage.run("answer", terminal, "Ada; x")
+    moorage.wait_text(terminal, "Answered: Ada; x")
+
+
+@pytest.mark.parametrize("role", ["host", "hub"])
+def test_a_question_outlives_a_kill_and_is_told_once(agents, role):
+    moorage, terminal = agents.instance, agents.idle()
+    agents.turn(terminal, "ask Sure?")
+    moorage.kill(role)
+    agents.until(terminal, "waiting")
+    assert agents.notices() == [(terminal, "question")]
+    moorage.run("answer", terminal, "1")
+    assert agents.notices(lambda found: found == [(terminal, "done")])
+    assert alerts(moorage, terminal) == ["question", "done"]
