@@ -1,10 +1,9 @@
 /** Starts a terminal with a chosen program, folder, host or lifetime. */
-import { useState } from "preact/hooks";
-import { call, collection, settings } from "../link";
-import { Banner, Button, Dialog, messageOf, Select, showDialog, TextField } from "../ui";
+import { call, settings } from "../link";
+import { FormDialog, Select, showDialog, TextField, useForm } from "../ui";
+import { HostField } from "./HostField";
 import { activeTerminal, openTerminal } from "./navigation";
 import { splitWords } from "./words";
-import { hostName } from "./workspace";
 
 const LIFETIMES = [
   { value: "durable", label: "Durable: stored on disk, and back after a reboot" },
@@ -17,49 +16,20 @@ export async function askNewTerminal(): Promise<void> {
 }
 
 function Form({ close }: { close: (id?: string) => void }) {
-  const [form, setForm] = useState(() => ({
+  const [form, field] = useForm(() => ({
     command: "",
     name: "",
     cwd: activeTerminal.peek()?.cwd ?? "",
     location: activeTerminal.peek()?.location ?? "local",
     lifetime: settings.peek().terminal.lifetime,
   }));
-  const [error, setError] = useState<string | null>(null);
-  const [busy, setBusy] = useState(false);
-  const field = <K extends keyof typeof form>(key: K) => ({
-    value: form[key],
-    onValue: (value: (typeof form)[K]) => setForm((last) => ({ ...last, [key]: value })),
-  });
   const submit = async () => {
     const { command, name, cwd, ...rest } = form;
-    setBusy(true);
-    try {
-      const given = { argv: splitWords(command), name: name.trim() || null, cwd: cwd || null };
-      close((await call("terminal.new", { ...rest, ...given })).authored.id);
-    } catch (failure) {
-      setError(messageOf(failure));
-      setBusy(false);
-    }
+    const given = { argv: splitWords(command), name: name.trim() || null, cwd: cwd || null };
+    close((await call("terminal.new", { ...rest, ...given })).authored.id);
   };
-  const hosts = [...collection("hosts").value.keys()].map((value) => ({
-    value,
-    label: hostName(value),
-  }));
   return (
-    <Dialog
-      title="New terminal"
-      onClose={() => close()}
-      onSubmit={() => busy || void submit()}
-      footer={
-        <>
-          <Button onClick={() => close()}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={busy}>
-            Start
-          </Button>
-        </>
-      }
-    >
-      {error && <Banner tone="danger">{error}</Banner>}
+    <FormDialog title="New terminal" submitLabel="Start" submit={submit} onClose={() => close()}>
       <TextField
         label="Program"
         placeholder="Your shell"
@@ -67,10 +37,10 @@ function Form({ close }: { close: (id?: string) => void }) {
         mono
         {...field("command")}
       />
-      {hosts.length > 1 && <Select label="Host" options={hosts} {...field("location")} />}
+      <HostField {...field("location")} />
       <TextField label="Folder" placeholder="Your home folder" mono {...field("cwd")} />
       <TextField label="Name" placeholder="Optional" {...field("name")} />
       <Select label="Lifetime" options={LIFETIMES} {...field("lifetime")} />
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -2,6 +2,8 @@
 export { call, callForData, callWithData, stream, type OpenStream } from "./calls";
 export { collection, loaded } from "./collections";
 export { connection, outdated, reconnectNow, start, type ConnectionState } from "./connection";
+export { reachable } from "./hosts";
 export { signInError } from "./session";
 export { settings, terminal, terminals } from "./terminals";
+export { useStream } from "./useStream";
 export { LinkError, messageOf, type Handlers } from "./wire";

@@ -11,6 +11,12 @@ export const focusedTerminal: ReadonlySignal<string | null> = computed(() => {
   return [...seats].find((seat) => seat.view.value?.holdsFocus.value)?.id ?? null;
 });
 
+/** The terminals that have a view on screen. */
+export const visibleTerminals: ReadonlySignal<readonly string[]> = computed(() => {
+  void reviews.value;
+  return [...seats].filter((seat) => seat.standing?.hiddenSince === null).map(({ id }) => id);
+});
+
 let wanted: { id: string; then?: (view: View) => void } | null = null;
 
 /** Now, or as soon as one of its panes shows, unless the user clicks elsewhere first. */

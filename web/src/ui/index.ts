@@ -4,11 +4,13 @@ import "./base.css";
 import "./controls.css";
 import "./layers.css";
 
+export { arrowsMoveAmong } from "./arrows";
 export { choose, confirm, prompt } from "./ask";
 export { Badge, Button, IconButton, type Icon, type Tone } from "./Button";
 export { Dialog, showDialog } from "./Dialog";
 export { Checkbox, Field, Select, TextArea, TextField } from "./fields";
-export { baseName, plural, shortDuration, shortPath } from "./format";
+export { baseName, byteSize, plural, shortDuration, shortPath } from "./format";
+export { FormDialog, useForm } from "./FormDialog";
 export { trackDrag, useAsync, useDraft, useSize } from "./hooks";
 export { showMenu, type MenuEntry, type MenuItem } from "./Menu";
 export { now, RelativeTime } from "./RelativeTime";

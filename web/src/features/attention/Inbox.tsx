@@ -1,0 +1,149 @@
+/** Who needs the user, longest wait first. */
+import { computed } from "@preact/signals";
+import { BellOff, BellRing, Check, Inbox as InboxIcon } from "lucide-preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { isPhone, openTerminal, terminalLabel, updateTerminal, whereIs } from "../../app";
+import { call, collection, loaded, settings, terminal as terminalSignal } from "../../link";
+import type { Notice } from "../../protocol/generated";
+import {
+  arrowsMoveAmong,
+  attempt,
+  Badge,
+  Banner,
+  Button,
+  Empty,
+  IconButton,
+  Loading,
+  plural,
+  RelativeTime,
+  type Tone,
+} from "../../ui";
+import { askPermission, permission } from "./alerts";
+import "./attention.css";
+import { CacheCountdown } from "./CacheCountdown";
+import { bodyOf, HEADLINES, longestWaitFirst } from "./policy";
+import { NextPrompt, Question } from "./Reply";
+
+const MAX_ROWS = 100;
+const TONES: Record<Notice["kind"], Tone> = {
+  question: "warn",
+  done: "ok",
+  error: "danger",
+  exit: "danger",
+  bell: "muted",
+  notification: "accent",
+};
+
+export const inbox = computed(() => longestWaitFirst(collection("notices").value.values()));
+
+export function markRead(terminal: string | null = null): Promise<unknown> {
+  return attempt(call("notices.read", { terminal }));
+}
+
+export function AllowNotifications() {
+  if (permission.value !== "default" || !settings.value.attention.desktop) return null;
+  const allow = <Button onClick={() => void askPermission()}>Allow</Button>;
+  return (
+    <Banner tone="accent" icon={BellRing} actions={allow}>
+      Allow notifications, to hear of these while you are in another window.
+    </Banner>
+  );
+}
+
+export function Inbox() {
+  const ref = useRef<HTMLDivElement>(null);
+  const notices = inbox.value;
+  // An answered row takes the focus with it. The list gets it, and not the next row: a key
+  // that is pressed twice must not answer a question that was never read.
+  useLayoutEffect(() => {
+    if (document.activeElement === document.body && !isPhone.value) ref.current?.focus();
+  }, [notices]);
+  useLayoutEffect(() => {
+    if (!isPhone.value) (ref.current?.querySelector("article") ?? ref.current)?.focus();
+  }, []);
+
+  if (!loaded("notices").value) return <Loading />;
+  return (
+    <div ref={ref} class="inbox fill" tabIndex={-1} onKeyDown={arrowsMoveAmong("article")}>
+      {!isPhone.value && <AllowNotifications />}
+      {notices.length === 0 ? (
+        <Empty icon={InboxIcon} title="Nobody needs you">
+          Questions, finished turns, errors and bells gather here.
+        </Empty>
+      ) : (
+        <div class="column stack">
+          <div class="row">
+            <p class="grow muted">
+              {plural(notices.length, "notice")}
+              {!isPhone.value && " · ↑↓ move · Enter opens · a number answers · R marks read"}
+            </p>
+            <Button variant="ghost" icon={Check} onClick={() => void markRead()}>
+              Mark all read
+            </Button>
+          </div>
+          {notices.slice(0, MAX_ROWS).map((notice) => (
+            <Row key={notice.id} notice={notice} />
+          ))}
+          {notices.length > MAX_ROWS && <p class="muted">and {notices.length - MAX_ROWS} more</p>}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Row({ notice }: { notice: Notice }) {
+  const terminal = terminalSignal(notice.terminal).value;
+  if (!terminal) return null;
+  const { id, agent, intent } = terminal;
+  const onKeyDown = (event: KeyboardEvent) => {
+    const row = event.currentTarget as HTMLElement;
+    if (event.target !== row || event.repeat || event.ctrlKey || event.metaKey) return;
+    const choices = [...row.querySelectorAll<HTMLElement>("[data-choice]")];
+    const choice = choices.find(({ dataset }) => dataset.choice === event.key);
+    if (choice) choice.click();
+    else if (event.key === "Enter") openTerminal(id);
+    else if (event.key === "r") void markRead(id);
+    else return;
+    event.preventDefault();
+  };
+  return (
+    <article
+      class="notice box stack"
+      aria-label={`${terminalLabel(terminal)}: ${HEADLINES[notice.kind]}`}
+      data-notice={notice.kind}
+      data-from={id}
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+    >
+      <div class="row">
+        <Badge tone={TONES[notice.kind]}>{HEADLINES[notice.kind]}</Badge>
+        <button type="button" class="link-button truncate" onClick={() => openTerminal(id)}>
+          {terminalLabel(terminal)}
+        </button>
+        <span class="grow truncate muted">
+          {[whereIs(terminal), intent].filter(Boolean).join(" — ")}
+        </span>
+        <CacheCountdown terminal={terminal} />
+        <span class="muted">
+          <RelativeTime at={notice.at} short />
+        </span>
+        <IconButton
+          icon={BellOff}
+          label="Mute this terminal"
+          onClick={() => void updateTerminal(id, { muted: true })}
+        />
+        {!notice.read && (
+          <IconButton icon={Check} label="Mark read" onClick={() => void markRead(id)} />
+        )}
+      </div>
+      {notice.kind === "question" ? (
+        <Question notice={notice} terminal={terminal} />
+      ) : (
+        <>
+          {bodyOf(notice) && <p class="notice-text">{bodyOf(notice)}</p>}
+          {agent?.state === "idle" && <NextPrompt terminal={terminal} />}
+        </>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,32 @@
+/** The order of the inbox, and the words for a notice. Pure. */
+import type { Notice } from "../../protocol/generated";
+
+export const HEADLINES: Record<Notice["kind"], string> = {
+  question: "Needs you",
+  done: "Finished",
+  error: "Stopped with an error",
+  bell: "Rang the bell",
+  notification: "Sent a notification",
+  exit: "Failed",
+};
+
+export function longestWaitFirst(notices: Iterable<Notice>): Notice[] {
+  return [...notices].sort((a, b) => a.at - b.at);
+}
+
+/** The oldest unread notice. After those, the questions that were seen but not answered, in turn. */
+export function nextToAttend(inbox: readonly Notice[], active: string | null): Notice | undefined {
+  const at = inbox.findIndex(({ terminal }) => terminal === active);
+  const others = (some: readonly Notice[]) => some.filter(({ terminal }) => terminal !== active);
+  const inTurn = others([...inbox.slice(at + 1), ...inbox.slice(0, at + 1)]);
+  return others(inbox).find(({ read }) => !read) ?? inTurn[0] ?? inbox[at];
+}
+
+export function bodyOf({ title, text }: Pick<Notice, "title" | "text">): string {
+  return [title, text].filter(Boolean).join(": ");
+}
+
+export function clock(seconds: number): string {
+  const whole = Math.ceil(seconds);
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+}

@@ -1,0 +1,41 @@
+/** Tells the hub what this page shows and where the user is, and hears of new notices. */
+import { computed, effect, signal } from "@preact/signals";
+import { activeTerminal } from "../../app";
+import { connection, settings, stream } from "../../link";
+import type { Notice } from "../../protocol/generated";
+import { visibleTerminals, windowFocused } from "../../terminal";
+
+/** Typing is reported this often at most. */
+const INPUT_STEP_MS = 1000;
+
+const lastInput = signal(-Infinity);
+const visible = computed(() => visibleTerminals.value.toSorted().join());
+const lookingAt = computed(() => {
+  const id = activeTerminal.value?.id;
+  return id && visibleTerminals.value.includes(id) ? id : null;
+});
+
+export function attend(tell: (notice: Notice) => void): void {
+  const touch = () => {
+    const now = performance.now();
+    if (now - lastInput.peek() >= INPUT_STEP_MS) lastInput.value = now;
+  };
+  for (const type of ["keydown", "pointerdown", "wheel", "input"]) {
+    addEventListener(type, touch, { capture: true, passive: true });
+  }
+
+  effect(() => {
+    if (connection.value !== "online") return;
+    const open = stream("notices.attend", {}, { item: tell });
+    const stop = effect(() => {
+      const away = (performance.now() - lastInput.value) / 1000;
+      const left = Math.max(0, settings.value.attention.presence_seconds - away);
+      open.note({
+        visible: visible.value.split(",").filter(Boolean),
+        looking_at: lookingAt.value,
+        seconds: windowFocused.value ? left : 0,
+      });
+    });
+    return () => (stop(), open.cancel());
+  });
+}

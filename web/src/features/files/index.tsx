@@ -1,0 +1,47 @@
+/** A terminal's files: the viewer, paths in its output, and files that are dropped on it. */
+import { FolderTree } from "lucide-preact";
+import {
+  activeTerminal,
+  openRightPanel,
+  registerAction,
+  registerRightPanelTab,
+  toggleRightPanel,
+} from "../../app";
+import { callWithData, settings } from "../../link";
+import type { Terminal } from "../../protocol/generated";
+import { onFiles, onPathClick, viewActions } from "../../terminal";
+import { attempt, byteSize, toast } from "../../ui";
+import { Files } from "./Files";
+import { wantedLine } from "./viewers";
+
+const SLOW_UPLOAD_BYTES = 5e6;
+
+async function upload({ id }: Terminal, files: File[]): Promise<void> {
+  const limit = settings.value.files.upload_megabytes * 1e6;
+  for (const file of files) {
+    const about = `${file.name} (${byteSize(file.size)})`;
+    if (file.size > limit) throw new Error(`${about} is over the files.upload_megabytes setting.`);
+    if (file.size > SLOW_UPLOAD_BYTES) toast(`Saving ${about}…`);
+    const data = new Uint8Array(await file.arrayBuffer());
+    const { quoted } = await callWithData("files.upload", { terminal: id, name: file.name }, data);
+    // As a paste, which is how agents tell an attached image from typed words.
+    viewActions(id).pasteText(`${quoted} `);
+  }
+}
+
+registerRightPanelTab({ id: "files", title: "Files", icon: FolderTree, order: 20, component: Files });
+registerAction({
+  id: "panel.files",
+  title: "Files",
+  icon: FolderTree,
+  shortcut: "Leader E",
+  keywords: "explorer viewer right panel",
+  when: () => !!activeTerminal.value,
+  run: () => toggleRightPanel(activeTerminal.value!.id, "files"),
+});
+
+onPathClick(({ terminal, path, line }) => {
+  wantedLine.value = line;
+  void openRightPanel(terminal.id, { tab: "files", path });
+});
+onFiles((terminal, files) => void attempt(upload(terminal, files)));

@@ -1,0 +1,15 @@
+/** The preview of a local web page. */
+import { Globe } from "lucide-preact";
+import { activeTerminal, registerAction, registerRightPanelTab, toggleRightPanel } from "../../app";
+import { Preview } from "./Preview";
+
+registerRightPanelTab({ id: "preview", title: "Preview", icon: Globe, order: 30, component: Preview });
+registerAction({
+  id: "panel.preview",
+  title: "Preview a web page",
+  icon: Globe,
+  shortcut: "Leader B",
+  keywords: "browser localhost port right panel",
+  when: () => !!activeTerminal.value,
+  run: () => toggleRightPanel(activeTerminal.value!.id, "preview"),
+});

@@ -1,0 +1,147 @@
+/** Keeping a worktree's work: commit, merge or open a pull request, and clear away its rivals. */
+import { Awaiting, placeName, type Place } from "../../app";
+import { call, collection } from "../../link";
+import type { Invocation, KeepPlan, KeepWorktree, Kept, Removal } from "../../protocol/generated";
+import {
+  Banner,
+  baseName,
+  Checkbox,
+  Dialog,
+  FormDialog,
+  messageOf,
+  plural,
+  Select,
+  showDialog,
+  TextArea,
+  toast,
+  useAsync,
+  useForm,
+} from "../../ui";
+import { Losses } from "../projects/removing";
+import { batchesOf, subjectOf } from "./policy";
+
+type How = NonNullable<KeepWorktree["how"]>;
+
+interface Prospect {
+  plan: KeepPlan;
+  run: Invocation | undefined;
+  /** Of the fan-out's worktrees, this one included. */
+  removals: Removal[];
+}
+
+async function prospectOf({ location, repo, worktree }: Place): Promise<Prospect> {
+  const isHere = (run: Invocation) => run.location === location && run.worktree === worktree;
+  const batches = batchesOf(collection("runs").peek().values());
+  const here = batches.filter(({ runs }) => runs.some(isHere));
+  const rivals = here.find(({ runs }) => runs[0].group)?.runs.flatMap((run) => run.worktree ?? []);
+  const linked = [...new Set([...(rivals ?? []), worktree])].filter((path) => path !== repo);
+  const [plan, checked] = await Promise.all([
+    call("worktree.plan_keep", { location, path: worktree }),
+    // One that fails is gone already.
+    Promise.allSettled(linked.map((path) => call("worktree.check_removal", { location, path }))),
+  ]);
+  const removals = checked.flatMap((one) => (one.status === "fulfilled" ? one.value : []));
+  return { plan, run: here[0]?.runs.find(isHere), removals };
+}
+
+export async function askKeep(place: Place): Promise<void> {
+  const kept = await showDialog<Kept>((close) => <Loader place={place} close={close} />);
+  if (!kept) return;
+  const url = kept.pull_request;
+  const done = kept.merged_into
+    ? `Merged into ${kept.merged_into}.`
+    : url
+      ? "Opened a pull request."
+      : `Committed ${kept.commit.slice(0, 8)}.`;
+  const removed = kept.removed.length ? ` Removed ${plural(kept.removed.length, "worktree")}.` : "";
+  const view = { label: "View", run: () => open(url!, "_blank", "noreferrer") };
+  toast(done + removed, { tone: "ok", action: /^https?:\/\//.test(url ?? "") ? view : undefined });
+  for (const why of Object.values(kept.not_removed)) {
+    toast(`Not removed: ${messageOf(why)}`, { tone: "warn", seconds: 15 });
+  }
+}
+
+interface Props {
+  place: Place;
+  close: (kept?: Kept) => void;
+}
+
+function Loader({ place, close }: Props) {
+  const { value, error, reload } = useAsync(() => prospectOf(place), []);
+  if (value) return <Form place={place} close={close} {...value} />;
+  return (
+    <Dialog title={`Keep ${placeName(place)}`} width={560} onClose={() => close()}>
+      <Awaiting location={place.location} error={error} retry={reload} />
+    </Dialog>
+  );
+}
+
+function choicesOf({ branch, into, pull_request }: KeepPlan): { value: How; label: string }[] {
+  const mergeable = !!into && into !== branch;
+  const all: [How, string, boolean][] = [
+    ["merge", `Commit, and merge into ${into}`, mergeable],
+    ["pull_request", "Commit, push, and open a pull request", mergeable && pull_request],
+    ["commit", "Only commit", true],
+  ];
+  return all.filter(([, , possible]) => possible).map(([value, label]) => ({ value, label }));
+}
+
+function obstacleOf({ conflicts, in_the_way, into }: KeepPlan): string | null {
+  if (conflicts.length) return `These files conflict with ${into}: ${conflicts.join(", ")}`;
+  if (!in_the_way.length) return null;
+  return `These files are not committed where ${into} is checked out: ${in_the_way.join(", ")}`;
+}
+
+function Form({ place, close, plan, run, removals }: Props & Prospect) {
+  const choices = choicesOf(plan);
+  const isOwn = ({ worktree }: Removal) => worktree === place.worktree;
+  const [form, field] = useForm(() => ({
+    message: run ? subjectOf(run) : "",
+    how: choices[0]!.value,
+    remove: removals.filter((removal) => !isOwn(removal)),
+  }));
+  const obstacle = form.how === "merge" ? obstacleOf(plan) : null;
+  const choose = (removal: Removal) => (wanted: boolean) =>
+    field("remove").onValue(
+      removals.filter((each) => (each === removal ? wanted : form.remove.includes(each))),
+    );
+  const keep = () =>
+    call("worktree.keep", { location: place.location, path: place.worktree, ...form });
+  return (
+    <FormDialog
+      title={`Keep ${placeName(place)}`}
+      width={560}
+      submitLabel={form.remove.length ? `Keep, and remove ${form.remove.length}` : "Keep"}
+      submit={async () => close(await keep())}
+      disabled={!!obstacle}
+      onClose={() => close()}
+    >
+      <TextArea
+        label="Commit message"
+        hint={`For ${plural(plan.uncommitted.length, "uncommitted file")}. Ctrl+Enter confirms.`}
+        required={plan.uncommitted.length > 0}
+        rows={2}
+        {...field("message")}
+      />
+      <Select label="Then" options={choices} {...field("how")} />
+      {obstacle && <Banner tone="danger">{obstacle}</Banner>}
+      {removals.length > 0 && (
+        <div role="group" aria-label="Worktrees to remove">
+          <p class="field-label">Remove these worktrees afterwards. Their branches stay.</p>
+          {removals.map((removal) => (
+            <div key={removal.worktree}>
+              <Checkbox
+                label={isOwn(removal) ? "This one" : (removal.branch ?? baseName(removal.worktree))}
+                value={form.remove.includes(removal)}
+                onValue={choose(removal)}
+              />
+              {form.remove.includes(removal) && (
+                <Losses removal={isOwn(removal) ? { ...removal, changed: [] } : removal} />
+              )}
+            </div>
+          ))}
+        </div>
+      )}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,83 @@
+/** One file's changed lines. A line's number is the button that comments on it. */
+import { MessageSquare } from "lucide-preact";
+import { Fragment } from "preact";
+import { call, callForData, collection, reachable } from "../../link";
+import type { Comparison, FileChange, LineComment } from "../../protocol/generated";
+import { messageOf, prompt, useAsync } from "../../ui";
+import { linesOf, type Line } from "./policy";
+
+const SIGNS = { added: "+", removed: "−", same: " " };
+
+export interface Source {
+  location: string;
+  comparison: Comparison;
+  /** Who is sent the comments. With none, lines take none. */
+  terminal: string | null;
+}
+
+function askComment(terminal: string, comment: LineComment): Promise<unknown> {
+  return prompt({
+    title: `Comment on ${comment.path}:${comment.line}`,
+    label: "Comment",
+    value: comment.text,
+    hint: "Ctrl+Enter saves it. Nothing is sent until you send the comments.",
+    multiline: true,
+    submit: (text) => call("comments.set", { terminal, comment: { ...comment, text } }),
+  });
+}
+
+export function Patch(props: { source: Source; file: FileChange; context: number }) {
+  const { source, file, context } = props;
+  const { location, comparison, terminal } = source;
+  const { value: lines, error } = useAsync(async () => {
+    const wanted = { location, comparison, key: file.key, context };
+    return linesOf(new TextDecoder().decode((await callForData("changes.patch", wanted)).data));
+  }, [file.key, context, reachable(location)]);
+  if (!lines) return <p class="diff-note muted">{error ? messageOf(error) : "Loading…"}</p>;
+
+  const drafts = (terminal && collection("comments").value.get(terminal)) || [];
+  const own = drafts.filter(({ path }) => path === file.path);
+  return (
+    <div class="diff-lines mono">
+      {lines.map((line, index) => {
+        if (line.kind === "hunk" || line.kind === "note") {
+          return <div class="diff-note truncate muted">{line.text}</div>;
+        }
+        const at = { path: file.path, line: line.number, removed: line.kind === "removed" };
+        const draft = own.find((one) => one.line === at.line && one.removed === at.removed);
+        const edit = () =>
+          void askComment(terminal!, { ...at, quote: line.text, text: draft?.text ?? "" });
+        return (
+          <Fragment key={index}>
+            <div class="diff-line" data-kind={line.kind}>
+              <button
+                type="button"
+                class="diff-number"
+                aria-label={`Comment on ${at.removed ? "removed line" : "line"} ${line.number}`}
+                data-stop={terminal ? "" : undefined}
+                disabled={!terminal}
+                tabIndex={-1}
+                onClick={edit}
+              >
+                {line.number}
+              </button>
+              <span class="diff-sign">{SIGNS[line.kind]}</span>
+              <Text line={line} />
+            </div>
+            {draft && (
+              <button type="button" class="diff-comment row" data-stop onClick={edit}>
+                <MessageSquare size={13} />
+                {draft.text}
+              </button>
+            )}
+          </Fragment>
+        );
+      })}
+    </div>
+  );
+}
+
+function Text({ line }: { line: Line }) {
+  const marked = line.words?.map(({ text, changed }) => (changed ? <mark>{text}</mark> : text));
+  return <span class="diff-text">{marked ?? line.text}</span>;
+}

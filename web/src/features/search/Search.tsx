@@ -1,0 +1,179 @@
+/** The search page: results stream in, and one opens its terminal at that line. */
+import { signal } from "@preact/signals";
+import { CaseSensitive, LoaderCircle, Regex, TextSearch } from "lucide-preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { openTerminal, StatusIcon, terminalLabel, whereIs } from "../../app";
+import { connection, stream, terminal, type LinkError } from "../../link";
+import type { Found, Query } from "../../protocol/generated";
+import { viewActions } from "../../terminal";
+import { Empty, ErrorState, IconButton, Loading, messageOf, plural, VirtualList } from "../../ui";
+import { around, nextLine, rowsOf, type Row } from "./policy";
+import "./search.css";
+
+const TYPING_PAUSE_MS = 200;
+const LINES_EACH = 200;
+const ROW_PIXELS = 26;
+
+/** Kept while the user looks at a result, and not in the address: it may be a secret. */
+const query = signal<Query>({ text: "", regex: false, ignore_case: true });
+
+interface Outcome {
+  results: Found[];
+  done: boolean;
+  error?: LinkError | null;
+}
+
+function useSearch(wanted: Query): Outcome {
+  const [outcome, setOutcome] = useState<Outcome>({ results: [], done: false });
+  const online = connection.value === "online";
+  useEffect(() => {
+    setOutcome({ results: [], done: !wanted.text });
+    if (!wanted.text || !online) return;
+    let cancel = () => clearTimeout(timer);
+    const timer = setTimeout(() => {
+      const open = stream(
+        "search",
+        { query: wanted, limit_each: LINES_EACH },
+        {
+          item: (found) => setOutcome((last) => ({ ...last, results: [...last.results, found] })),
+          end: (error) => setOutcome((last) => ({ ...last, done: true, error })),
+        },
+      );
+      cancel = () => open.cancel();
+    }, TYPING_PAUSE_MS);
+    return () => cancel();
+  }, [wanted, online]);
+  return outcome;
+}
+
+function open(row: Row | undefined): void {
+  if (!row) return;
+  openTerminal(row.terminal);
+  if (row.kind !== "line") return;
+  viewActions(row.terminal).revealLine(row.line.text, row.line.rows_below, around(row.line)[1]);
+}
+
+export function Search() {
+  const input = useRef<HTMLInputElement>(null);
+  const { text, regex, ignore_case } = query.value;
+  const { results, done, error } = useSearch(query.value);
+  const rows = useMemo(() => rowsOf(results), [results]);
+  const [moved, setMoved] = useState<number | null>(null);
+  const cursor = moved ?? nextLine(rows, -1, 1);
+  useLayoutEffect(() => (input.current!.focus(), input.current!.select()), []);
+
+  const change = (part: Partial<Query>) => {
+    query.value = { ...query.value, ...part };
+    setMoved(null);
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key === "ArrowDown") setMoved(nextLine(rows, cursor, 1));
+    else if (event.key === "ArrowUp") setMoved(nextLine(rows, cursor, -1));
+    else if (event.key === "Enter") open(rows[cursor]);
+    else if (event.key === "Escape") input.current!.closest<HTMLElement>(".page")?.focus();
+    else return;
+    event.preventDefault();
+  };
+  const headings = rows.filter((row) => row.kind === "terminal");
+  const total = headings.reduce((sum, { count }) => sum + count, 0);
+
+  return (
+    <>
+      <div class="toolbar row">
+        <input
+          ref={input}
+          class="input mono"
+          role="combobox"
+          aria-label="Search all terminals"
+          aria-expanded={rows.length > 0}
+          aria-controls={rows.length ? "search-results" : undefined}
+          aria-activedescendant={rows[cursor] ? `found-${cursor}` : undefined}
+          placeholder="Search every screen and all history"
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck={false}
+          value={text}
+          onInput={(event) => change({ text: event.currentTarget.value })}
+          onKeyDown={onKeyDown}
+        />
+        <IconButton
+          icon={CaseSensitive}
+          label="Match case"
+          pressed={!ignore_case}
+          onClick={() => change({ ignore_case: !ignore_case })}
+        />
+        <IconButton
+          icon={Regex}
+          label="Regular expression"
+          pressed={regex}
+          onClick={() => change({ regex: !regex })}
+        />
+      </div>
+      {error ? (
+        <ErrorState title="The search stopped" error={error} />
+      ) : rows.length ? (
+        <>
+          <p class="search-count row muted" role="status">
+            {plural(total, "line")} in {plural(headings.length, "terminal")}
+            {!done && <LoaderCircle size={13} class="spin" aria-label="Still searching" />}
+          </p>
+          <VirtualList
+            id="search-results"
+            role="listbox"
+            aria-label="Results"
+            tabIndex={0}
+            items={rows}
+            rowHeight={ROW_PIXELS}
+            rowKey={(_, index) => index}
+            reveal={cursor}
+            onKeyDown={onKeyDown}
+          >
+            {(row, index) => (
+              <div
+                id={`found-${index}`}
+                class="list-row row"
+                role="option"
+                aria-selected={index === cursor}
+                onClick={() => open(row)}
+              >
+                {row.kind === "line" ? <Line row={row} /> : <Heading row={row} />}
+              </div>
+            )}
+          </VirtualList>
+        </>
+      ) : done ? (
+        <Empty icon={TextSearch} title={text ? "No terminal has that" : "Search all terminals"}>
+          Parked, sleeping and remote terminals are searched too, and none is woken.
+        </Empty>
+      ) : (
+        <Loading label={connection.value === "online" ? "Searching…" : "Waiting for Moorage…"} />
+      )}
+    </>
+  );
+}
+
+function Heading({ row }: { row: Row & { kind: "terminal" } }) {
+  const found = terminal(row.terminal).value;
+  const shown = row.omitted ? `latest ${row.count - row.omitted} of ` : "";
+  return (
+    <>
+      {found && <StatusIcon terminal={found} />}
+      <b class="truncate">{found ? terminalLabel(found) : "Closed"}</b>
+      <span class="grow truncate muted">{found && whereIs(found)}</span>
+      <span class="truncate muted">
+        {row.error ? messageOf(row.error) : shown + plural(row.count, "line")}
+      </span>
+    </>
+  );
+}
+
+function Line({ row }: { row: Row & { kind: "line" } }) {
+  const [before, match, after] = around(row.line);
+  return (
+    <span class="found-line mono truncate">
+      {before}
+      <mark>{match}</mark>
+      {after}
+    </span>
+  );
+}
