@@ -11,4 +11,10 @@ registerAction({
   keywords: "tokens revoke sign out",
   run: () => openPage("settings", { section: "web" }),
 });
-registerAction({ id: "devices.pair", title: "Pair a phone…", icon: QrCode, keywords: "qr device", run: pair });
+registerAction({
+  id: "devices.pair",
+  title: "Pair a phone…",
+  icon: QrCode,
+  keywords: "qr device",
+  run: pair,
+});

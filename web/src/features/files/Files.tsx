@@ -4,7 +4,16 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Awaiting, openRightPanel } from "../../app";
 import { callForData, reachable, useStream } from "../../link";
 import type { OpenedPath, Terminal } from "../../protocol/generated";
-import { Banner, baseName, byteSize, copyText, Empty, IconButton, useAsync, VirtualList } from "../../ui";
+import {
+  Banner,
+  baseName,
+  byteSize,
+  copyText,
+  Empty,
+  IconButton,
+  useAsync,
+  VirtualList,
+} from "../../ui";
 import "./files.css";
 import { Picture, Text, wantedLine } from "./viewers";
 
@@ -25,9 +34,9 @@ export function Files({ terminal }: { terminal: Terminal }) {
   const opened = value?.result;
   const atRoot = opened ? opened.path === opened.root : !asked;
   const go = (to: string | null) => {
-wantedLine.value = null;
-void openRightPanel(id, { path: to });
-};
+    wantedLine.value = null;
+    void openRightPanel(id, { path: to });
+  };
   const up = () => atRoot || go(opened ? parentOf(opened.path) : null);
 
   // The list that had the keyboard is replaced by what was opened from it.

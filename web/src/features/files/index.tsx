@@ -29,7 +29,13 @@ async function upload({ id }: Terminal, files: File[]): Promise<void> {
   }
 }
 
-registerRightPanelTab({ id: "files", title: "Files", icon: FolderTree, order: 20, component: Files });
+registerRightPanelTab({
+  id: "files",
+  title: "Files",
+  icon: FolderTree,
+  order: 20,
+  component: Files,
+});
 registerAction({
   id: "panel.files",
   title: "Files",

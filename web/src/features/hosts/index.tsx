@@ -1,6 +1,13 @@
 /** Other machines. */
 import { Plug, Server, ServerOff } from "lucide-preact";
-import { actionEntry, openPage, registerAction, registerMenu, registerPage, registerSlot } from "../../app";
+import {
+  actionEntry,
+  openPage,
+  registerAction,
+  registerMenu,
+  registerPage,
+  registerSlot,
+} from "../../app";
 import { reachable } from "../../link";
 import { Hosts } from "./Hosts";
 import { askAddHost, askRemoveHost, connectHost } from "./managing";
@@ -10,7 +17,13 @@ const keywords = "ssh remote machine server";
 
 registerPage({ id: "hosts", title: "Hosts", icon: Server, component: Hosts });
 registerSlot("overlay", { id: "ssh-questions", component: SshQuestions });
-registerAction({ id: "hosts.open", title: "Hosts", icon: Server, keywords, run: () => openPage("hosts") });
+registerAction({
+  id: "hosts.open",
+  title: "Hosts",
+  icon: Server,
+  keywords,
+  run: () => openPage("hosts"),
+});
 registerAction({ id: "hosts.add", title: "Add a host…", icon: Server, keywords, run: askAddHost });
 
 registerMenu("new", () => [actionEntry("hosts.add")]);
@@ -18,7 +31,16 @@ registerMenu("host", ({ location }) =>
   location === "local"
     ? []
     : [
-        !reachable(location) && { label: "Connect now", icon: Plug, run: () => connectHost(location) },
-        { label: "Remove host…", icon: ServerOff, danger: true, run: () => askRemoveHost(location) },
+        !reachable(location) && {
+          label: "Connect now",
+          icon: Plug,
+          run: () => connectHost(location),
+        },
+        {
+          label: "Remove host…",
+          icon: ServerOff,
+          danger: true,
+          run: () => askRemoveHost(location),
+        },
       ],
 );

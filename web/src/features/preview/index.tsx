@@ -3,7 +3,13 @@ import { Globe } from "lucide-preact";
 import { activeTerminal, registerAction, registerRightPanelTab, toggleRightPanel } from "../../app";
 import { Preview } from "./Preview";
 
-registerRightPanelTab({ id: "preview", title: "Preview", icon: Globe, order: 30, component: Preview });
+registerRightPanelTab({
+  id: "preview",
+  title: "Preview",
+  icon: Globe,
+  order: 30,
+  component: Preview,
+});
 registerAction({
   id: "panel.preview",
   title: "Preview a web page",

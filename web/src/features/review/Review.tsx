@@ -112,7 +112,8 @@ function BatchRow({ batch: { runs }, current }: { batch: Batch; current: boolean
       </span>
       <span class="row muted">
         <span class="grow truncate">
-          {what} · {baseName(first.repo ?? first.cwd)} · <RelativeTime at={first.started_at} short />
+          {what} · {baseName(first.repo ?? first.cwd)} ·{" "}
+          <RelativeTime at={first.started_at} short />
         </span>
         <Outcome run={telling} />
       </span>

@@ -14,9 +14,9 @@ test("a removed line has its old number, and the others their new ones", () => {
 });
 
 test("content that looks like a patch stays content", () => {
-  expect(brief("@@ -1 +1 @@\n--- a\n\\ No newline at end of file\n+@@ -5 +5 @@\n").slice(1)).toEqual(
-    ["removed 1 -- a", "note 1 No newline at end of file", "added 1 @@ -5 +5 @@"],
-  );
+  expect(
+    brief("@@ -1 +1 @@\n--- a\n\\ No newline at end of file\n+@@ -5 +5 @@\n").slice(1),
+  ).toEqual(["removed 1 -- a", "note 1 No newline at end of file", "added 1 @@ -5 +5 @@"]);
 });
 
 test("only the words that differ are marked, and none in an unrelated line", () => {

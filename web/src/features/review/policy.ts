@@ -31,7 +31,7 @@ export function linesOf(patch: string): Line[] {
     before++;
     return { kind: "same", text, number: after++ };
   });
-  for (let at = 0; at < lines.length; ) {
+  for (let at = 0; at < lines.length;) {
     const removed = runOf(lines, at, "removed");
     const added = runOf(lines, at + removed.length, "added");
     if (removed.length === added.length) removed.forEach((line, n) => markWords(line, added[n]!));
