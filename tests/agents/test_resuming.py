@@ -10,7 +10,7 @@ import pytest
 from moorage.agents import arguments, profiles
 from moorage.protocol.records import Tile
 from moorage.protocol.terminals import UpdateTerminal
-from tests.support.instance import wait_until
+from tests.support.instance import alive, wait_until
 
 
 def flag(launch, name):
@@ -36,7 +36,7 @@ def test_two_agents_in_one_folder_each_resume_their_own_with_their_flags(agents,
 
     for terminal, session, launch in zip(pair, sessions, agents.launches(), strict=True):
         moorage.sleep(terminal)
-        assert not psutil.pid_exists(launch["pid"])
+        assert not alive(launch["pid"])
         assert moorage.show(terminal).agent is None
         before = agents.conversation(session)
         moorage.wake(terminal)

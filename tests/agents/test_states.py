@@ -83,7 +83,9 @@ def test_an_agent_that_stops_on_an_error_without_a_word_gives_one_notice(agents)
     moorage.set("agents.stall_seconds", 0.3)
     assert "did not finish" in moorage.refusal("prompt", terminal, "stall Out of quota", "--wait")
     moorage.set("agents", None)
-    assert moorage.show(terminal).agent.state != "working"
+    moorage.send(terminal, "typing")
+    moorage.wait_text(terminal, "> typing")
+    assert moorage.json("explain", terminal)["agent"]["state"] != "working"
     assert [(n["kind"], n["text"]) for n in moorage.json("inbox")] == [("error", "Out of quota")]
 
 

@@ -34,6 +34,14 @@ def wait_until(holds, what="it never held"):
     return until(lambda: holds() or None, what, PATIENCE)
 
 
+def alive(pid):
+    """An orphan that has ended may stay a zombie until init gets to it."""
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 class Instance:
     """`user_home` is its HOME, and `bin` comes first on its PATH. Change `env` before `start`."""
 
@@ -111,11 +119,16 @@ class Instance:
     def daemons(self):
         return [psutil.Process(pid) for pid in self.pids().values()]
 
-    def kill(self, role, number=signal.SIGKILL):
-        """Signal one of the three, and wait until another serves in its place."""
+    def kill(self, role, number=signal.SIGKILL, hub=True):
+        """Signal one of the three, and wait until another serves in its place.
+
+        Another machine has no `hub`.
+        """
         old = self.pids()[role]
         os.kill(old, number)
         wait_until(lambda: self.pids()[role] not in (None, old), f"no new {role}")
+        if not hub:
+            return
         processes.settled_pids(self.home, PATIENCE)
         if role == "host":
             self.watch("hosts", lambda hosts: hosts["local"].pid not in (None, old))

@@ -69,6 +69,8 @@ class Machine:
         self._unread_since: float | None = now  # The screen has changed since the last look.
         self._pending: tuple[AgentState | None, float] | None = None
         self._signal: tuple[Alert, float] | None = None
+        # Its claim to work is void, or the echo of a key would make it count again.
+        self._stalled = False
 
     def configure(self, profile: Profile, settings: AgentSettings, now: float) -> None:
         self.profile, self.settings = profile, settings
@@ -77,11 +79,13 @@ class Machine:
 
     def reported(self, fields: Mapping[str, str], now: float) -> None:
         self.memory.records = status.after_report(self.memory.records, fields)
+        self._stalled = False
         self._claim(now)
 
     def titled(self, title: str, now: float) -> None:
         self._title = title
         if not self.memory.records:
+            self._stalled = False
             self._claim(now)
 
     def printed(self, now: float) -> bool:
@@ -102,10 +106,14 @@ class Machine:
                 continue  # The dialog takes it, not the input box.
             if stroke == "submit" and not self.draft.endswith("\\"):
                 memory.touched, self.draft, self._submitted_at = False, "", now
-                self._interrupted_at = -math.inf
+                self._interrupted_at, self._stalled = -math.inf, False
             else:
                 memory.touched = True
                 self.draft = (self.draft + text)[-DRAFT_CHARS:]
+
+    def left_unsent(self, text: str) -> None:
+        """Enter was pressed, and the text is in the input box all the same."""
+        self.memory.touched, self.draft = True, text.rstrip()[-DRAFT_CHARS:]
 
     def signalled(self, alert: Alert, now: float) -> None:
         """A bell or a notification. Most only repeat what the state says."""
@@ -154,12 +162,9 @@ class Machine:
     def finding(self) -> Finding:
         """What the evidence says at this instant, before any hold."""
         screen = evidence.from_screen(self.profile, self._sight)
-        stalled = (
-            self._sight is not None
-            and self._sight.shows in ("box", "dialog")
-            and self._looked_at - self._output_at >= self.settings.stall_seconds
-        )
-        return evidence.weigh(self._claims, screen, stalled=stalled)
+        silent = self._looked_at - self._output_at >= self.settings.stall_seconds
+        at_rest = self._sight is not None and self._sight.shows in ("box", "dialog")
+        return evidence.weigh(self._claims, screen, stalled=at_rest and (silent or self._stalled))
 
     @property
     def interrupted(self) -> bool:
@@ -265,6 +270,7 @@ class Machine:
             reason = None
         if state != "working":
             self._signal = None
+        self._stalled = state != "working" and self._claimed() == "working"
         memory.state, memory.reason, memory.text, memory.since = state, reason, text, now
         self._pending = None
         self._told += [Change(state, reason, text, now), *([alert] if alert else [])]

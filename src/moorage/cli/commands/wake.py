@@ -1,17 +1,45 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import click
 
-from moorage.cli.arguments import examples, terminals_argument
-from moorage.client import Client
+from moorage.cli.arguments import TERMINAL, examples
+from moorage.client import Client, MoorageError
+from moorage.protocol.records import Start, Terminal
+
+# Agents that start together compete for the CPU, and each is slower for it.
+WAKES_AT_ONCE = 4
 
 
-@click.command("wake", epilog=examples("moorage wake api web", "moorage wake build --again"))
-@terminals_argument
+@click.command(
+    "wake",
+    epilog=examples("moorage wake api web", "moorage wake --all", "moorage wake build --again"),
+)
+@click.argument("terminals", metavar="ID...", type=TERMINAL, nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every terminal that is asleep.")
 @click.option("--again", is_flag=True, help="Run its command again; an agent starts afresh.")
 @click.option("--shell", is_flag=True, help="Start a shell in place of its command.")
-def command(terminals: tuple[str, ...], again: bool, shell: bool) -> None:
+def command(terminals: tuple[str, ...], everything: bool, again: bool, shell: bool) -> None:
     """Start a sleeping terminal again: a shell, or an agent in its old conversation."""
     if again and shell:
         raise click.UsageError("give one of --again and --shell")
-    with Client() as client:
-        for terminal in dict.fromkeys(client.show(each).id for each in terminals):
-            client.wake(terminal, "again" if again else "shell" if shell else "auto")
+    if everything == bool(terminals):
+        raise click.UsageError("give one of ID and --all")
+    start: Start = "again" if again else "shell" if shell else "auto"
+
+    def wake(terminal: Terminal) -> MoorageError | None:
+        try:
+            client.wake(terminal, start)
+        except MoorageError as error:
+            return error
+        return None
+
+    with Client() as client, ThreadPoolExecutor(WAKES_AT_ONCE) as pool:
+        asleep = (each for each in client.ls() if each.state == "sleeping")
+        wanted = {each.id: each for each in (asleep if everything else map(client.show, terminals))}
+        outcomes = zip(wanted, pool.map(wake, wanted.values()), strict=True)
+        failed = [(key, error) for key, error in outcomes if error]
+    if failed and len(wanted) == 1:
+        raise failed[0][1]
+    if failed:
+        (first, error), count = failed[0], f"{len(failed)} of {len(wanted)}"
+        raise MoorageError(error.code, f"{count} stay asleep, such as {first[:8]}: {error.message}")

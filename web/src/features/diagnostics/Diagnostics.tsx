@@ -5,7 +5,7 @@ import { openTerminal, terminalLabel } from "../../app";
 import { call, collection, settings, terminals } from "../../link";
 import type { Cost, Terminal } from "../../protocol/generated";
 import { reportViews, type ViewReport } from "../../terminal";
-import { Badge, Banner, Button, Empty, plural, type Tone } from "../../ui";
+import { Badge, Banner, Button, byteSize, Empty, plural, type Tone } from "../../ui";
 import "./diagnostics.css";
 
 const REFRESH_MS = 1000;
@@ -61,9 +61,9 @@ export function Diagnostics() {
           total(({ view }) => Number(view.rung !== "parked")),
           "view",
         )}{" "}
-        with about {amount(total(({ view }) => view.memoryBytes))} of cells. Hosts hold about{" "}
-        {amount(total(({ cost }) => cost?.memory_bytes))} and store{" "}
-        {amount(total(({ cost }) => cost?.stored_bytes))}.
+        with about {byteSize(total(({ view }) => view.memoryBytes))} of cells. Hosts hold about{" "}
+        {byteSize(total(({ cost }) => cost?.memory_bytes))} and store{" "}
+        {byteSize(total(({ cost }) => cost?.stored_bytes))}.
       </p>
       <table>
         <thead>
@@ -105,10 +105,10 @@ function TerminalRow({ terminal, view, cost }: Row) {
       </th>
       <Standing rung={view.rung} why={view.webgl ? `${view.why}; WebGL` : view.why} />
       <td class="amount">{view.rows.toLocaleString("en")}</td>
-      <td class="amount">{amount(view.memoryBytes)}</td>
+      <td class="amount">{byteSize(view.memoryBytes)}</td>
       <Standing rung={cost?.rung ?? "unknown"} why={cost?.why ?? "its host has not answered"} />
       {amounts.map((bytes) => (
-        <td class="amount">{bytes === undefined ? "–" : amount(bytes)}</td>
+        <td class="amount">{bytes === undefined ? "–" : byteSize(bytes)}</td>
       ))}
     </tr>
   );
@@ -125,11 +125,6 @@ function Standing({ rung, why }: { rung: string; why: string }) {
 /** By rung and not by bytes, so that rows hold still while they are read. */
 function weight({ view, cost }: Row): number {
   return 2 * Number(view.rung !== "parked") + Number(cost?.rung === "resident");
-}
-
-function amount(bytes: number): string {
-  if (bytes < 1e3) return `${bytes} B`;
-  return bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
 /** By terminal id, from each host that answers. A slow one holds up no other. */

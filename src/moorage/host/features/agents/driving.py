@@ -141,6 +141,7 @@ async def _submit(tracker: Tracker, text: str, patience: float) -> Agent:
             await tracker.changed(left)
     if entered and (memory.turns > turns or memory.state == "waiting"):
         return tracker.agent
+    tracker.machine.left_unsent(text)
     outcome = "ended" if tracker.ended else f"started no turn within {patience:g} s"
     raise MoorageError(
         "failed", f"the prompt was not submitted: {tracker.name} {outcome}; `moorage read` shows it"
