@@ -2,8 +2,6 @@
 
 import hashlib
 import http.client
-import re
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -15,13 +13,6 @@ from moorage.protocol.remote import ForwardPort
 from tests.support.instance import alive
 from tests.support.repo import Repo
 from tests.support.view import View
-
-SERVER = """
-import http.server, socketserver
-server = socketserver.TCPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler)
-print("port", server.server_address[1], "open", flush=True)
-server.serve_forever()
-"""
 
 
 @pytest.fixture(params=["local", "ssh"])
@@ -101,15 +92,13 @@ def test_runs_fan_out_and_one_is_kept(host, agents):
 
 def test_files_uploads_and_ports(host):
     moorage, repo = host.moorage, Repo.create(host.there)
-    argv = sys.executable, "-S", "-c", SERVER
-    terminal = moorage.new(*argv, cwd=repo.path, location=host.name)
+    terminal, port = moorage.web_server(cwd=repo.path, location=host.name)
     content = bytearray()
     moorage.call(files.OpenPath(terminal, "a.txt"), receive=content.extend)
     assert content == b"one\ntwo\nthree\n"
     saved = moorage.call(files.Upload(terminal, "a b.png"), send=[b"picture"])
     assert next(host.there.home.state.rglob("a b.png")).samefile(saved.path)
 
-    port = int(re.search(r"\d+", moorage.wait_text(terminal, r"port \d+ open"))[0])
     near = moorage.call(ForwardPort(host.name, port))
     assert (near == port) == (host.name == "local")
     browser = http.client.HTTPConnection("127.0.0.1", near)

@@ -26,6 +26,12 @@ from moorage.protocol.views import Costs
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 60))
 SCRIPTS = Path(sys.executable).parent
 RECORDER = Path(__file__).with_name("recorder.py")
+WEB_SERVER = """
+import http.server
+server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler)
+print(server.server_port, "is open", flush=True)
+server.serve_forever()
+"""
 BASHRC = "PS1='$ '\nunset HISTFILE\n"
 
 
@@ -208,6 +214,11 @@ class Instance:
     def recorder(self, prints="", **fields):
         """A raw-mode program that prints `prints`, and then keeps all the input that it gets."""
         return Recorder(self, prints, **fields)
+
+    def web_server(self, **fields):
+        """A terminal that serves its folder, and the port."""
+        terminal = self.python(WEB_SERVER, **fields)
+        return terminal, int(self.wait_text(terminal, r"\d+(?= is open)"))
 
     def send(self, terminal, text="", *keys, paste=False):
         data = text.encode() if isinstance(text, str) else text

@@ -1,0 +1,132 @@
+"""`moorage attach`, inside a real tmux."""
+
+import re
+import subprocess
+
+import psutil
+import pytest
+
+from moorage.protocol.records import Size
+from tests.support.instance import wait_until
+
+MODES = "#{alternate_on}#{mouse_any_flag}#{keypad_cursor_flag}#{cursor_flag}"
+
+
+class Tmux:
+    def __init__(self, moorage):
+        self.moorage = moorage
+        self("-f", "/dev/null", "new-session", "-d", "-x", 100, "-y", 30, "bash")
+        self("set", "status", "off")
+        self.wait_text(r"^\$")
+
+    def __call__(self, *arguments):
+        command = ["tmux", "-u", "-S", self.moorage.folder / "tmux", *map(str, arguments)]
+        return subprocess.check_output(command, env=self.moorage.env, text=True)
+
+    def screen(self):
+        return self("capture-pane", "-p").rstrip()
+
+    def wait_text(self, pattern):
+        try:
+            wait_until(lambda: re.search(pattern, self.screen(), re.MULTILINE))
+        except Exception:
+            raise AssertionError(f"no {pattern!r} in:\n{self.screen()}") from None
+
+    def enter(self, line):
+        self("send-keys", "-l", line)
+        self("send-keys", "Enter")
+
+    def modes(self):
+        return self("display", "-p", MODES).strip()
+
+    def check_restored(self):
+        self.enter("echo $((6 * 7)); stty -a | grep -o ' icanon'")
+        self.wait_text("^42\n icanon")
+        assert self.modes() == "0001"
+
+
+@pytest.fixture
+def tmux(tidy_moorage):
+    yield (server := Tmux(tidy_moorage))
+    server("kill-server")
+
+
+def test_vim_is_shown_edited_resized_and_left_running(tmux):
+    moorage, path = tmux.moorage, tmux.moorage.user_home / "notes.txt"
+    path.write_text("first line\n")
+    terminal = moorage.shell(name="editor")
+    moorage.send(terminal, f"vim -u NONE -N -c 'set mouse=a' {path.name}\r")
+    moorage.wait_text(terminal, "first line")
+
+    tmux.enter("moorage attach editor")
+    tmux.wait_text("first line")
+    tmux("send-keys", "o", "second 世界", "Escape")
+    tmux.enter(":w")
+    tmux.wait_text("written")
+    assert path.read_text() == "first line\nsecond 世界\n"
+    assert tmux.modes()[:3] == "111"
+
+    tmux("resize-window", "-x", 70, "-y", 20)
+    moorage.until(terminal, lambda t: t.size == Size(70, 20))
+    wait_until(lambda: tmux.screen() == moorage.read(terminal).rstrip())
+
+    tmux("send-keys", "C-\\")
+    tmux.wait_text(r"\[editor: detached\]")
+    tmux.check_restored()
+    assert moorage.show(terminal).foreground.name == "vim"
+
+
+def test_queries_are_answered_by_the_host_alone(tmux):
+    recorder = tmux.moorage.recorder("ready")
+    tmux.enter(f"moorage attach {recorder.id}")
+    tmux.wait_text("^ready")
+    recorder.print("\x1b[H\x1b[6n\x1b[c\x1b[>c\x1b[>q\x1b]11;?\x1b\\\x1b[5n\r\nasked")
+    tmux.wait_text("^asked")
+    tmux("send-keys", "!")
+    received = recorder.received(b"!")
+    assert received.startswith(b"\x1b[1;1R")
+    assert received.endswith(b"\x1b[0n!")
+    assert [received.count(mark) for mark in (b";1R", b"\x1b[?", b"\x1b[>", b"tmux")] == [
+        1,
+        1,
+        1,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("how", ["terminated", "closed"])
+def test_the_outer_terminal_is_restored_however_it_ends(tmux, how):
+    moorage = tmux.moorage
+    recorder = moorage.recorder("\x1b[?1049h\x1b[?1002h\x1b[?1h\x1b[?25lready")
+    tmux.enter(f"moorage attach {recorder.id}; echo ended")
+    tmux.wait_text("^ready")
+    wait_until(lambda: tmux.modes() == "1110")
+    if how == "closed":
+        moorage.close(recorder.id)
+    else:
+        psutil.Process(int(tmux("display", "-p", "#{pane_pid}"))).children()[0].terminate()
+    tmux.wait_text("^ended")
+    tmux.check_restored()
+
+
+def test_it_carries_on_across_a_restart(tmux):
+    recorder = tmux.moorage.recorder("before\r\n")
+    tmux.enter(f"moorage attach {recorder.id}")
+    tmux.wait_text("^before")
+    tmux.moorage.restart()
+    recorder.print("after")
+    tmux.wait_text("^before\nafter")
+    tmux("send-keys", "x")
+    assert recorder.received(b"x") == b"x"
+
+
+def test_the_picker_puts_a_waiting_agent_first(tmux, agents):
+    tmux.moorage.shell(name="plain")
+    terminal = agents.new("ask May I?", name="asker")
+    agents.until(terminal, "waiting")
+    tmux.enter("moorage attach")
+    tmux.wait_text(r"^> .*asker.*waiting")
+    tmux("send-keys", "Enter")
+    tmux.wait_text("enter to select")
+    tmux("send-keys", "2")
+    tmux.wait_text("Answered: No")
