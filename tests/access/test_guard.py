@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from moorage.protocol.access import NewToken, Pair
-from moorage.protocol.calls import CALLS
+from moorage.protocol.calls import all_calls
 from tests.support.network import free_port
 from tests.support.workspace import button, run_action
 
@@ -62,7 +62,7 @@ def test_every_route_and_message_is_refused_to_a_stranger(moorage):
     site, good, revoked = Site(moorage), moorage.call(NewToken("a")), moorage.call(NewToken("b"))
     (device,) = (each for each in moorage.json("tokens") if each["name"] == "b")
     moorage.run("tokens", "revoke", device["id"])
-    routes = [("GET", "/api/socket"), *(("POST", f"/api/call/{method}") for method in CALLS)]
+    routes = [("GET", "/api/socket"), *(("POST", f"/api/call/{method}") for method in all_calls())]
     assert len(routes) > 80
     strangers = [
         (None, {}, 401),
@@ -123,7 +123,7 @@ def test_a_declared_proxy_origin_works_with_a_token(moorage):
 
 def test_it_serves_tls_where_it_is_told_to(moorage):
     chain, key, port = moorage.folder / "chain.pem", moorage.folder / "key.pem", free_port()
-    making = [
+    making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
         "openssl",
         "req",
         "-x509",

@@ -137,3 +137,12 @@ def test_a_question_outlives_a_kill_and_is_told_once(agents, role):
     moorage.run("answer", terminal, "1")
     assert agents.notices(lambda found: found == [(terminal, "done")])
     assert alerts(moorage, terminal) == ["question", "done"]
+
+
+def test_a_stall_is_noticed_though_the_screen_was_read_after_the_last_output():
+    settings, screen = AgentSettings(), "Error: Out of quota\n> "
+    machine = Machine(shipped_profile(), settings, Memory(), 0)
+    machine.reported({"state": "working"}, 1)
+    machine.printed(1)
+    machine.advance(1.1, screen)
+    assert machine.due() == pytest.approx(1 + settings.stall_seconds, abs=0.1)

@@ -16,10 +16,11 @@ from tests.support.view import View
 
 
 @pytest.fixture(params=["local", "ssh"])
-def host(request, machine):
+def host(request, machine, monkeypatch):
     """`there` is the instance whose files and processes are the host's."""
     local = request.param == "local"
     name, there = ("local", machine.moorage) if local else (machine.name, machine.far)
+    machine.moorage.lend_environment(monkeypatch)
     with Client(machine.moorage.home, start=False) as client:
         yield SimpleNamespace(name=name, there=there, moorage=machine.moorage, client=client)
 

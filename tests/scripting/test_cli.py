@@ -139,7 +139,8 @@ def test_listing_loads_nothing_slow(moorage):
     assert not {"asyncio", "aiohttp", "mcp", "psutil", "pyghostty"} & set(loaded)
 
 
-def test_both_clients_wait_through_a_restart(moorage):
+def test_both_clients_wait_through_a_restart(moorage, monkeypatch):
+    moorage.lend_environment(monkeypatch)
     with Client(moorage.home, start=False) as client:
         terminal = client.new("cat")
 

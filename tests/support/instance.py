@@ -78,6 +78,12 @@ class Instance:
     def path(self):
         return os.pathsep.join([str(self.bin), str(SCRIPTS), os.environ["PATH"]])
 
+    def lend_environment(self, monkeypatch):
+        """For a `Client` in the test's process, whose environment its terminals inherit."""
+        for name, value in self.env.items():
+            if name != "TEST_INSTANCE":
+                monkeypatch.setenv(name, value)
+
     # The command line.
 
     def popen(self, *arguments, env=None, cwd=None, **options):

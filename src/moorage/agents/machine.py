@@ -200,8 +200,8 @@ class Machine:
     def _look_due(self) -> float:
         claimed = self._claimed()
         if claimed == "working" and self.memory.state == "working":
-            stall = self._output_at + self.settings.stall_seconds + 0.01
-            return stall if self._unread_since is not None else math.inf
+            stall = self._output_at + self.settings.stall_seconds
+            return stall + 0.01 if self._looked_at <= stall else math.inf
         if self._unread_since is None:
             return math.inf
         calm = self._looked_at - max(self._stirred_at, self.memory.since)
