@@ -124,17 +124,6 @@ def test_a_declared_proxy_origin_works_with_a_token(moorage):
 def test_it_serves_tls_where_it_is_told_to(moorage):
     chain, key, port = moorage.folder / "chain.pem", moorage.folder / "key.pem", free_port()
     making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=test",
-        "-days",
-        "1",
-    ]
     making += ["-addext", "subjectAltName=IP:127.0.0.1", "-out", chain, "-keyout", key]
     subprocess.run(making, check=True, capture_output=True)
     moorage.set("web", {"listen": f"127.0.0.1:{port}", "certificate": str(chain)})

@@ -2,7 +2,9 @@
 
 import pytest
 
-from moorage.protocol.agents import Answer, GetQuestion, Prompt
+from moorage.agents.machine import Machine, Memory
+from moorage.agents.profiles import in_force
+from moorage.protocol.agents import AgentSettings, Answer, GetQuestion, Prompt
 from moorage.protocol.errors import MoorageError
 
 
@@ -141,7 +143,7 @@ def test_a_question_outlives_a_kill_and_is_told_once(agents, role):
 
 def test_a_stall_is_noticed_though_the_screen_was_read_after_the_last_output():
     settings, screen = AgentSettings(), "Error: Out of quota\n> "
-    machine = Machine(shipped_profile(), settings, Memory(), 0)
+    machine = Machine(in_force({})["claude"], settings, Memory(), 0)
     machine.reported({"state": "working"}, 1)
     machine.printed(1)
     machine.advance(1.1, screen)

@@ -80,7 +80,7 @@ def test_a_command_knows_the_terminal_that_it_runs_in(moorage):
     terminal = moorage.shell()
     moorage.run("exec", terminal, "--", "moorage rename . myself")
     assert moorage.show(terminal).name == "myself"
-    assert "inside" in moorage.refusal("show", ".")
+    assert "not a Moorage terminal" in moorage.refusal("show", ".")
 
 
 def test_closing_live_work_asks_first_on_a_terminal(agents):

@@ -45,17 +45,18 @@ def test_the_example_answers_a_question_and_prints_three_diffs(agents):
 
 
 def with_mcp(moorage, scenario):
-    """Run `scenario(tool)` against `moorage mcp`. A tool gives its result, or its error's text."""
+    """Run `scenario(tool)` against `moorage mcp`. A tool that `fails` gives its message."""
 
     async def main():
         command = str(moorage.scripts / "moorage")
         server = StdioServerParameters(command=command, args=["mcp"], env=moorage.env)
         async with Client(server) as client:
 
-            async def tool(tool_name, **arguments):
+            async def tool(tool_name, fails=False, **arguments):
                 result = await client.call_tool(tool_name, arguments)
                 text = result.content[0].text
-                return text if result.is_error else json.loads(text)
+                assert result.is_error == fails, text
+                return text if fails else json.loads(text)
 
             await scenario(tool)
 
@@ -73,8 +74,10 @@ def test_an_agent_does_the_same_through_mcp(agents):
         assert states[1]["question"]["text"] == "May I write?"
 
         asker = runs[1]["terminal"]
-        assert "is asking something" in await tool("prompt", terminal=asker, text="hello")
-        assert "with force" in await tool("close", terminal=asker)
+        assert "is asking something" in await tool(
+            "prompt", terminal=asker, text="hello", fails=True
+        )
+        assert "with force" in await tool("close", terminal=asker, fails=True)
         await tool("answer", terminal=asker, answer="1")
         assert (await tool("wait", terminal=asker))["reason"] == "done"
         for run in runs:
@@ -89,7 +92,7 @@ def test_an_agent_does_the_same_through_mcp(agents):
             "You said: more"
             in (await tool("prompt", terminal=asker, text="more", wait=True))["text"]
         )
-        assert "b.txt" in await tool("remove_worktree", path=runs[0]["worktree"])
+        assert "b.txt" in await tool("remove_worktree", path=runs[0]["worktree"], fails=True)
         await tool("remove_worktree", path=runs[0]["worktree"], force=True)
         assert len((await tool("list_worktrees", path=str(repo.path)))["worktrees"]) == 3
         assert len((await tool("list_terminals"))["terminals"]) == 2
@@ -109,6 +112,6 @@ def test_what_mcp_returns_is_bounded_and_says_so(tidy_moorage):
         assert len(found["matches"]) + found["omitted"] == sum("1" in str(n) for n in range(9001))
         await tool("start", argv=["cat"], name="quiet")
         assert (await tool("wait", terminal="quiet", until="exit", timeout=0.1))["timed_out"]
-        assert "no terminal" in await tool("read", terminal="nobody")
+        assert "no terminal" in await tool("read", terminal="nobody", fails=True)
 
     with_mcp(tidy_moorage, scenario)

@@ -80,7 +80,7 @@ def test_five_agents_are_started_answered_reviewed_and_one_is_kept(agents, open_
 def test_a_worktree_is_made_after_trust_and_removed_after_naming_its_files(workspace, open_app):
     moorage = workspace
     repo = Repo.create(moorage)
-    repo.commit({".moorage.toml": "setup = \"echo '<b>ready</b>' > made.txt\""})
+    repo.commit({".moorage.toml": "[worktrees]\nsetup = \"echo '<b>ready</b>' > made.txt\""})
     shell = moorage.shell(cwd=repo.path)
     moorage.until(shell, lambda t: t.git)
     app = open_app(moorage, f"terminal={shell}")

@@ -18,7 +18,7 @@ INSTRUCTIONS = (
     "A result with `cut: true` leaves something out."
 )
 _READING = ("list_terminals", "wait", "read", "search", "list_commands", "list_worktrees", "diff")
-_ACTING: tuple[str, ...] = (
+_ACTING = (
     "start",
     "run",
     "prompt",
@@ -28,8 +28,9 @@ _ACTING: tuple[str, ...] = (
     "sleep",
     "wake",
     "close",
+    "new_worktree",
+    "remove_worktree",
 )
-_ACTING += ("new_worktree", "remove_worktree")
 
 
 def serve() -> None:

@@ -34,17 +34,18 @@ interface IconButtonProps extends Native {
 }
 
 export function IconButton({ icon: Icon, label, hint, pressed, count, ...rest }: IconButtonProps) {
+  const shown = count && count > 99 ? "99+" : count;
   return (
     <button
       type="button"
       class="icon-button"
-      aria-label={count ? `${label} (${count})` : label}
+      aria-label={count ? `${label}: ${shown}` : label}
       aria-pressed={pressed}
       title={hint ? `${label} (${hint})` : label}
       {...rest}
     >
       <Icon size={15} />
-      {!!count && <span class="icon-button-count">{count > 99 ? "99+" : count}</span>}
+      {!!count && <span class="icon-button-count">{shown}</span>}
     </button>
   );
 }
