@@ -11,9 +11,9 @@ from tests.support.repo import Repo
 from tests.support.workspace import button
 
 PROBE = """<h1>Served</h1><p id="seen"></p><input aria-label="Field"><script>
-let theirs = "nothing";
-try { theirs = parent.localStorage.getItem("moorage.token") } catch {}
-seen.textContent = `${theirs} ${localStorage.length} [${document.cookie}${document.referrer}]`;
+const tokenOf = (frame) => { try { return frame.localStorage.getItem("moorage.token") } catch {} };
+const found = [tokenOf(parent), tokenOf(window), document.cookie, document.referrer];
+seen.textContent = `found [${found.join("")}]`;
 </script>"""
 DROP = """(pane) => {
     const dataTransfer = new DataTransfer();
@@ -88,7 +88,7 @@ def test_the_preview_cannot_reach_the_token_and_one_click_leaves_it(repo, open_a
     app.leader("b")
     panel.get_by_role("button", name=str(port)).click()
     served = app.page.frame_locator("iframe")
-    expect(served.locator("#seen")).to_have_text("nothing 0 []")
+    expect(served.locator("#seen")).to_have_text("found []")
     app.check_accessibility()
 
     served.get_by_label("Field").click()

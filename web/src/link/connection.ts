@@ -97,7 +97,8 @@ function serve(token: string, next: typeof wire): Promise<boolean> {
       resolve(accepted);
     };
     socket.onclose = end;
-    socket.onopen = () => next.wire.attach((message) => socket.send(message));
+    socket.onopen = () =>
+      next.wire.attach((message) => socket.readyState === socket.OPEN && socket.send(message));
     socket.onmessage = (event: MessageEvent<ArrayBuffer>) => {
       quietBeats = 0;
       next.wire.receive(event.data);

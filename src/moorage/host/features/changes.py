@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import re
 import shutil
+from collections import deque
 from pathlib import Path
 from typing import Literal
 
@@ -21,6 +22,9 @@ from moorage.rpc.channel import Channel
 
 # After a look, a live diff rests this many times as long as the look took.
 REST_FACTOR = 2
+# A script ends its watch at the first item, and only then asks for that item's diff.
+LINGER_SECONDS = 60.0
+MAX_LINGERING = 100
 
 
 def stores_folder(host: Host) -> Path:
@@ -62,45 +66,59 @@ def install(host: Host) -> None:
     async def drop_stores(call: checkouts.DropStores, _: Channel) -> None:
         await drop([store_folder(host, name) for name in call.stores])
 
+    lingering: deque[contextlib.AsyncExitStack] = deque()
+
+    async def linger(look: contextlib.AsyncExitStack) -> None:
+        lingering.append(look)
+        if len(lingering) > MAX_LINGERING:
+            await lingering.popleft().aclose()
+        await asyncio.sleep(LINGER_SECONDS)
+        await look.aclose()
+
+    async def watch(call: changes.WatchChanges, channel: Channel) -> None:
+        kept: list[contextlib.AsyncExitStack] = []
+        try:
+            await _watch(host, call, channel, kept)
+        finally:
+            for look in kept:
+                host.tasks.start(linger(look))
+
     host.router.add(checkouts.RecordTree, record)
     host.router.add(checkouts.CompareTrees, compare)
     host.router.add(checkouts.DropStores, drop_stores)
     host.router.add(changes.ReadPatch, patch)
     host.router.add(changes.ReadDiff, diff)
-    host.router.add(changes.WatchChanges, lambda call, channel: _watch(host, call, channel))
+    host.router.add(changes.WatchChanges, watch)
     host.tasks.start(drop(list(stores_folder(host).glob("passing-*"))))
 
 
-async def _watch(host: Host, call: changes.WatchChanges, channel: Channel) -> None:
-    """Each look has a store of its own, and the last two that were shown are kept."""
+async def _watch(
+    host: Host, call: changes.WatchChanges, channel: Channel, kept: list[contextlib.AsyncExitStack]
+) -> None:
+    """Each look has a store of its own, and the last two that were shown are `kept`."""
     checkout = await checkout_of(await real_path(call.path))
     clock, stirred = asyncio.get_running_loop().time, asyncio.Event()
-    kept: list[contextlib.AsyncExitStack] = []
     last = None
-    try:
-        with worktrees_of(host).watching(shown(checkout.top), stirred.set):
-            while True:
-                began = clock()
-                async with contextlib.AsyncExitStack() as look:
-                    passing = passing_store(stores_folder(host), checkout)
-                    store = await look.enter_async_context(passing)
-                    before, base = await _starting_tree(store, call.since)
-                    after = await store.record()
-                    if last != (last := (before, after, base)):
-                        repo, name = shown(checkout.top), store.folder.name
-                        trees = Comparison(repo=repo, store=name, before=before, after=after)
-                        settings = host.settings.section(ReviewSettings)
-                        found = await diffs.compare(store, trees, settings)
-                        channel.emit(replace(found, base=base))
-                        kept.append(look.pop_all())
-                if len(kept) > 2:
-                    await kept.pop(0).aclose()
-                await asyncio.sleep((clock() - began) * REST_FACTOR)
-                await stirred.wait()
-                stirred.clear()
-    finally:
-        for look in kept:
-            host.tasks.start(look.aclose())
+    with worktrees_of(host).watching(shown(checkout.top), stirred.set):
+        while True:
+            began = clock()
+            async with contextlib.AsyncExitStack() as look:
+                passing = passing_store(stores_folder(host), checkout)
+                store = await look.enter_async_context(passing)
+                before, base = await _starting_tree(store, call.since)
+                after = await store.record()
+                if last != (last := (before, after, base)):
+                    repo, name = shown(checkout.top), store.folder.name
+                    trees = Comparison(repo=repo, store=name, before=before, after=after)
+                    settings = host.settings.section(ReviewSettings)
+                    found = await diffs.compare(store, trees, settings)
+                    channel.emit(replace(found, base=base))
+                    kept.append(look.pop_all())
+            if len(kept) > 2:
+                await kept.pop(0).aclose()
+            await asyncio.sleep((clock() - began) * REST_FACTOR)
+            await stirred.wait()
+            stirred.clear()
 
 
 async def _starting_tree(store: Store, since: Literal["commit", "base"]) -> tuple[str, str | None]:

@@ -1,0 +1,60 @@
+"""What a script pays: the start of a command, and a search through every terminal."""
+
+import shlex
+import subprocess
+import sys
+import time
+
+from bench import peers
+from bench.fleet import Fleet
+from bench.report import Row, Target
+from tests.support.instance import Instance
+
+NEEDLE = "000000077"
+
+
+def measure(quick: bool) -> list[Row]:
+    count, lines, rounds = (2, 100, 1) if quick else (200, peers.HISTORY, 5)
+    with peers.sandbox() as box:
+        fleet, tmux, moorage = Fleet(box.start(), lines), peers.Tmux(box), box.scripts / "moorage"
+        if quick:
+            box.set("terminal.compact_after_seconds", 0.1)
+        fleet.in_moorage(min(count, 10))
+        listing = in_turn(box, 6 * rounds, [moorage, "ls"], [sys.executable, "-c", "pass"])
+
+        fleet.in_moorage(count - min(count, 10))
+        sessions = fleet.in_tmux(tmux, count)
+        fleet.wait_until_idle()
+        # All in one tmux command, which is far quicker than one for each terminal.
+        captures = [w for s in sessions for w in ("capture-pane", "-pJ", "-S-", "-t", s, ";")]
+        grep = f"{shlex.join([*tmux.command, *captures])} | grep -F {NEEDLE}"
+        searches = [moorage, "search", NEEDLE], ["sh", "-c", grep]
+        found = [subprocess.check_output(each, env=box.env).count(b"\n") for each in searches]
+        assert found == [count, count], found
+        searching = in_turn(box, rounds, *searches)
+    return [
+        Row(
+            measure="`moorage ls` with 10 terminals",
+            unit="ms",
+            peer="`python -c pass`",
+            target=Target("ratio", 8),
+            **listing,
+        ),
+        Row(
+            measure="Search of 200 idle, full terminals",
+            unit="ms",
+            peer="tmux and grep",
+            target=Target("ratio", 1),
+            **searching,
+        ),
+    ]
+
+
+def in_turn(box: Instance, rounds: int, ours: list, theirs: list) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {"ours": [], "theirs": []}
+    for _ in range(rounds):
+        for samples, command in zip(times.values(), (ours, theirs), strict=True):
+            started = time.perf_counter()
+            subprocess.run(command, env=box.env, stdout=subprocess.DEVNULL, check=True)
+            samples.append((time.perf_counter() - started) * 1e3)
+    return times
