@@ -43,7 +43,7 @@ def test_its_commands_run(moorage, page):
 @pytest.mark.parametrize("page", pages_with("toml"))
 def test_its_settings_are_read(page):
     for block in blocks(page, "toml"):
-        assert parse(block.encode()) != parse(b"")
+        assert parse(block).as_dict() != parse("").as_dict()
 
 
 def test_every_verb_and_flag_that_it_names_exists_and_every_verb_is_named(stopped_moorage):
@@ -60,7 +60,8 @@ def test_every_verb_and_flag_that_it_names_exists_and_every_verb_is_named(stoppe
 def test_its_links_lead_somewhere():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
-            assert (target := page.parent / path).exists(), (page.name, path)
+            target = page.parent / path
+            assert target.exists(), (page.name, path)
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
             assert anchor in [h.lower().replace(" ", "-").replace(".", "") for h in headings]
 

@@ -1,0 +1,85 @@
+"""A stand-in, on loopback, for the model services of Claude Code and Codex.
+
+To a prompt that holds `MAKE` it answers with a command that needs permission, and to everything
+else with `All finished`.
+"""
+
+import http.server
+import json
+import threading
+
+COMMAND = "touch hello.txt"
+REPLY = "All finished"
+USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+
+
+def claude_events(request):
+    text = json.dumps(request["messages"])
+    tools = [tool.get("name") for tool in request.get("tools", [])]
+    if "Bash" in tools and "MAKE" in text and '"tool_result"' not in text:
+        block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": COMMAND})}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": REPLY}
+    message = {"id": f"msg_{len(text)}", "type": "message", "role": "assistant", "content": []}
+    stop = "tool_use" if block["type"] == "tool_use" else "end_turn"
+    return [
+        ("message_start", {"message": message | {"model": request["model"], "usage": USAGE}}),
+        ("content_block_start", {"index": 0, "content_block": block}),
+        ("content_block_delta", {"index": 0, "delta": delta}),
+        ("content_block_stop", {"index": 0}),
+        ("message_delta", {"delta": {"stop_reason": stop}, "usage": USAGE}),
+        ("message_stop", {}),
+    ]
+
+
+def codex_events(request):
+    text = json.dumps(request["input"])
+    main = "exec_command" in json.dumps(request) and "format" not in (request.get("text") or {})
+    if main and "MAKE" in text and '"function_call_output"' not in text:
+        asked = {
+            "cmd": COMMAND,
+            "justification": "May I?",
+            "sandbox_permissions": "require_escalated",
+        }
+        item = {"type": "function_call", "call_id": "call_1", "name": "exec_command"}
+        item["arguments"] = json.dumps(asked)
+    else:
+        content = [{"type": "output_text", "text": REPLY}]
+        item = {
+            "type": "message",
+            "id": f"msg_{len(text)}",
+            "role": "assistant",
+            "content": content,
+        }
+    return [
+        ("response.created", {"response": {"id": "resp_1"}}),
+        ("response.output_item.done", {"item": item}),
+        ("response.completed", {"response": {"id": "resp_1", "usage": USAGE}}),
+    ]
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        routes = {"/v1/messages": claude_events, "/v1/responses": codex_events}
+        if not (events := routes.get(self.path.partition("?")[0])):
+            return self.send_error(404)
+        self.server.requests.append(body.decode())
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for kind, fields in events(json.loads(body)):
+            data = json.dumps({"type": kind} | fields)
+            self.wfile.write(f"event: {kind}\ndata: {data}\n\n".encode())
+        return None
+
+    def log_message(self, *_):
+        pass
+
+
+def serve():
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return server

@@ -1,0 +1,72 @@
+"""What each released version of the formats stored opens whole.
+
+To add a version, run this file as a program, with the new folder's name.
+"""
+
+import shutil
+import sqlite3
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from moorage.protocol.terminals import UpdateTerminal
+from tests.support import views
+from tests.support.instance import Instance
+from tests.support.workspace import stored_layout
+
+STORED = Path(__file__).with_name("stored")
+PRINTS = r"seq 200; printf '\033[31mred\033[m 世界\n\033]9;Look here\007'; exec cat"
+
+
+def write(target):
+    """Ends in a power cut, so that there is a log as well as a checkpoint."""
+    with tempfile.TemporaryDirectory() as folder:
+        moorage = Instance(folder).start()
+        moorage.set("appearance.font_size", 15)
+        moorage.set("commands.greet", {"argv": ["echo", "{prompt}"]})
+        bare = {"cwd": "/", "inherit": {"PATH": "/usr/bin:/bin"}}
+        names = "slept", "cut"
+        slept, cut = (moorage.new("sh", "-c", PRINTS, name=n, **bare) for n in names)
+        for terminal in (slept, cut):
+            moorage.wait_fact(terminal, "notification")
+        views.split(moorage, slept, cut)
+        moorage.call(UpdateTerminal(slept, intent="Keep this"))
+        moorage.sleep(slept)
+        moorage.run(
+            "run", "greet", "--prompt", "hello", "--wait", "--cwd", "/", env=bare["inherit"]
+        )
+        moorage.restart()
+        moorage.send(cut, "logged\r")
+        moorage.wait_text(cut, "logged\nlogged")
+        moorage.destroy()
+        shutil.copytree(moorage.home.data, target / "data")
+        shutil.copy(moorage.home.config, target)
+    for database in target.rglob("*.db"):
+        sqlite3.connect(database).executescript(
+            "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"
+        ).connection.close()
+
+
+@pytest.mark.parametrize("version", sorted(path.name for path in STORED.glob("*")))
+def test_it_opens(stopped_moorage, version):
+    moorage = stopped_moorage
+    shutil.copytree(STORED / version, moorage.home.state)
+    moorage.start().until(moorage.show("cut").id, lambda t: t.state == "sleeping")
+    printed = "".join(f"{n}\n" for n in range(1, 201)) + "red 世界"
+    assert moorage.read("slept", history=True).rstrip() == printed
+    assert moorage.read("cut", history=True).rstrip() == printed + "\nlogged\nlogged"
+    assert b"31mred" in moorage.read_bytes("slept", format="vt").replace(b"38;5;1m", b"31m")
+    assert moorage.show("slept").intent == "Keep this"
+    assert stored_layout(moorage).tabs[0].root.second.terminal == moorage.show("cut").id
+    assert [notice["text"] for notice in moorage.json("inbox")] == ["Look here"] * 2
+    assert [(run["prompt"], run["outcome"]) for run in moorage.json("runs")] == [("hello", "done")]
+    assert moorage.run("settings", "get", "appearance.font_size").stdout == "15\n"
+    moorage.wake("slept", "again")
+    moorage.wait_text("slept", "red 世界")
+    assert moorage.json("status")["warnings"] == []
+
+
+if __name__ == "__main__":
+    write(STORED / sys.argv[1])
