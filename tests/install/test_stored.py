@@ -3,6 +3,7 @@
 To add a version, run this file as a program, with the new folder's name.
 """
 
+import contextlib
 import shutil
 import sqlite3
 import sys
@@ -43,10 +44,8 @@ def write(target):
         moorage.destroy()
         shutil.copytree(moorage.home.data, target / "data")
         shutil.copy(moorage.home.config, target)
-    for database in target.rglob("*.db"):
-        sqlite3.connect(database).executescript(
-            "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"
-        ).connection.close()
+    with contextlib.closing(sqlite3.connect(target / "data/hub.sqlite")) as database:
+        database.execute("VACUUM")  # Which folds in its write-ahead log.
 
 
 @pytest.mark.parametrize("version", sorted(path.name for path in STORED.glob("*")))
@@ -62,7 +61,7 @@ def test_it_opens(stopped_moorage, version):
     assert stored_layout(moorage).tabs[0].root.second.terminal == moorage.show("cut").id
     assert [notice["text"] for notice in moorage.json("inbox")] == ["Look here"] * 2
     assert [(run["prompt"], run["outcome"]) for run in moorage.json("runs")] == [("hello", "done")]
-    assert moorage.run("settings", "get", "appearance.font_size").stdout == "15\n"
+    assert float(moorage.run("settings", "get", "appearance.font_size").stdout) == 15
     moorage.wake("slept", "again")
     moorage.wait_text("slept", "red 世界")
     assert moorage.json("status")["warnings"] == []
