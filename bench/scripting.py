@@ -25,9 +25,10 @@ def measure(quick: bool) -> list[Row]:
         fleet.in_moorage(count - min(count, 10))
         sessions = fleet.in_tmux(tmux, count)
         fleet.wait_until_idle()
-        # All in one tmux command, which is far quicker than one for each terminal.
-        captures = [w for s in sessions for w in ("capture-pane", "-pJ", "-S-", "-t", s, ";")]
-        grep = f"{shlex.join([*tmux.command, *captures])} | grep -F {NEEDLE}"
+        # All in one tmux command, which is quicker than one for each terminal.
+        script = box.folder / "captures"
+        script.write_text("".join(f"capture-pane -pJ -S- -t '{each}'\n" for each in sessions))
+        grep = f"{shlex.join([*tmux.command, 'source-file', str(script)])} | grep -F {NEEDLE}"
         searches = [moorage, "search", NEEDLE], ["sh", "-c", grep]
         found = [subprocess.check_output(each, env=box.env).count(b"\n") for each in searches]
         assert found == [count, count], found

@@ -5,7 +5,6 @@ REAL_AGENTS may name a folder in which npm has installed them already.
 
 import json
 import os
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -65,27 +64,31 @@ def set_up(moorage, programs, service, folder):
         "projects": {str(folder): {"hasTrustDialogAccepted": True}},
     }
     (moorage.user_home / ".claude.json").write_text(json.dumps(claude))
+    (settings := moorage.user_home / ".claude/settings.json").parent.mkdir()
+    settings.write_text(json.dumps({"permissions": {"defaultMode": "default"}}))
     (codex := moorage.user_home / ".codex").mkdir()
     (codex / "config.toml").write_text(CODEX_CONFIG.format(url=service.url, folder=folder))
 
 
-@pytest.mark.parametrize("typed", [False, True], ids=["launched", "typed"])
-@pytest.mark.parametrize("line", ["claude --permission-mode manual", "codex"])
-def test_prompt_permission_done_sleep_and_wake(stopped_moorage, programs, service, line, typed):
+@pytest.mark.parametrize("typed", [False, True], ids=["run", "typed"])
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_prompt_permission_done_sleep_and_wake(stopped_moorage, programs, service, name, typed):
     moorage, repo = stopped_moorage, Repo.create(stopped_moorage)
     set_up(moorage, programs, service, repo.path)
     moorage.start()
+    task = "--MAKE a file\nwith a second line"
     if typed:
-        moorage.send(terminal := moorage.shell(cwd=repo.path), line + "\r")
+        moorage.send(terminal := moorage.shell(cwd=repo.path), name + "\r")
+        moorage.run("prompt", terminal, "--", task)
     else:
-        terminal = moorage.new(*shlex.split(line), cwd=repo.path)
+        terminal = moorage.run("run", name, f"--prompt={task}", cwd=repo.path).stdout.strip()
 
     def outcome(*arguments):
         done = moorage.run(*arguments, "--timeout", 40, status=None)
         assert done.returncode == 0, f"{done.stderr}\n{moorage.read(terminal)}"
         return done.stdout.split()[0].rstrip(":")
 
-    assert outcome("prompt", terminal, "MAKE a file\nwith a second line", "--wait") == "waiting"
+    assert outcome("wait", terminal, "--agent", "waiting") == "waiting"
     question = moorage.json("answer", terminal)
     assert model_service.COMMAND in question["text"]
     moorage.run("answer", terminal, question["choices"][0]["key"])

@@ -247,3 +247,23 @@ def test_runs_go_on_across_a_new_hub_and_an_ephemeral_prompt_is_not_stored(moora
         assert moorage.call(WaitRun(run.id)).changed_files == ("got",)
     stored = (path for path in moorage.home.state.rglob("*") if path.is_file())
     assert not [path for path in stored if b"a-secret-prompt" in path.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("claude", ["--", "--help me"]),
+        ("codex", ["--", "--help me"]),
+        ("gemini", ["--prompt-interactive=--help me"]),
+        ("opencode", ["--prompt=--help me"]),
+    ],
+)
+def test_an_agent_on_the_path_is_a_command_whose_prompt_is_never_a_flag(repo, name, ending):
+    moorage, folder = repo.instance, repo.instance.folder / f"with-{name}"
+    folder.mkdir()
+    (folder / name).write_text('#!/bin/sh\nprintf "%s\\n" "$@" > arguments\n')
+    (folder / name).chmod(0o755)
+    there = {"cwd": repo.path, "env": {"PATH": f"{folder}:/usr/bin:/bin"}}
+    assert name in [c["name"] for c in moorage.json("commands", **there) if c["source"] == "agent"]
+    moorage.run("run", name, "--prompt=--help me", "--wait", **there)
+    assert repo.read("arguments").splitlines()[-len(ending) :] == ending

@@ -40,6 +40,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     list_flags: Words = ()
     once_flags: Words = ()
     keep_operands: bool = False
+    prompt_args: Words = ()
     new_args: Words = ()
     resume_args: Words = ()
     session_flags: Words = ()

@@ -60,6 +60,9 @@ class ProfileSettings(Section, frozen=True):
     once_flags: Annotated[Words, _about("Flags left out at a wake, such as a prompt.")] = None
     keep_operands: Annotated[bool | None, _about("Its other words are not a prompt.")] = None
 
+    prompt_args: Annotated[
+        Words, _about("Arguments that start it on `{prompt}`. With these it is a Command too.")
+    ] = None
     new_args: Annotated[Words, _about("Arguments that name a new conversation `{session}`.")] = None
     resume_args: Annotated[Words, _about("Arguments that resume `{session}`.")] = None
     session_flags: Annotated[Words, _about("Flags that choose a conversation.")] = None

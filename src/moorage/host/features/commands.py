@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+from moorage.agents import profiles
 from moorage.home.files import write_atomically
 from moorage.host.core import Host
 from moorage.host.features.changes import store_folder
@@ -15,6 +16,7 @@ from moorage.host.terminal import Terminal
 from moorage.protocol import checkouts
 from moorage.protocol.commands import REPO_FILE, Command
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.profiles import ProfileSettings
 from moorage.rpc.channel import Channel
 
 # The shell is told only the file's path, and makes way for the program.
@@ -56,7 +58,15 @@ def install(host: Host) -> None:
 
 
 def _agent_commands(host: Host) -> dict[str, Command]:
-    return {}
+    return {
+        name: Command(
+            argv=(profile.commands[0], *profile.prompt_args),
+            argv_without_prompt=profile.commands[:1],
+            description="Found on the PATH",
+        )
+        for name, profile in profiles.in_force(host.settings.tables(ProfileSettings)).items()
+        if profile.commands and profile.prompt_args
+    }
 
 
 def _installed(commands: dict[str, Command], search_path: str | None) -> dict[str, Command]:
