@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from moorage.client import MoorageError
+from moorage.host.turns import Turns
 from moorage.protocol import terminals as calls
 from moorage.protocol.records import Size
 
@@ -250,3 +251,14 @@ def test_state_and_sockets_are_for_their_owner_alone(moorage):
     for path in state.rglob("*"):
         if not path.is_symlink():
             assert not path.stat().st_mode & 0o077, path
+
+
+def test_floods_rest_in_turn_only_while_another_terminal_is_typed_in():
+    turns = Turns()
+    assert turns.rest_after("flood", 0, 0.001) == 0
+    turns.typed("shell", 10)
+    assert turns.rest_after("shell", 10, 10.001) == 0
+    rests = [turns.rest_after(flood, 10, 10.002) for flood in range(20)]
+    assert rests[:2] == pytest.approx([0.006, 0.014])
+    assert rests[-1] == pytest.approx(0.1)
+    assert turns.rest_after("flood", 12, 12.001) == 0

@@ -184,7 +184,7 @@ async def _end(host: Host, terminal: Terminal) -> None:
     program = host.keeper.programs.get(terminal.id)
     terminal.detach()
     # The screen is frozen, but a program that cannot write its goodbye cannot end politely.
-    sink = Pty(program.fd, lambda _: None, lambda _: None) if program else None
+    sink = Pty(program.fd, lambda _: None, lambda _: None, host.turns) if program else None
     try:
         await terminal.model.settle()
         if program is not None or record.ending == "exited":

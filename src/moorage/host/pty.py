@@ -2,14 +2,15 @@
 
 import asyncio
 import contextlib
+import math
 import os
+import time
 from collections.abc import Callable
 
+from moorage.host.turns import TURN_BYTES, TURN_SECONDS, Turns
 from moorage.keeper.spawn import set_window
 from moorage.protocol.records import Size
 
-# One terminal's turn. Larger batches cost less a byte, but keep the others waiting.
-BATCH_BYTES = 32 << 10
 # After an exit. Bounded, because a background job may still be writing.
 MAX_DRAIN_BYTES = 1 << 20
 MAX_QUEUED_INPUT_BYTES = 64 << 20
@@ -24,35 +25,38 @@ class Pty:
     """`store` gets each read before the next is made; `deliver` then gets the whole batch."""
 
     def __init__(
-        self, master: int, store: Callable[[bytes], None], deliver: Callable[[bytes], None]
+        self,
+        master: int,
+        store: Callable[[bytes], None],
+        deliver: Callable[[bytes], None],
+        turns: Turns,
     ) -> None:
         os.set_blocking(master, False)
         self.unwritten = bytearray()
         self._master = master
         self._store = store
         self._deliver = deliver
+        self._turns = turns
         self._loop = asyncio.get_running_loop()
-        self._reading = self._stopped = self._closed = False
+        self._reading = self._paused = self._resting = self._stopped = self._closed = False
         self._queued_replies = 0
         self._room = asyncio.Event()
         self.resume()
 
     def pause(self) -> None:
-        if self._reading:
-            self._reading = False
-            self._loop.remove_reader(self._master)
+        self._paused = True
+        self._watch_readable()
 
     def resume(self) -> None:
-        if not self._reading and not self._stopped:
-            self._reading = True
-            self._loop.add_reader(self._master, self._read, BATCH_BYTES)
+        self._paused = False
+        self._watch_readable()
 
     def stop_reading(self) -> None:
-        self.pause()
         self._stopped = True
+        self._watch_readable()
 
     def drain(self) -> None:
-        self._read(MAX_DRAIN_BYTES)
+        self._read(MAX_DRAIN_BYTES, math.inf)
 
     def close(self) -> None:
         """Stop using the master. The descriptor itself belongs to the keeper link."""
@@ -100,24 +104,47 @@ class Pty:
         except OSError:
             return None
 
-    def _read(self, budget: int) -> None:
-        chunks = []
-        while budget > 0 and not self._closed:
+    def _watch_readable(self) -> None:
+        wanted = not (self._paused or self._resting or self._stopped)
+        if wanted and not self._reading:
+            self._loop.add_reader(self._master, self._take_turn)
+        elif self._reading and not wanted:
+            self._loop.remove_reader(self._master)
+        self._reading = wanted
+
+    def _rest(self, seconds: float) -> None:
+        """Zero ends a rest."""
+        self._resting = seconds > 0
+        self._watch_readable()
+        if self._resting:
+            self._loop.call_later(seconds, self._rest, 0)
+
+    def _take_turn(self) -> None:
+        began = time.monotonic()
+        has_more = self._read(TURN_BYTES, began + TURN_SECONDS)
+        if has_more and (rest := self._turns.rest_after(self, began, time.monotonic())):
+            self._rest(rest)
+
+    def _read(self, budget: int, deadline: float) -> bool:
+        """True if it stopped for want of bytes or time, and not of output."""
+        chunks, has_more = [], False
+        while not has_more and not self._closed:
             try:
-                chunk = os.read(self._master, BATCH_BYTES)
+                chunk = os.read(self._master, TURN_BYTES)
             except BlockingIOError:
                 break
             except OSError:
                 chunk = b""
             if not chunk:
-                self.pause()
-                self._loop.call_later(REOPEN_POLL_SECONDS, self.resume)
+                self._rest(REOPEN_POLL_SECONDS)
                 break
             self._store(chunk)
             chunks.append(chunk)
             budget -= len(chunk)
+            has_more = budget <= 0 or time.monotonic() >= deadline
         if chunks:
             self._deliver(b"".join(chunks))
+        return has_more
 
     def _write(self) -> bool:
         """True once nothing is left."""

@@ -100,6 +100,7 @@ class Terminal:
         """Queue input. A caller with much to write awaits `pty.room()` in between."""
         self.live_pty().write(data)
         self.last_input_at = time.monotonic()
+        self._context.turns.typed(self.pty, self.last_input_at)
         self._context.typed.emit(self, data)
 
     def foreground_group(self) -> int | None:
@@ -137,7 +138,7 @@ class Terminal:
         self.model.run(apply, applied, needs="screen")
 
     def attach(self, master: int) -> None:
-        self.pty = Pty(master, self.journal.append, self.model.feed)
+        self.pty = Pty(master, self.journal.append, self.model.feed, self._context.turns)
         self.observe(size=self.pty.size() or self.observed.size)  # The record may be behind.
 
     def detach(self) -> None:
