@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from moorage.agents.profiles import shipped
 from tests.agents import model_service
 from tests.support.repo import Repo
 
@@ -64,8 +65,6 @@ def set_up(moorage, programs, service, folder):
         "projects": {str(folder): {"hasTrustDialogAccepted": True}},
     }
     (moorage.user_home / ".claude.json").write_text(json.dumps(claude))
-    (settings := moorage.user_home / ".claude/settings.json").parent.mkdir()
-    settings.write_text(json.dumps({"permissions": {"defaultMode": "default"}}))
     (codex := moorage.user_home / ".codex").mkdir()
     (codex / "config.toml").write_text(CODEX_CONFIG.format(url=service.url, folder=folder))
 
@@ -76,9 +75,11 @@ def test_prompt_permission_done_sleep_and_wake(stopped_moorage, programs, servic
     moorage, repo = stopped_moorage, Repo.create(stopped_moorage)
     set_up(moorage, programs, service, repo.path)
     moorage.start()
+    flags = ["--permission-mode", "manual"] * (name == "claude")
+    moorage.set(f"agent.{name}.prompt_args", [*flags, *shipped()[name]["prompt_args"]])
     task = "--MAKE a file\nwith a second line"
     if typed:
-        moorage.send(terminal := moorage.shell(cwd=repo.path), name + "\r")
+        moorage.send(terminal := moorage.shell(cwd=repo.path), " ".join([name, *flags]) + "\r")
         moorage.run("prompt", terminal, "--", task)
     else:
         terminal = moorage.run("run", name, f"--prompt={task}", cwd=repo.path).stdout.strip()

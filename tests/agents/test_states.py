@@ -148,3 +148,11 @@ def test_a_stall_is_noticed_though_the_screen_was_read_after_the_last_output():
     machine.printed(1)
     machine.advance(1.1, screen)
     assert machine.due() == pytest.approx(1 + settings.stall_seconds, abs=0.1)
+
+
+def test_words_given_to_a_menu_without_numbers_pick_nothing(agents):
+    menu = "\x1b[?2004h\x1b]7501;state=blocked:app=menu\x1b\\Delete it?\r\n❯ Yes\r\n  no"
+    recorder = agents.instance.recorder(menu)
+    agents.until(recorder.id, "waiting")
+    assert "took no text" in agents.instance.refusal("answer", recorder.id, "no")
+    assert b"\r" not in recorder.received()

@@ -217,12 +217,14 @@ class Machine:
             self._pending = None
             if found.state == "waiting" and looked:
                 self._follow_question(found, now)
-        elif found.state == "working":
+        elif found.state == "working" or (
+            found.state == "waiting" and looked and self._sight and self._sight.shows == "dialog"
+        ):
             self._enter(found, now)
         elif self._pending is None or self._pending[0] != found.state:
-            # A screen can be caught between two pictures.
+            # A screen can be caught between two pictures, and a dialog can follow its report.
             guessed = found.source in ("screen", "process")
-            held = found.state != "waiting" and (memory.in_turn or guessed)
+            held = found.state == "waiting" or memory.in_turn or guessed
             # A screen has looked like this since it last changed.
             start = min(now, self._output_at) if looked else now
             hold = self.settings.settle_seconds if held else 0 if looked else LOOK_AFTER_SECONDS

@@ -12,7 +12,7 @@ export function Question({ notice, terminal }: { notice: Notice; terminal: Termi
   const online = reachable(location);
   const { value: question, reload } = useAsync(
     () => call("agent.question", { terminal: id }),
-    [notice.id, agent?.since, online],
+    [notice.id, agent?.since, terminal.busy, online],
   );
   if (!question || !online) return <p class="notice-text">{bodyOf(notice)}</p>;
 

@@ -20,6 +20,7 @@ PASTE_SECONDS = 0.3
 ENTERS = 3
 KEY_GAP_SECONDS = 0.05
 ANSWER_SECONDS = 2.0
+ECHO_CHARS = 12
 # With no event to wait for, such as for an agent that has yet to start, the screen is read again.
 RECHECK_SECONDS = 0.2
 # A shell that has printed nothing for this long is not about to start an agent.
@@ -158,7 +159,14 @@ async def _answer(tracker: Tracker, asked: Question, answer: str) -> None:
     terminal, machine = tracker.terminal, tracker.machine
     if not asked.choices:
         _check_text(answer)
+        start, before = answer.strip()[:ECHO_CHARS], await tracker.look()
         await _paste(terminal, answer)
+        # In a menu without numbers, Enter would pick whatever its cursor is on.
+        deadline = time.monotonic() + ANSWER_SECONDS
+        while (await tracker.look()).count(start) <= before.count(start):
+            if time.monotonic() > deadline:
+                raise MoorageError("conflict", "it took no text; answer in the terminal itself")
+            await asyncio.sleep(KEY_GAP_SECONDS)
         if (now := await _open_question(tracker)) is not None and not now.choices:
             await _press(terminal, "enter")
         return
