@@ -1,9 +1,14 @@
 """An agent's state, and prompts and answers for it, with the real host and a fake agent."""
 
-import pytest
+import math
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from moorage.agents import sight
 from moorage.agents.machine import Machine, Memory
-from moorage.agents.profiles import in_force
+from moorage.agents.profiles import in_force, shipped
 from moorage.protocol.agents import AgentSettings, Answer, GetQuestion, Prompt
 from moorage.protocol.errors import MoorageError
 
@@ -156,3 +161,35 @@ def test_words_given_to_a_menu_without_numbers_pick_nothing(agents):
     agents.until(recorder.id, "waiting")
     assert "took no text" in agents.instance.refusal("answer", recorder.id, "no")
     assert b"\r" not in recorder.received()
+
+
+def test_a_tall_dialog_is_read_from_its_top():
+    body = ["Run this?", *(f"  step {n}" for n in range(15)), "❯ Yes", "  No", "enter to confirm"]
+    screen = "\n".join(["Said earlier", "─" * 40, *body])
+    question = sight.read(in_force({})["claude"], screen).question
+    assert question.split("\n") == [line.strip() for line in body]
+
+
+FIELDS = st.dictionaries(
+    st.sampled_from(["state", "id", "kind", "msg"]),
+    st.sampled_from(["idle", "working", "blocked", "done", "error", "clear"]) | st.text(),
+)
+
+
+@given(st.lists(FIELDS | st.binary() | st.text(), max_size=30), st.sampled_from(sorted(shipped())))
+def test_any_reports_keys_and_screens_give_a_state_and_let_the_timer_rest(events, name):
+    machine, screen = Machine(in_force({})[name], AgentSettings(), Memory(), 0), ""
+    for now, event in enumerate(events):
+        if isinstance(event, dict):
+            machine.reported(event, now)
+        elif isinstance(event, bytes):
+            machine.typed(event, now)
+        else:
+            machine.printed(now)
+            screen = event
+        machine.advance(now, screen if machine.wants_screen(now) else None)
+    for _ in range(5):
+        if (now := max(machine.due(), len(events))) < math.inf:
+            machine.advance(now, screen if machine.wants_screen(now) else None)
+    assert machine.due() == math.inf
+    assert machine.memory.state == machine.finding().state

@@ -1,5 +1,6 @@
 """Hidden views going down the ladder, and coming back."""
 
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from moorage.protocol.views import Costs
@@ -52,7 +53,8 @@ def test_of_fifty_terminals_only_the_visible_and_warm_have_views(tidy_moorage, o
     app.wait_text(editor, r"^underneath\n\$$")
 
 
-SCRIPT = "\a\x1b]2;title\a\x1b]9;ping\a\x1b]777;notify;head;body\a\x1b]9;4;1;50\a\x1b]2;last\a"
+SCRIPT = "\a\x1b]2;title\a\x1b]9;ping\a\x1b]777;notify;head;body\a\x1b]9;4;1;50\a"
+SCRIPT += "https://git.example/a/b/pull/7 \x1b]7501;state=working:app=some\a"
 
 
 def test_the_facts_are_the_same_on_every_rung(tidy_moorage, open_app):
@@ -64,13 +66,19 @@ def test_the_facts_are_the_same_on_every_rung(tidy_moorage, open_app):
 
     def facts_of(recorder):
         recorder.print(SCRIPT)
-        moorage.wait_fact(recorder.id, "title", title="last")
+        moorage.wait_fact(recorder.id, "agent", state="working")
+        recorder.print("\x1b]7501;state=done:app=some\a")
+        moorage.wait_fact(recorder.id, "attention", reason="done")
+        moorage.sleep(recorder.id)
+        moorage.wake(recorder.id, "again")
+        recorder.print("\x1b]2;woken\a")
+        moorage.wait_fact(recorder.id, "title", title="woken")
         app.open(recorder.id)
-        return [(f.kind, f.title, f.text, f.percent) for f in moorage.facts(recorder.id)]
+        return [replace(f, seq=0, terminal="", at=0) for f in moorage.facts(recorder.id)]
 
     app.open(visible.id)
     expected = facts_of(visible)
-    assert {fact[0] for fact in expected} >= {"bell", "title", "notification", "progress"}
+    assert {fact.kind for fact in expected} >= {"bell", "notification", "progress", "link"}
     app.open(parked.id)
     app.open(background.id)
     expect(diagnosis(app, parked.id)).to_contain_text("parked it is not among the last 1 tabs")
@@ -193,6 +201,10 @@ def test_the_page_is_level_after_500_cycles_of_park_and_reveal(tidy_moorage, ope
         return memory, counters["nodes"], counters["jsEventListeners"]
 
     memory, nodes, listeners = after(50)
+    for terminal in ids * 5:
+        moorage.sleep(terminal)
+        app.open(terminal)
+        moorage.wake(terminal, "again")
     later = after(450)
     print(memory, nodes, listeners, later)
     # One view is some 200 nodes, 60 listeners and 500 kB.

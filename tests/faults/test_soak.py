@@ -23,6 +23,7 @@ READINGS = 6 if MINUTES >= 1 else 2
 STANDING = 8
 BUSY = (
     r"seq 3000; printf '\033]2;title %s\007\007\033]9;note %s\007' $RANDOM $RANDOM;"
+    r" printf '\033]7501;state=%s:app=a\007' working done; echo https://git.example/a/b/pull/$RANDOM;"
     " date >file; cd ..; cd - >/dev/null; echo done-$((1+{}))"
 )
 

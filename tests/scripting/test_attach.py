@@ -5,8 +5,14 @@ import subprocess
 
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from moorage.cli.attach import streams
 from moorage.protocol.records import Size
+from moorage.screen import Reply
+from tests.screen.generated import generated_stream
+from tests.screen.judge import new_screen
 from tests.support.instance import wait_until
 
 MODES = "#{alternate_on}#{mouse_any_flag}#{keypad_cursor_flag}#{cursor_flag}"
@@ -130,3 +136,11 @@ def test_the_picker_puts_a_waiting_agent_first(tmux, agents):
     tmux.wait_text("enter to select")
     tmux("send-keys", "2")
     tmux.wait_text("Answered: No")
+
+
+@given(st.integers(0, 10**9), st.integers(1, 40))
+def test_nothing_that_goes_out_can_be_answered_however_it_is_cut(seed, step):
+    data = b"".join(each for each in generated_stream(seed).steps if isinstance(each, bytes))
+    output = streams.Output()
+    shown = b"".join(output.shown(data[at : at + step]) for at in range(0, len(data), step))
+    assert not [effect for effect in new_screen().feed(shown) if isinstance(effect, Reply)]

@@ -213,13 +213,12 @@ class Machine:
 
     def _decide(self, now: float, *, looked: bool) -> None:
         memory, found = self.memory, self.finding()
+        drawn = looked and self._sight is not None and self._sight.shows == "dialog"
         if found.state == memory.state:
             self._pending = None
             if found.state == "waiting" and looked:
                 self._follow_question(found, now)
-        elif found.state == "working" or (
-            found.state == "waiting" and looked and self._sight and self._sight.shows == "dialog"
-        ):
+        elif found.state == "working" or (found.state == "waiting" and drawn):
             self._enter(found, now)
         elif self._pending is None or self._pending[0] != found.state:
             # A screen can be caught between two pictures, and a dialog can follow its report.

@@ -10,7 +10,8 @@ from moorage.protocol.agents import Choice
 LINES = 50
 # A menu or a sign of work further up than this is part of what was said.
 BOTTOM_LINES = 14
-MAX_QUESTION_LINES = 12
+MAX_QUESTION_LINES = 24
+UNFRAMED_LINES = 12
 MAX_LINE_CHARS = 300
 
 _FRAME = " │┃║\u00a0"
@@ -90,7 +91,8 @@ def _question(rows: list[str], profile: Profile) -> str:
     """The dialog's own lines: those under its frame's top, or else from its first words."""
     rows = rows[-MAX_QUESTION_LINES:]
     rules = [n for n, row in enumerate(rows) if _RULE.search(row[:12]) and row[0] not in _FRAME]
-    starts = [n for n, row in enumerate(rows) if last_match(profile.screen_waiting, row)]
+    near = range(len(rows))[-UNFRAMED_LINES:]
+    starts = [n for n in near if last_match(profile.screen_waiting, rows[n])]
     start = rules[-1] if rules else starts[0] if starts else max(0, len(rows) - 3)
     kept = (row.strip(_FRAME) for row in rows[start:] if not _DRAWING.fullmatch(row))
     return "\n".join(re.sub(r"\s{2,}", "  ", line)[:MAX_LINE_CHARS] for line in kept)

@@ -115,12 +115,12 @@ function Row({ notice }: { notice: Notice }) {
       tabIndex={0}
       onKeyDown={onKeyDown}
     >
-      <div class="row">
+      <div class="notice-head row">
         <Badge tone={TONES[notice.kind]}>{HEADLINES[notice.kind]}</Badge>
         <button type="button" class="link-button truncate" onClick={() => openTerminal(id)}>
           {terminalLabel(terminal)}
         </button>
-        <span class="grow truncate muted">
+        <span class="notice-where grow truncate muted">
           {[whereIs(terminal), intent].filter(Boolean).join(" — ")}
         </span>
         <CacheCountdown terminal={terminal} />
@@ -140,7 +140,7 @@ function Row({ notice }: { notice: Notice }) {
         <Question notice={notice} terminal={terminal} />
       ) : (
         <>
-          {bodyOf(notice) && <p class="notice-text">{bodyOf(notice)}</p>}
+          {bodyOf(notice) && <p class="notice-text brief">{bodyOf(notice)}</p>}
           {agent?.state === "idle" && <NextPrompt terminal={terminal} />}
         </>
       )}
