@@ -15,7 +15,16 @@ from bench.report import Row, table
 FOLDER = Path(__file__).parent
 RESULTS = FOLDER / "results.json"
 PAGE = FOLDER.parent / "docs" / "performance.md"
-GROUPS = ("throughput", "latency", "browser", "idle", "agents", "scripting", "remote")
+GROUPS = (
+    "throughput",
+    "latency",
+    "browser",
+    "browser_memory",
+    "idle",
+    "agents",
+    "scripting",
+    "remote",
+)
 MISSING_STATUS = 3
 
 

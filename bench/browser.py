@@ -1,10 +1,10 @@
-"""What the user sees in Chromium: a flood, Ctrl-C, a reveal, and the browser's memory."""
+"""What the user sees in Chromium: a flood, Ctrl-C, and a reveal."""
 
 import time
 
 from playwright.sync_api import Browser, Page
 
-from bench import browser_memory, pages, peers, workloads
+from bench import pages, peers, workloads
 from bench.pages import LAST_LINE, until_painted
 from bench.report import Row, Target
 from moorage.protocol.records import Size
@@ -19,8 +19,7 @@ SAME = Target("ratio", 1.1)
 
 def measure(quick: bool) -> list[Row]:
     with pages.chromium() as chromium:
-        rows = [*floods(chromium, quick), *reveals(chromium, quick)]
-    return [*rows, *browser_memory.rows(quick)]
+        return [*floods(chromium, quick), *reveals(chromium, quick)]
 
 
 def floods(chromium: Browser, quick: bool) -> list[Row]:

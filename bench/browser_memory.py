@@ -24,8 +24,8 @@ LADDER_OFF = {"parking": False, "background_after_seconds": 0}
 LEVEL = Target("ratio", 1.1)
 
 
-def rows(quick: bool, counts: tuple[int, int] = (200, 1000)) -> list[Row]:
-    some, many = (VISIBLE + 1, VISIBLE + 2) if quick else counts
+def measure(quick: bool) -> list[Row]:
+    some, many = (VISIBLE + 1, VISIBLE + 2) if quick else (200, 1000)
     at_once = {"park_after_seconds": 0.1, "warm_tabs": 0, "keep_last_left": False}
     (few, more), sent = visit((some, many), at_once if quick else {}, quick)
     (unladdered,), _ = visit((some,), LADDER_OFF, quick)

@@ -89,7 +89,9 @@ def ttyd(box: Instance, *argv: object) -> str:
     options = ["-W", "-i", "127.0.0.1", "-p", "0", "-t", f"scrollback={HISTORY}"]
     with log.open("w") as output:
         command = [program("ttyd"), *options, *map(str, argv)]
-        server = subprocess.Popen(command, env=box.env, stdout=output, stderr=output)
+        server = subprocess.Popen(
+            command, env=box.env, cwd=box.user_home, stdout=output, stderr=output
+        )
     server.returncode = 0  # The sandbox ends it.
     port = wait_until(lambda: re.search(r"Listening on port: (\d+)", log.read_text()))[1]
     return f"http://127.0.0.1:{port}"

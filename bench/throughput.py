@@ -34,7 +34,7 @@ Start = Callable[..., object]
 
 
 def measure(quick: bool) -> list[Row]:
-    size, rounds = (200_000, 1) if quick else (30_000_000, 7)
+    size, rounds = (200_000, 1) if quick else (30_000_000, 5)
     kinds = {"coloured log": workloads.log_lines(), "CJK and emoji": workloads.cjk_lines()}
     if workloads.RECORDINGS.exists():
         kinds |= {"vim": workloads.vim_screens(), "agents": workloads.agent_screens()}

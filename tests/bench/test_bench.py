@@ -1,8 +1,10 @@
 """The benchmarks run. What they measure is not asserted: on a busy machine it means nothing."""
 
+import signal
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
@@ -17,11 +19,15 @@ MISSING_STATUS = 3
 @pytest.mark.parametrize("group", sorted(GROUPS))
 def test_a_quick_run_prints_its_rows(group):
     command = [sys.executable, "-m", "bench", group, "--quick"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    if done.returncode == MISSING_STATUS:
-        pytest.skip(done.stderr.strip())
-    assert done.returncode == 0, done.stderr
-    assert len(done.stdout.strip().splitlines()) > 2
+    with subprocess.Popen(command, cwd=ROOT, stdout=PIPE, stderr=PIPE, text=True) as bench:
+        try:
+            output, errors = bench.communicate()
+        finally:
+            bench.send_signal(signal.SIGINT)  # After a timeout, it ends what it has started.
+    if bench.returncode == MISSING_STATUS:
+        pytest.skip(errors.strip())
+    assert bench.returncode == 0, errors
+    assert len(output.strip().splitlines()) > 2
 
 
 @pytest.mark.parametrize(

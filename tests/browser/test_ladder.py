@@ -98,6 +98,8 @@ def test_a_trim_loses_no_history_and_waits_for_the_reader(tidy_moorage, open_app
     recorder = moorage.recorder()
     app = open_app(moorage)
     app.open(recorder.id)
+    app.type("x")  # The pane gives the terminal its size now, and not halfway through.
+    recorder.received(b"x")
     recorder.print(numbered(2000) + "\x1b[2;40r\x1b[40Hend")
     app.wait_text(recorder.id, "end")
     views.mark_xterm(app, recorder.id)
@@ -190,6 +192,10 @@ def test_the_page_is_level_after_500_cycles_of_park_and_reveal(tidy_moorage, ope
     chromium = app.page.context.new_cdp_session(app.page)
 
     def after(cycles):
+        for terminal in ids * (cycles // 100 + 1):
+            moorage.sleep(terminal)
+            app.open(terminal)
+            moorage.wake(terminal, "again")
         app.page.evaluate(CYCLE, [ids, cycles])
         wait_watched(moorage, ids[1])
         for _ in range(2):
@@ -201,10 +207,6 @@ def test_the_page_is_level_after_500_cycles_of_park_and_reveal(tidy_moorage, ope
         return memory, counters["nodes"], counters["jsEventListeners"]
 
     memory, nodes, listeners = after(50)
-    for terminal in ids * 5:
-        moorage.sleep(terminal)
-        app.open(terminal)
-        moorage.wake(terminal, "again")
     later = after(450)
     print(memory, nodes, listeners, later)
     # One view is some 200 nodes, 60 listeners and 500 kB.

@@ -74,7 +74,10 @@ def test_a_revealed_view_matches_one_never_hidden_pixel_for_pixel(tidy_moorage, 
         last = r"VISUAL LINE"
     else:
         (moorage.folder / "table").write_text(wide_table())
-        moorage.send(terminal, f"cat {moorage.folder}/table; printf '%s.' done; sleep 999\r")
+        # In halves, each too small for a slow page to skip.
+        moorage.send(terminal, f"head -300 {moorage.folder}/table; echo half-$?\r")
+        watching.wait_text(terminal, "half-0")
+        moorage.send(terminal, f"tail -300 {moorage.folder}/table; printf %s. done; sleep 999\r")
         last = r"done\."
     watching.wait_text(terminal, last)
     returning.open(terminal)

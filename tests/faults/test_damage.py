@@ -46,7 +46,7 @@ def test_any_bytes_are_read_or_called_damaged(data):
         formats.checkpoint_part(formats.CHECKPOINT_MAGIC + data, Part.PORTABLE)
 
 
-@given(st.tuples(st.binary(), st.binary(), st.binary()), st.data())
+@given(st.tuples(*[st.binary()] * len(Part)), st.data())
 def test_a_checkpoint_with_a_wrong_byte_never_gives_wrong_content(parts, data):
     stored = bytearray(formats.encode_checkpoint(HEADER, parts))
     assert tuple(formats.checkpoint_part(bytes(stored), part) for part in Part) == parts

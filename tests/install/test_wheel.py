@@ -61,11 +61,12 @@ def test_an_upgrade_keeps_programs_screens_and_an_open_page(wheel, stopped_moora
     moorage.set("terminal.compact_after_seconds", 0.1)
     stored = moorage.recorder("".join(f"\x1b[3{n % 8}m{n}\r\n" for n in range(500)) + "stored")
     watched, pids = moorage.shell(name="watched"), moorage.pids()
+    moorage.wait_text(stored.id, "stored")
+    moorage.wait_paged_out(stored.id)
     app = open_app(moorage, url=url).online()
     app.open(watched)
     app.type("echo before-$$\n")
     shell_pid = re.search(r"before-(\d+)", app.wait_text(watched, r"before-\d+"))[1]
-    moorage.wait_paged_out(stored.id)
     before = moorage.read_bytes(stored.id, format="vt", history=True)
 
     install(wheel)

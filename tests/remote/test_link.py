@@ -14,7 +14,7 @@ def test_an_agent_works_through_a_lost_link_and_its_notice_comes_once(machine, a
     moorage, gate = machine.moorage, machine.home / f"gate-{fault}"
     terminal, local = agents.idle(location="far"), moorage.shell()
     os.mkfifo(gate)
-    moorage.run("prompt", terminal, f"run cat {gate}; ask Go on?")
+    moorage.run("prompt", terminal, f"hello; run cat {gate}; ask Go on?")
     pid = moorage.show(terminal).pid
     launches = (machine.home / ".fake-agent/launches.jsonl").read_text()
 

@@ -63,7 +63,7 @@ def test_the_command_line_runs_lists_shows_and_reviews(repo):
         "reviewed\nchanged   1 file +1 -0\n  sub/got"
         in moorage.run("runs", "show", terminal).stdout
     )
-    failing = repo.python_command("exit(3)")
+    failing = repo.python_command("raise SystemExit(3)")
     assert "exit status 3" in moorage.refusal("run", failing, "--wait", cwd=repo.path)
 
 

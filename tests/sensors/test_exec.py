@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from moorage.client import MoorageError
 from moorage.host.shell.lines import MAX_LINE_BYTES, Transcript, command_line
 from moorage.protocol.sensors import Exec
+from tests.support.instance import wait_until
 
 AWKWARD = [
     "a b",
@@ -68,6 +69,7 @@ def test_output_and_status_are_the_commands_own(m, shell, tmp_path):
 
 def test_it_never_types_into_a_line_that_is_begun(m, shell):
     run(m, shell, "true")
+    wait_until(lambda: m.facts(shell, "prompt")[-1].mark in ("prompt", "input"))
     m.send(shell, "echo mine")
     with pytest.raises(MoorageError, match="something is typed at the prompt"):
         run(m, shell, "echo ours")

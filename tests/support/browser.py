@@ -23,6 +23,10 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # Headless, nobody sees the address bar, and each window would start renderers for it.
+    "--disable-features=PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PaintHolding,"
+    "HttpsUpgrades,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,"
+    "PreconnectToSearch,LensOverlay",
     # Software WebGL, for the tests that ask for it.
     "--enable-unsafe-swiftshader",
 ]

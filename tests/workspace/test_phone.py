@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from moorage.protocol.records import DEFAULT_SIZE
 from tests.support.views import split
 from tests.support.workspace import PHONE, button, expect_panes, row
 
@@ -17,7 +18,7 @@ def test_one_terminal_at_a_time_with_a_key_bar(workspace, open_app):
     expect_panes(app, program.id)
     app.wait_text(program.id, "ready")
     app.check_accessibility()
-    assert program.resizes() == []
+    assert workspace.show(other).size == DEFAULT_SIZE, "only a terminal that was tapped is resized"
 
     for key in ("Esc", "Tab", "Shift+Tab", "Up", "Ctrl", "Ctrl+C", "Ctrl", "Left", "Enter"):
         button(app, key).tap()

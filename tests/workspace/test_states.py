@@ -78,10 +78,10 @@ def test_stopped_then_back_with_everything_asleep(moorage, open_app):
 def test_a_warning_shows_until_it_is_dismissed(stopped_moorage, open_app):
     moorage = stopped_moorage.start()
     moorage.run("stop", "--all")
-    for database in moorage.home.state.glob("*.db*"):
+    for database in moorage.home.data.glob("hub.sqlite*"):
         database.write_bytes(b"not a database" * 100)
     app = open_app(moorage.start())
-    expect(warning := app.page.locator(".banner")).to_contain_text("set aside")
+    expect(warning := app.page.locator(".banner")).to_contain_text("database was damaged")
     app.check_accessibility()
     button(app, "Dismiss").click()
     expect(warning).to_have_count(0)

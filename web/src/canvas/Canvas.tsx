@@ -5,6 +5,7 @@ import { activeId, opened, openTerminal } from "../app/navigation";
 import { DIRECTIONS } from "../layout/actions";
 import { collection, connection } from "../link";
 import { runAction } from "../shortcuts/keys";
+import { focusTerminal } from "../terminal";
 import { Button, trackDrag, useSize } from "../ui";
 import "./canvas.css";
 import { overlaps, pan, sight, zoomAt } from "./policy";
@@ -64,7 +65,9 @@ export function Canvas() {
   useLayoutEffect(() => void (online && placeNewTiles()), [authored, online]);
   useLayoutEffect(() => {
     screen.value = size;
-    if (size.width && !camera.peek().zoom) fitAll();
+    if (!size.width || camera.peek().zoom) return;
+    fitAll();
+    if (!previewing.peek()) focusTerminal(activeId.peek()!);
   }, [size]);
   useLayoutEffect(() => {
     const wanted = opened.value;

@@ -8,7 +8,6 @@ from collections import deque
 import msgspec
 
 from moorage.host.core import Host
-from moorage.host.memory import return_free_memory
 from moorage.host.search.messages import Job, Setup
 from moorage.host.search.process import Searcher
 from moorage.host.storage.formats import Damaged
@@ -16,6 +15,7 @@ from moorage.host.terminal import Terminal
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.search import Found, SearchHost, SearchSettings, trimmed
 from moorage.rpc.channel import Channel
+from moorage.rpc.memory import return_free_memory
 from moorage.rpc.tasks import together
 from moorage.screen import Screen, Unsaveable
 

@@ -132,8 +132,9 @@ class Journal:
                 history_rows=clone.history_rows,
             )
             parts = (saved.head, saved.history, clone.snapshot(None), plain_text(saved).encode())
-        self._shelf.put(CHECKPOINT, formats.encode_checkpoint(header, parts))
-        self._header, self._inherited = header, []
+        self._shelf.put(CHECKPOINT, stored := formats.encode_checkpoint(header, parts))
+        # As it was stored, which is with the lengths of its parts.
+        self._header, self._inherited = formats.decode_checkpoint_header(stored)[0], []
         for number in self._logs():
             if number < generation:
                 self._shelf.delete(f"log.{number}")

@@ -18,6 +18,7 @@ from moorage.rpc.callee import Callee, unexpected
 from moorage.rpc.caller import Caller
 from moorage.rpc.channel import Channel
 from moorage.rpc.link import Link, Port
+from moorage.rpc.memory import return_free_memory
 from moorage.rpc.signal import Signal
 
 QUIT_SECONDS = 30.0
@@ -95,6 +96,7 @@ class Machine:
                 )
                 link.swelled.connect(lambda: self._check_memory(link))
                 made.set_result(link)
+                self._hub.tasks.start(asyncio.to_thread(return_free_memory))  # Of an install.
                 await link.run(session.reader)
         except MoorageError as error:
             failure = error

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from moorage.host.core import Host
 from moorage.host.features.upkeep.policy import Resident, next_step
-from moorage.host.memory import return_free_memory
 from moorage.host.terminal import Terminal
 from moorage.protocol.settings import TerminalSettings
 from moorage.protocol.views import Cost, Costs
 from moorage.rpc.channel import Channel
+from moorage.rpc.memory import return_free_memory
 from moorage.screen import Screen
 
 TICK_SECONDS = 1.0
