@@ -18,6 +18,8 @@ MAX_QUEUED_INPUT_BYTES = 64 << 20
 MAX_QUEUED_REPLY_BYTES = 1 << 20
 # The master reports an error while nobody has the tty open, and gives no event when that changes.
 REOPEN_POLL_SECONDS = 0.25
+# A turn that starts with less than this has had it all, and asking again would only cost time.
+TRICKLE_BYTES = 1 << 10
 _WRITE_BYTES = 64 << 10
 
 
@@ -140,6 +142,8 @@ class Pty:
                 break
             self._store(chunk)
             chunks.append(chunk)
+            if deadline < math.inf and len(chunks) == 1 and len(chunk) < TRICKLE_BYTES:
+                break
             budget -= len(chunk)
             has_more = budget <= 0 or time.monotonic() >= deadline
         if chunks:

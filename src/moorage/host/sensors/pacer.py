@@ -6,6 +6,9 @@ from collections.abc import Callable, Coroutine
 
 from moorage.rpc.tasks import Tasks
 
+# The loop's clock is coarse, so one and the same time can look a little sooner at each asking.
+SLACK_SECONDS = 0.002
+
 
 class Pacer:
     """Runs `work` by the earliest time asked for, never twice at once. Idle, it has no timer."""
@@ -21,7 +24,7 @@ class Pacer:
 
     def within(self, seconds: float) -> None:
         due = self._loop.time() + seconds
-        if due < self._due and not self._stopped:
+        if due < self._due - SLACK_SECONDS and not self._stopped:
             self._due = due
             self._arm()
 

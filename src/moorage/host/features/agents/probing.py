@@ -57,7 +57,9 @@ def current_session(pid: int, profile: Profile, env: dict[str, str], folder: Pat
         agent = psutil.Process(pid)
         if found := _named_by(agent, profile, env):
             return found
-        for child in agent.children():  # Some agents are a script in front of the real program.
+        for child in _direct_children(
+            agent
+        ):  # Some agents are a script in front of the real program.
             with contextlib.suppress(psutil.Error, OSError):
                 if os.getpgid(child.pid) == os.getpgid(pid) and (
                     found := _named_by(child, profile, env)
@@ -141,10 +143,24 @@ def _session_members(session: int) -> set[psutil.Process]:
     return members
 
 
+def _direct_children(parent: psutil.Process) -> list[psutil.Process]:
+    """psutil reads every process of the machine for this. Linux can just say."""
+    lists = list(Path(f"/proc/{parent.pid}/task").glob("*/children"))
+    if not lists:
+        return parent.children()
+    found = []
+    for path in lists:
+        with contextlib.suppress(OSError):
+            for pid in path.read_bytes().split():
+                with contextlib.suppress(psutil.Error):
+                    found.append(psutil.Process(int(pid)))
+    return found
+
+
 def _children(pid: int, *, but_group: int) -> list[psutil.Process]:
     found = []
     with contextlib.suppress(psutil.Error):
-        for child in psutil.Process(pid).children():
+        for child in _direct_children(psutil.Process(pid)):
             with contextlib.suppress(OSError):
                 if os.getpgid(child.pid) not in (but_group, pid):
                     found.append(child)

@@ -1,4 +1,4 @@
-"""Looking after the screens in memory: activity, syncs, checkpoints and compaction.
+"""Looking after the screens in memory: syncs, checkpoints and compaction.
 
 The timer runs only while some screen is in memory, so idle terminals cost no CPU at all.
 """
@@ -19,8 +19,6 @@ from moorage.screen import Screen
 TICK_SECONDS = 1.0
 # With the time that a sync takes, this keeps a power cut's loss under five seconds.
 SYNC_EVERY_TICKS = 3
-BUSY_SECONDS = 3.0
-ACTIVITY_REFRESH_SECONDS = 15.0
 # A longer log would take over a second to replay.
 CHECKPOINT_AFTER_BYTES = 32 << 20
 RETRY_STORAGE_SECONDS = 5.0
@@ -43,7 +41,6 @@ class _Care:
 def install(host: Host) -> None:
     upkeep = _Upkeep(host)
     host.loaded.connect(upkeep.take_on)
-    host.output.connect(upkeep.note_output)
     host.resized.connect(lambda terminal, _: upkeep.note_inflated(terminal))
     host.removed.connect(upkeep.drop)
     host.router.add(Costs, upkeep.costs)
@@ -69,10 +66,6 @@ class _Upkeep:
         self._freed = True
         self._wanted.set()
 
-    def note_output(self, terminal: Terminal, _: bytes) -> None:
-        if not terminal.observed.busy and terminal.observed.running:
-            terminal.observe(busy=True, last_activity_at=time.time())
-
     def note_inflated(self, terminal: Terminal) -> None:
         if care := self._cared.get(terminal.id):
             care.compressed, care.grew_at = False, time.monotonic()
@@ -85,7 +78,6 @@ class _Upkeep:
             tick += 1
             uncompressed = sum(not care.compressed for care in self._cared.values())
             for care in list(self._cared.values()):
-                self._refresh_activity(care.terminal)
                 if tick % SYNC_EVERY_TICKS == 0:
                     for name in care.terminal.journal.take_unsynced():
                         self._host.syncer.submit(care.terminal.shelf.sync, name)
@@ -103,15 +95,6 @@ class _Upkeep:
         for terminal in list(self._host.terminals.values()):
             if terminal.journal.needs_replay and terminal.id in self._host.terminals:
                 await self._store(terminal, page_out=terminal.id not in self._host.viewers)
-
-    def _refresh_activity(self, terminal: Terminal) -> None:
-        observed, quiet_for = terminal.observed, time.monotonic() - terminal.last_output_at
-        if observed.busy:
-            at = time.time() - quiet_for
-            if quiet_for >= BUSY_SECONDS:
-                terminal.observe(busy=False, last_activity_at=at)
-            elif abs(at - (observed.last_activity_at or 0)) >= ACTIVITY_REFRESH_SECONDS:
-                terminal.observe(last_activity_at=at)
 
     def _tend(self, care: _Care, uncompressed: int) -> None:
         terminal, now = care.terminal, time.monotonic()
@@ -145,9 +128,7 @@ class _Upkeep:
         async with self._storing:
             if not terminal.checkpointed or terminal.journal.broken:
                 await terminal.checkpoint()
-        self._refresh_activity(terminal)
         if page_out and terminal.checkpointed and not terminal.lock.locked():
-            terminal.observe(busy=False)
             terminal.model.page_out()
             terminal.shelf.seal()
             self.drop(terminal)
