@@ -34,7 +34,10 @@ def test_ordinary_variations_read_the_same(content):
     [
         (b"[terminal]\n\nshell = /bin/sh\n", "line 3: Invalid value"),
         (b'[terminal]\nshell = "x\n', "line 2: "),
-        (b"[terminal]\nshell = ''\nlifetime = 'long'", "line 3: terminal.lifetime: invalid enum"),
+        (
+            b"[terminal]\nshell = ''\nlifetime = 'long'",
+            "line 3: terminal.lifetime: expected one of durable, ephemeral",
+        ),
         (b"\n[terminal]\nshel = 'x'\n", "line 3: terminal.shel: there is no such setting"),
         (b"# a\n[termnal]\n", "line 2: termnal: there is no such setting"),
         (b"\n\nterminal.reopen_hours = -1", "line 3: terminal.reopen_hours: expected `float` >="),

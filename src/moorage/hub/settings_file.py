@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.settings import Settings
+from moorage.protocol.settings import Settings, all_sections
 
 _KEY = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
 _KEYS = rf"{_KEY}(?:\s*\.\s*{_KEY})*"
@@ -60,6 +60,10 @@ def _check(values: dict[str, Any], text: str) -> Settings:
         path = _named_path(values, re.findall(r"\[\.\.\.\]|(?<=\.)[^.`\[]+", at))
         if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause):
             path, cause = [*path, unknown[1]], "there is no such setting"
+        elif cause.startswith("Invalid enum value"):
+            section = all_sections()[path[0]]
+            fields = msgspec.json.schema(section)["$defs"][section.__name__]["properties"]
+            cause = f"expected one of {', '.join(fields[path[-1]]['enum'])}"
         cause = cause[0].lower() + cause[1:]
         message = f"line {_line_of(path, text)}: {'.'.join(path)}: {cause}"
         raise MoorageError("invalid", message) from None

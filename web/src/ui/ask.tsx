@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { Button } from "./Button";
 import { Dialog, showDialog } from "./Dialog";
 import { TextArea, TextField } from "./fields";
-import { messageOf } from "./states";
+import { FormDialog } from "./FormDialog";
 
 const MAX_ITEMS_NAMED = 12;
 
@@ -85,41 +85,25 @@ export function prompt(options: PromptOptions): Promise<string | undefined> {
 
 function Prompt({ close, ...options }: PromptOptions & { close: (value?: string) => void }) {
   const [value, setValue] = useState(options.value ?? "");
-  const [error, setError] = useState<string | null>(null);
-  const [busy, setBusy] = useState(false);
   const submit = async () => {
-    setBusy(true);
-    try {
-      await options.submit?.(value);
-      close(value);
-    } catch (failure) {
-      setError(messageOf(failure));
-      setBusy(false);
-    }
+    await options.submit?.(value);
+    close(value);
   };
   const Input = options.multiline ? TextArea : TextField;
   return (
-    <Dialog
+    <FormDialog
       title={options.title}
+      submitLabel={options.confirmLabel ?? "Save"}
+      submit={submit}
       onClose={() => close()}
-      onSubmit={() => busy || void submit()}
-      footer={
-        <>
-          <Button onClick={() => close()}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={busy}>
-            {options.confirmLabel ?? "Save"}
-          </Button>
-        </>
-      }
     >
       <Input
         label={options.label}
         hint={options.hint}
         placeholder={options.placeholder}
-        error={error}
         value={value}
         onValue={setValue}
       />
-    </Dialog>
+    </FormDialog>
   );
 }

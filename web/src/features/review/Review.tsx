@@ -94,7 +94,8 @@ export function Review({ params }: { params: Record<string, string> }) {
   );
 }
 
-function BatchRow({ batch: { runs }, current }: { batch: Batch; current: boolean }) {
+function BatchRow({ batch, current }: { batch: Batch; current: boolean }) {
+  const { runs } = batch;
   const [first] = runs;
   const telling = runs.find((run) => run.kept) ?? runs.find((run) => !run.ended_at) ?? first;
   const what = runs.length > 1 ? `${runs.length} × ${first.command}` : first.command;
@@ -108,7 +109,7 @@ function BatchRow({ batch: { runs }, current }: { batch: Batch; current: boolean
     >
       <span class="row">
         <span class="grow truncate">{subjectOf(first)}</span>
-        {runs.some(awaitsReview) && <span class="unread-mark" role="img" aria-label="To review" />}
+        {awaitsReview(batch) && <span class="unread-mark" role="img" aria-label="To review" />}
       </span>
       <span class="row muted">
         <span class="grow truncate">

@@ -28,7 +28,7 @@ const OUTCOMES: Record<Invocation["outcome"], [string, Tone]> = {
 };
 
 export function Outcome({ run }: { run: Invocation }) {
-  if (run.kept) return <Badge tone="accent">{messageOf(`${run.kept} `).trim()}</Badge>;
+  if (run.kept) return <Badge tone="accent">{run.kept}</Badge>;
   const asks = run.terminal && terminalSignal(run.terminal).value?.agent?.state === "waiting";
   const [label, tone] = asks ? ["Needs you", "warn" as const] : OUTCOMES[run.outcome];
   return <Badge tone={tone}>{label}</Badge>;

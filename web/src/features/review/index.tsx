@@ -23,9 +23,7 @@ import { Review } from "./Review";
 
 const view = { id: "review", title: "Review", icon: GitCompareArrows };
 const runs = () => [...collection("runs").value.values()];
-const toReview = () => batchesOf(runs()).filter((one) => isOpen(one.runs)).length;
-const isOpen = (batch: ReturnType<typeof runs>) =>
-  batch.some(awaitsReview) && !batch.some(({ kept }) => kept);
+const toReview = () => batchesOf(runs()).filter(awaitsReview).length;
 const runIn = (terminal?: string) => runs().find((run) => run.terminal === terminal);
 
 function openReview(terminal = activeTerminal.value?.id): void {

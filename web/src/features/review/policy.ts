@@ -74,8 +74,10 @@ export function batchesOf(runs: Iterable<Invocation>): Batch[] {
   return [...batches.values()].reverse();
 }
 
-export function awaitsReview(run: Invocation): boolean {
-  return run.outcome === "done" && run.changed_count > 0 && !run.reviewed && !run.kept;
+/** Once one of its runs is kept, the others need no look. */
+export function awaitsReview({ runs }: Batch): boolean {
+  const unseen = (run: Invocation) => run.outcome === "done" && run.changed_count && !run.reviewed;
+  return runs.some(unseen) && !runs.some(({ kept }) => kept);
 }
 
 export function subjectOf({ prompt, command }: Invocation): string {
