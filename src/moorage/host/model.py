@@ -7,6 +7,7 @@ the stream. Small output is parsed on the loop; everything else on a worker, one
 import asyncio
 import contextlib
 import logging
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -58,7 +59,7 @@ class Model:
         self._queue: deque[bytearray | _Job] = deque()
         self._backlog = 0
         self._busy = False
-        self._heavy_until = 0.0
+        self._suspect_until = self._heavy_until = 0.0
 
     @property
     def resident(self) -> bool:
@@ -76,10 +77,13 @@ class Model:
         if not self._busy and self._screen and len(data) <= INLINE_BYTES:
             started = time.monotonic()
             if started >= self._heavy_until:
-                cpu = time.thread_time()
+                # Asking for CPU time is a system call, so only a suspect pays for it.
+                cpu = time.thread_time() if started < self._suspect_until else math.inf
                 effects = self._screen.feed(data)
-                if time.thread_time() - cpu > INLINE_SECONDS:
-                    self._heavy_until = started + HEAVY_SECONDS
+                if time.monotonic() - started > INLINE_SECONDS:
+                    self._suspect_until = started + HEAVY_SECONDS
+                    if time.thread_time() - cpu > INLINE_SECONDS:
+                        self._heavy_until = started + HEAVY_SECONDS
                 self._owner.parsed(data, effects)
                 return
         last = self._queue[-1] if self._queue else None

@@ -11,7 +11,7 @@ from moorage.protocol.hosts import Hosted, HostUpdate, Mirror
 from moorage.rpc.channel import Channel
 
 # After a quiet spell a change goes at once. While spinners turn, changes go this often.
-CHATTY_SECONDS = 0.25
+CHATTY_SECONDS = 0.5
 URGENT_SECONDS = 0.005
 FACTS_PER_UPDATE = 500
 

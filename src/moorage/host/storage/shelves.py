@@ -10,7 +10,6 @@ import struct
 import sys
 import threading
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -97,6 +96,8 @@ class MemoryShelf:
         self._prefix = f"{folder}/"
         self._loop = asyncio.get_running_loop()
         self._loop_thread = threading.get_ident()
+        # Mapping it anew would cost more than all else that a small read causes.
+        self._open: tuple[str, mmap.mmap] | None = None
 
     def names(self) -> list[str]:
         keys = list(self._keeper.held)
@@ -123,11 +124,15 @@ class MemoryShelf:
         if self._prefix + name not in self._keeper.held:
             self.put(name, content, room=MAX_LOG_BYTES)
             return
-        with self._mapped(name) as memory:
-            _extend(memory, content)
+        if self._open is None or self._open[0] != name:
+            self.seal()
+            self._open = (name, self._mapped(name))
+        _extend(self._open[1], content)
 
     def seal(self) -> None:
-        """Nothing stays open between appends."""
+        if self._open is not None:
+            self._open[1].close()
+            self._open = None
 
     def sync(self, name: str) -> None:
         """Memory does not survive a power cut, by design."""
@@ -142,18 +147,19 @@ class MemoryShelf:
         for name in self.names():
             self.delete(name)
 
-    @contextlib.contextmanager
-    def _mapped(self, name: str) -> Iterator[mmap.mmap]:
+    def _mapped(self, name: str) -> mmap.mmap:
         descriptor = self._keeper.held.get(self._prefix + name)
         if descriptor is None:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
-        with mmap.mmap(descriptor, 0) as memory:
-            yield memory
+        return mmap.mmap(descriptor, 0)
 
     def _hand_over(self, name: str, descriptor: int | None) -> None:
         if threading.get_ident() != self._loop_thread:
             asyncio.run_coroutine_threadsafe(self._on_loop(name, descriptor), self._loop).result()
-        elif descriptor is None:
+            return
+        if self._open is not None and self._open[0] == name:
+            self.seal()
+        if descriptor is None:
             self._keeper.drop(self._prefix + name)
         else:
             self._keeper.hold(self._prefix + name, descriptor)
