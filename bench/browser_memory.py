@@ -19,6 +19,8 @@ from tests.support.browser import App
 from tests.support.instance import Instance
 
 VISIBLE = 4
+# To save time, most terminals past the first count are only opened. Not so these, which stay warm.
+READ_AT_THE_END = 50
 FIRST_LINE = "the first line"
 LADDER_OFF = {"parking": False, "background_after_seconds": 0}
 LEVEL = Target("ratio", 1.1)
@@ -70,7 +72,10 @@ def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[f
                 size = Size(peers.COLS, peers.ROWS)
                 terminals.append(moorage.new("sh", "-c", 'cat "$0"; exec cat', log, size=size))
                 moorage.wait_text(terminals[-1], pages.LAST_LINE)
-                read_through(app, terminals[-1])
+                if counts[0] < len(terminals) <= count - READ_AT_THE_END:
+                    app.open(terminals[-1])
+                else:
+                    read_through(app, terminals[-1])
             views.split(moorage, *terminals[-VISIBLE:])
             for terminal in terminals[-VISIBLE:]:
                 read_through(app, terminal)
