@@ -62,7 +62,10 @@ _SERIALIZE_AND_REPLAY = """async ([options, output]) => {
 def chromium() -> Iterator[Browser]:
     if not browser.BUILT_APP.exists():
         raise peers.Missing("the web app is not built; run scripts/build")
-    with sync_playwright() as playwright, contextlib.closing(browser.launch(playwright)) as opened:
+    with (
+        sync_playwright() as playwright,
+        contextlib.closing(browser.launch(playwright, ["chromium"])) as opened,
+    ):
         yield opened
 
 

@@ -50,6 +50,7 @@ def test_a_reveal_sends_the_screen_alone_and_the_wheel_reaches_the_rest(revealed
 
 def test_what_the_user_reads_stays_put_when_the_view_skips_ahead(revealed):
     app, recorder = revealed(numbered(500))
+    views.take_size(app, recorder.id)  # Or the drag would, and a resize drops the selection.
     views.drag(app, recorder.id, 39, 1, 8)
     app.press("Shift+PageUp")
     reading = app.wait_text(recorder.id, "^line 430$")

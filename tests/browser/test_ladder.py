@@ -1,5 +1,7 @@
 """Hidden views going down the ladder, and coming back."""
 
+import json
+
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
@@ -22,7 +24,9 @@ def test_of_fifty_terminals_only_the_visible_and_warm_have_views(tidy_moorage, o
     rest = [moorage.new("cat") for _ in range(47)]
     app = open_app(moorage)
     app.open(editor)
-    app.type("echo underneath; vim -u NONE -N -n\nifirst")
+    app.type("echo underneath; vim -u NONE -N -n\n")
+    app.wait_text(editor, "^~$")
+    app.type("ifirst")
     app.wait_text(editor, "^first$")
     for terminal in (monitor, ringer.id, *rest):
         app.open(terminal)
@@ -184,6 +188,23 @@ CYCLE = """async ([ids, count]) => {
 }"""
 
 
+def object_bytes(chromium):
+    """The heap's objects, without the compiled code, which grows as V8 warms up."""
+    chunks = []
+
+    def keep(event):
+        chunks.append(event["chunk"])
+
+    chromium.on("HeapProfiler.addHeapSnapshotChunk", keep)
+    chromium.send("HeapProfiler.takeHeapSnapshot")
+    chromium.remove_listener("HeapProfiler.addHeapSnapshotChunk", keep)
+    heap = json.loads("".join(chunks))
+    fields, kinds = (heap["snapshot"]["meta"][key] for key in ("node_fields", "node_types"))
+    columns = (heap["nodes"][fields.index(name) :: len(fields)] for name in ("type", "self_size"))
+    ours = {"object", "closure", "array", "string", "regexp"}
+    return sum(size for kind, size in zip(*columns, strict=True) if kinds[0][kind] in ours)
+
+
 def test_the_page_is_level_after_500_cycles_of_park_and_reveal(tidy_moorage, open_app):
     moorage = tidy_moorage
     park_at_once(moorage)
@@ -201,16 +222,17 @@ def test_the_page_is_level_after_500_cycles_of_park_and_reveal(tidy_moorage, ope
         for _ in range(2):
             app.page.evaluate("new Promise(requestAnimationFrame)")
             chromium.send("HeapProfiler.collectGarbage")
-        heap = chromium.send("Runtime.getHeapUsage")
         counters = chromium.send("Memory.getDOMCounters")
-        memory = heap["usedSize"] + heap.get("backingStorageSize", 0)
+        memory = (
+            object_bytes(chromium) + chromium.send("Runtime.getHeapUsage")["backingStorageSize"]
+        )
         return memory, counters["nodes"], counters["jsEventListeners"]
 
     memory, nodes, listeners = after(50)
     later = after(450)
     print(memory, nodes, listeners, later)
     # One view is some 200 nodes, 60 listeners and 500 kB.
-    assert later[0] < memory + 1_500_000
+    assert later[0] < memory + 300_000
     assert later[1] < nodes + 100
     assert later[2] < listeners + 20
 

@@ -92,7 +92,7 @@ def test_a_revealed_view_matches_one_never_hidden_pixel_for_pixel(tidy_moorage, 
     if program == "table":
         for app in (watching, returning):
             views.wheel(app, terminal, -50_000)
-            app.wait_text(terminal, r"^\$ cat")
+            app.wait_text(terminal, r"^\$ head")
         compare()
 
 

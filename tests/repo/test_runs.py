@@ -229,8 +229,10 @@ def test_the_live_diff_follows_the_files(repo):
         assert (first.base, [file.path for file in first.files]) == ("main", ["done"])
         worktree.write({"a.txt": "one\n2\nthree\n"})
         later = next(changes for changes in stream if changes.deletions == 1)
-        patch = data_of(moorage, ReadPatch("local", later.comparison, later.files[0].key))
-        assert patch == b"@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n"
+    moorage.run("ls")  # By now the host has seen the watch end.
+    patch = data_of(moorage, ReadPatch("local", later.comparison, later.files[0].key))
+    assert patch == b"@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n"
+    moorage.restart()
     wait_until(lambda: not list(moorage.home.data.glob("trees.1/passing-*")))
 
 

@@ -1,5 +1,6 @@
 """`git` and `pr` on real repositories, with a fake `gh`."""
 
+import contextlib
 import json
 import subprocess
 from pathlib import Path
@@ -59,8 +60,12 @@ def git_is(m, terminal, **fields):
 def watched(m, folder):
     """How many of the host's inotify watches are on `folder` or inside it."""
     infos = Path(f"/proc/{m.pids()['host']}/fdinfo")
-    links = [fd for fd in infos.with_name("fd").iterdir() if "inotify" in str(fd.resolve())]
-    text = "".join((infos / fd.name).read_text() for fd in links)
+    text = ""
+    for info in infos.iterdir():
+        with contextlib.suppress(FileNotFoundError):  # It was closed meanwhile.
+            text += "".join(
+                line for line in info.read_text().splitlines(True) if line.startswith("inotify")
+            )
     return sum(f" ino:{path.stat().st_ino:x} " in text for path in (folder, *folder.rglob("*")))
 
 

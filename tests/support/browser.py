@@ -134,8 +134,9 @@ class App:
         assert not violations, "\n".join(violations)
 
 
-def launch(playwright):
-    found = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium")
+def launch(playwright, names=("chromium-headless-shell", "chromium", "chromium-browser")):
+    """The headless shell is the same engine without a browser's windows, which are slow to make."""
+    found = os.environ.get("TEST_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     return playwright.chromium.launch(executable_path=found, args=FLAGS)
 
 
