@@ -19,7 +19,8 @@ from tests.support.browser import App
 from tests.support.instance import Instance
 
 VISIBLE = 4
-# To save time, most terminals past the first count are only opened. Not so these, which stay warm.
+# To save time, most terminals past the first count hold one screen, and are only opened. Not so
+# the last of them, from which the warm set comes.
 READ_AT_THE_END = 50
 FIRST_LINE = "the first line"
 LADDER_OFF = {"parking": False, "background_after_seconds": 0}
@@ -61,8 +62,10 @@ def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[f
     """The megabytes at each count of terminals, and the bytes then sent for the parked ones."""
     with peers.sandbox() as moorage, pages.chromium() as chromium:
         log = moorage.folder / "log"
-        body = workloads.log(100 if quick else peers.HISTORY)
-        log.write_bytes(FIRST_LINE.encode() + b"\n" + body + pages.LAST_LINE.encode())
+        full, short = (
+            FIRST_LINE.encode() + b"\n" + workloads.log(lines) + pages.LAST_LINE.encode()
+            for lines in (100 if quick else peers.HISTORY, peers.ROWS)
+        )
         views.set_ladder(moorage.start(), **ladder)
         app = pages.moorage_page(chromium, moorage)
         terminals: list[str] = []
@@ -70,9 +73,11 @@ def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[f
         for count in counts:
             while len(terminals) < count:
                 size = Size(peers.COLS, peers.ROWS)
+                passing = counts[0] <= len(terminals) < count - READ_AT_THE_END
+                log.write_bytes(short if passing else full)
                 terminals.append(moorage.new("sh", "-c", 'cat "$0"; exec cat', log, size=size))
                 moorage.wait_text(terminals[-1], pages.LAST_LINE)
-                if counts[0] < len(terminals) <= count - READ_AT_THE_END:
+                if passing:
                     app.open(terminals[-1])
                 else:
                     read_through(app, terminals[-1])
