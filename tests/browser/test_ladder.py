@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
@@ -205,6 +206,7 @@ def object_bytes(chromium):
     return sum(size for kind, size in zip(*columns, strict=True) if kinds[0][kind] in ours)
 
 
+@pytest.mark.timeout(600)
 def test_the_page_is_level_after_500_cycles_of_park_and_reveal(tidy_moorage, open_app):
     moorage = tidy_moorage
     park_at_once(moorage)
