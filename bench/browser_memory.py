@@ -22,7 +22,6 @@ VISIBLE = 4
 # To save time, most terminals past the first count hold one screen, and are only opened. Not so
 # the last of them, from which the warm set comes.
 READ_AT_THE_END = 50
-FIRST_LINE = "the first line"
 LADDER_OFF = {"parking": False, "background_after_seconds": 0}
 LEVEL = Target("ratio", 1.1)
 
@@ -63,10 +62,11 @@ def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[f
     with peers.sandbox() as moorage, pages.chromium() as chromium:
         log = moorage.folder / "log"
         full, short = (
-            FIRST_LINE.encode() + b"\n" + workloads.log(lines) + pages.LAST_LINE.encode()
+            workloads.log(lines) + pages.LAST_LINE.encode()
             for lines in (100 if quick else peers.HISTORY, peers.ROWS)
         )
         views.set_ladder(moorage.start(), **ladder)
+        moorage.set("terminal.compact_after_seconds", 0)  # It takes time, and no page can tell.
         app = pages.moorage_page(chromium, moorage)
         terminals: list[str] = []
         memory = []
@@ -91,9 +91,12 @@ def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[f
 
 def read_through(app: App, terminal: str) -> None:
     app.open(terminal)
-    for key, line in (("Home", FIRST_LINE), ("End", pages.LAST_LINE)):
-        app.leader(key)
-        app.wait_text(terminal, line)
+    app.wait_text(terminal, pages.LAST_LINE)
+    app.leader("Home")
+    # It scrolls once all history has come. In a narrow pane, that may have lost its first lines.
+    app.wait_text(terminal, rf"(?<![^])(?![^]*{pages.LAST_LINE})[^]")
+    app.leader("End")
+    app.wait_text(terminal, pages.LAST_LINE)
 
 
 def megabytes(chromium: Browser, app: App, quick: bool) -> float:
