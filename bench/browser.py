@@ -39,7 +39,8 @@ def floods(chromium: Browser, quick: bool) -> list[Row]:
                     page.keyboard.press("Enter")
         for turn in range(interrupts):
             for page, times in interrupt_ms.items():
-                type_afresh(page, "while cat log; do :; done\n")
+                # An interactive bash loops on if `cat` ends by itself just as Ctrl-C comes.
+                type_afresh(page, "sh -c 'while cat log; do :; done'\n")
                 # Not always at the same point of either's cycle of pauses.
                 time.sleep(1 + turn * 0.037)
                 page.keyboard.down("Control")

@@ -30,6 +30,7 @@ def top_line(app, terminal):
 def test_a_reveal_sends_the_screen_alone_and_the_wheel_reaches_the_rest(revealed):
     app, recorder = revealed(numbered(9000))
     assert app.instance.call(Costs())[recorder.id].bytes_sent < 2000
+    views.take_size(app, recorder.id)  # Or the drag would, and a resize drops the selection.
     views.drag(app, recorder.id, 39, 1, 9)
     assert copied(app) == "line 9000"
     top = top_line(app, recorder.id)

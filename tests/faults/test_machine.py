@@ -152,6 +152,11 @@ def test_programs_that_have_ended_leave_no_descriptor_or_zombie(moorage):
         moorage.wake(terminal)
         moorage.close(terminal)
 
+    # What is opened once, at its first use, such as the log of facts.
+    ringer = moorage.new("printf", r"\a\a\a")
+    moorage.wait_fact(ringer, "exit")
+    moorage.close(ringer)
+    cycle("durable")
     cycle("ephemeral")
     before = held()
     for lifetime in ["durable", "ephemeral"] * 4:

@@ -59,7 +59,7 @@ function AfterReboot() {
   const stopped = terminals.value.filter(
     ({ state, slept_by }) => state === "sleeping" && (slept_by === "reboot" || slept_by === "stop"),
   );
-  if (dismissed || stopped.length < 2) return null;
+  if (dismissed || stopped.length < 2 || connection.value !== "online") return null;
   const wake = () => (setDismissed(true), void wakeTerminals(stopped));
   return (
     <Banner

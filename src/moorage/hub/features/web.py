@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import importlib
 import socket
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,11 @@ def install(hub: Hub) -> None:
         if "port" in remembered or hub.settings.current.section(WebSettings) != WebSettings():
             hub.tasks.start(listen(None))
 
+    def load_early() -> None:
+        """While the host is still starting. Later, the first keys would wait for it."""
+        if "port" in remembered:
+            importlib.import_module("moorage.hub.web.server")
+
     async def open_web(call: OpenWeb, _: Channel) -> SignIn:
         if not 0 <= (call.port or 0) <= 0xFFFF:
             raise MoorageError("invalid", f"impossible port {call.port}: give 0 to 65535")
@@ -76,6 +82,7 @@ def install(hub: Hub) -> None:
     hub.router.add(Pair, pair)
     hub.router.add(NewToken, new_token)
     hub.router.add(RevokeTokens, revoke)
+    hub.installed.connect(load_early)
     hub.opened.connect(follow_settings)
     hub.settings.changed.connect(follow_settings)
 
