@@ -10,11 +10,10 @@ from bench.fleet import Fleet
 from bench.report import Row, Target
 from tests.support.instance import Instance
 
-NEEDLE = "000000077"
-
 
 def measure(quick: bool) -> list[Row]:
     count, lines, rounds = (2, 100, 1) if quick else (200, peers.HISTORY, 5)
+    needle = f"{lines // 2:09}"  # From the middle: at its limit, tmux drops a tenth of a history.
     with peers.sandbox() as box:
         fleet, tmux, moorage = Fleet(box.start(), lines), peers.Tmux(box), box.scripts / "moorage"
         if quick:
@@ -28,8 +27,8 @@ def measure(quick: bool) -> list[Row]:
         # All in one tmux command, which is quicker than one for each terminal.
         script = box.folder / "captures"
         script.write_text("".join(f"capture-pane -pJ -S- -t '{each}'\n" for each in sessions))
-        grep = f"{shlex.join([*tmux.command, 'source-file', str(script)])} | grep -F {NEEDLE}"
-        searches = [moorage, "search", NEEDLE], ["sh", "-c", grep]
+        grep = f"{shlex.join([*tmux.command, 'source-file', str(script)])} | grep -F {needle}"
+        searches = [moorage, "search", needle], ["sh", "-c", grep]
         found = [subprocess.check_output(each, env=box.env).count(b"\n") for each in searches]
         assert found == [count, count], found
         searching = in_turn(box, rounds, *searches)
