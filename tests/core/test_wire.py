@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import socket
 
 import pytest
@@ -59,6 +60,19 @@ def test_the_keeper_reads_objects_or_hangs_up(data):
     with ours, theirs, contextlib.suppress(ConnectionError):
         theirs.sendall(data + b"\n")
         assert all(isinstance(message, dict) for message in Wire(ours).receive())
+
+
+def test_a_descriptor_that_is_disowned_before_it_is_sent_still_arrives():
+    ours, theirs = map(Wire, socket.socketpair())
+    reader, writer = os.pipe()
+    ours.send({"fd": writer})
+    ours.disown(writer)
+    assert ours.flush()
+    (message,) = theirs.receive()
+    os.write(message["fd"], b"through")
+    os.close(message["fd"])
+    with os.fdopen(reader, "rb") as pipe, contextlib.closing(ours), contextlib.closing(theirs):
+        assert pipe.read() == b"through"
 
 
 @pytest.mark.parametrize("role", ["hub", "host"])

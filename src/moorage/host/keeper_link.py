@@ -71,24 +71,27 @@ class KeeperLink:
         """Close the master on both sides, which hangs up whatever still has the tty open."""
         if program := self.programs.pop(terminal, None):
             self._send({"op": "release", "id": terminal})
-            os.close(program.fd)
+            self._close(program.fd)
 
     def hold(self, key: str, descriptor: int) -> None:
         """Take over a descriptor, and keep it open for as long as either process lives."""
         if key in self.held:
-            os.close(self.held[key])
+            self._close(self.held[key])
         self.held[key] = descriptor
         self._send({"op": "hold", "key": key, "fd": descriptor})
 
     def drop(self, key: str) -> None:
         if key in self.held:
-            os.close(self.held.pop(key))
+            self._close(self.held.pop(key))
             self._send({"op": "drop", "key": key})
 
     async def settle(self) -> None:
         """Return once the keeper has taken in everything sent so far."""
         if self._wire is not None:
             await self._ask({"op": "status"})
+
+    def _close(self, descriptor: int) -> None:
+        (self._wire.disown if self._wire else os.close)(descriptor)
 
     async def _attend(self, wire: Wire) -> None:
         self._wire = wire

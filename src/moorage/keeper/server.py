@@ -5,7 +5,6 @@ if it failed. The attached host is also sent `held`, `program`, `exit` and `ping
 """
 
 import logging
-import os
 import signal
 import socket
 from dataclasses import dataclass
@@ -120,10 +119,10 @@ class Keeper:
                 self._adopt(request)
             case "release":
                 if program := self._programs.pop(request["id"], None):
-                    os.close(program.fd)
+                    wire.disown(program.fd)
             case "hold" | "drop":
                 if request["key"] in self._held:
-                    os.close(self._held.pop(request["key"]))
+                    wire.disown(self._held.pop(request["key"]))
                 if request.get("fd") is not None:
                     self._held[request["key"]] = request["fd"]
             case unknown:

@@ -1,5 +1,6 @@
 """The keeper's wire format: one JSON object a line, each with at most one descriptor."""
 
+import errno
 import json
 import os
 import socket
@@ -11,6 +12,8 @@ Message = dict[str, Any]
 MAX_LINE_BYTES = 8 << 20
 MAX_UNSENT_MESSAGES = 100_000
 _MAX_DESCRIPTORS_PER_READ = 250
+# macOS gives the last two when a descriptor does not fit into the socket's buffer.
+_NO_ROOM = (errno.EAGAIN, errno.EMSGSIZE, errno.ENOBUFS)
 
 
 class Wire:
@@ -20,31 +23,43 @@ class Wire:
         self.socket = connection
         self._buffer = b""
         self._descriptors: deque[int] = deque()
-        self._unsent: deque[tuple[bytes, list[int]]] = deque()
+        self._unsent: deque[tuple[bytes, int | None]] = deque()
+        self._disowned: list[int] = []
 
     def send(self, message: Message) -> None:
-        """Queue a message for `flush`. Its descriptor stays the caller's."""
+        """Queue a message for `flush`. Its descriptor must stay open, or be given to `disown`.
+
+        A copy would be simpler, but handing over every descriptor would then need twice as many.
+        """
         if len(self._unsent) >= MAX_UNSENT_MESSAGES:
             raise ConnectionError("the other side has stopped reading")
-        descriptors = [os.dup(message["fd"])] if "fd" in message else []
-        self._unsent.append((json.dumps(message).encode() + b"\n", descriptors))
+        self._unsent.append((json.dumps(message).encode() + b"\n", message.get("fd")))
+
+    def disown(self, descriptor: int) -> None:
+        """Close a descriptor, once no queued message needs it."""
+        if any(queued == descriptor for _, queued in self._unsent):
+            self._disowned.append(descriptor)
+        else:
+            os.close(descriptor)
 
     def flush(self) -> bool:
         """Send what the socket takes. True if that was everything."""
         while self._unsent:
-            line, descriptors = self._unsent[0]
+            line, descriptor = self._unsent[0]
             try:
-                if descriptors:
-                    sent = socket.send_fds(self.socket, [line], descriptors)
-                else:
+                if descriptor is None:
                     sent = self.socket.send(line)
-            except BlockingIOError:
-                return False
+                else:
+                    sent = socket.send_fds(self.socket, [line], [descriptor])
+            except OSError as error:
+                if error.errno in _NO_ROOM:
+                    return False
+                raise
             self._unsent.popleft()
-            for descriptor in descriptors:
-                os.close(descriptor)
             if sent < len(line):
-                self._unsent.appendleft((line[sent:], []))
+                self._unsent.appendleft((line[sent:], None))
+        while self._disowned:
+            os.close(self._disowned.pop())
         return True
 
     def receive(self) -> list[Message]:
@@ -65,10 +80,10 @@ class Wire:
 
     def close(self) -> None:
         self.socket.close()
-        for descriptor in [*self._descriptors, *(d for _, held in self._unsent for d in held)]:
+        for descriptor in [*self._descriptors, *self._disowned]:
             os.close(descriptor)
-        self._descriptors.clear()
-        self._unsent.clear()
+        for queue in (self._descriptors, self._disowned, self._unsent):
+            queue.clear()
 
     def _decode(self, line: bytes) -> Message:
         try:

@@ -7,7 +7,6 @@ import mmap
 import os
 import shutil
 import struct
-import sys
 import threading
 import uuid
 from pathlib import Path
@@ -43,7 +42,10 @@ class DiskShelf:
         self._open: tuple[str, int] | None = None
 
     def names(self) -> list[str]:
-        return [path.name for path in self._folder.glob("*")]
+        try:
+            return os.listdir(self._folder)  # noqa: PTH208 - Several times faster, for a restart.
+        except (FileNotFoundError, PermissionError):
+            return []
 
     def size(self, name: str) -> int:
         return (self._folder / name).stat().st_size
@@ -116,8 +118,12 @@ class MemoryShelf:
 
     def put(self, name: str, content: bytes, room: int = 0) -> None:
         descriptor = _anonymous_memory(_LENGTH.size + max(len(content), room))
-        with mmap.mmap(descriptor, 0) as memory:
-            _extend(memory, content)
+        try:
+            with _map(descriptor) as memory:
+                _extend(memory, content)
+        except OSError:
+            os.close(descriptor)
+            raise
         self._hand_over(name, descriptor)
 
     def append(self, name: str, content: bytes) -> None:
@@ -151,7 +157,7 @@ class MemoryShelf:
         descriptor = self._keeper.held.get(self._prefix + name)
         if descriptor is None:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
-        return mmap.mmap(descriptor, 0)
+        return _map(descriptor)
 
     def _hand_over(self, name: str, descriptor: int | None) -> None:
         if threading.get_ident() != self._loop_thread:
@@ -168,6 +174,11 @@ class MemoryShelf:
         self._hand_over(name, descriptor)
 
 
+def _map(descriptor: int) -> mmap.mmap:
+    # A length of 0 means "all" only for a regular file, which on macOS this is not.
+    return mmap.mmap(descriptor, os.fstat(descriptor).st_size)
+
+
 def _extend(memory: mmap.mmap, content: bytes) -> None:
     start = _LENGTH.size + _LENGTH.unpack_from(memory)[0]
     if start + len(content) > len(memory):
@@ -178,7 +189,7 @@ def _extend(memory: mmap.mmap, content: bytes) -> None:
 
 def _anonymous_memory(size: int) -> int:
     """Pages are only taken when they are written."""
-    if sys.platform == "linux":
+    if hasattr(os, "memfd_create"):  # Not on macOS, nor in every build of Python for Linux.
         descriptor = os.memfd_create("moorage")
     else:
         import _posixshmem
