@@ -37,9 +37,17 @@ def test_a_log_cut_anywhere_gives_its_whole_entries(entries, data):
     assert read == entries[: len(read)]
 
 
+@given(ENTRIES, st.integers(1, 5000))
+def test_zeros_after_a_log_are_no_damage(entries, count):
+    stored = formats.LOG_MAGIC + b"".join(map(formats.encode_entry, entries))
+    assert list(formats.decode_log(stored + bytes(count))) == entries
+    assert list(formats.decode_log(bytes(count))) == []
+
+
 @given(st.binary())
 def test_any_bytes_are_read_or_called_damaged(data):
-    list(formats.decode_log(formats.LOG_MAGIC + data))
+    with contextlib.suppress(Damaged):
+        list(formats.decode_log(formats.LOG_MAGIC + data))
     with pytest.raises(Damaged):
         formats.decode_record(data)
     with pytest.raises(Damaged):
@@ -110,6 +118,33 @@ def test_damaged_files_are_kept_and_their_programs_go_on(moorage):
         moorage.wait_text(program.id, "alive")
         assert [kept.read_bytes() for kept in path.parent.glob("damaged-*")] == [spoiled]
         assert re.search(f"terminal {program.id[:8]}: .* set aside", warnings(moorage))
+
+
+def test_a_log_damaged_in_the_middle_is_kept_and_gives_what_came_before(moorage):
+    program = moorage.recorder("first")
+    moorage.wait_text(program.id, "first")
+    program.print("second")
+    moorage.wait_text(program.id, "second")
+    host = moorage.freeze("host")
+    (path,) = (moorage.home.data / "terminals" / program.id).glob("log.*")
+    spoiled = path.read_bytes().replace(formats.encode_entry(b"second"), b"\xff" * 5 + b"second")
+    path.write_bytes(spoiled)
+    host.kill()
+    moorage.watch(
+        "hosts", lambda hosts: "its stored log is damaged" in str(hosts["local"].warnings)
+    )
+    program.print(" third")
+    moorage.wait_text(program.id, "^first third$")
+    assert [kept.read_bytes() for kept in path.parent.glob("damaged-*")] == [spoiled]
+
+
+def test_a_checkpoint_that_cannot_be_read_is_kept_and_its_program_goes_on(moorage):
+    program, folder = paged_out(moorage, "")
+    (folder / "checkpoint").unlink()
+    (folder / "checkpoint").mkdir()
+    program.print("alive")
+    moorage.wait_text(program.id, "alive")
+    assert [kept.is_dir() for kept in folder.glob("damaged-*")] == [True]
 
 
 def test_output_that_crashes_the_host_cannot_cause_a_crash_loop(stopped_moorage):

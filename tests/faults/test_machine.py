@@ -31,6 +31,24 @@ os.openpty = openpty
 """
 
 
+# Where macOS differs, by its kernel's source. No test runs on macOS itself.
+AS_ON_MACOS = """
+import errno, mmap, os, socket
+del os.memfd_create, os.pidfd_open
+def mapping(descriptor, length, real=mmap.mmap):
+    if not length:
+        raise OSError(errno.EINVAL, "shared memory is no regular file")
+    return real(descriptor, length)
+def send_fds(*arguments, real=socket.send_fds, tries=iter(range(10**9))):
+    if next(tries) % 3 == 0:
+        raise OSError(errno.EMSGSIZE, "there is no room for a descriptor just now")
+    return real(*arguments)
+class Mapping(mmap.mmap):
+    __new__ = lambda cls, *arguments: mapping(*arguments)
+mmap.mmap, socket.send_fds = Mapping, send_fds
+"""
+
+
 def still_works(moorage, program, word):
     program.print(f"\r\n{word}")
     moorage.wait_text(program.id, word)
@@ -104,9 +122,50 @@ def test_no_descriptors_left(moorage, role):
     with pytest.raises(MoorageError, match=r"open files|descriptors"):
         [moorage.new("cat") for _ in range(20)]
     still_works(moorage, program, "starved")
+    assert not moorage.json("status")["warnings"], "the last ones are left to those that run"
     process.rlimit(resource.RLIMIT_NOFILE, limits)
     moorage.shell()
     assert moorage.pids()[role] == process.pid
+
+
+def test_a_paged_out_screen_waits_for_a_descriptor_and_loses_nothing(moorage):
+    moorage.set("terminal.compact_after_seconds", 0.1)
+    program = moorage.recorder("before")
+    moorage.wait_text(program.id, "before")
+    moorage.wait_paged_out(program.id)
+    host = psutil.Process(moorage.pids()["host"])
+    limits = host.rlimit(resource.RLIMIT_NOFILE)
+    host.rlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+    program.print(" during")
+    host_warnings(moorage, lambda text: "Too many open files" in text)
+    host.rlimit(resource.RLIMIT_NOFILE, limits)
+    moorage.wait_text(program.id, "^before during$")
+    host_warnings(moorage, lambda text: not text)
+    moorage.kill("host")
+    assert moorage.read(program.id) == "before during"
+
+
+def test_a_restart_needs_no_spare_descriptors_in_the_keeper(moorage):
+    program = moorage.recorder()
+    for _ in range(10):
+        moorage.new("cat")
+    keeper = psutil.Process(moorage.pids()["keeper"])
+    hard = keeper.rlimit(resource.RLIMIT_NOFILE)[1]
+    keeper.rlimit(resource.RLIMIT_NOFILE, (keeper.num_fds() + 8, hard))
+    moorage.restart()
+    still_works(moorage, program, "restarted")
+
+
+def test_the_ways_of_macos_with_descriptors_and_shared_memory(stopped_moorage):
+    moorage = stopped_moorage.start_with(AS_ON_MACOS)
+    program, ending = moorage.recorder("kept", lifetime="ephemeral"), moorage.new("cat")
+    moorage.wait_text(program.id, "kept")
+    for role in ("host", "keeper", "host"):
+        moorage.kill(role)
+    still_works(moorage, program, "after")
+    assert moorage.read(program.id) == "kept\nafter"
+    moorage.send(ending, "", "ctrl-d")
+    assert moorage.wait_exit(ending) is None
 
 
 def test_a_host_that_hangs_is_replaced(moorage):

@@ -92,12 +92,14 @@ def test_soak(moorage):
         for terminal in standing:
             moorage.wait_paged_out(terminal)
         wait_until(lambda: not read(moorage).zombies, "a zombie stays")
+        wait_until(lambda: not psutil.Process(pids["host"]).children(), "a helper stays")
         readings.append(read(moorage))
         print(f"after {count + 1} rounds: {readings[-1]}")
     first, last = readings[0], readings[-1]
     assert moorage.pids() == pids
     # Pools start their threads as they are needed, and logs of facts fill up to their bounds.
     assert last.threads <= first.threads + 8
-    assert last.descriptors <= first.descriptors + 4
+    # A git that happens to run holds some for a moment. A leak would stay.
+    wait_until(lambda: read(moorage).descriptors <= first.descriptors + 4, "descriptors leak")
     assert last.megabytes <= first.megabytes * 1.25
     assert last.disk_megabytes <= first.disk_megabytes + 10

@@ -7,6 +7,7 @@ The host may die at any line here. So each step is recorded before it is taken, 
 import asyncio
 import logging
 import os
+import resource
 import shlex
 import time
 import uuid
@@ -27,6 +28,9 @@ from moorage.protocol.errors import MoorageError
 from moorage.protocol.hosts import Spawn
 from moorage.protocol.records import MAX_TERMINALS, Observed, Start, without_live_fields
 from moorage.protocol.settings import TerminalSettings
+
+# For the host's own sockets, for git, and for reading and writing checkpoints.
+SPARE_DESCRIPTORS = 100
 
 _INHERITED = "environment.1"
 
@@ -106,6 +110,7 @@ def exited(host: Host, program: Program) -> None:
 
 async def _start(host: Host, terminal: Terminal, start: Start | Literal["new"]) -> None:
     record = terminal.record
+    _check_descriptors(host)
     plan = _plan(host, terminal, start)
     for hook in host.launch_hooks:
         await hook(terminal, plan)
@@ -142,6 +147,17 @@ async def _start(host: Host, terminal: Terminal, start: Start | Literal["new"]) 
         record.launch = msgspec.structs.replace(record.launch, argv=())
     terminal.observe(cwd=plan.cwd, argv=shown_argv(record.launch.argv))
     await begin(host, terminal, program, plan.typed)
+
+
+def _check_descriptors(host: Host) -> None:
+    """Each running terminal must still be able to open its log, however many print at once."""
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if 0 <= limit < 2 * len(host.keeper.programs) + len(host.keeper.held) + SPARE_DESCRIPTORS:
+        raise MoorageError(
+            "limit",
+            f"the limit of {limit:,} open files leaves no room for another terminal; "
+            "close some, or raise `ulimit -Hn` and start Moorage afresh",
+        )
 
 
 def _plan(host: Host, terminal: Terminal, start: Start | Literal["new"]) -> Plan:

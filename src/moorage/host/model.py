@@ -15,7 +15,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeVar
 
-from moorage.host.storage.journal import Journal, Look, Restored
+from moorage.host.storage.journal import Journal, Look, Restored, is_shortage
 from moorage.screen import Effect, Screen
 
 T = TypeVar("T")
@@ -30,6 +30,9 @@ HEAVY_SECONDS = 10.0
 STEP_BYTES = 128 << 10
 # Past this, reading pauses and the program waits, as it would for any slow terminal.
 MAX_BACKLOG_BYTES = 256 << 10
+
+# For a screen that could not be paged in.
+RETRY_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -147,6 +150,10 @@ class Model:
         self._loop.call_soon_threadsafe(self._finish, step, restored, result)
 
     def _finish(self, step: bytes | _Job, restored: Restored | None, result: Any) -> None:
+        if self._screen is None and is_shortage(result):
+            # It is tried again, since output would be lost. Meanwhile the program waits.
+            self._loop.call_later(RETRY_SECONDS, self._workers.submit, self._work, step)
+            return
         try:
             if restored is not None:
                 self._owner.restored(restored)

@@ -20,6 +20,9 @@ MAX_CHECKPOINT_HEADER_BYTES = 512
 _ENTRY = struct.Struct("<BI")
 _SIZE = struct.Struct("<HH")
 _OFFSET = struct.Struct("<Q")
+_OUTPUT, _RESIZE, _TOLD = 1, 2, 3
+# An entry of output is one read of a PTY, which is far less than this.
+_ENTRY_LENGTHS = {_OUTPUT: range(1 << 20), _RESIZE: (_SIZE.size,), _TOLD: (_OFFSET.size,)}
 
 
 class Damaged(Exception):
@@ -117,26 +120,32 @@ LogEntry = bytes | Size | Told
 
 def encode_entry(entry: LogEntry) -> bytes:
     if isinstance(entry, bytes):
-        return _ENTRY.pack(1, len(entry)) + entry
+        return _ENTRY.pack(_OUTPUT, len(entry)) + entry
     if isinstance(entry, Size):
-        return _ENTRY.pack(2, _SIZE.size) + _SIZE.pack(entry.cols, entry.rows)
-    return _ENTRY.pack(3, _OFFSET.size) + _OFFSET.pack(entry.offset)
+        return _ENTRY.pack(_RESIZE, _SIZE.size) + _SIZE.pack(entry.cols, entry.rows)
+    return _ENTRY.pack(_TOLD, _OFFSET.size) + _OFFSET.pack(entry.offset)
 
 
 def decode_log(stored: bytes) -> Iterator[LogEntry]:
-    """A log ends at its first entry that is not whole: a crash may have torn the last write."""
-    position = len(LOG_MAGIC) if stored.startswith(LOG_MAGIC) else len(stored)
-    while position + _ENTRY.size <= len(stored):
+    """Yields the entries up to the first that is wrong, and there raises `Damaged`.
+
+    A crash may tear the last write, and a power cut may leave zeros. Neither is damage.
+    """
+    if not stored.startswith(LOG_MAGIC):
+        if not LOG_MAGIC.startswith(stored.rstrip(b"\0")):
+            raise Damaged("not a log that this version knows")
+        return
+    position = len(LOG_MAGIC)
+    while (start := position + _ENTRY.size) <= len(stored):
         kind, length = _ENTRY.unpack_from(stored, position)
-        position += _ENTRY.size + length
-        if position > len(stored):
+        if length not in _ENTRY_LENGTHS.get(kind, ()):
+            if stored[position + 1 :].strip(b"\0"):
+                raise Damaged(f"it makes no sense from byte {position} on")
             return
-        body = stored[position - length : position]
-        if kind == 1:
+        if (position := start + length) > len(stored):
+            return
+        body = stored[start:position]
+        if kind == _OUTPUT:
             yield body
-        elif kind == 2 and length == _SIZE.size:
-            yield Size(*_SIZE.unpack(body))
-        elif kind == 3 and length == _OFFSET.size:
-            yield Told(*_OFFSET.unpack(body))
         else:
-            return
+            yield Size(*_SIZE.unpack(body)) if kind == _RESIZE else Told(*_OFFSET.unpack(body))

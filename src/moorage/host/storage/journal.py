@@ -1,10 +1,13 @@
 """One terminal's screen on a shelf: a checkpoint, and numbered logs of what followed it."""
 
 import contextlib
+import errno
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from moorage.host.storage import formats
 from moorage.host.storage.formats import CheckpointHeader, Damaged, LogEntry, Part, Told
@@ -22,6 +25,11 @@ MAX_LOAD_ATTEMPTS = 3
 MAX_UNTOLD_EFFECTS = 1000
 # Screens that were loading when a host died take turns, so that only the guilty one is blamed.
 _ONE_SUSPECT = threading.Lock()
+
+
+def is_shortage(error: object) -> bool:
+    """The machine is out of descriptors or memory. Nothing is wrong with what is stored."""
+    return isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
 @dataclass
@@ -164,19 +172,19 @@ class Journal:
             return self._restore(look)
         with _ONE_SUSPECT if _ATTEMPTS in self._shelf.names() else contextlib.nullcontext():
             self._count_attempt()
-            restored = self._restore(look)
+            try:
+                restored = self._restore(look)
+            finally:  # Only what ends the process counts.
+                with contextlib.suppress(OSError):
+                    self._shelf.delete(_ATTEMPTS)
             self._proven = True
-            with contextlib.suppress(OSError):
-                self._shelf.delete(_ATTEMPTS)
         return restored
 
     def _restore(self, look: Look) -> Restored:
+        entries, damaged = self._read_logs()
         restored = Restored(self._restore_checkpoint(look), self._header.offset, self.needs_replay)
-        entries = [
-            entry
-            for number in self._inherited
-            for entry in formats.decode_log(self._shelf.read(f"log.{number}"))
-        ]
+        for name, error in damaged.items():
+            self._set_aside([name], f"log is damaged ({error})")
         told = max((entry.offset for entry in entries if isinstance(entry, Told)), default=0)
         for entry in entries:
             if isinstance(entry, bytes):
@@ -191,6 +199,20 @@ class Journal:
                 restored.offset += 1
         return restored
 
+    def _read_logs(self) -> tuple[list[LogEntry], dict[str, Exception]]:
+        """All that can be read of the inherited logs, and what is wrong with each damaged one."""
+        entries: list[LogEntry] = []
+        damaged: dict[str, Exception] = {}
+        for name in (f"log.{number}" for number in self._inherited):
+            try:
+                for entry in formats.decode_log(self._shelf.read(name)):
+                    entries.append(entry)
+            except (Damaged, OSError) as error:
+                if is_shortage(error):
+                    raise
+                damaged[name] = error
+        return entries, damaged
+
     def _restore_checkpoint(self, look: Look) -> Screen:
         header, portable = self._header, b""
         try:
@@ -199,8 +221,10 @@ class Journal:
                     return self._load_native(look, history=True)
             if header.engine:
                 portable = formats.checkpoint_part(self._shelf.read(CHECKPOINT), Part.PORTABLE)
-        except (Damaged, FileNotFoundError) as error:
-            self._set_aside([CHECKPOINT], f"is damaged ({error})")
+        except (Damaged, OSError) as error:
+            if is_shortage(error):
+                raise
+            self._give_up_checkpoint(f"is damaged ({error})")
         screen = Screen(header.size.cols, header.size.rows, history=look.history, theme=look.theme)
         screen.feed(portable)
         return screen
@@ -209,8 +233,7 @@ class Journal:
         with contextlib.suppress(OSError):
             attempts = self._shelf.size(_ATTEMPTS) if _ATTEMPTS in self._shelf.names() else 0
             if attempts >= MAX_LOAD_ATTEMPTS:
-                logs = [f"log.{number}" for number in self._inherited]
-                self._set_aside([CHECKPOINT, *logs], "crashes the host")
+                self._give_up_checkpoint("crashes the host", self._inherited)
                 self._inherited = []
             else:
                 self._shelf.put(_ATTEMPTS, b"." * (attempts + 1))
@@ -222,24 +245,22 @@ class Journal:
             header.size.check()
         except FileNotFoundError:
             return None
-        except (Damaged, MoorageError) as error:
-            self._set_aside([CHECKPOINT], f"is damaged ({error})")
+        except (Damaged, MoorageError, OSError) as error:
+            if is_shortage(error):
+                raise
+            self._set_aside([CHECKPOINT], f"screen is damaged ({error})")
             return None
         return header
 
     def _set_aside(self, names: list[str], why: str) -> None:
-        self._warn(f"its stored screen {why}, and was set aside")
+        self._warn(f"its stored {why}, and was set aside")
         for name in names:
             with contextlib.suppress(OSError):
                 self._shelf.set_aside(name)
-        if header := getattr(self, "_header", None):
-            self._header = CheckpointHeader(
-                engine="",
-                generation=header.generation,
-                offset=header.offset,
-                size=header.size,
-                history_rows=0,
-            )
+
+    def _give_up_checkpoint(self, why: str, logs: Iterable[int] = ()) -> None:
+        self._set_aside([CHECKPOINT, *(f"log.{number}" for number in logs)], f"screen {why}")
+        self._header = replace(self._header, engine="", history_rows=0)
 
     def _logs(self) -> list[int]:
         matches = (_LOG_NAME.fullmatch(name) for name in self._shelf.names())
