@@ -254,7 +254,7 @@ def test_state_and_sockets_are_for_their_owner_alone(moorage):
 
 
 def test_floods_rest_in_turn_only_while_another_terminal_is_typed_in():
-    turns = Turns()
+    turns = Turns(0.25)
     assert turns.rest_after("flood", 0, 0.001) == 0
     turns.typed("shell", 10)
     assert turns.rest_after("shell", 10, 10.001) == 0
@@ -262,3 +262,6 @@ def test_floods_rest_in_turn_only_while_another_terminal_is_typed_in():
     assert rests[:2] == pytest.approx([0.006, 0.014])
     assert rests[-1] == pytest.approx(0.1)
     assert turns.rest_after("flood", 12, 12.001) == 0
+    turns.flood_share = 1
+    turns.typed("shell", 20)
+    assert turns.rest_after("flood", 20, 20.5) == 0

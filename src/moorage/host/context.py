@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from moorage.host.facts import FactLog
 from moorage.host.turns import Turns
 from moorage.protocol.records import Observed, Size
+from moorage.protocol.settings import TerminalSettings
 from moorage.rpc.daemon import Warnings
 from moorage.rpc.signal import Signal
 from moorage.rpc.tasks import Tasks
@@ -23,10 +24,10 @@ class Context:
         self.facts = facts
         self.tasks = Tasks()
         self.warnings = Warnings()
+        self.turns = Turns(TerminalSettings().flood_share)
         # More than the cores, so that one long snapshot leaves room for parsing.
         self.parsers = ThreadPoolExecutor(min(8, 2 + (os.cpu_count() or 2)), "parse")
         # Apart, so that a slow checkpoint delays no sync, and neither delays parsing.
-        self.turns = Turns()
         self.checkpointer = ThreadPoolExecutor(1, "checkpoint")
         self.syncer = ThreadPoolExecutor(4, "sync")
 

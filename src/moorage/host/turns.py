@@ -9,14 +9,14 @@ import math
 # One terminal's turn ends with whichever comes first. Longer ones cost less a byte.
 TURN_BYTES = 32 << 10
 TURN_SECONDS = 0.001
-# For this long after a key, the floods of other terminals together get this share of the time.
+# For this long after a key, the floods of other terminals give way.
 TYPING_SECONDS = 1.0
-FLOOD_SHARE = 0.25
 MAX_REST_SECONDS = 0.1
 
 
 class Turns:
-    def __init__(self) -> None:
+    def __init__(self, flood_share: float) -> None:
+        self.flood_share = flood_share
         self._typist: object = None
         self._typed_at = self._free_at = -math.inf
 
@@ -27,6 +27,6 @@ class Turns:
         """How long a reader waits, after a turn at whose end it had more to read."""
         if reader is self._typist or now - self._typed_at > TYPING_SECONDS:
             return 0
-        self._free_at = max(self._free_at, began) + (now - began) / FLOOD_SHARE
+        self._free_at = max(self._free_at, began) + (now - began) / self.flood_share
         self._free_at = min(self._free_at, now + MAX_REST_SECONDS)
         return self._free_at - now

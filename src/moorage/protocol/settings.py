@@ -119,6 +119,15 @@ class TerminalSettings(Section, frozen=True):
             "A view that falls twice this far behind skips ahead to the current screen.",
         ),
     ] = 256 << 10
+    flood_share: Annotated[
+        float,
+        Meta(
+            ge=0.01,
+            le=1,
+            description="For a second after a key, the share of the host's time that goes to "
+            "reading floods in other terminals. 1: they are not slowed.",
+        ),
+    ] = 0.25
     close_grace_seconds: Annotated[
         float, Meta(ge=0, le=600, description="How long processes get to end before SIGKILL.")
     ] = 3

@@ -4,6 +4,7 @@ from moorage.host.core import Host
 from moorage.host.storage.journal import Look
 from moorage.host.terminal import Terminal
 from moorage.protocol.hosts import Configure, Ping, SetPalettes
+from moorage.protocol.settings import TerminalSettings
 from moorage.rpc.channel import Channel
 
 
@@ -16,6 +17,9 @@ def install(host: Host) -> None:
         if look != requested.get(terminal.id, terminal.model.look):
             requested[terminal.id] = look
             terminal.set_look(look.history, look.theme)
+
+    def share_turns() -> None:
+        host.turns.flood_share = host.settings.section(TerminalSettings).flood_share
 
     async def apply() -> None:
         for terminal in host.terminals.values():
@@ -34,6 +38,8 @@ def install(host: Host) -> None:
     async def ping(_call: Ping, _: Channel) -> None:
         """Answering is all there is to it."""
 
+    share_turns()
+    host.configured.connect(share_turns)
     host.router.add(Configure, configure)
     host.router.add(SetPalettes, set_palettes)
     host.router.add(Ping, ping)
