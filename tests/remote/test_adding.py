@@ -62,8 +62,10 @@ def test_ssh_asks_its_questions_in_the_app(new_machine, open_app):
     wait_until(lambda: not any(machine.far.pids().values()), "Moorage still runs there")
 
 
-def test_ssh_asks_its_questions_in_a_terminal(new_machine):
+def test_ssh_asks_its_questions_in_a_terminal_and_becomes_no_master(new_machine):
     machine, moorage = new_machine, new_machine.moorage
+    with (moorage.folder / "ssh_config").open("a") as config:
+        config.write(f"ControlMaster auto\nControlPath {moorage.folder}/master\n")
     machine.allow(make_key(machine.key, "open sesame"))
     terminal = moorage.new("moorage", "host", "add", "far")
     moorage.wait_text(terminal, "Enter passphrase")
@@ -71,6 +73,7 @@ def test_ssh_asks_its_questions_in_a_terminal(new_machine):
     assert moorage.wait_exit(terminal) == 0
     assert "open sesame" not in moorage.read(terminal)
     machine.until("connected")
+    assert not (moorage.folder / "master").exists()
 
 
 def test_a_removed_host_runs_on_and_an_upgrade_ends_no_program(new_machine):

@@ -26,6 +26,9 @@ _SSH_OPTIONS = (
     "RemoteCommand=none",
     "ClearAllForwardings=yes",
     "ForwardX11=no",
+    # As a master, it would take the user's own sessions with it at each restart. One that they
+    # have opened is still used.
+    "ControlMaster=no",
 )
 
 
