@@ -113,6 +113,14 @@ def test_doctor_finds_a_broken_settings_file(moorage):
     config.write_text(before)
 
 
+@pytest.mark.parametrize(("version", "level"), [("2.30.2", "warning"), ("2.39.5 (Apple)", "ok")])
+def test_doctor_finds_a_git_that_is_too_old(moorage, tmp_path, version, level):
+    (tmp_path / "git").write_text(f"#!/bin/sh\necho 'git version {version}'\n")
+    (tmp_path / "git").chmod(0o755)
+    findings = moorage.json("doctor", env={"PATH": f"{tmp_path}:{moorage.path}"})
+    assert [found["level"] for found in findings if found["check"] == "git"] == [level]
+
+
 def test_a_service_is_installed_and_removed(moorage):
     installed = moorage.json("service", "install")
     assert installed["path"].startswith(str(moorage.user_home))

@@ -62,6 +62,7 @@ terminal_argument = click.argument("terminal", metavar="ID", type=TERMINAL)
 terminals_argument = click.argument(
     "terminals", metavar="ID...", type=TERMINAL, nargs=-1, required=True
 )
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 timeout_option = click.option("--timeout", type=SECONDS, help="Give up then, with status 124.")
 host_option = click.option("--host", metavar="H", help="The machine that has the folder.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before ending live work.")

@@ -2,8 +2,10 @@
 
 import os
 import platform
+import re
 import resource
 import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -26,6 +28,7 @@ _PROGRAMS = {
     "ssh": "other machines",
     "gh": "pull requests and their checks",
 }
+_GIT_VERSIONS = {(2, 31): _PROGRAMS["git"], (2, 38): "merging a worktree"}
 
 
 class Finding(Struct, frozen=True):
@@ -51,7 +54,10 @@ def examine(home: Home) -> Iterator[Finding]:
     yield _descriptors()
     for program, use in _PROGRAMS.items():
         found = shutil.which(program)
-        yield Finding(program, "ok" if found else "warning", found or f"install it for {use}")
+        if found and program == "git":
+            yield _git(found)
+        else:
+            yield Finding(program, "ok" if found else "warning", found or f"install it for {use}")
 
 
 def _running(client: Client) -> Iterator[Finding]:
@@ -79,6 +85,15 @@ def _settings(client: Client) -> Iterator[Finding]:
     found = shutil.which(shell)
     missing = f"{shell} cannot be run; choose another with `moorage settings set terminal.shell`"
     yield Finding("shell", "ok" if found else "problem", found or missing)
+
+
+def _git(path: str) -> Finding:
+    said = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
+    version = tuple(map(int, re.findall(r"\d+", said)[:2]))
+    for needed, use in _GIT_VERSIONS.items():
+        if version < needed:
+            return Finding("git", "warning", "upgrade it to {}.{} for {}".format(*needed, use))
+    return Finding("git", "ok", path)
 
 
 def _storage(home: Home) -> Finding:

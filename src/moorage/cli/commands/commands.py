@@ -2,8 +2,8 @@ import shlex
 
 import click
 
-from moorage.cli.arguments import host_option
-from moorage.cli.output import json_option, print_json, print_table, printable
+from moorage.cli.arguments import host_option, json_option
+from moorage.cli.printing import print_json, print_table, printable
 from moorage.client import Connection, MoorageError
 from moorage.client.here import environment_for, folder_on
 from moorage.protocol.commands import REPO_FILE, ListCommands, RepoFile, TrustRepo

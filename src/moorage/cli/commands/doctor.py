@@ -1,9 +1,8 @@
 import click
 
-from moorage.cli.arguments import examples
+from moorage.cli.arguments import examples, json_option
 from moorage.cli.checks import examine
-from moorage.cli.output import json_option, print_json, print_text, printable
-from moorage.cli.printing import paint
+from moorage.cli.printing import paint, print_json, print_text, printable
 from moorage.client import MoorageError
 from moorage.home import Home
 

@@ -1,8 +1,8 @@
 import click
 import msgspec
 
-from moorage.cli.arguments import TERMINAL, examples
-from moorage.cli.output import json_option, print_json, print_text, printable
+from moorage.cli.arguments import TERMINAL, examples, json_option
+from moorage.cli.printing import print_json, print_text, printable
 from moorage.client import Client
 
 

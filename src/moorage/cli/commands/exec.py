@@ -2,8 +2,8 @@ import sys
 
 import click
 
-from moorage.cli.arguments import terminal_argument, timed_out
-from moorage.cli.output import json_option, print_json
+from moorage.cli.arguments import json_option, terminal_argument, timed_out
+from moorage.cli.printing import print_json
 from moorage.client import Connection, MoorageError
 from moorage.protocol.sensors import Exec
 

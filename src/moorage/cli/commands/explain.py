@@ -1,7 +1,7 @@
 import click
 
-from moorage.cli.arguments import examples, terminal_argument
-from moorage.cli.output import json_option, print_json, print_table, print_text, printable
+from moorage.cli.arguments import examples, json_option, terminal_argument
+from moorage.cli.printing import print_json, print_table, print_text, printable
 from moorage.client import Client
 
 

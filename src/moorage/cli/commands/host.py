@@ -2,9 +2,9 @@ import shlex
 
 import click
 
-from moorage.cli.arguments import examples, yes_option
+from moorage.cli.arguments import examples, json_option, yes_option
 from moorage.cli.asking import confirm_ending, interactive
-from moorage.cli.output import json_option, print_json, print_table, printable
+from moorage.cli.printing import print_json, print_table, printable
 from moorage.client import Client, MoorageError
 from moorage.protocol import remote as calls
 from moorage.protocol.calls import Stream

@@ -2,9 +2,9 @@ import time
 
 import click
 
-from moorage.cli.arguments import TERMINAL, examples
+from moorage.cli.arguments import TERMINAL, examples, json_option
 from moorage.cli.listing import label_of
-from moorage.cli.output import json_option, print_json, print_table
+from moorage.cli.printing import print_json, print_table
 from moorage.client import Client
 
 

@@ -1,8 +1,7 @@
 import click
 
-from moorage.cli.arguments import examples
+from moorage.cli.arguments import examples, json_option
 from moorage.cli.listing import print_terminals
-from moorage.cli.output import json_option
 from moorage.client import Client
 
 

@@ -1,7 +1,7 @@
 import click
 
-from moorage.cli.arguments import TERMINAL, examples, parse_size
-from moorage.cli.output import json_option, print_json
+from moorage.cli.arguments import TERMINAL, examples, json_option, parse_size
+from moorage.cli.printing import print_json
 from moorage.client import Client
 
 

@@ -2,8 +2,8 @@ import os
 
 import click
 
-from moorage.cli.arguments import host_option
-from moorage.cli.output import json_option, print_json
+from moorage.cli.arguments import host_option, json_option
+from moorage.cli.printing import print_json
 from moorage.client import Connection
 from moorage.client.here import environment_for, folder_on
 from moorage.protocol.projects import OpenProject, Project

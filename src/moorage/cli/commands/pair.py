@@ -2,8 +2,8 @@ import sys
 
 import click
 
-from moorage.cli.arguments import examples
-from moorage.cli.output import json_option, print_json
+from moorage.cli.arguments import examples, json_option
+from moorage.cli.printing import print_json
 from moorage.client import Client
 from moorage.protocol.access import Pair
 

@@ -2,8 +2,8 @@ import sys
 
 import click
 
-from moorage.cli.arguments import examples, terminal_argument, timeout_option
-from moorage.cli.output import json_option, print_json, print_text, printable
+from moorage.cli.arguments import examples, json_option, terminal_argument, timeout_option
+from moorage.cli.printing import print_json, print_text, printable
 from moorage.client import Client, MoorageError
 from moorage.protocol.encoding import decode_text
 

@@ -2,8 +2,8 @@ import sys
 
 import click
 
-from moorage.cli.arguments import examples, terminal_argument
-from moorage.cli.output import json_option, print_json, print_text, printable
+from moorage.cli.arguments import examples, json_option, terminal_argument
+from moorage.cli.printing import print_json, print_text, printable
 from moorage.client import Client
 
 

@@ -1,7 +1,7 @@
 import click
 
-from moorage.cli.arguments import examples
-from moorage.cli.output import json_option, print_json
+from moorage.cli.arguments import examples, json_option
+from moorage.cli.printing import print_json
 from moorage.client import Client
 
 

@@ -3,8 +3,8 @@ import time
 
 import click
 
-from moorage.cli.arguments import host_option, timed_out
-from moorage.cli.output import json_option, print_json
+from moorage.cli.arguments import host_option, json_option, timed_out
+from moorage.cli.printing import print_json
 from moorage.client import Connection, MoorageError
 from moorage.client.here import environment_for, folder_on
 from moorage.protocol.encoding import decode_text

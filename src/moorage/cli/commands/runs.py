@@ -4,7 +4,8 @@ import time
 
 import click
 
-from moorage.cli.output import json_option, print_json, print_table, printable
+from moorage.cli.arguments import json_option
+from moorage.cli.printing import print_json, print_table, printable
 from moorage.client import Connection
 from moorage.protocol import runs as calls
 from moorage.protocol.changes import ReadDiff

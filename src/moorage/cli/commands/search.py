@@ -3,10 +3,9 @@ import sys
 import click
 import msgspec
 
-from moorage.cli.arguments import TERMINAL, examples
+from moorage.cli.arguments import TERMINAL, examples, json_option
 from moorage.cli.listing import label_of
-from moorage.cli.output import complain, json_option, print_text, printable
-from moorage.cli.printing import paint, to_json
+from moorage.cli.printing import complain, paint, print_text, printable, to_json
 from moorage.client import Client, MoorageError
 from moorage.protocol.records import Terminal
 from moorage.protocol.search import MAX_MATCHES, FoundLine

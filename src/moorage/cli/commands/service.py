@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import click
 
-from moorage.cli.arguments import examples
-from moorage.cli.output import json_option, print_json, print_text
+from moorage.cli.arguments import examples, json_option
+from moorage.cli.printing import print_json, print_text
 from moorage.cli.units import launchd_agent, systemd_unit
 from moorage.client import MoorageError
 from moorage.home import Home

@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from moorage.cli.arguments import examples
-from moorage.cli.output import complain, json_option, print_json, print_table, print_text, printable
-from moorage.cli.printing import to_json
+from moorage.cli.arguments import examples, json_option
+from moorage.cli.printing import complain, print_json, print_table, print_text, printable, to_json
 from moorage.client import Client, MoorageError
 from moorage.home import Home
 from moorage.protocol.settings import Settings

@@ -6,8 +6,8 @@ from datetime import datetime
 import click
 import msgspec
 
-from moorage.cli.arguments import TERMINAL, examples
-from moorage.cli.output import json_option, print_json, print_text, printable
+from moorage.cli.arguments import TERMINAL, examples, json_option
+from moorage.cli.printing import print_json, print_text, printable
 from moorage.client import Client
 from moorage.client.here import this_terminal
 from moorage.protocol.records import Size

@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from moorage import __version__
-from moorage.cli.arguments import examples
-from moorage.cli.output import json_option, print_json, print_table, print_text, printable
+from moorage.cli.arguments import examples, json_option
+from moorage.cli.printing import print_json, print_table, print_text, printable
 from moorage.client import Client, MoorageError, processes
 from moorage.home import Home
 from moorage.protocol import LOCAL

@@ -4,7 +4,7 @@ import click
 
 from moorage.cli.arguments import examples, yes_option
 from moorage.cli.asking import confirm_ending
-from moorage.cli.output import printable
+from moorage.cli.printing import printable
 from moorage.client import Client, MoorageError, processes
 from moorage.protocol import LOCAL
 

@@ -2,8 +2,8 @@ import time
 
 import click
 
-from moorage.cli.arguments import examples
-from moorage.cli.output import json_option, print_json, print_table
+from moorage.cli.arguments import examples, json_option
+from moorage.cli.printing import print_json, print_table
 from moorage.client import Client
 from moorage.protocol.access import NewToken, RevokeTokens
 

@@ -49,7 +49,10 @@ def find_root(folder: str) -> str | None:
 
 async def read_layout(root: str) -> Layout:
     asked = ("--show-toplevel", "--git-dir", "--git-common-dir")
-    lines = os.fsdecode((await read_git(root, "rev-parse", *asked)).stdout).split("\n")[:-1]
+    # Git before 2.31 cannot be kept from running a repository's programs. It echoes this option,
+    # which it does not know, and is then not used.
+    answer = await read_git(root, "rev-parse", "--path-format=absolute", *asked)
+    lines = os.fsdecode(answer.stdout).split("\n")[:-1]
     if len(lines) != len(asked):
         raise MoorageError("not_found", f"{root} is not a worktree")
     return Layout(*(os.path.normpath(Path(root) / line) for line in lines))
