@@ -12,7 +12,7 @@ import psutil
 from bench import peers, workloads
 from bench.fleet import Fleet
 from bench.report import Row, Target
-from tests.support.instance import Instance
+from tests.support.instance import Instance, sandbox
 
 # It bears the agent's name, so that Moorage takes it for that agent and runs its rules on it.
 PLAYER = f"""#!{sys.executable} -S
@@ -34,13 +34,13 @@ while True:
 
 def measure(quick: bool) -> list[Row]:
     count, lines, seconds = (2, 100, 0.5) if quick else (50, peers.HISTORY, 30)
-    with peers.sandbox() as moorage:
+    with sandbox() as moorage:
         fleet = Fleet(moorage, lines)
         moorage.start().sign_in_url()
         for player in players(moorage, count):
             fleet.in_moorage(1, player)
         cpu, memory = play(moorage, moorage.daemons, seconds)
-    with peers.sandbox() as box:
+    with sandbox() as box:
         fleet, tmux = Fleet(box, lines), peers.Tmux(box)
         for player in players(box, count):
             fleet.in_tmux(tmux, 1, player)

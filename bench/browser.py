@@ -9,7 +9,7 @@ from bench.pages import LAST_LINE, until_painted
 from bench.report import Row, Target
 from moorage.protocol.records import Size
 from tests.support import views
-from tests.support.instance import Instance
+from tests.support.instance import Instance, sandbox
 
 SIZE = Size(peers.COLS, peers.ROWS)
 PROMPT = r"(^|\n)\$$"
@@ -24,7 +24,7 @@ def measure(quick: bool) -> list[Row]:
 
 def floods(chromium: Browser, quick: bool) -> list[Row]:
     size, cats, interrupts = (200_000, 1, 1) if quick else (30_000_000, 5, 15)
-    with peers.sandbox() as moorage:
+    with sandbox() as moorage:
         log = moorage.user_home / "log"
         log.write_bytes(workloads.filled(workloads.log_lines(), size) + LAST_LINE.encode() + b"\n")
         theirs = pages.ttyd_page(chromium, peers.ttyd(moorage, "bash", "-l"))
@@ -81,7 +81,7 @@ def type_afresh(page: Page, command: str) -> None:
 
 def reveals(chromium: Browser, quick: bool) -> list[Row]:
     counts, rounds = ((100, 200, 300), 1) if quick else ((1000, peers.HISTORY, 100_000), 15)
-    with peers.sandbox() as moorage:
+    with sandbox() as moorage:
         moorage.start().set("terminal.command_history_lines", max(counts))
         views.park_at_once(moorage)
         moorage.set("terminal.compact_after_seconds", 0.5)

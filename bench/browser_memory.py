@@ -16,7 +16,7 @@ from moorage.protocol.records import Size
 from moorage.protocol.views import Costs
 from tests.support import views
 from tests.support.browser import App
-from tests.support.instance import Instance
+from tests.support.instance import Instance, sandbox
 
 VISIBLE = 4
 # To save time, most terminals past the first count hold one screen, and are only opened. Not so
@@ -59,7 +59,7 @@ def measure(quick: bool) -> list[Row]:
 
 def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[float]], int]:
     """The megabytes at each count of terminals, and the bytes then sent for the parked ones."""
-    with peers.sandbox() as moorage, pages.chromium() as chromium:
+    with sandbox() as moorage, pages.chromium() as chromium:
         log = moorage.folder / "log"
         full, short = (
             workloads.log(lines) + pages.LAST_LINE.encode()

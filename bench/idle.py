@@ -11,7 +11,7 @@ from bench import peers
 from bench.fleet import Fleet
 from bench.report import Row, Target
 from moorage.protocol.views import Costs
-from tests.support.instance import Instance
+from tests.support.instance import Instance, sandbox
 
 HEADLESS = Path(__file__).parent.parent / "web" / "tools" / "hold.mjs"
 SETTLE_SECONDS = 5
@@ -20,7 +20,7 @@ SETTLE_SECONDS = 5
 def measure(quick: bool) -> list[Row]:
     few, many, most = (1, 2, 3) if quick else (50, 200, 1000)
     rest = 0.2 if quick else SETTLE_SECONDS
-    with peers.sandbox() as moorage:
+    with sandbox() as moorage:
         fleet = Fleet(moorage, 100 if quick else peers.HISTORY)
         moorage.start().sign_in_url()  # The web server is part of the cost.
         if quick:

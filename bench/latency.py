@@ -20,7 +20,7 @@ from moorage.keeper.spawn import set_window
 from moorage.protocol import PROTOCOL_VERSION, frames, views
 from moorage.protocol.calls import Hello
 from moorage.protocol.frames import Kind
-from tests.support.instance import Instance
+from tests.support.instance import Instance, sandbox
 
 # Types one letter, and returns once it has come back.
 Echo = Callable[[bytes], Awaitable[None]]
@@ -33,7 +33,7 @@ PAUSE_SECONDS = 0.02
 
 
 def measure(quick: bool) -> list[Row]:
-    with peers.sandbox() as box:
+    with sandbox() as box:
         return asyncio.run(compare(box.start(), *((1, 5) if quick else (5, 200))))
 
 

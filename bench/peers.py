@@ -1,13 +1,12 @@
-"""Starting Moorage and its peers, each with a home of its own, and leaving nothing behind."""
+"""Starting the peers in a sandbox of the tests', and reading what things cost."""
 
-import contextlib
 import os
 import re
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import psutil
@@ -29,19 +28,11 @@ def program(name: str) -> str:
     raise Missing(f"{name} is missing; `micromamba create -p .peers -c conda-forge tmux ttyd`")
 
 
-@contextlib.contextmanager
-def sandbox() -> Iterator[Instance]:
-    """A Moorage that is not started yet. Whatever runs with its `env` is ended with it."""
-    with tempfile.TemporaryDirectory(prefix="mb-", ignore_cleanup_errors=True) as folder:
-        instance = Instance(folder)
-        try:
-            yield instance
-        finally:
-            instance.destroy()
-
-
-def daemons(moorage: Instance) -> list[psutil.Process]:
-    return [psutil.Process(pid) for pid in moorage.pids().values()]
+def timed(work: Callable[[], object]) -> float:
+    """In milliseconds."""
+    started = time.perf_counter()
+    work()
+    return (time.perf_counter() - started) * 1e3
 
 
 def megabytes(processes: Iterable[psutil.Process]) -> float:

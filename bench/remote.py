@@ -4,15 +4,15 @@ import contextlib
 import subprocess
 import threading
 import time
-from collections.abc import Callable
 
 import psutil
 
 from bench import peers, workloads
 from bench.fleet import LAST_LINE, Fleet
 from bench.latency import ECHOING
+from bench.peers import timed
 from bench.report import Row, Target
-from tests.support.instance import Instance
+from tests.support.instance import Instance, sandbox
 from tests.support.remote import Machine
 from tests.support.view import View
 
@@ -21,7 +21,7 @@ ROUND_TRIP_SECONDS = 0.1
 
 def measure(quick: bool) -> list[Row]:
     hosts, each, rounds = (1, 2, 1) if quick else (10, 50, 15)
-    with peers.sandbox() as moorage, contextlib.ExitStack() as stack:
+    with sandbox() as moorage, contextlib.ExitStack() as stack:
         moorage.start().sign_in_url()
         machines = [Machine(moorage, f"far{n}") for n in range(hosts)]
         for machine in machines:
@@ -50,12 +50,6 @@ def restart(moorage: Instance, hosts: int, terminal: str) -> None:
     moorage.restart()
     moorage.watch("hosts", lambda all: sum(h.state == "connected" for h in all.values()) > hosts)
     moorage.read(terminal)
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return (time.perf_counter() - started) * 1e3
 
 
 def slow_link(machine: Machine, rounds: int) -> list[Row]:

@@ -3,18 +3,18 @@
 import shlex
 import subprocess
 import sys
-import time
+from functools import partial
 
 from bench import peers
 from bench.fleet import Fleet
 from bench.report import Row, Target
-from tests.support.instance import Instance
+from tests.support.instance import Instance, sandbox
 
 
 def measure(quick: bool) -> list[Row]:
     count, lines, rounds = (2, 100, 1) if quick else (200, peers.HISTORY, 5)
     needle = f"{lines // 2:09}"  # From the middle: at its limit, tmux drops a tenth of a history.
-    with peers.sandbox() as box:
+    with sandbox() as box:
         fleet, tmux, moorage = Fleet(box.start(), lines), peers.Tmux(box), box.scripts / "moorage"
         if quick:
             box.set("terminal.compact_after_seconds", 0.1)
@@ -52,9 +52,8 @@ def measure(quick: bool) -> list[Row]:
 
 def in_turn(box: Instance, rounds: int, ours: list, theirs: list) -> dict[str, list[float]]:
     times: dict[str, list[float]] = {"ours": [], "theirs": []}
+    run = partial(subprocess.run, env=box.env, stdout=subprocess.DEVNULL, check=True)
     for _ in range(rounds):
         for samples, command in zip(times.values(), (ours, theirs), strict=True):
-            started = time.perf_counter()
-            subprocess.run(command, env=box.env, stdout=subprocess.DEVNULL, check=True)
-            samples.append((time.perf_counter() - started) * 1e3)
+            samples.append(peers.timed(partial(run, command)))
     return times

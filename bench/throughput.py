@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench import peers, workloads
 from bench.report import Row, Target
+from tests.support.instance import sandbox
 
 # A terminal answers this query only after all that came before it. No workload asks the same.
 QUERY, ANSWER = b"\x1b[?2004$p", b"\x1b[?2004;"
@@ -39,7 +40,7 @@ def measure(quick: bool) -> list[Row]:
     if workloads.RECORDINGS.exists():
         kinds |= {"vim": workloads.vim_screens(), "agents": workloads.agent_screens()}
     rows = []
-    with peers.sandbox() as moorage:
+    with sandbox() as moorage:
         moorage.start()
         tools = {"Moorage": moorage.new, "tmux": peers.Tmux(moorage).new, "bare": bare_read_loop}
         for kind, pieces in kinds.items():

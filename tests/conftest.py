@@ -1,11 +1,10 @@
 import os
-import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from tests.support.instance import Instance
+from tests.support.instance import sandbox
 
 pytest_plugins = [
     f"tests.support.{path.stem}"
@@ -21,20 +20,11 @@ settings.register_profile(
 settings.load_profile("ours")
 
 
-def _instance():
-    # Not under pytest's own folder, whose long paths would wrap on a terminal's screen.
-    with tempfile.TemporaryDirectory(prefix="mt-", ignore_cleanup_errors=True) as folder:
-        instance = Instance(folder)
-        try:
-            yield instance
-        finally:
-            instance.destroy()
-
-
 @pytest.fixture
 def stopped_moorage():
     """An instance of the test's own that has not been started."""
-    yield from _instance()
+    with sandbox() as instance:
+        yield instance
 
 
 @pytest.fixture
@@ -46,5 +36,5 @@ def moorage(stopped_moorage):
 @pytest.fixture(scope="module")
 def shared_moorage():
     """One running instance for a module, for tests that keep to their own terminals."""
-    for instance in _instance():
+    with sandbox() as instance:
         yield instance.start()

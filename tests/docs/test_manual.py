@@ -3,9 +3,11 @@
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -38,6 +40,28 @@ def test_its_commands_run(moorage, page):
     for program in programs:
         done = subprocess.run(program, cwd=folder, env=moorage.env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
+
+
+def run_session(moorage, page, **stand_ins):
+    """Runs the commands of a page's `console` block, with our addresses in place of its own."""
+    (script,) = blocks(ROOT / "docs" / page, "console")
+    for shown, ours in {"$ ": "", **stand_ins}.items():
+        assert shown in script
+        script = script.replace(shown, ours)
+    return subprocess.check_output(["sh", "-ec", script], env=moorage.env, text=True)
+
+
+def test_its_request_over_http_is_answered(moorage):
+    moorage.wait_exit(moorage.new("echo", "built", name="build"))
+    port = str(urlsplit(moorage.sign_in_url()).port)
+    assert run_session(moorage, "api.md", **{"7717": port}) == "built\n"
+
+
+def test_its_host_is_added(new_machine):
+    moorage = new_machine.moorage
+    (new_machine.far.bin / "claude").symlink_to(shutil.which("cat"))
+    listing = run_session(moorage, "remote.md", **{"me@build.example.com": new_machine.name})
+    assert "build\tconnected\t1\t" in listing
 
 
 @pytest.mark.parametrize("page", pages_with("toml"))

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import msgspec
@@ -305,6 +306,18 @@ class Instance:
                 if all(getattr(fact, name) == value for name, value in wanted.items()):
                     return fact
         raise AssertionError("the events ended")
+
+
+@contextlib.contextmanager
+def sandbox():
+    """An instance that is not started yet. Whatever runs with its `env` is ended with it."""
+    # Not under pytest's own folder, whose long paths would wrap on a terminal's screen.
+    with tempfile.TemporaryDirectory(prefix="mt-", ignore_cleanup_errors=True) as folder:
+        instance = Instance(folder)
+        try:
+            yield instance
+        finally:
+            instance.destroy()
 
 
 class Recorder:
