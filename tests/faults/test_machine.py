@@ -4,6 +4,7 @@ import os
 import resource
 import subprocess
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -33,8 +34,10 @@ os.openpty = openpty
 
 # Where macOS differs, by its kernel's source. No test runs on macOS itself.
 AS_ON_MACOS = """
-import errno, mmap, os, socket
-del os.memfd_create, os.pidfd_open
+import ctypes, errno, mmap, os, socket
+vars(os).pop("pidfd_open", None)
+ctypes.CDLL.__getattr__ = lambda self, name, real=ctypes.CDLL.__getattr__: real(
+    self, name.replace("memfd_create", "no_such_function"))
 def mapping(descriptor, length, real=mmap.mmap):
     if not length:
         raise OSError(errno.EINVAL, "shared memory is no regular file")
@@ -160,6 +163,8 @@ def test_the_ways_of_macos_with_descriptors_and_shared_memory(stopped_moorage):
     moorage = stopped_moorage.start_with(AS_ON_MACOS)
     program, ending = moorage.recorder("kept", lifetime="ephemeral"), moorage.new("cat")
     moorage.wait_text(program.id, "kept")
+    held = Path(f"/proc/{moorage.pids()['keeper']}/fd").iterdir()
+    assert any(str(link.readlink()).startswith("/dev/shm/moorage") for link in held)
     for role in ("host", "keeper", "host"):
         moorage.kill(role)
     still_works(moorage, program, "after")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import errno
 import mmap
 import os
@@ -17,6 +18,8 @@ from moorage.host.keeper_link import KeeperLink
 
 MAX_LOG_BYTES = 256 << 20
 _LENGTH = struct.Struct("<Q")
+_LIBC = ctypes.CDLL(None, use_errno=True)
+_MFD_CLOEXEC = 1
 
 
 class Shelf(Protocol):
@@ -189,8 +192,10 @@ def _extend(memory: mmap.mmap, content: bytes) -> None:
 
 def _anonymous_memory(size: int) -> int:
     """Pages are only taken when they are written."""
-    if hasattr(os, "memfd_create"):  # Not on macOS, nor in every build of Python for Linux.
-        descriptor = os.memfd_create("moorage")
+    # Portable builds of Python, such as conda's, lack `os.memfd_create` even on Linux.
+    if hasattr(_LIBC, "memfd_create"):
+        if (descriptor := int(_LIBC.memfd_create(b"moorage", _MFD_CLOEXEC))) < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     else:
         import _posixshmem
 
