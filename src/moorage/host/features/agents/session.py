@@ -59,6 +59,13 @@ class SessionKeeper:
         first, *self._gaps = CHECK_GAPS_SECONDS
         self._pacer.within(first)
 
+    def state_changed(self) -> None:
+        """The first turn makes the conversation, so only that one is followed closely."""
+        if self._machine.memory.turns <= 1:
+            self.check_soon()
+        else:
+            self._pacer.within(CHECK_GAPS_SECONDS[1])
+
     def stop(self) -> None:
         self._pacer.stop()
         if (kept := stored(self._terminal)) and self._machine.memory.turns > self._turns:

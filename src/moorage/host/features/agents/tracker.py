@@ -87,7 +87,7 @@ class Tracker:
         if told:
             self.show()
             if self.session is not None:
-                self.session.check_soon()
+                self.session.state_changed()
         self._schedule()
 
     def show(self) -> None:
