@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from moorage.client import MoorageError
+from moorage.host.rounds import Urgency
 from moorage.host.turns import Turns
 from moorage.protocol import terminals as calls
 from moorage.protocol.records import Size
@@ -251,6 +252,25 @@ def test_state_and_sockets_are_for_their_owner_alone(moorage):
     for path in state.rglob("*"):
         if not path.is_symlink():
             assert not path.stat().st_mode & 0o077, path
+
+
+@pytest.mark.parametrize(
+    ("count", "every", "urgent"),
+    [
+        pytest.param(200, 0.05, False, id="a spinner"),
+        pytest.param(8000, 1, False, id="a repaint now and then"),
+        pytest.param(1000, 0.03, True, id="a flood through the smallest tty, in rounds"),
+        pytest.param(32_000, 0.001, True, id="a flood"),
+    ],
+)
+def test_only_a_trickle_waits_for_a_round(count, every, urgent):
+    urgency = Urgency()
+    for turn in range(100):
+        urgency.printed(count, now := turn * every)
+    assert urgency.holds(now) is urgent
+    assert not urgency.holds(now + 1.01)
+    urgency.stirred(now)
+    assert urgency.holds(now + 0.99)
 
 
 def test_floods_rest_in_turn_only_while_another_terminal_is_typed_in():

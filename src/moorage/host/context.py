@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from moorage.host.facts import FactLog
+from moorage.host.rounds import Rounds
 from moorage.host.turns import Turns
 from moorage.protocol.records import Observed, Size
 from moorage.protocol.settings import TerminalSettings
@@ -25,6 +26,7 @@ class Context:
         self.tasks = Tasks()
         self.warnings = Warnings()
         self.turns = Turns(TerminalSettings().flood_share)
+        self.rounds = Rounds(TerminalSettings().unwatched_batch_seconds)
         # More than the cores, so that one long snapshot leaves room for parsing.
         self.parsers = ThreadPoolExecutor(min(8, 2 + (os.cpu_count() or 2)), "parse")
         # Apart, so that a slow checkpoint delays no sync, and neither delays parsing.

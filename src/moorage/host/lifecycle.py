@@ -200,7 +200,7 @@ async def _end(host: Host, terminal: Terminal) -> None:
     program = host.keeper.programs.get(terminal.id)
     terminal.detach()
     # The screen is frozen, but a program that cannot write its goodbye cannot end politely.
-    sink = Pty(program.fd, lambda _: None, lambda _: None, host.turns) if program else None
+    sink = Pty(program.fd, _ignore, _ignore, host.turns, host.rounds) if program else None
     try:
         await terminal.model.settle()
         if program is not None or record.ending == "exited":
@@ -220,6 +220,10 @@ async def _end(host: Host, terminal: Terminal) -> None:
             sink.close()
     record.survivors = []
     _mark_ended(host, terminal)
+
+
+def _ignore(_output: bytes) -> None:
+    pass
 
 
 def _mark_ended(host: Host, terminal: Terminal) -> None:

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable
 
+from moorage.host.rounds import Rounds, Urgency
 from moorage.host.turns import TURN_BYTES, TURN_SECONDS, Turns
 from moorage.keeper.spawn import set_window
 from moorage.protocol.records import Size
@@ -32,6 +33,7 @@ class Pty:
         store: Callable[[bytes], None],
         deliver: Callable[[bytes], None],
         turns: Turns,
+        rounds: Rounds,
     ) -> None:
         os.set_blocking(master, False)
         self.unwritten = bytearray()
@@ -39,8 +41,11 @@ class Pty:
         self._store = store
         self._deliver = deliver
         self._turns = turns
+        self._rounds = rounds
+        self._urgency = Urgency()
         self._loop = asyncio.get_running_loop()
-        self._reading = self._paused = self._resting = self._stopped = self._closed = False
+        self._reading: asyncio.AbstractEventLoop | Rounds | None = None
+        self._paused = self._resting = self._stopped = self._closed = False
         self._queued_replies = 0
         self._room = asyncio.Event()
         self.resume()
@@ -51,6 +56,11 @@ class Pty:
 
     def resume(self) -> None:
         self._paused = False
+        self._watch_readable()
+
+    def hurry(self) -> None:
+        """For a while, read it at once and not in rounds."""
+        self._urgency.stirred(time.monotonic())
         self._watch_readable()
 
     def stop_reading(self) -> None:
@@ -78,10 +88,13 @@ class Pty:
             await self._room.wait()
 
     def write(self, data: bytes) -> None:
+        if not data:
+            return
         waiting = bool(self.unwritten)
         self.unwritten += data
-        if data and not waiting and not self._closed and not self._write():
+        if not waiting and not self._closed and not self._write():
             self._loop.add_writer(self._master, self._writable)
+        self.hurry()
 
     def reply(self, data: bytes) -> None:
         if not self.unwritten:
@@ -107,12 +120,15 @@ class Pty:
             return None
 
     def _watch_readable(self) -> None:
-        wanted = not (self._paused or self._resting or self._stopped)
-        if wanted and not self._reading:
-            self._loop.add_reader(self._master, self._take_turn)
-        elif self._reading and not wanted:
-            self._loop.remove_reader(self._master)
-        self._reading = wanted
+        wanted: asyncio.AbstractEventLoop | Rounds | None = None
+        if not (self._paused or self._resting or self._stopped):
+            wanted = self._loop if self._urgency.holds(time.monotonic()) else self._rounds
+        if wanted is not self._reading:
+            if self._reading is not None:
+                self._reading.remove_reader(self._master)
+            if wanted is not None:
+                wanted.add_reader(self._master, self._take_turn)
+            self._reading = wanted
 
     def _rest(self, seconds: float) -> None:
         """Zero ends a rest."""
@@ -126,6 +142,8 @@ class Pty:
         has_more = self._read(TURN_BYTES, began + TURN_SECONDS)
         if has_more and (rest := self._turns.rest_after(self, began, time.monotonic())):
             self._rest(rest)
+        else:
+            self._watch_readable()
 
     def _read(self, budget: int, deadline: float) -> bool:
         """True if it stopped for want of bytes or time, and not of output."""
@@ -147,7 +165,8 @@ class Pty:
             budget -= len(chunk)
             has_more = budget <= 0 or time.monotonic() >= deadline
         if chunks:
-            self._deliver(b"".join(chunks))
+            self._urgency.printed(len(batch := b"".join(chunks)), time.monotonic())
+            self._deliver(batch)
         return has_more
 
     def _write(self) -> bool:

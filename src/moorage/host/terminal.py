@@ -138,7 +138,8 @@ class Terminal:
         self.model.run(apply, applied, needs="screen")
 
     def attach(self, master: int) -> None:
-        self.pty = Pty(master, self.journal.append, self.model.feed, self._context.turns)
+        context = self._context
+        self.pty = Pty(master, self.journal.append, self.model.feed, context.turns, context.rounds)
         self.observe(size=self.pty.size() or self.observed.size)  # The record may be behind.
 
     def detach(self) -> None:

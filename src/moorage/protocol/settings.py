@@ -128,6 +128,15 @@ class TerminalSettings(Section, frozen=True):
             "reading floods in other terminals. 1: they are not slowed.",
         ),
     ] = 0.25
+    unwatched_batch_seconds: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=0.05,
+            description="A terminal with no view that prints only a little is read this often, "
+            "which saves CPU. 0: at once.",
+        ),
+    ] = 0.03
     close_grace_seconds: Annotated[
         float, Meta(ge=0, le=600, description="How long processes get to end before SIGKILL.")
     ] = 3

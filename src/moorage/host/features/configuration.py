@@ -18,8 +18,10 @@ def install(host: Host) -> None:
             requested[terminal.id] = look
             terminal.set_look(look.history, look.theme)
 
-    def share_turns() -> None:
-        host.turns.flood_share = host.settings.section(TerminalSettings).flood_share
+    def pace_reads() -> None:
+        settings = host.settings.section(TerminalSettings)
+        host.turns.flood_share = settings.flood_share
+        host.rounds.seconds = settings.unwatched_batch_seconds
 
     async def apply() -> None:
         for terminal in host.terminals.values():
@@ -38,8 +40,8 @@ def install(host: Host) -> None:
     async def ping(_call: Ping, _: Channel) -> None:
         """Answering is all there is to it."""
 
-    share_turns()
-    host.configured.connect(share_turns)
+    pace_reads()
+    host.configured.connect(pace_reads)
     host.router.add(Configure, configure)
     host.router.add(SetPalettes, set_palettes)
     host.router.add(Ping, ping)

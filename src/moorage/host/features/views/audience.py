@@ -26,6 +26,8 @@ class Audience:
             viewer.send_live(data)
         self._tail += data
         del self._tail[:-MAX_TAIL_BYTES]
+        if self.viewers and self.terminal.pty is not None:
+            self.terminal.pty.hurry()
 
     def resized(self, size: Size) -> None:
         self._tail.clear()
