@@ -3,7 +3,6 @@ import { computed, effect, signal, untracked } from "@preact/signals";
 import type { Placement } from "../ladder/policy";
 import { pageInUse } from "../presence";
 import { fontLoads, fontSettled } from "./fonts";
-import { measureAgain } from "./internals";
 import { sizeThatFits, Sizing, type Fit, type Memory, type Pixels } from "./sizing";
 import type { View } from "./view";
 
@@ -28,7 +27,7 @@ export class Frame {
     const needed = computed(() => this.scaleNeeded());
     this.stops = [
       fontLoads.subscribe((now) => {
-        if (now !== loads) measureAgain(view.surface.xterm);
+        if (now !== loads) view.surface.fontLoaded();
         loads = now;
       }),
       fit.subscribe((now) => {

@@ -16,7 +16,7 @@ interface Core {
   };
   _compositionHelper: { _isComposing: boolean; _compositionView: HTMLElement };
   _mouseCoordsService: { getCoords: Locator; getMouseReportCoords: Locator };
-  _renderService: { handleCharSizeChanged(): void };
+  _renderService: { handleCharSizeChanged(): void; _renderDebouncer: { _rowStart?: number } };
   _selectionService: {
     _activeSelectionMode: number;
     _getMouseEventScrollAmount: Locator;
@@ -25,14 +25,22 @@ interface Core {
     shouldForceSelection(event: MouseEvent): boolean;
   };
   _viewport: { _sync(): void };
+  _writeBuffer: { handleUserInput(): void };
 }
 
 function core(xterm: Terminal): Core {
   return (xterm as unknown as { _core: Core })._core;
 }
 
+/** Now in place of at the next frame. Both would lay every row out twice. */
 export function paintNow(xterm: Terminal): void {
+  core(xterm)._renderService._renderDebouncer._rowStart = undefined;
   core(xterm).refresh(0, xterm.rows - 1, true);
+}
+
+/** Without the timer that xterm.js waits for, except just after a key. */
+export function parseNextWriteAtOnce(xterm: Terminal): void {
+  core(xterm)._writeBuffer.handleUserInput();
 }
 
 /** `scrollToLine`, even before the frame in which the scrollbar would learn of new rows. */

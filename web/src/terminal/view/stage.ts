@@ -7,7 +7,7 @@ import type { Terminal } from "@xterm/xterm";
 import type { Size, Snapshot } from "../../protocol/generated";
 import { findShift, type Rows } from "./anchor";
 import type { Sink } from "./feed";
-import { copySelection, scrollNow } from "./internals";
+import { copySelection, parseNextWriteAtOnce, scrollNow } from "./internals";
 import type { Surface } from "./surface";
 
 // As long as xterm.js itself waits for a synchronized update to end.
@@ -59,6 +59,7 @@ export class Stage implements Sink {
     if (this.staged && !seamless) this.inStep = false;
     this.restoring = this.staged ?? shown;
     this.restoring.prepare(snapshot);
+    if (!this.staged) parseNextWriteAtOnce(shown.xterm);
   }
 
   restore(bytes: Uint8Array, done: () => void): void {

@@ -5,7 +5,7 @@ import "@xterm/xterm/css/xterm.css";
 import { conform, EMULATOR_OPTIONS } from "../../emulator";
 import type { Size, Snapshot } from "../../protocol/generated";
 import { optionsOf, type Look } from "../look";
-import { paintNow, undoScaleForMouse, useWholePixelCells } from "./internals";
+import { measureAgain, paintNow, undoScaleForMouse, useWholePixelCells } from "./internals";
 
 const SYNCHRONIZED_UPDATE = 2026;
 const MAX_UNPAINTED_MS = 50;
@@ -118,6 +118,11 @@ export class Surface {
     this.element.classList.remove("unready");
     this.observe();
     paintNow(this.xterm);
+  }
+
+  fontLoaded(): void {
+    measureAgain(this.xterm);
+    this.observe(); // xterm.js announces no new dimensions for this.
   }
 
   setLook(look: Look): void {
