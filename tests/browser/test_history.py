@@ -30,7 +30,6 @@ def top_line(app, terminal):
 def test_a_reveal_sends_the_screen_alone_and_the_wheel_reaches_the_rest(revealed):
     app, recorder = revealed(numbered(9000))
     assert app.instance.call(Costs())[recorder.id].bytes_sent < 2000
-    views.take_size(app, recorder.id)  # Or the drag would, and a resize drops the selection.
     views.drag(app, recorder.id, 39, 1, 9)
     assert copied(app) == "line 9000"
     top = top_line(app, recorder.id)
@@ -51,7 +50,6 @@ def test_a_reveal_sends_the_screen_alone_and_the_wheel_reaches_the_rest(revealed
 
 def test_what_the_user_reads_stays_put_when_the_view_skips_ahead(revealed):
     app, recorder = revealed(numbered(500))
-    views.take_size(app, recorder.id)  # Or the drag would, and a resize drops the selection.
     views.drag(app, recorder.id, 39, 1, 8)
     app.press("Shift+PageUp")
     reading = app.wait_text(recorder.id, "^line 430$")

@@ -119,6 +119,35 @@ def test_a_second_smaller_view_leaves_the_size_alone_until_it_takes_input(tidy_m
     assert recorder.resizes() == [str(size), str(less)]
 
 
+def test_selecting_in_a_view_leaves_the_size_alone(tidy_moorage, open_app):
+    recorder = tidy_moorage.recorder("select these words", size=Size(60, 10))
+    app = open_app(tidy_moorage)
+    app.open(recorder.id)
+    app.wait_text(recorder.id, "words")
+    views.drag(app, recorder.id, 1, 8, 12)
+    recorder.print(" and more")
+    app.wait_text(recorder.id, "and more")
+    assert views.copied(app) == "these"
+    assert recorder.resizes() == []
+    views.take_size(app, recorder.id)
+
+
+def test_a_font_that_comes_after_the_screen_gives_the_right_size_at_once(tidy_moorage, open_app):
+    recorder, fonts = tidy_moorage.recorder("shown", size=SMALL), []
+    app = open_app(tidy_moorage)
+    app.page.route("**/jetbrains-mono*", lambda request: fonts.append(request))
+    app.page.reload(wait_until="domcontentloaded")
+    app.wait_text(recorder.id, "shown")
+    assert fonts
+    for request in fonts:
+        request.continue_()
+    app.page.evaluate("document.fonts.ready.then(() => {})")
+    size = views.take_size(app, recorder.id)
+    app.type("a")
+    recorder.received(b"a")
+    assert recorder.resizes() == [str(size)]
+
+
 def test_a_hidden_view_never_resizes(tidy_moorage, open_app):
     moorage = tidy_moorage
     other, recorder = moorage.shell(), moorage.recorder(size=Size(200, 50))

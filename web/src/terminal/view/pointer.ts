@@ -54,13 +54,16 @@ export function bindPointer(view: View, surface: Surface): void {
   let touch: { startY: number; lastY: number; moved: boolean } | null = null;
   surface.intercept("pointerdown", ({ pointerType, clientY }) => {
     touch = pointerType === "touch" ? { startY: clientY, lastY: clientY, moved: false } : null;
-    if (!touch) view.turnTo();
     view.engage("pointer", true);
     const pressed = new AbortController();
-    const release = (): void => {
+    const release = ({ type }: Event): void => {
+      const turns = !touch || (type === "pointerup" && !touch.moved);
       pressed.abort();
       // The mouse events that follow a pointer's still belong to this surface.
-      setTimeout(() => view.engage("pointer", false));
+      setTimeout(() => {
+        view.engage("pointer", false);
+        if (turns && !surface.lifetime.aborted && !xterm.hasSelection()) view.turnTo();
+      });
     };
     for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
       addEventListener(type, release, { capture: type !== "blur", signal: pressed.signal });
@@ -73,10 +76,7 @@ export function bindPointer(view: View, surface: Surface): void {
     touch.lastY = clientY;
   });
   surface.intercept("pointerup", () => {
-    if (touch && !touch.moved) {
-      xterm.focus();
-      view.turnTo();
-    }
+    if (touch && !touch.moved) xterm.focus();
     touch = null;
   });
 }

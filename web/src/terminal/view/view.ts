@@ -125,7 +125,9 @@ export class View {
   /** The user turned to this view, so the terminal takes its size. */
   turnTo(): void {
     const placement = this.frame.placement.peek();
-    if (placement !== "peek") this.frame.sizing.claim(placement);
+    // The resize would clear what a drag is selecting. The pointer's release decides.
+    if (placement !== "peek" && !this.engagements.has("pointer"))
+      this.frame.sizing.claim(placement);
   }
 
   type(text: string): void {
