@@ -12,7 +12,7 @@ import { homePath, unread, whereIs } from "../app/workspace";
 import { dragSource } from "../layout/drag";
 import type { Terminal } from "../protocol/generated";
 import { runAction } from "../shortcuts/keys";
-import { Button, IconButton, showMenu } from "../ui";
+import { Button, IconButton, NumberedName, showMenu } from "../ui";
 
 interface Props {
   terminal: Terminal;
@@ -41,11 +41,9 @@ export function PaneHeader({ terminal, handle, buttons }: Props) {
           {kind === "waiting" ? "Needs you" : text}
         </span>
       )}
-      <span
-        class="pane-where truncate grow muted"
-        title={cwd ? homePath(location, cwd) : undefined}
-      >
-        {[whereIs(terminal), intent].filter(Boolean).join(" — ")}
+      <span class="pane-where row grow muted" title={cwd ? homePath(location, cwd) : undefined}>
+        <NumberedName text={whereIs(terminal)} />
+        {intent && <span class="truncate grow">— {intent}</span>}
       </span>
       <Slot name="pane-header" terminal={terminal} />
       {mode.value === "tabs" && currentTab.value?.zoomed === id && (

@@ -15,7 +15,7 @@ import { homePath, hostName, unread } from "../app/workspace";
 import { layout } from "../layout/store";
 import { collection } from "../link";
 import type { Terminal } from "../protocol/generated";
-import { Badge, baseName, RelativeTime } from "../ui";
+import { Badge, baseName, NumberedName, RelativeTime } from "../ui";
 import { placeName, type Group, type Row } from "./policy";
 
 /** A terminal's second line: what it asks, or else what it is for. */
@@ -112,9 +112,11 @@ function WorktreeName({ group: { place, terminals } }: { group: Group }) {
   return (
     <>
       <span class="row grow">
-        <span class="tree-name truncate" title={homePath(place.location, place.worktree)}>
-          {placeName(place)}
-        </span>
+        <NumberedName
+          class="tree-name"
+          text={placeName(place)}
+          title={homePath(place.location, place.worktree)}
+        />
         {git?.dirty && (
           <span
             class="tree-dirty"

@@ -13,6 +13,7 @@ export { baseName, byteSize, plural, shortDuration, shortPath } from "./format";
 export { FormDialog, useForm } from "./FormDialog";
 export { trackDrag, useAsync, useDraft, useSize } from "./hooks";
 export { showMenu, type MenuEntry, type MenuItem } from "./Menu";
+export { NumberedName } from "./NumberedName";
 export { now, RelativeTime } from "./RelativeTime";
 export { Splitter } from "./Splitter";
 export { Banner, Boundary, Empty, ErrorState, Loading, messageOf } from "./states";

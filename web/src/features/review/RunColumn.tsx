@@ -12,6 +12,7 @@ import {
   Empty,
   IconButton,
   messageOf,
+  NumberedName,
   plural,
   useAsync,
   type Tone,
@@ -73,9 +74,7 @@ export function RunColumn({ run }: { run: Invocation }) {
     >
       <div class="run-header">
         <div class="row">
-          <b class="truncate" title={name}>
-            {name}
-          </b>
+          <NumberedName class="run-name" text={name} title={name} />
           <Outcome run={run} />
           <span class="grow" />
           <IconButton

@@ -1,0 +1,18 @@
+/** A name that keeps its number when it is cut: the branches of a fan-out differ only there. */
+const NUMBERED = /^(.+)(-\d{1,3})$/;
+
+interface Props {
+  text: string;
+  class?: string;
+  title?: string;
+}
+
+export function NumberedName({ text, class: extra = "", title }: Props) {
+  const [, start = text, number] = NUMBERED.exec(text) ?? [];
+  return (
+    <span class={`numbered-name ${extra}`} title={title}>
+      <span class="truncate">{start}</span>
+      {number}
+    </span>
+  );
+}
