@@ -3,7 +3,7 @@
 from moorage.hub.remote import trust
 from moorage.protocol.frames import Kind
 from moorage.protocol.hosts import Hosted, HostUpdate, Launch, Spawn
-from moorage.protocol.records import MAX_TERMINALS, Observed, Size
+from moorage.protocol.records import MAX_HOSTED, Observed, Size
 from moorage.protocol.remote import HostSettings
 from tests.support.view import Peer
 
@@ -14,10 +14,10 @@ def hosted(name, **fields):
 
 def test_an_update_is_bounded():
     terminals = [hosted("big", title="x" * 10**6), hosted("y" * 10**6)]
-    terminals += [hosted(str(n)) for n in range(2 * MAX_TERMINALS)]
+    terminals += [hosted(str(n)) for n in range(2 * MAX_HOSTED)]
     update = HostUpdate(epoch="e" * 10**6, terminals=terminals, warnings=("w" * 10**5,) * 1000)
     taken = trust.bounded(update)
-    assert len(taken.terminals) == MAX_TERMINALS
+    assert len(taken.terminals) == MAX_HOSTED
     assert trust.size_of(taken) < 2 << 20
 
 

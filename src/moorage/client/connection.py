@@ -130,6 +130,7 @@ class Connection:
                     self._send(Kind.CANCEL, number, b"")
 
     def _send(self, kind: Kind, number: int, payload: bytes) -> None:
+        frames.check_size(payload)  # The hub would hang up before we could read why.
         try:
             self._socket.settimeout(None)
             self._socket.sendall(frames.encode_frame(kind, number, payload))

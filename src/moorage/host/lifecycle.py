@@ -26,7 +26,7 @@ from moorage.host.terminal import Terminal
 from moorage.keeper.server import Program
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.hosts import Spawn
-from moorage.protocol.records import MAX_TERMINALS, Observed, Start, without_live_fields
+from moorage.protocol.records import MAX_HOSTED, Observed, Start, without_live_fields
 from moorage.protocol.settings import TerminalSettings
 
 # For the host's own sockets, for git, and for reading and writing checkpoints.
@@ -40,8 +40,8 @@ log = logging.getLogger(__name__)
 async def spawn(host: Host, call: Spawn) -> Observed:
     if call.id in host.terminals:
         raise MoorageError("conflict", f"the terminal {call.id} exists already")
-    if len(host.terminals) >= MAX_TERMINALS:
-        raise MoorageError("limit", f"this host has {MAX_TERMINALS} terminals; close some first")
+    if len(host.terminals) >= MAX_HOSTED:
+        raise MoorageError("limit", f"this host has {MAX_HOSTED} terminals; close some first")
     cwd = str(Path.home() / os.path.expanduser(call.launch.cwd or "~"))  # noqa: PTH111
     observed = Observed(id=call.id, argv=shown_argv(call.launch.argv), size=call.size.check())
     record = Record(launch=msgspec.structs.replace(call.launch, cwd=cwd), observed=observed)

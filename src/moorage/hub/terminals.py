@@ -158,6 +158,10 @@ class Terminals:
         parent = self._parent(call.parent_id, None) if call.parent_id else None
         link = self._hosts.link(call.location or (parent.location if parent else LOCAL))
         await link.ready()
+        if len(self.within(link.location)) + len(self._spawning) >= MAX_TERMINALS:
+            raise MoorageError(
+                "limit", f"a host may have {MAX_TERMINALS:,} terminals; close some first"
+            )
         settings = self._hosts.settings.current.section(TerminalSettings)
         authored = Authored(
             id=str(uuid.uuid4()),

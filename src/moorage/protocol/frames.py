@@ -52,6 +52,14 @@ def _checked(kind: int, length: int) -> Kind:
     return _KINDS[kind]
 
 
+def check_size(payload: bytes) -> bytes:
+    if len(payload) > MAX_PAYLOAD_BYTES:
+        raise MoorageError(
+            "limit", f"a message of {len(payload)} bytes is over the limit of {MAX_PAYLOAD_BYTES}"
+        )
+    return payload
+
+
 def encode_frame(kind: Kind, channel: int, payload: bytes) -> bytes:
     return HEADER.pack(kind, channel, len(payload)) + payload
 

@@ -14,7 +14,8 @@ State = Literal["active", "sleeping"]
 SleptBy = Literal["user", "eco", "stop", "reboot"]
 Start = Literal["auto", "again", "shell"]
 
-MAX_TERMINALS = 4000  # On one host.
+MAX_TERMINALS = 4000  # Open on one host.
+MAX_HOSTED = MAX_TERMINALS + 1000  # With the closed ones that it still keeps.
 MIN_COLS, MIN_ROWS = 2, 1
 MAX_COLS, MAX_ROWS = 1000, 500
 

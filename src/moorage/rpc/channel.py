@@ -14,6 +14,7 @@ from moorage.protocol.frames import (
     DATA_WINDOW_BYTES,
     MAX_PAYLOAD_BYTES,
     Kind,
+    check_size,
 )
 
 SendFrame = Callable[[Kind, int, bytes], None]
@@ -32,12 +33,7 @@ def decode(payload: bytes, expected: Any) -> Any:
 
 
 def encode(value: object) -> bytes:
-    payload = msgspec.json.encode(value)
-    if len(payload) > MAX_PAYLOAD_BYTES:
-        raise MoorageError(
-            "limit", f"a message of {len(payload)} bytes is over the limit of {MAX_PAYLOAD_BYTES}"
-        )
-    return payload
+    return check_size(msgspec.json.encode(value))
 
 
 class Channel:

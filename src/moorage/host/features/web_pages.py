@@ -12,7 +12,7 @@ from moorage.protocol.files import Listener, ListListeners, PortAnswers
 from moorage.rpc.channel import Channel
 
 CONNECT_SECONDS = 2.0
-MAX_TERMINALS = 20
+MAX_SESSIONS = 20
 MAX_LISTENERS = 12
 
 _REACHED_BY_LOOPBACK = ("127.0.0.1", "::1", "0.0.0.0", "::", "::ffff:127.0.0.1")
@@ -28,7 +28,7 @@ def install(host: Host) -> None:
             if own.git and other.observed.git and other.observed.git.worktree == own.git.worktree
         ]
         sessions = [pid for pid in dict.fromkeys((own.pid, *beside)) if pid]
-        return await asyncio.to_thread(_listeners, sessions[:MAX_TERMINALS])
+        return await asyncio.to_thread(_listeners, sessions[:MAX_SESSIONS])
 
     async def answers(call: PortAnswers, _: Channel) -> bool:
         for address in ("127.0.0.1", "::1"):

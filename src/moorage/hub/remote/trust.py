@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from moorage.protocol.calls import Call
 from moorage.protocol.hosts import Hosted, HostUpdate
-from moorage.protocol.records import MAX_TERMINALS, Observed
+from moorage.protocol.records import MAX_HOSTED, Observed
 from moorage.protocol.remote import HostSettings
 from moorage.protocol.terminals import UpdateTerminal
 
@@ -36,8 +36,8 @@ def bounded(update: HostUpdate) -> HostUpdate:
     return HostUpdate(
         epoch=update.epoch[:MAX_ID_CHARS],
         home=update.home and update.home[:MAX_WARNING_CHARS],
-        terminals=[_bounded_terminal(each) for each in named][:MAX_TERMINALS],
-        removed=update.removed[:MAX_TERMINALS],
+        terminals=[_bounded_terminal(each) for each in named][:MAX_HOSTED],
+        removed=update.removed[:MAX_HOSTED],
         facts=[fact for fact in update.facts if size_of(fact) <= MAX_FACT_BYTES],
         warnings=warnings and warnings[:MAX_WARNINGS],
     )
