@@ -6,6 +6,7 @@ export { liveWork, statusOf, terminalLabel, type Status, type StatusKind } from 
 export { focusSoon } from "./focus";
 export { HostField } from "./HostField";
 export { closeTerminals, newTerminal, sleepTerminals, wakeTerminals } from "./lifecycle";
+export { Where } from "./marks";
 export {
   activeTerminal,
   closePage,

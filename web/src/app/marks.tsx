@@ -11,7 +11,8 @@ import {
   X,
 } from "lucide-preact";
 import type { PullRequest, Terminal } from "../protocol/generated";
-import type { Icon } from "../ui";
+import { NumberedName, type Icon } from "../ui";
+import { homePath, whereIs } from "./workspace";
 
 const PR_ICONS = {
   open: GitPullRequest,
@@ -24,6 +25,17 @@ export function Sign({ icon: Icon, label }: { icon: Icon; label: string }) {
   return (
     <span class="sign" role="img" aria-label={label} title={label}>
       <Icon size={13} />
+    </span>
+  );
+}
+
+/** Where a terminal is and, as far as there is room, what it is for. */
+export function Where({ terminal, class: extra = "" }: { terminal: Terminal; class?: string }) {
+  const { location, cwd, intent } = terminal;
+  return (
+    <span class={`row grow muted ${extra}`} title={cwd ? homePath(location, cwd) : undefined}>
+      <NumberedName text={whereIs(terminal)} />
+      {intent && <span class="truncate grow">— {intent}</span>}
     </span>
   );
 }

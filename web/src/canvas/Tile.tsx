@@ -1,6 +1,6 @@
 /** One terminal on the canvas: a live pane, or from far away a preview. */
 import { statusOf, terminalLabel } from "../app/describe";
-import { UnreadMark } from "../app/marks";
+import { UnreadMark, Where } from "../app/marks";
 import { activate, activeId, openTerminal } from "../app/navigation";
 import { terminalMenu } from "../app/operations";
 import { StatusIcon } from "../app/StatusIcon";
@@ -56,7 +56,7 @@ function Preview({ id, handle }: { id: string; handle: ReturnType<typeof moveHan
       <div class="tile-label row">
         <StatusIcon terminal={terminal} />
         <span class="truncate tile-name">{label}</span>
-        <span class="truncate grow muted">{whereIs(terminal)}</span>
+        <Where terminal={terminal} />
         {unread.value.has(id) && <UnreadMark />}
       </div>
       <div class="tile-screen">

@@ -3,16 +3,16 @@ import { Ellipsis, Minimize2 } from "lucide-preact";
 import type { ComponentChildren, HTMLAttributes } from "preact";
 import { askName } from "../app/authoring";
 import { statusOf, terminalLabel } from "../app/describe";
-import { LifetimeSign, MutedSign, PullRequestLink, UnreadMark } from "../app/marks";
+import { LifetimeSign, MutedSign, PullRequestLink, UnreadMark, Where } from "../app/marks";
 import { currentTab, mode, openTerminal } from "../app/navigation";
 import { terminalMenu } from "../app/operations";
 import { Slot } from "../app/Slot";
 import { StatusIcon } from "../app/StatusIcon";
-import { homePath, unread, whereIs } from "../app/workspace";
+import { unread } from "../app/workspace";
 import { dragSource } from "../layout/drag";
 import type { Terminal } from "../protocol/generated";
 import { runAction } from "../shortcuts/keys";
-import { Button, IconButton, NumberedName, showMenu } from "../ui";
+import { Button, IconButton, showMenu } from "../ui";
 
 interface Props {
   terminal: Terminal;
@@ -21,7 +21,7 @@ interface Props {
 }
 
 export function PaneHeader({ terminal, handle, buttons }: Props) {
-  const { id, agent, intent, location, cwd, pr, progress } = terminal;
+  const { id, agent, pr, progress } = terminal;
   const menu = (event: Event) => showMenu(event, terminalMenu([terminal]));
   const onControl = (event: Event) => (event.target as Element).closest("button, a");
   const { kind, text } = statusOf(terminal);
@@ -41,10 +41,7 @@ export function PaneHeader({ terminal, handle, buttons }: Props) {
           {kind === "waiting" ? "Needs you" : text}
         </span>
       )}
-      <span class="pane-where row grow muted" title={cwd ? homePath(location, cwd) : undefined}>
-        <NumberedName text={whereIs(terminal)} />
-        {intent && <span class="truncate grow">— {intent}</span>}
-      </span>
+      <Where class="pane-where" terminal={terminal} />
       <Slot name="pane-header" terminal={terminal} />
       {mode.value === "tabs" && currentTab.value?.zoomed === id && (
         <Button variant="ghost" icon={Minimize2} onClick={() => runAction("pane.unzoom")}>

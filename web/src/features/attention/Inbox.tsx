@@ -2,7 +2,7 @@
 import { computed } from "@preact/signals";
 import { BellOff, BellRing, Check, Inbox as InboxIcon } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { isPhone, openTerminal, terminalLabel, updateTerminal, whereIs } from "../../app";
+import { isPhone, openTerminal, terminalLabel, updateTerminal, Where } from "../../app";
 import { call, collection, loaded, settings, terminal as terminalSignal } from "../../link";
 import type { Notice } from "../../protocol/generated";
 import {
@@ -94,7 +94,7 @@ export function Inbox() {
 function Row({ notice }: { notice: Notice }) {
   const terminal = terminalSignal(notice.terminal).value;
   if (!terminal) return null;
-  const { id, agent, intent } = terminal;
+  const { id, agent } = terminal;
   const onKeyDown = (event: KeyboardEvent) => {
     const row = event.currentTarget as HTMLElement;
     if (event.target !== row || event.repeat || event.ctrlKey || event.metaKey) return;
@@ -120,9 +120,7 @@ function Row({ notice }: { notice: Notice }) {
         <button type="button" class="link-button truncate" onClick={() => openTerminal(id)}>
           {terminalLabel(terminal)}
         </button>
-        <span class="notice-where grow truncate muted">
-          {[whereIs(terminal), intent].filter(Boolean).join(" — ")}
-        </span>
+        <Where class="notice-where" terminal={terminal} />
         <CacheCountdown terminal={terminal} />
         <span class="muted">
           <RelativeTime at={notice.at} short />
