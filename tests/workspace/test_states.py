@@ -35,6 +35,32 @@ def test_before_sign_in_and_at_a_wrong_address(workspace, open_app):
     app.check_accessibility()
 
 
+def test_an_address_can_name_a_terminal_that_the_page_has_yet_to_hear_of(workspace, open_app):
+    held, holding = [], False
+
+    def relay(page_side):
+        hub = page_side.connect_to_server()
+        hub.on_message(
+            lambda sent: held.append((page_side, sent)) if holding else page_side.send(sent)
+        )
+
+    app = open_app(workspace, before=lambda page: page.route_web_socket("**/api/socket", relay))
+    holding = True
+    terminal = workspace.shell()
+    app.page.evaluate(
+        """(id) => new Promise((read) => {
+            addEventListener("hashchange", () => read());
+            location.hash = `terminal=${id}`;
+        })""",
+        terminal,
+    )
+    holding = False
+    for page_side, sent in held:
+        page_side.send(sent)
+    app.focused(terminal)
+    expect(app.page.get_by_text("No one terminal")).to_have_count(0)
+
+
 def test_loading_and_then_unreachable(workspace, open_app):
     held = []
     app = open_app(

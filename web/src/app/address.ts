@@ -1,16 +1,29 @@
 /** Keeps the address's fragment in step with what shows: `#terminal=ID`, `#page=settings`. */
 import { batch, effect } from "@preact/signals";
-import { terminals } from "../link";
+import { call, terminals } from "../link";
 import { focusTerminal } from "../terminal";
 import { toast } from "../ui";
 import { activate, activeId, isPhone, mode, openTerminal, page } from "./navigation";
 import { until } from "./signals";
 import { ready } from "./workspace";
 
+const ARRIVAL_SECONDS = 5;
+
 function find(wanted: string): string | undefined {
   const named = terminals.value.filter(({ id, name }) => id === wanted || name === wanted);
   const found = named.length ? named : terminals.value.filter(({ id }) => id.startsWith(wanted));
   return found.length === 1 ? found[0]!.id : undefined;
+}
+
+async function open(wanted: string): Promise<void> {
+  // One that was made just now may still be on its way to this page.
+  if (!find(wanted)) {
+    const known = await call("terminal.show", { terminal: wanted }).catch(() => null);
+    if (known) await until(() => find(wanted), ARRIVAL_SECONDS);
+  }
+  const found = find(wanted);
+  if (found) openTerminal(found, { focus: !isPhone.value });
+  else toast(`No one terminal is called “${wanted}”. It may have been closed.`);
 }
 
 function read(): void {
@@ -19,10 +32,7 @@ function read(): void {
     page.value = id ? { id, params } : null;
     if (id) return;
     mode.value = params.view === "canvas" ? "canvas" : "tabs";
-    if (!params.terminal) return;
-    const found = find(params.terminal);
-    if (found) openTerminal(found, { focus: !isPhone.value });
-    else toast(`No one terminal is called “${params.terminal}”. It may have been closed.`);
+    if (params.terminal) void open(params.terminal);
   });
 }
 
