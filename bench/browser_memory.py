@@ -24,30 +24,40 @@ VISIBLE = 4
 READ_AT_THE_END = 50
 LADDER_OFF = {"parking": False, "background_after_seconds": 0}
 LEVEL = Target("ratio", 1.1)
+# Chromium gives freed pages back to the system over several seconds.
+SETTLE_SECONDS = 10
+
+Readings = dict[str, list[float]]
 
 
 def measure(quick: bool) -> list[Row]:
     some, many = (VISIBLE + 1, VISIBLE + 2) if quick else (200, 1000)
     at_once = {"park_after_seconds": 0.1, "warm_tabs": 0, "keep_last_left": False}
-    (few, more), sent = visit((some, many), at_once if quick else {}, quick)
-    (unladdered,), _ = visit((some,), LADDER_OFF, quick)
+    (empty, few, more), sent = visit((some, many), at_once if quick else {}, quick)
+    (_, unladdered), _ = visit((some,), LADDER_OFF, quick)
+    rows = []
+    for part, title in (("tab", "The browser's tab"), ("whole", "All of Chromium")):
+        rows += [
+            Row(measure=f"{title} with no terminal", unit="MB", ours=empty[part]),
+            Row(
+                measure=f"{title} with {some} full terminals visited, {VISIBLE} visible",
+                unit="MB",
+                ours=few[part],
+                peer="Moorage with the ladder off",
+                theirs=unladdered[part],
+                target=Target("ratio", 0.1),
+            ),
+            Row(
+                measure=f"The same with {many:,}",
+                unit="MB",
+                ours=more[part],
+                peer=f"Moorage with {some}",
+                theirs=few[part],
+                target=LEVEL,
+            ),
+        ]
     return [
-        Row(
-            measure=f"Browser with {some} full terminals visited, {VISIBLE} visible",
-            unit="MB",
-            ours=few,
-            peer="Moorage with the ladder off",
-            theirs=unladdered,
-            target=Target("ratio", 0.1),
-        ),
-        Row(
-            measure=f"The same with {many:,}",
-            unit="MB",
-            ours=more,
-            peer=f"Moorage with {some}",
-            theirs=few,
-            target=LEVEL,
-        ),
+        *rows,
         Row(
             measure="Terminal bytes sent while every parked terminal prints",
             unit="bytes",
@@ -57,8 +67,8 @@ def measure(quick: bool) -> list[Row]:
     ]
 
 
-def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[float]], int]:
-    """The megabytes at each count of terminals, and the bytes then sent for the parked ones."""
+def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[Readings], int]:
+    """The memory with no terminal and at each count, and the bytes then sent for parked ones."""
     with sandbox() as moorage, pages.chromium() as chromium:
         log = moorage.folder / "log"
         full, short = (
@@ -69,7 +79,7 @@ def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[f
         moorage.set("terminal.compact_after_seconds", 0)  # It takes time, and no page can tell.
         app = pages.moorage_page(chromium, moorage)
         terminals: list[str] = []
-        memory = []
+        memory = [readings(chromium, app, quick)]
         for count in counts:
             while len(terminals) < count:
                 size = Size(peers.COLS, peers.ROWS)
@@ -85,7 +95,7 @@ def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[list[f
             for terminal in terminals[-VISIBLE:]:
                 read_through(app, terminal)
             time.sleep(0.5 if quick else LadderSettings().park_after_seconds + 2)
-            memory.append([megabytes(chromium, app, quick) for _ in range(1 if quick else 3)])
+            memory.append(readings(chromium, app, quick))
         return memory, bytes_for_parked(moorage) if ladder is not LADDER_OFF else 0
 
 
@@ -99,12 +109,17 @@ def read_through(app: App, terminal: str) -> None:
     app.wait_text(terminal, pages.LAST_LINE)
 
 
-def megabytes(chromium: Browser, app: App, quick: bool) -> float:
-    """Of all of Chromium's processes, after a garbage collection."""
-    app.page.context.new_cdp_session(app.page).send("HeapProfiler.collectGarbage")
-    time.sleep(0 if quick else 2)
-    found = chromium.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-    return peers.megabytes(psutil.Process(process["id"]) for process in found)
+def readings(chromium: Browser, app: App, quick: bool) -> Readings:
+    """After a garbage collection. The tab is the largest renderer, since Chromium keeps a spare."""
+    found: Readings = {"tab": [], "whole": []}
+    for _ in range(1 if quick else 3):
+        app.page.context.new_cdp_session(app.page).send("HeapProfiler.collectGarbage")
+        time.sleep(0 if quick else SETTLE_SECONDS)
+        listed = chromium.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+        sizes = [(each["type"], peers.megabytes([psutil.Process(each["id"])])) for each in listed]
+        found["tab"].append(max(size for kind, size in sizes if kind == "renderer"))
+        found["whole"].append(sum(size for _, size in sizes))
+    return found
 
 
 def bytes_for_parked(moorage: Instance) -> int:
