@@ -1,7 +1,11 @@
 """The machine lets Moorage down: its disk, its limits, its clock. These tests need Linux."""
 
+import fcntl
 import os
+import re
 import resource
+import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -10,7 +14,7 @@ import psutil
 import pytest
 
 from moorage.client import MoorageError
-from moorage.keeper.server import MAX_MISSED_PINGS, PING_SECONDS
+from moorage.keeper import MAX_MISSED_PINGS, PING_SECONDS
 from moorage.protocol.terminals import UpdateTerminal
 from tests.support.instance import wait_until
 
@@ -181,6 +185,43 @@ def test_a_host_that_hangs_is_replaced(moorage):
     moorage.watch("hosts", lambda hosts: hosts["local"].pid not in (None, hung.pid))
     still_works(moorage, program, "after")
     assert moorage.read(program.id) == "before during\nafter"
+
+
+def test_a_hub_that_hangs_is_replaced_and_tells_what_it_missed(moorage):
+    program, pids = moorage.recorder(), moorage.pids()
+    hung = moorage.freeze("hub")
+    program.print("\x1b]9;meanwhile\a")
+    wait_until(lambda: moorage.pids()["hub"] not in (None, hung.pid), "the hub stays")
+    moorage.connect().close()
+    moorage.wait_fact(program.id, "notification", text="meanwhile")
+    assert moorage.pids() | {"hub": hung.pid} == pids
+
+
+def test_a_keeper_that_hangs_is_told_of_with_a_remedy_that_works(moorage):
+    program, hung = moorage.recorder(), moorage.freeze("keeper")
+    (warning,) = moorage.watch("warnings", lambda warnings: warnings["hub"])
+    still_works(moorage, program, "meanwhile")
+    assert re.search(r"`kill -9 (\d+)`", warning)[1] == str(hung.pid)
+    moorage.kill("keeper")
+    moorage.watch("warnings", lambda warnings: not warnings["hub"])
+    assert moorage.wait_exit(moorage.new("true")) == 0
+    assert moorage.show(program.id).running
+
+
+def test_a_start_that_hangs_is_given_up_and_holds_no_other_up_for_good(moorage):
+    program, keeper = (
+        shutil.copy("/bin/true", moorage.bin),
+        psutil.Process(moorage.pids()["keeper"]),
+    )
+    before = keeper.children()
+    # Whoever opens a leased file waits, as they would for a lost network drive.
+    with Path(program).open() as leased:
+        fcntl.fcntl(leased, fcntl.F_SETSIG, signal.SIGURG)  # It is ignored, unlike SIGIO.
+        fcntl.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        with pytest.raises(MoorageError, match="did not start within"):
+            moorage.new(program)
+        wait_until(lambda: keeper.children() == before, "it was left waiting")
+    assert moorage.wait_exit(moorage.new(program)) == 0
 
 
 def test_a_suspend_and_a_jump_of_the_clock(stopped_moorage):

@@ -31,8 +31,11 @@ class Connection:
         self._numbers = itertools.count(1)
         try:
             self.greeting = self.call(Hello(PROTOCOL_VERSION), timeout=HELLO_SECONDS)
-        except MoorageError:
+        except MoorageError as error:
             self.close()
+            if isinstance(error, TimedOut):
+                silent = "the hub does not answer; try `moorage restart`"
+                raise MoorageError("timeout", silent) from None
             raise
 
     @classmethod

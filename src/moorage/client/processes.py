@@ -13,6 +13,7 @@ from moorage.protocol.remote import LeaveHosts
 from moorage.protocol.system import PrepareStop
 
 ROLES: tuple[Role, ...] = get_args(Role)
+KEEPER_SECONDS = 25
 
 
 def pids(home: Home) -> dict[Role, int | None]:
@@ -75,11 +76,10 @@ def _check_own(home: Home) -> None:
 
 
 def _tell_keeper(home: Home, op: str, **fields: object) -> None:
-    failure = f"the keeper does not answer; see {home.log('keeper')}"
     try:
-        control.until(lambda: control.ask(home, op, timeout=10, **fields), failure)
-    except control.StartFailure as error:
-        raise MoorageError("failed", str(error)) from None
+        control.until(lambda: control.ask(home, op, timeout=10, **fields), "", KEEPER_SECONDS)
+    except control.StartFailure:
+        raise MoorageError("failed", control.why_silent(home)) from None
 
 
 def _await_end(home: Home, old: dict[Role, int | None]) -> None:

@@ -4,3 +4,7 @@ It outlives upgrades, so it uses the standard library alone, and its protocol ma
 """
 
 KEEPER_PROTOCOL = 1
+
+# Missed pings are counted rather than timed, so a suspended laptop looks like no hang.
+PING_SECONDS = 3
+MAX_MISSED_PINGS = 4

@@ -37,6 +37,14 @@ def ask(home: Home, op: str, *, timeout: float = 30, **fields: Any) -> Message |
         wire.close()
 
 
+def why_silent(home: Home) -> str:
+    """For the user, when the keeper gives no reply."""
+    keeper = role_holder(home, "keeper")
+    if keeper and role_holder(home, "host"):
+        return f"the keeper does not answer; `kill -9 {keeper}` replaces it, and ends no terminal"
+    return f"the keeper does not answer; see {home.log('keeper')}"
+
+
 def until(attempt: Callable[[], T | None], failure: str, seconds: float = START_SECONDS) -> T:
     """Retry until there is a result. Processes that are not our children send no events."""
     deadline = time.monotonic() + seconds

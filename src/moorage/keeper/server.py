@@ -11,15 +11,12 @@ from dataclasses import dataclass
 
 from moorage import __version__
 from moorage.home import Home
-from moorage.keeper import KEEPER_PROTOCOL
+from moorage.keeper import KEEPER_PROTOCOL, MAX_MISSED_PINGS, PING_SECONDS
 from moorage.keeper.loop import Loop
 from moorage.keeper.service import Service
 from moorage.keeper.spawn import spawn
 from moorage.keeper.wire import Message, Wire
 
-# Missed pings are counted rather than timed, so a suspended laptop looks like no hang.
-PING_SECONDS = 3
-MAX_MISSED_PINGS = 4
 MAX_MISSED_PINGS_AT_START = 20
 
 log = logging.getLogger(__name__)
@@ -46,7 +43,8 @@ class Keeper:
         self._held: dict[str, int] = {}
         self._attached: Wire | None = None
         self._paired = False  # The attached host has every descriptor, and we have all of its.
-        self._missed_pings = 0
+        self._missed_pings = self._missed_beats = 0
+        self._beating: int | None = None  # A hub is watched from its first beat on.
         path = home.socket("keeper")
         path.unlink(missing_ok=True)
         self._listener = socket.socket(socket.AF_UNIX)
@@ -58,7 +56,7 @@ class Keeper:
         self._loop.watch(self._listener.fileno(), self._accept)
         self._host.reconcile()
         self._hub.reconcile()
-        self._ping()
+        self._look_for_hangs()
         self._loop.run()
 
     def _accept(self) -> None:
@@ -113,6 +111,8 @@ class Keeper:
                 self._attach(wire)
             case "pong":
                 self._missed_pings, self._paired = 0, True
+            case "beat":
+                self._beating, self._missed_beats = request["pid"], 0
             case "spawn":
                 return self._spawn(request)
             case "adopt":
@@ -168,8 +168,21 @@ class Keeper:
         if self._attached is not None and self._programs.get(program.id) is program:
             self._pump(self._attached, {"op": "exit", "id": program.id, "code": code})
 
-    def _ping(self) -> None:
-        self._loop.later(PING_SECONDS, self._ping)
+    def _look_for_hangs(self) -> None:
+        self._loop.later(PING_SECONDS, self._look_for_hangs)
+        self._watch_hub()
+        self._ping_host()
+
+    def _watch_hub(self) -> None:
+        if self._beating is None or self._beating != self._hub.pid:
+            return
+        self._missed_beats += 1
+        if self._missed_beats > MAX_MISSED_PINGS:
+            log.error("the hub hangs; replacing it")
+            self._hub.signal(self._beating, signal.SIGKILL)
+            self._beating = None
+
+    def _ping_host(self) -> None:
         if self._host.pid is None:
             self._missed_pings = 0
             return

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import selectors
 import signal
 import struct
 import termios
@@ -11,6 +12,8 @@ from typing import NoReturn
 from moorage.home.daemons import restore_descriptor_limit
 
 _IUTF8 = 0x4000  # The same on Linux and macOS; Python 3.11 lacks the name.
+# A folder on a lost network drive holds a start up without end, and the keeper with it.
+START_SECONDS = 10
 
 
 def set_window(descriptor: int, cols: int, rows: int, cell: tuple[int, int] = (8, 16)) -> None:
@@ -41,10 +44,22 @@ def spawn(argv: list[str], cwd: str, env: dict[str, str], cols: int, rows: int) 
                 f"cannot open a terminal: {error.strerror}; "
                 "close some, or raise the limits on open files, processes or PTYs"
             ) from None
+        if not _readable(report_reader, START_SECONDS):
+            os.kill(pid, signal.SIGKILL)
+            raise OSError(
+                f"{argv[0]} did not start within {START_SECONDS} s; "
+                "check the drives that hold it, its folder and PATH"
+            )
         if failure := os.read(report_reader, 4096):
             raise OSError(failure.decode(errors="replace"))
         on_failure.pop_all()
         return pid, master
+
+
+def _readable(descriptor: int, seconds: float) -> bool:
+    with selectors.DefaultSelector() as selector:
+        selector.register(descriptor, selectors.EVENT_READ)
+        return bool(selector.select(seconds))
 
 
 def _become(argv: list[str], cwd: str, env: dict[str, str], slave: int, report: int) -> NoReturn:
