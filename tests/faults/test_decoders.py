@@ -38,6 +38,7 @@ OUTPUT = made_of(
     *b"\x1b \x1b[ \x1b[? \x1b] \x1bP \x1bP$q \x1bP+q \x1b_ \x1b\\ \a ; : = ? $p".split(b" "),
     *b"2 4 6 7 8 9 11 21 52 99 133 633 777 7501 1049 99999 c h l m n q r t u".split(),
     *[b"rm -rf ~\r", b"726d0a", b"file://", b"%ff", b"\r\n", "世👩‍💻".encode()],
+    *b"\x90 \x98 \x9b \x9c \x9d \x9f".split(b" "),
     anything=st.binary(max_size=3),
 )
 SEQUENCES = re.compile(rb"(?:\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P][ -~]*(?:\a|\x1b\\))+")

@@ -45,3 +45,10 @@ def test_the_judge_notices_what_a_snapshot_leaves_out(judge, monkeypatch):
         "at cut 4: tabs",
         "after cut 4: cursor",
     ]
+
+
+@pytest.mark.parametrize("first", [b"\x1b_G", b"\x1b^", b"\x1bX", b"\x1b[1\x9f", b"\x1b_\x9b\x98"])
+@pytest.mark.parametrize("second", [b"\x9b31mred", b"\x90$q\x9bm\x1b\\", b"\x9d99;\x9b\a"])
+def test_a_string_that_an_eight_bit_start_breaks_off(judge, first, second):
+    stream = Stream((20, 2), [b"a" + first + b"\xc4" + second + b"z"])
+    assert judge.faults(stream, range(len(stream) + 1)) == []
