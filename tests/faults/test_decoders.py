@@ -11,7 +11,7 @@ import struct
 import subprocess
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from moorage.agents import arguments, keystrokes, profiles
@@ -108,6 +108,7 @@ def test_changed_files_are_read_whatever_their_names(files):
 
 
 @given(st.lists(made_of("# ", "branch.ab ", "+1 ", "-", "²", "2", anything=st.text(max_size=2))))
+@example(["# branch.ab # -²", "# branch.ab + -1"])
 def test_any_status_of_git_is_read(records):
     status = parse_status(records)
     assert status.dirty == any(record.split(" ")[0] != "#" for record in records)

@@ -31,7 +31,7 @@ def take_over(home: Home, owner: str) -> None:
             fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError:
             holder, _, pid = os.pread(lock, 200, 0).decode().rpartition(" ")
-            if holder == owner and pid.isdigit():
+            if holder == owner and pid.isdecimal():
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(int(pid), signal.SIGKILL)
             return None

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ STATUS_SECONDS = 20.0
 MAX_STATUS_BYTES = 16 << 10
 MAX_IGNORED_BYTES = 1 << 20
 MAX_REF_FOLDERS = 200
+
+_AHEAD_AND_BEHIND = re.compile(r"# branch\.ab \+(\d{1,12}) -(\d{1,12})")
 
 
 class Layout(NamedTuple):
@@ -79,8 +82,8 @@ def parse_status(records: Iterable[str]) -> Status:
                 status = status._replace(branch=name)
             case ["#", "branch.upstream", name]:
                 status = status._replace(upstream=name)
-            case ["#", "branch.ab", ahead, behind] if (ahead[1:] + behind[1:]).isdigit():
-                status = status._replace(ahead=int(ahead), behind=-int(behind))
+            case ["#", "branch.ab", *_] if counts := _AHEAD_AND_BEHIND.fullmatch(record):
+                status = status._replace(ahead=int(counts[1]), behind=int(counts[2]))
             case [kind, *_] if kind != "#":
                 return status._replace(dirty=True)
     return status
