@@ -74,8 +74,13 @@ def floods(chromium: Browser, quick: bool) -> list[Row]:
 
 
 def type_afresh(page: Page, command: str) -> None:
+    """Each step waits for its echo, so that none is typed ahead of the prompt."""
+    with until_painted(page, PROMPT, []):
+        page.keyboard.press("Shift")
+    with until_painted(page, r"\$ clear -x$", []):
+        page.keyboard.type("clear -x")
     with until_painted(page, r"^\$$", []):
-        page.keyboard.type("clear -x\n")
+        page.keyboard.press("Enter")
     page.keyboard.type(command)
 
 

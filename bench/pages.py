@@ -15,12 +15,14 @@ MODULES = browser.ROOT / "web" / "node_modules" / "@xterm"
 VIEWPORT = {"width": 1280, "height": 800}
 LAST_LINE = "the last line"
 TIMEOUT_MS = 300_000
+PAINT_TIMEOUT_MS = 60_000
 
 # From the next key or press of the mouse, as the browser stamped it, to the end of the first frame
 # whose text matches. A resize observer runs after a frame's scripts and before its paint.
-_STOPWATCH = """([rows, pattern]) => {
-    window.timed = new Promise((resolve) => {
-        let startedAt = null;
+_STOPWATCH = """([rows, pattern, patience]) => {
+    window.timed = new Promise((resolve, reject) => {
+        let [startedAt, text] = [null, ""];
+        setTimeout(() => reject(`${location.host} never showed ${pattern}:\\n${text}`), patience);
         const start = (event) => (startedAt ??= event.timeStamp);
         for (const type of ["keydown", "pointerdown"]) addEventListener(type, start, true);
         const probe = document.body.appendChild(document.createElement("div"));
@@ -29,7 +31,7 @@ _STOPWATCH = """([rows, pattern]) => {
         const nextFrame = () =>
             requestAnimationFrame(() => (probe.style.width = `${1 + (frames++ % 2)}px`));
         new ResizeObserver((_, observer) => {
-            const text = [...document.querySelectorAll(rows)]
+            text = [...document.querySelectorAll(rows)]
                 .map((row) => row.textContent.replaceAll("\\u00a0", " ").trimEnd())
                 .join("\\n").trimEnd();
             if (startedAt === null || !new RegExp(pattern).test(text)) return nextFrame();
@@ -120,7 +122,8 @@ def replay_page(opened: Browser, output: bytes) -> Page:
 @contextlib.contextmanager
 def until_painted(page: Page, pattern: str, into: list[float], within: str = "") -> Iterator[None]:
     """Time the block's first input until the screen matches, and add the milliseconds."""
-    page.evaluate(_STOPWATCH, [f"{within} :not(.unready) > .xterm .xterm-rows > *", pattern])
+    rows = f"{within} :not(.unready) > .xterm .xterm-rows > *"
+    page.evaluate(_STOPWATCH, [rows, pattern, PAINT_TIMEOUT_MS])
     yield
     into.append(page.evaluate("timed"))
 
