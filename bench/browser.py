@@ -12,7 +12,8 @@ from tests.support import views
 from tests.support.instance import Instance, sandbox
 
 SIZE = Size(peers.COLS, peers.ROWS)
-PROMPT = r"(^|\n)\$$"
+# Ctrl-C drops output in mid-sequence, so the prompt may have anything before and after it.
+PROMPT = "@@ready@@"
 # "The same" allows for the noise between two medians.
 SAME = Target("ratio", 1.1)
 
@@ -32,6 +33,8 @@ def floods(chromium: Browser, quick: bool) -> list[Row]:
         app = pages.moorage_page(chromium, moorage)
         pages.fit_window(app, terminal)
         cat_ms, interrupt_ms = ({app.page: [], theirs: []} for _ in range(2))
+        for page in cat_ms:
+            page.keyboard.type(f"PS1={PROMPT[:3]}''{PROMPT[3:]}\n")
         for _ in range(cats):
             for page, times in cat_ms.items():
                 type_afresh(page, "cat log")
@@ -76,10 +79,10 @@ def floods(chromium: Browser, quick: bool) -> list[Row]:
 def type_afresh(page: Page, command: str) -> None:
     """Each step waits for its echo, so that none is typed ahead of the prompt."""
     with until_painted(page, PROMPT, []):
-        page.keyboard.press("Shift")
-    with until_painted(page, r"\$ clear -x$", []):
+        page.keyboard.press("Control+u")
+    with until_painted(page, f"{PROMPT}clear -x$", []):
         page.keyboard.type("clear -x")
-    with until_painted(page, r"^\$$", []):
+    with until_painted(page, f"^{PROMPT}$", []):
         page.keyboard.press("Enter")
     page.keyboard.type(command)
 

@@ -22,7 +22,7 @@ PAINT_TIMEOUT_MS = 60_000
 _STOPWATCH = """([rows, pattern, patience]) => {
     window.timed = new Promise((resolve, reject) => {
         let [startedAt, text] = [null, ""];
-        setTimeout(() => reject(`${location.host} never showed ${pattern}:\\n${text}`), patience);
+        setTimeout(() => reject(`${document.title} never showed ${pattern}:\\n${text}`), patience);
         const start = (event) => (startedAt ??= event.timeStamp);
         for (const type of ["keydown", "pointerdown"]) addEventListener(type, start, true);
         const probe = document.body.appendChild(document.createElement("div"));
