@@ -1,8 +1,10 @@
 """What the user sees in Chromium: a flood, Ctrl-C, and a reveal."""
 
+import sys
 import time
+from collections.abc import Callable
 
-from playwright.sync_api import Browser, Page
+from playwright.sync_api import Browser, Error, Page
 
 from bench import pages, peers, workloads
 from bench.pages import LAST_LINE, until_painted
@@ -28,30 +30,30 @@ def floods(chromium: Browser, quick: bool) -> list[Row]:
     with sandbox() as moorage:
         log = moorage.user_home / "log"
         log.write_bytes(workloads.filled(workloads.log_lines(), size) + LAST_LINE.encode() + b"\n")
-        theirs = pages.ttyd_page(chromium, peers.ttyd(moorage, "bash", "-l"))
+        ttyd = peers.ttyd(moorage, "bash", "-l")
+        theirs = with_prompt(pages.ttyd_page(chromium, ttyd))
         terminal = moorage.start().shell(size=SIZE)
         app = pages.moorage_page(chromium, moorage)
         pages.fit_window(app, terminal)
-        cat_ms, interrupt_ms = ({app.page: [], theirs: []} for _ in range(2))
-        for page in cat_ms:
-            page.keyboard.type(f"PS1={PROMPT[:3]}''{PROMPT[3:]}\n")
-        for _ in range(cats):
-            for page, times in cat_ms.items():
-                type_afresh(page, "cat log")
-                with until_painted(page, LAST_LINE, times):
-                    page.keyboard.press("Enter")
-        for turn in range(interrupts):
-            for page, times in interrupt_ms.items():
-                # An interactive bash loops on if `cat` ends by itself just as Ctrl-C comes.
-                type_afresh(page, "sh -c 'while cat log; do :; done'\n")
-                # Not always at the same point of either's cycle of pauses.
-                time.sleep(1 + turn * 0.037)
-                page.keyboard.down("Control")
-                with until_painted(page, PROMPT, times):
-                    page.keyboard.press("c")
-                page.keyboard.up("Control")
+        with_prompt(app.page)
+
+        def in_turn(sample: Callable[[Page, int], float], turns: int) -> list[list[float]]:
+            nonlocal theirs
+            times: list[list[float]] = [[], []]
+            for turn in range(turns):
+                times[0].append(sample(app.page, turn))
+                try:
+                    times[1].append(sample(theirs, turn))
+                except Error as error:
+                    print(f"ttyd stalled, and is tried again: {error!s:.120}", file=sys.stderr)
+                    theirs.close()
+                    theirs = with_prompt(pages.ttyd_page(chromium, ttyd))
+                    times[1].append(sample(theirs, turn))
+            return times
+
+        ours, peer = ([size / 1e3 / ms for ms in times] for times in in_turn(cat_ms, cats))
+        our_interrupts, peer_interrupts = in_turn(interrupt_ms, interrupts)
         assert moorage.show(terminal).size == SIZE
-        ours, peer = ([size / 1e3 / ms for ms in times] for times in cat_ms.values())
         rows = [
             Row(
                 measure="`cat` of 30 MB into a visible terminal, until painted",
@@ -65,15 +67,41 @@ def floods(chromium: Browser, quick: bool) -> list[Row]:
             Row(
                 measure="Ctrl-C to painted prompt in a flood",
                 unit="ms",
-                ours=interrupt_ms[app.page],
+                ours=our_interrupts,
                 peer="ttyd",
-                theirs=interrupt_ms[theirs],
+                theirs=peer_interrupts,
                 target=Target("ratio", 0.5),
             ),
         ]
-        for page in cat_ms:
+        for page in (app.page, theirs):
             page.close()
     return rows
+
+
+def with_prompt(page: Page) -> Page:
+    page.keyboard.type(f"PS1={PROMPT[:3]}''{PROMPT[3:]}\n")  # Its echo is not yet the prompt.
+    return page
+
+
+def cat_ms(page: Page, _turn: int) -> float:
+    times: list[float] = []
+    type_afresh(page, "cat log")
+    with until_painted(page, LAST_LINE, times):
+        page.keyboard.press("Enter")
+    return times[0]
+
+
+def interrupt_ms(page: Page, turn: int) -> float:
+    times: list[float] = []
+    # An interactive bash loops on if `cat` ends by itself just as Ctrl-C comes.
+    type_afresh(page, "sh -c 'while cat log; do :; done'\n")
+    # Not always at the same point of either's cycle of pauses.
+    time.sleep(1 + turn * 0.037)
+    page.keyboard.down("Control")
+    with until_painted(page, PROMPT, times):
+        page.keyboard.press("c")
+    page.keyboard.up("Control")
+    return times[0]
 
 
 def type_afresh(page: Page, command: str) -> None:
