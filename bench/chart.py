@@ -1,12 +1,14 @@
 """The rows that have a peer and a target, as an SVG bar chart. Pure."""
 
+import re
 import statistics
 from collections.abc import Sequence
 from html import escape
 
 from bench.report import Row, number
 
-WIDTH, BAR_LEFT, BAR_WIDTH, ROW_HEIGHT, TOP = 760, 150, 480, 62, 12
+WIDTH, BAR_LEFT, BAR_WIDTH, ROW_HEIGHT, TOP = 800, 210, 470, 62, 12
+_SCALING = re.compile(r"Moorage with \d")
 _STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
 .measure { font-weight: 600 } .ground { fill: #fff } .ours { fill: #0969da } .peer { fill: #afb8c1 }
@@ -17,7 +19,7 @@ text { font: 13px system-ui, sans-serif; fill: #1f2328 }
 
 
 def chart(rows: Sequence[Row]) -> str:
-    drawn = [row for row in rows if row.target and row.theirs and "Moorage" not in row.peer]
+    drawn = [row for row in rows if row.target and row.theirs and not _SCALING.match(row.peer)]
     height = 2 * TOP + ROW_HEIGHT * len(drawn)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img">',
@@ -40,7 +42,7 @@ def _pair(row: Row, top: int) -> list[str]:
         width = max(1, round(BAR_WIDTH * value / (max(ours, theirs) or 1)))
         label = escape(f"{number(value)} {row.unit}")
         parts += [
-            f'<text x="{BAR_LEFT - 8}" y="{y + 12}" text-anchor="end">{escape(name)}</text>',
+            f'<text x="{BAR_LEFT - 8}" y="{y + 12}" text-anchor="end">{escape(name.replace("`", ""))}</text>',
             f'<rect class="{kind}" x="{BAR_LEFT}" y="{y}" width="{width}" height="14" rx="2"/>',
             f'<text x="{BAR_LEFT + width + 6}" y="{y + 12}">{label}</text>',
         ]

@@ -15,6 +15,7 @@ import psutil
 from moorage.client import Connection, MoorageError, processes
 from moorage.home import Home
 from moorage.keeper.control import until
+from moorage.protocol import import_submodules
 from moorage.protocol import terminals as calls
 from moorage.protocol.collections import COLLECTIONS, Watch
 from moorage.protocol.facts import Events
@@ -268,6 +269,7 @@ class Instance:
     def watch(self, names, holds):
         """Wait until `holds` is true of the named collections, each a dict, and return that."""
         names = [names] if isinstance(names, str) else list(names)
+        import_submodules("moorage.protocol")  # Each module declares its own collections.
         seen = {}
         with self.connect() as hub:
             try:
