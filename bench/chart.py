@@ -37,12 +37,12 @@ def _pair(row: Row, top: int) -> list[str]:
     parts = [f'<text class="measure" x="12" y="{top + 12}">{heading}</text>']
     for y, kind, name, value in (
         (top + 19, "ours", "Moorage", ours),
-        (top + 36, "peer", row.peer, theirs),
+        (top + 36, "peer", row.peer.replace("`", ""), theirs),
     ):
         width = max(1, round(BAR_WIDTH * value / (max(ours, theirs) or 1)))
         label = escape(f"{number(value)} {row.unit}")
         parts += [
-            f'<text x="{BAR_LEFT - 8}" y="{y + 12}" text-anchor="end">{escape(name.replace("`", ""))}</text>',
+            f'<text x="{BAR_LEFT - 8}" y="{y + 12}" text-anchor="end">{escape(name)}</text>',
             f'<rect class="{kind}" x="{BAR_LEFT}" y="{y}" width="{width}" height="14" rx="2"/>',
             f'<text x="{BAR_LEFT + width + 6}" y="{y + 12}">{label}</text>',
         ]
