@@ -62,7 +62,8 @@ def install(host: Host) -> None:
         return Uploaded(path=str(path), quoted=shlex.quote(str(path)))
 
     def removed(terminal: Terminal) -> None:
-        host.tasks.start(asyncio.to_thread(shutil.rmtree, uploads / terminal.id, True))
+        folder = uploads / terminal.id
+        host.tasks.start(asyncio.to_thread(lambda: shutil.rmtree(folder, ignore_errors=True)))
 
     async def prune_daily() -> None:
         await host.recovered.wait()
