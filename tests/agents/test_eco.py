@@ -5,6 +5,7 @@ import pytest
 from moorage.protocol.agents import Explain, Prompt
 from moorage.protocol.attention import Attend, Presence
 from moorage.protocol.frames import Kind
+from tests.support.instance import wait_until
 from tests.support.view import Peer
 
 
@@ -44,6 +45,15 @@ def test_only_an_idle_resumable_agent_with_nothing_to_lose_is_put_to_sleep(agent
     for why, terminal in kept.items():
         assert moorage.show(terminal).running
         assert why in moorage.call(Explain(terminal)).stays_awake
+
+
+def test_a_prompt_keeps_its_agent_awake_before_any_of_it_is_typed(agents):
+    moorage, terminal = agents.instance, agents.new()
+    moorage.call(Prompt(terminal, "hold"))
+    with Peer(moorage) as script:
+        script.send(Kind.CALL, 2, Prompt(terminal, "next"))
+        wait_until(lambda: "on its way" in moorage.call(Explain(terminal)).stays_awake)
+    wait_until(lambda: "is working" in moorage.call(Explain(terminal)).stays_awake)
 
 
 def test_what_shows_stays_awake_and_a_look_a_send_or_a_prompt_wakes(agents, eco):

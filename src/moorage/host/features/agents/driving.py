@@ -30,13 +30,12 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def install(host: Host, roster: Roster) -> None:
-    prompting = weakref.WeakValueDictionary[str, asyncio.Lock]()
     answering = weakref.WeakValueDictionary[str, asyncio.Lock]()
 
     async def prompt(call: SubmitPrompt, _: Channel) -> Agent:
         terminal, settings = host.terminal(call.id), host.settings.section(AgentSettings)
         _check_text(call.text)
-        lock = prompting.setdefault(terminal.id, asyncio.Lock())
+        lock = roster.prompting.setdefault(terminal.id, asyncio.Lock())
         await lock.acquire()
         try:
             tracker = await _ready(terminal, roster, settings.ready_seconds)

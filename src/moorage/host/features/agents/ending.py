@@ -116,6 +116,8 @@ async def _stays_awake(roster: Roster, terminal: Terminal) -> str | None:
     before = (terminal.last_input_at, tracker.machine.memory.since)
     work = await _live_work(roster, terminal)
     await tracker.look()
+    if (prompting := roster.prompting.get(terminal.id)) and prompting.locked():
+        return "a prompt is on its way to it"
     if work or found is None or found[2]:
         return work or (found[2] if found else f"{tracker.name} cannot be resumed")
     if tracker.machine.memory.touched:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+import weakref
 
 from moorage import screen
 from moorage.agents import arguments, keystrokes, profiles, status
@@ -30,6 +31,8 @@ class Roster:
         self.profiles_changed: Signal[[]] = Signal()
         # Agents that a launch hook has prepared, by terminal, until their process is seen.
         self.launched: dict[str, Typed] = {}
+        # By terminal, and held from a prompt's arrival until its turn has begun.
+        self.prompting = weakref.WeakValueDictionary[str, asyncio.Lock]()
         # Hooks and the launcher leave their reports here, each named by a pid.
         self.folder = host.home.run / "agents"
         self.folder.mkdir(mode=0o700, exist_ok=True)
