@@ -8,7 +8,7 @@ import json
 from itertools import product
 from pathlib import Path
 
-from moorage.screen import colors, gate, interpreter, paint
+from moorage.screen import colors, gate, interpreter, lead_in, paint
 from moorage.screen.native import code_point_width, first_cluster
 
 TARGET = Path(__file__).parent.parent / "web/src/emulator/model.json"
@@ -114,6 +114,7 @@ def generate():
         "MAX_COLOR_BYTES": colors.MAX_COLOR_BYTES,
         "MAX_OSC_BYTES": gate.MAX_OSC_BYTES,
         "MAX_LINK_BYTES": interpreter.MAX_LINK_BYTES,
+        "MAX_LEAD_IN_ROWS": lead_in.MAX_LEAD_IN_ROWS,
         "MAX_REPEAT": interpreter.MAX_REPEAT,
         "SOFT_RESET": interpreter.SOFT_RESET.decode(),
         "CLASS_WIDTHS": [code_point_width(code_point) for code_point in examples],

@@ -163,9 +163,10 @@ def test_a_hidden_view_never_resizes(tidy_moorage, open_app):
     assert recorder.resizes() == []
 
 
-def test_a_view_without_its_history_reflows_as_the_host_does(tidy_moorage, open_app):
+@pytest.mark.parametrize("tens", [47, 470])
+def test_a_view_without_its_history_reflows_as_the_host_does(tidy_moorage, open_app, tens):
     # The screen starts in the middle of a wrapped line, whose head the view was never sent.
-    recorder = tidy_moorage.recorder(numbered(50) + "0123456789" * 47, size=Size(40, 10))
+    recorder = tidy_moorage.recorder(numbered(50) + "0123456789" * tens, size=Size(40, 10))
     tidy_moorage.wait_text(recorder.id, "89$")
     app = open_app(tidy_moorage)
     app.open(recorder.id)

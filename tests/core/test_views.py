@@ -126,6 +126,17 @@ def test_a_view_that_reconnects_gets_only_what_it_missed(moorage):
         assert (view.snapshots, view.screen.size) == (["open"], (50, 5))
 
 
+@pytest.mark.parametrize(("length", "snapshots"), [(700, ["open"]), (7000, ["open", "skip"])])
+def test_a_resize_rebuilds_only_a_view_that_lacks_the_start_of_its_line(moorage, length, snapshots):
+    program = moorage.recorder("x" * length + "end", size=Size(40, 5))
+    moorage.wait_text(program.id, "end")
+    with View(moorage, program.id) as view:
+        moorage.call(Resize(program.id, Size(67, 5)))
+        program.print("!")
+        view.until_text("end!")
+        assert (view.snapshots, view.screen.text()) == (snapshots, moorage.read(program.id))
+
+
 def test_history_comes_when_it_is_wanted(moorage):
     terminal = moorage.new("seq", 5000)
     moorage.wait_exit(terminal)

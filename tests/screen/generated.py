@@ -45,7 +45,7 @@ OTHER_SEQUENCES = [
 
 
 def _number(random):
-    return random.choice(["", "", "0", "1", "1", "2", "2", "3", "4", "5", "7", "11", "99"])
+    return random.choice(["", "", *_words("0 1 1 2 2 3 4 5 7 11 99 2;")])
 
 
 def _size(random):

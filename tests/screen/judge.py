@@ -44,8 +44,14 @@ class Stream:
 
 
 def run(screen, steps):
+    """Returns whether a view with no history could follow them."""
+    followed = True
     for step in steps:
-        screen.feed(step) if isinstance(step, bytes) else screen.resize(*step)
+        if isinstance(step, bytes):
+            screen.feed(step)
+        else:
+            followed &= screen.resize(*step)
+    return followed
 
 
 def reloaded(screen, history=HISTORY):
@@ -84,20 +90,22 @@ class Judge:
     def faults(self, stream, cuts, history=None, stock=False):
         """What differs, at each cut and at the end, between a watched view and a revealed one.
 
-        The model is saved and loaded at each cut, so its stored form is judged too.
+        The model is saved and loaded at each cut, so its stored form is judged too. A view without
+        history is judged up to a resize at which the host would replace it.
         """
         screen = new_screen(*stream.size)
         watched, revealed, start = [screen.snapshot()], [], 0
-        cuts = sorted(cuts)
+        cuts, replaced_before = sorted(cuts), 0
         for cut in cuts:
             steps = stream.between(start, cut)
-            run(screen, steps)
+            replaced_before = replaced_before if run(screen, steps) else cut
             screen = reloaded(screen)
             watched += [*steps, LOOK]
             rest = stream.between(cut, len(stream))
             revealed.append((screen.size, [screen.snapshot(history), LOOK, *rest, LOOK]))
             start = cut
-        run(screen, stream.between(start, len(stream)))
+        if not run(screen, stream.between(start, len(stream))):
+            replaced_before = len(stream)
         uncut = [watched[0], *stream.steps, LOOK]
         plays = [(stream.size, uncut), (stream.size, watched), *revealed]
         (whole,), at_cuts, *outcomes = self.play(plays, stock)
@@ -108,8 +116,9 @@ class Judge:
                 faults.append(f"the snapshot at {cut} raised {at_cut['raised']}")
             found = differences(expected, at_cut, history is None)
             faults += (f"at cut {cut}: {fault}" for fault in found)
-            found = differences(whole, at_end, history is None)
-            faults += (f"after cut {cut}: {fault}" for fault in found)
+            if history is None or cut >= replaced_before:
+                found = differences(whole, at_end, history is None)
+                faults += (f"after cut {cut}: {fault}" for fault in found)
         screen.close()
         return faults
 

@@ -6,8 +6,10 @@ from random import Random
 
 import pytest
 
+from moorage.screen import Saved, Screen
+from moorage.screen.lead_in import MAX_LEAD_IN_ROWS
 from tests.screen.generated import generated_stream, smallest
-from tests.screen.judge import Stream
+from tests.screen.judge import HISTORY, THEME, Stream, new_screen
 from tests.screen.recorded import recorded_stream, recordings
 
 FUZZ = int(os.environ.get("FUZZ", 0))
@@ -36,6 +38,50 @@ def test_generated_streams(judge, first):
         if faults(stream, cuts):
             stream, cuts = smallest(stream, cuts, faults)
             pytest.fail(f"seed {seed}: {stream} cut at {cuts}: {faults(stream, cuts)}")
+
+
+RESIZES = {
+    "a blank row that continues a line is on top when the screen is loaded": Stream(
+        (9, 3), [b"\x1b[2;11f", (8, 2), b"\n", (4, 1), (6, 6)]
+    ),
+    "the same row is under a line that it joins": Stream(
+        (14, 2), [b"\x1b[2Ca", (3, 3), b"\nbkx#defgh", (2, 3)]
+    ),
+    "a cursor is saved below blank history": Stream(
+        (3, 4), [b"\x1b[Sdefgh", (14, 3), b"\x1b[2Ca\x1b[?1049h", (7, 5)]
+    ),
+    "the alternate screen was once as wide": Stream(
+        (9, 3), [b"\x1b[?1049h", (4, 3), b"abcdefg", (9, 3)]
+    ),
+    "a line starts far above the screen": Stream((3, 4), [b"a\x1b[400bz", (7, 4)]),
+}
+
+
+@pytest.mark.parametrize("history", [0, None])
+@pytest.mark.parametrize("case", RESIZES)
+def test_a_resize_depends_on_nothing_that_a_view_lacks(judge, case, history):
+    stream = RESIZES[case]
+    for cut in range(len(stream)):
+        assert judge.faults(stream, [cut, len(stream)], history) == []
+
+
+def test_a_view_follows_a_resize_unless_the_line_on_top_starts_out_of_reach():
+    rows_above = (MAX_LEAD_IN_ROWS, MAX_LEAD_IN_ROWS + 1)
+    screens = [new_screen(10, 1, b"\r\n" * 99 + b"x" * (10 * rows + 1)) for rows in rows_above]
+    assert [screen.resize(7, 1) for screen in screens] == [True, False]
+
+
+def test_the_head_of_a_stored_screen_is_all_that_a_reveal_needs():
+    screen = new_screen(500, 3)  # So wide that the library's pages are short.
+    for number in range(250):
+        screen.feed(b"%d" % number + b"x" * 2000 + b"\r\n")
+        head = Saved(screen.save().head, b"")
+        assert Screen.load(head, history=HISTORY, theme=THEME).snapshot() == screen.snapshot()
+
+
+@pytest.mark.parametrize("output", [b"abc\x1b[2;Z", b"a\x1b[5000;b"])
+def test_an_empty_last_parameter_is_none(judge, output):
+    assert judge.faults(Stream((30, 2), [output]), range(len(output) + 1)) == []
 
 
 def test_the_judge_notices_what_a_snapshot_leaves_out(judge, monkeypatch):

@@ -38,8 +38,9 @@ class Context:
         # The screen has taken in these bytes.
         self.output: Signal[[Terminal, bytes]] = Signal()
         self.resized: Signal[[Terminal, Size]] = Signal()
-        # The screen was made ready for a new program, and no longer follows from the stream.
-        self.retired: Signal[[Terminal]] = Signal()
+        # The screen no longer follows from the stream alone, as when it is made ready for a new
+        # program. Its views need a new snapshot.
+        self.redrawn: Signal[[Terminal]] = Signal()
         # Each comes once, across restarts too. Replies are left out.
         self.effect: Signal[[Terminal, Effect]] = Signal()
         self.typed: Signal[[Terminal, bytes]] = Signal()

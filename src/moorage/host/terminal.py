@@ -117,10 +117,11 @@ class Terminal:
     def log_size(self) -> None:
         size, cell = self.observed.size, self._cell
 
-        def resized(effects: list[Effect]) -> None:
+        def resized(foreseeable: bool) -> None:
             self.offset += 1
+            if not foreseeable:
+                self._context.redrawn.emit(self)
             self._context.resized.emit(self, size)
-            self._tell(effects)
 
         self.journal.append(size)
         self.model.run(lambda screen: screen.resize(size.cols, size.rows, cell), resized)
@@ -155,7 +156,7 @@ class Terminal:
         def retired(_: None) -> None:
             self.offset += 1
             self.record.run = run
-            self._context.retired.emit(self)
+            self._context.redrawn.emit(self)
 
         await self.model.run(Screen.retire, retired)
         await self.checkpoint()

@@ -25,7 +25,7 @@ _PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?:
         )
     | !p (?<=\[!p)          # soft reset
     | t                     # push or pop the title, among others
-    | b (?<=[0-9]{4}b)      # repeat very often
+    | b (?:(?<=[0-9]{4}b)|(?<=[0-9]{4};b))  # repeat very often
     | Z                     # back tab
     %b
 ))"""

@@ -97,7 +97,9 @@ class Interpreter:
             self._effects.add(Link(uri))
 
     def _control(self, control: Control) -> None:
-        numbers = [int(number or 0) for number in control.parameters.lstrip("?!").split(";")]
+        # To the library, an empty last parameter is none.
+        parameters = control.parameters.lstrip("?!").removesuffix(";")
+        numbers = [int(number or 0) for number in parameters.split(";")]
         match control.final, numbers:
             case "h" | "l", _ if len(numbers) <= _MAX_PARAMETERS:
                 for mode in numbers:

@@ -8,11 +8,12 @@ from moorage.screen.colors import Theme
 from moorage.screen.effects import Effect, Reply
 from moorage.screen.history import History
 from moorage.screen.interpreter import Interpreter
+from moorage.screen.lead_in import MAX_LEAD_IN_ROWS, lead_in_length
 from moorage.screen.native import Native, NativeError
 from moorage.screen.paint import paint_rows
 from moorage.screen.preview import Run, preview_row
 from moorage.screen.saved import Extras, Saved, Unloadable, Unsaveable, pack, unpack
-from moorage.screen.snapshot import MAX_LEAD_IN_ROWS, write_snapshot
+from moorage.screen.snapshot import write_snapshot
 from moorage.screen.state import State, read_state
 
 MAX_SIDE = 0xFFFF
@@ -51,8 +52,8 @@ class Screen:
             encoded = self._encode(None)
         except NativeError as error:
             raise Unsaveable(str(error)) from error
-        data = bytes(encoded.data)
-        return pack(self._extras, data[: encoded.head_bytes], data[encoded.head_bytes :])
+        data, head = bytes(encoded.data), encoded.bytes_with_history(MAX_LEAD_IN_ROWS)
+        return pack(self._extras, data[:head], data[head:])
 
     def close(self) -> None:
         self._native.close()
@@ -63,20 +64,35 @@ class Screen:
         self._history.count(len(data))
         return effects
 
-    def resize(self, cols: int, rows: int, cell: tuple[int, int] = (8, 16)) -> list[Effect]:
-        """`cell` is a cell's size in pixels, for programs that ask."""
+    def resize(self, cols: int, rows: int, cell: tuple[int, int] = (8, 16)) -> bool:
+        """Returns whether a view gets the same by itself. If not, it needs a new snapshot.
+
+        `cell` is a cell's size in pixels, for programs that ask.
+        """
         _check_size(cols, rows)
         self._extras.cell = cell
         self._native.set_cell_pixels(cell)
+        foreseeable = True
+        if cols != self._size[0]:
+            native, state = self._native, self._state(MAX_LEAD_IN_ROWS + 1)
+            in_reach = lead_in_length(state) <= min(MAX_LEAD_IN_ROWS, self._history.lines)
+            foreseeable = (
+                in_reach and native is self._native
+            )  # Reading it may have started it over.
+            if state.on_alternate and cols < state.cols:
+                repair.prepare_to_narrow(self._native, state, cols)
+            self._forget_the_past()
         if (cols, rows) != self._size:
             self._change_size(cols, rows)
-        return []
+        return foreseeable
+
+    def _forget_the_past(self) -> None:
+        """Go on with a copy. How the library rewraps also depends on what it does not encode: how
+        wide its pages once were, and the row that was on top when it was last loaded.
+        """
+        self._replace(Native.decode(bytes(self._encode(None).data)), self._extras)
 
     def _change_size(self, cols: int, rows: int) -> None:
-        growth = cols - self._size[0] if self.alternate else 0
-        if growth < 0:
-            state = self._state(0)
-            repair.prepare_to_narrow(self._native, state, cols)
         native, autowrap = self._native, self._native.mode(_AUTOWRAP)
         self._history.keep(self._history.lines, min(cols, self._size[0]), max(cols, self._size[0]))
         # Without autowrap the library would crop history, not rewrap it.
@@ -85,9 +101,6 @@ class Screen:
         native.set_mode(_AUTOWRAP, autowrap)
         self._size, self._interpreter.rows = (cols, rows), rows
         self.set_history(self._history.lines)
-        if growth > 0:
-            state = self._state(0)
-            repair.finish_widening(self._native, state)
 
     def set_theme(self, theme: Theme) -> list[Effect]:
         changed, self._interpreter.theme = theme != self._interpreter.theme, theme
@@ -199,6 +212,9 @@ class Screen:
         native = Native.new(*self._size)
         native.write(output)
         extras.gate.margins = True
+        self._replace(native, extras)
+
+    def _replace(self, native: Native, extras: Extras) -> None:
         self._native.close()
         self._adopt(native, extras, self._history.lines, self._interpreter.theme)
 

@@ -6,6 +6,7 @@ history stops the encoder early. Encoding leaves compressed pages compressed.
 
 import struct
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from moorage.screen.native import Native
 
@@ -13,7 +14,7 @@ TERMINAL, SCREEN, PAGE, HISTORY, READY, FINISH, UNFINISHED = range(1, 8)
 
 _ENVELOPE_BYTES = 10
 _HEADER = struct.Struct("<HI4x")
-_PAGE_ROWS = struct.Struct("<2xH")
+_ROWS = struct.Struct("<2xH")
 
 
 @dataclass(slots=True)
@@ -23,14 +24,17 @@ class Encoded:
     history_wanted: int | None
     data: bytearray = field(default_factory=bytearray)
     records: list[tuple[int, int, int]] = field(default_factory=list)
-    # Where the screens end and history begins; 0 until then.
-    head_bytes: int = 0
-    _history_rows: int = 0
+    # For each place past the screens where the stream may end: the rows of history before it.
+    _ends: dict[int, int] = field(default_factory=dict)
 
     @property
     def primary_history_rows(self) -> int:
         start = next(start for tag, start, _ in self.records if tag == SCREEN)
         return int.from_bytes(self.data[start + 4 : start + 12], "little")
+
+    def bytes_with_history(self, rows: int) -> int:
+        """How much of the stream holds the screens and at least these rows, if it has so many."""
+        return next((end for end, held in self._ends.items() if held >= rows), len(self.data))
 
     def accept(self, chunk: bytes) -> bool:
         """Take more of the stream, and say whether yet more is wanted."""
@@ -42,12 +46,25 @@ class Encoded:
                 break
             self.records.append((tag, start, at))
             if tag == READY:
-                self.head_bytes = at
-            elif tag == PAGE and self.head_bytes:
-                self._history_rows += _PAGE_ROWS.unpack_from(self.data, start)[0]
-        if not self.head_bytes or self.history_wanted is None:
-            return True
-        return self._history_rows < self.history_wanted
+                self._ends[at] = self._history_beside_the_screen()
+            elif tag == PAGE and self._ends:
+                self._ends[at] = self._history_rows + self._rows(start)
+        wanted = self.history_wanted
+        return not self._ends or wanted is None or self._history_rows < wanted
+
+    @property
+    def _history_rows(self) -> int:
+        return next(reversed(self._ends.values()))
+
+    def _history_beside_the_screen(self) -> int:
+        """The primary screen comes in whole pages, and the first may start above its top."""
+        (_, terminal, _), _, *rest = self.records
+        pages = takewhile(lambda record: record[0] == PAGE, rest)
+        return sum(self._rows(start) for _, start, _ in pages) - self._rows(terminal)
+
+    def _rows(self, start: int) -> int:
+        """Of a page or of the terminal: both start with their size."""
+        return int(_ROWS.unpack_from(self.data, start)[0])
 
 
 def encode(native: Native, history: int | None) -> Encoded:

@@ -56,23 +56,9 @@ def prepare_to_narrow(native: Native, state: State, cols: int) -> None:
     if halved := [y for y, row in rows if row.width(cols - 1) == cells.WIDE]:
         # The resize resets the margins anyway, and without them origin mode changes nothing.
         pushes = b"".join(b"\x1b[%d;%dH\x1b[@" % (y, cols) for y in halved)
-        _interject(native, state, b"\x1b[r" + pushes)
-
-
-def finish_widening(native: Native, state: State) -> None:
-    """Widening ends the alternate screen's soft wraps, but not if it was once this wide."""
-    if any(row.wraps or row.continues for row in state.showing.rows[-state.rows :]):
-        # Rows that are shifted lose their wraps: down into a spare row, and up again.
-        native.resize(state.cols, state.rows + 1)
-        _interject(native, state, b"\x1b[T\x1b[H\x1b[M")
-        native.resize(state.cols, state.rows)
-
-
-def _interject(native: Native, state: State, commands: bytes) -> None:
-    """Run commands, then go back to the cursor's place and into the unfinished sequence."""
-    cursor = state.showing.cursor
-    back = b"\x1b[%d;%dH" % (cursor.y + 1, cursor.x + 1)
-    native.write(_CANCEL + commands + back + state.unfinished)
+        cursor = state.showing.cursor
+        back = b"\x1b[%d;%dH" % (cursor.y + 1, cursor.x + 1)
+        native.write(_CANCEL + b"\x1b[r" + pushes + back + state.unfinished)
 
 
 def redraw(native: Native) -> bytes:

@@ -27,7 +27,7 @@ class Unloadable(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Saved:
-    """`head` holds both screens and all modes. `history` may be left empty to load only those."""
+    """`head` holds all that a reveal needs. `history` may be left empty to load only that."""
 
     head: bytes
     history: bytes

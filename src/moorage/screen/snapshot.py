@@ -1,7 +1,10 @@
 """A terminal's whole state as the output that puts a fresh terminal into it."""
 
+from collections.abc import Sequence
+
 from moorage.screen import cells, colors
 from moorage.screen.cells import Row
+from moorage.screen.lead_in import with_lead_in
 from moorage.screen.paint import (
     PROTECT,
     RESET,
@@ -13,10 +16,6 @@ from moorage.screen.paint import (
     sgr,
 )
 from moorage.screen.state import Charsets, Cursor, Grid, State
-
-# How a resize rewraps the top of the screen depends on the line that it is part of, and on the last
-# line of text above that. Up to this many rows of those come along.
-MAX_LEAD_IN_ROWS = 64
 
 _PLAIN_PEN = RESET + UNPROTECT
 _PLAIN_CHARSETS = Charsets()
@@ -48,19 +47,9 @@ def write_snapshot(
     return "".join(out).encode()
 
 
-def _with_history(state: State, history: int | None) -> list[Row]:
+def _with_history(state: State, history: int | None) -> Sequence[Row]:
     rows = state.primary.rows
-    if history is None:
-        return rows
-    first = max(0, len(rows) - state.rows - history)
-    limit = max(0, first - MAX_LEAD_IN_ROWS)
-    while first > limit and rows[first - 1].wraps:
-        first -= 1
-    above = (y for y in reversed(range(limit, first)) if rows[y].data or rows[y].prompt)
-    first = next(above, first)
-    while first > limit and rows[first - 1].wraps:
-        first -= 1
-    return rows[first:]
+    return rows if history is None else with_lead_in(rows, max(0, len(rows) - state.rows - history))
 
 
 def _tab_stops(state: State) -> str:

@@ -50,10 +50,11 @@ function resizeScreen(grid: Grid, buffer: Buffer, side: Side, history: number) {
   };
 
   if (side === grid.primary && cols !== buffer._cols) {
+    // The model pins the top of the screen, both before its height changes and after.
+    const oldTop = { x: 0, y: buffer.ybase };
     if (cols < buffer._cols) changeRows();
     const top = { x: 0, y: lines.length - rows };
-    // The model also pins its very first cell, which makes a blank first line one cell long.
-    ({ lines, moved } = rewrap(lines, paper, cursor, [...saved, top, { x: 0, y: 0 }]));
+    ({ lines, moved } = rewrap(lines, paper, cursor, [...saved, top, oldTop]));
     while (lines.length < top.y + rows) lines.push(paper.blankLine());
   } else if (cols !== buffer._cols) {
     for (const line of lines) {

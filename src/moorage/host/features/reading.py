@@ -26,7 +26,7 @@ class _Watchers:
         self._callbacks: dict[str, list[Callable[[bytes], None]]] = {}
         host.output.connect(self._tell)
         host.resized.connect(lambda terminal, _: self._tell(terminal))
-        for signal in (host.retired, host.ended, host.removed):
+        for signal in (host.redrawn, host.ended, host.removed):
             signal.connect(self._tell)
 
     @contextlib.contextmanager

@@ -3,6 +3,7 @@ import { batch, signal } from "@preact/signals";
 import { Terminal, type ITerminalOptions } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
 import { conform, EMULATOR_OPTIONS } from "../../emulator";
+import { MAX_LEAD_IN_ROWS } from "../../emulator/model.json";
 import type { Size, Snapshot } from "../../protocol/generated";
 import { optionsOf, type Look } from "../look";
 import { measureAgain, paintNow, undoScaleForMouse, useWholePixelCells } from "./internals";
@@ -107,7 +108,9 @@ export class Surface {
   }
 
   /** Keep only so many rows of history; null goes back to the configured limit. */
-  trim(rows: number | null): void {
+  trim(wanted: number | null): void {
+    // With fewer, a resize could rewrap the screen otherwise than the host does.
+    const rows = wanted === null ? null : Math.max(wanted, MAX_LEAD_IN_ROWS);
     if (rows === this.trimmedTo) return;
     this.lacking ||= this.trimmedFull;
     this.trimmedTo = rows;

@@ -56,6 +56,6 @@ def install(host: Host) -> None:
     host.router.add(View, view)
     host.output.connect(if_watched(Audience.output))
     host.resized.connect(if_watched(Audience.resized))
-    host.retired.connect(if_watched(Audience.retired))
+    host.redrawn.connect(if_watched(Audience.redrawn))
     host.started.connect(if_watched(Audience.started))
     host.removed.connect(removed)

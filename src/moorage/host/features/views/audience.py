@@ -34,7 +34,7 @@ class Audience:
         for viewer in self.viewers:
             viewer.send_live(Resized(size))
 
-    def retired(self) -> None:
+    def redrawn(self) -> None:
         self._tail.clear()
         for viewer in self.viewers:
             viewer.skip()
