@@ -1,7 +1,7 @@
 """Seeded streams that use every sequence either emulator knows, on screens small enough that
 edges, margins and wraps meet all the time."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 from random import Random
 
 from tests.screen.judge import Stream
@@ -71,8 +71,17 @@ def _token(random):
     return random.choices(list(makers), list(makers.values()))[0]().encode()
 
 
+def _disguised(random, token):
+    """With what a parser skips or runs inside a sequence, or begun inside another."""
+    at = random.randint(0, len(token))
+    if token[:2] in (b"\x1b[", b"\x1b]") and random.random() < 0.3:
+        inside = random.choice([b"", b"[1", b"(", b"_a", b"P1<", b"^\xc4\x98"])
+        return b"\x1b" + inside + bytes([token[1] + 0x40]) + token[2:]
+    return token[:at] + random.choice([b"\0", b"\n", b"\b\xe1", b"\xff", b"0" * 200]) + token[at:]
+
+
 def generated_stream(seed):
-    """One in four also has broken sequences and broken UTF-8."""
+    """One in four also has broken sequences and broken UTF-8, and another has odd spellings."""
     random = Random(seed)
     steps = []
     for _ in range(random.randint(10, 150)):
@@ -81,9 +90,18 @@ def generated_stream(seed):
         elif seed % 4 == 0 and random.random() < 0.1:
             token = _token(random)
             steps.append(token[: random.randint(0, len(token))] + random.randbytes(1))
+        elif seed % 4 == 1 and random.random() < 0.3:
+            steps.append(_disguised(random, _token(random)))
         else:
             steps.append(_token(random))
-    return Stream(_size(random), steps)
+    return Stream(_size(random), _in_long_reads(steps) if seed % 5 == 0 else steps)
+
+
+def _in_long_reads(steps):
+    groups = groupby(steps, key=type)
+    return [
+        step for kind, group in groups for step in ([b"".join(group)] if kind is bytes else group)
+    ]
 
 
 def smallest(stream, cuts, fails):

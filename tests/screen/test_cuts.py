@@ -79,9 +79,25 @@ def test_the_head_of_a_stored_screen_is_all_that_a_reveal_needs():
         assert Screen.load(head, history=HISTORY, theme=THEME).snapshot() == screen.snapshot()
 
 
-@pytest.mark.parametrize("output", [b"abc\x1b[2;Z", b"a\x1b[5000;b"])
-def test_an_empty_last_parameter_is_none(judge, output):
-    assert judge.faults(Stream((30, 2), [output]), range(len(output) + 1)) == []
+def test_an_empty_last_parameter_is_none(judge):
+    assert judge.faults(Stream((30, 2), [b"abc\x1b[2;Z"]), []) == []
+
+
+SPELLINGS = [
+    *(b"\x1b[%b;", b"\x1b[\0%b", b"\x1b\r[%b\xff", b"\x1b[" + b"0" * 300 + b"%b"),
+    *(b"\x1b(\x9b%b", b"\x1bP1<\x9b%b", b"\x1b_string\x9e\x9b%b"),
+]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS, ids=lambda spelling: ascii(spelling[:20]))
+def test_no_spelling_of_a_sequence_gets_past_the_gate(judge, spelling):
+    # Below such margins, the last cluster here crashes the library.
+    corner = spelling % b"1;2" + "r\x1b[9;99H☝\u200d👩".encode()
+    for output in (corner, b"a" + spelling % b"65535" + b"b"):
+        stream = Stream((13, 6), [output])
+        assert judge.faults(stream, range(1, len(stream), 1 + len(stream) // 30), history=0) == []
+        # Long output takes another way through the gate.
+        assert judge.faults(Stream((13, 6), [output + b"\x1b[m" * 200]), []) == []
 
 
 def test_the_judge_notices_what_a_snapshot_leaves_out(judge, monkeypatch):

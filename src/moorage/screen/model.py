@@ -76,9 +76,8 @@ class Screen:
         if cols != self._size[0]:
             native, state = self._native, self._state(MAX_LEAD_IN_ROWS + 1)
             in_reach = lead_in_length(state) <= min(MAX_LEAD_IN_ROWS, self._history.lines)
-            foreseeable = (
-                in_reach and native is self._native
-            )  # Reading it may have started it over.
+            # Reading the state may have had to start the screen over.
+            foreseeable = in_reach and native is self._native
             if state.on_alternate and cols < state.cols:
                 repair.prepare_to_narrow(self._native, state, cols)
             self._forget_the_past()
@@ -198,10 +197,7 @@ class Screen:
         return keys.encode_paste(text, bracketed=self.bracketed_paste)
 
     def _encode(self, history: int | None) -> records.Encoded:
-        if self._native.size != self._size:
-            # DECCOLM, spelled so oddly that it passed the gate. Only the PTY decides the size.
-            self._native.resize(*self._size)
-        repair.shorten_unfinished(self._native, self._extras.gate.introducer)
+        repair.shorten_unfinished(self._native, self._extras.gate.start)
         try:
             return records.encode(self._native, history)
         except NativeError:

@@ -166,12 +166,8 @@ export class Parser {
       this.collect(byte, INTERMEDIATE);
     } else if (byte > 0x3b && state === ENTRY) {
       this.collect(byte, PARAMS);
-    } else if (
-      byte > 0x3b ||
-      state === INTERMEDIATE ||
-      (colon && (state === ENTRY || this.inDcs))
-    ) {
-      this.state = this.inDcs ? DCS_BODY : BAD_CSI;
+    } else if (byte > 0x3b || state === INTERMEDIATE || (colon && state === ENTRY)) {
+      this.state = BAD_CSI;
     } else {
       this.state = PARAMS;
       if (byte < 0x3a) {
