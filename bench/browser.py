@@ -37,7 +37,7 @@ def floods(chromium: Browser, quick: bool) -> list[Row]:
         pages.fit_window(app, terminal)
         with_prompt(app.page)
 
-        def in_turn(sample: Callable[[Page, int], float], turns: int) -> list[list[float]]:
+        def on_both(sample: Callable[[Page, int], float], turns: int) -> list[list[float]]:
             nonlocal theirs
             times: list[list[float]] = [[], []]
             for turn in range(turns):
@@ -51,8 +51,8 @@ def floods(chromium: Browser, quick: bool) -> list[Row]:
                     times[1].append(sample(theirs, turn))
             return times
 
-        ours, peer = ([size / 1e3 / ms for ms in times] for times in in_turn(cat_ms, cats))
-        our_interrupts, peer_interrupts = in_turn(interrupt_ms, interrupts)
+        ours, peer = ([size / 1e3 / ms for ms in times] for times in on_both(cat_ms, cats))
+        our_interrupts, peer_interrupts = on_both(interrupt_ms, interrupts)
         assert moorage.show(terminal).size == SIZE
         rows = [
             Row(
@@ -84,34 +84,26 @@ def with_prompt(page: Page) -> Page:
 
 
 def cat_ms(page: Page, _turn: int) -> float:
-    times: list[float] = []
     type_afresh(page, "cat log")
-    with until_painted(page, LAST_LINE, times):
-        page.keyboard.press("Enter")
-    return times[0]
+    return until_painted(page, LAST_LINE, lambda: page.keyboard.press("Enter"))
 
 
 def interrupt_ms(page: Page, turn: int) -> float:
-    times: list[float] = []
     # An interactive bash loops on if `cat` ends by itself just as Ctrl-C comes.
     type_afresh(page, "sh -c 'while cat log; do :; done'\n")
     # Not always at the same point of either's cycle of pauses.
     time.sleep(1 + turn * 0.037)
     page.keyboard.down("Control")
-    with until_painted(page, PROMPT, times):
-        page.keyboard.press("c")
+    taken = until_painted(page, PROMPT, lambda: page.keyboard.press("c"))
     page.keyboard.up("Control")
-    return times[0]
+    return taken
 
 
 def type_afresh(page: Page, command: str) -> None:
     """Each step waits for its echo, so that none is typed ahead of the prompt."""
-    with until_painted(page, PROMPT, []):
-        page.keyboard.press("Control+u")
-    with until_painted(page, f"{PROMPT}clear -x$", []):
-        page.keyboard.type("clear -x")
-    with until_painted(page, f"^{PROMPT}$", []):
-        page.keyboard.press("Enter")
+    until_painted(page, PROMPT, lambda: page.keyboard.press("Control+u"))
+    until_painted(page, f"{PROMPT}clear -x$", lambda: page.keyboard.type("clear -x"))
+    until_painted(page, f"^{PROMPT}$", lambda: page.keyboard.press("Enter"))
     page.keyboard.type(command)
 
 
@@ -134,12 +126,11 @@ def reveals(chromium: Browser, quick: bool) -> list[Row]:
                 row = app.page.locator(f'[data-terminal-id="{terminal}"]')
                 row.hover()
                 time.sleep(0.2)
-                with until_painted(app.page, LAST_LINE, times, f'[data-terminal="{terminal}"]'):
-                    row.click()
+                pane = f'[data-terminal="{terminal}"]'
+                times.append(until_painted(app.page, LAST_LINE, row.click, pane))
                 assert app.screen(terminal) == moorage.read(terminal).rstrip()
             theirs.evaluate("park()")
-            with until_painted(theirs, LAST_LINE, replayed):
-                theirs.get_by_role("button").click()
+            replayed.append(until_painted(theirs, LAST_LINE, theirs.get_by_role("button").click))
         for page in (app.page, theirs):
             page.close()
     short, usual, long = ours.values()
@@ -157,6 +148,7 @@ def reveals(chromium: Browser, quick: bool) -> list[Row]:
             unit="ms",
             ours=long,
             peer="Moorage with 1,000",
+            scaling=True,
             theirs=short,
             target=SAME,
         ),

@@ -52,6 +52,7 @@ def measure(quick: bool) -> list[Row]:
                 unit="MB",
                 ours=more[part],
                 peer=f"Moorage with {some}",
+                scaling=True,
                 theirs=few[part],
                 target=LEVEL,
             ),

@@ -1,6 +1,5 @@
 """The rows that have a peer and a target, as an SVG bar chart. Pure."""
 
-import re
 import statistics
 from collections.abc import Sequence
 from html import escape
@@ -8,7 +7,6 @@ from html import escape
 from bench.report import Row, number
 
 WIDTH, BAR_LEFT, BAR_WIDTH, ROW_HEIGHT, TOP = 800, 210, 470, 62, 12
-_SCALING = re.compile(r"Moorage with \d")
 _STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
 .measure { font-weight: 600 } .ground { fill: #fff } .ours { fill: #0969da } .peer { fill: #afb8c1 }
@@ -19,7 +17,7 @@ text { font: 13px system-ui, sans-serif; fill: #1f2328 }
 
 
 def chart(rows: Sequence[Row]) -> str:
-    drawn = [row for row in rows if row.target and row.theirs and not _SCALING.match(row.peer)]
+    drawn = [row for row in rows if row.target and row.theirs and not row.scaling]
     height = 2 * TOP + ROW_HEIGHT * len(drawn)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img">',

@@ -93,6 +93,7 @@ def measure(quick: bool) -> list[Row]:
             unit="s",
             ours=restarts[most],
             peer="Moorage with 200",
+            scaling=True,
             theirs=restarts[many],
             target=Target("ratio", 5),
         ),

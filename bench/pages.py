@@ -1,7 +1,7 @@
 """Chromium for the benchmarks: Moorage's page, its peers' pages, and the clock that times all."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -119,13 +119,12 @@ def replay_page(opened: Browser, output: bytes) -> Page:
     return page
 
 
-@contextlib.contextmanager
-def until_painted(page: Page, pattern: str, into: list[float], within: str = "") -> Iterator[None]:
-    """Time the block's first input until the screen matches, and add the milliseconds."""
+def until_painted(page: Page, pattern: str, act: Callable[[], object], within: str = "") -> float:
+    """Milliseconds from the first input that `act` gives until the screen matches."""
     rows = f"{within} :not(.unready) > .xterm .xterm-rows > *"
     page.evaluate(_STOPWATCH, [rows, pattern, PAINT_TIMEOUT_MS])
-    yield
-    into.append(page.evaluate("timed"))
+    act()
+    return page.evaluate("timed")
 
 
 def _module(name: str) -> Path:

@@ -24,6 +24,8 @@ class Row(Struct, frozen=True, kw_only=True):
     ours: Sequence[float]
     peer: str = ""
     theirs: Sequence[float] = ()
+    # The peer is Moorage itself, with less to do.
+    scaling: bool = False
     better: Better = "lower"
     target: Target | None = None
 

@@ -13,7 +13,7 @@ sys.path.insert(0, str(ROOT / "src"))
 
 from moorage import __version__  # noqa: E402
 from moorage.protocol import PROTOCOL_VERSION, calls, frames, records, settings  # noqa: E402
-from moorage.protocol.collections import COLLECTIONS  # noqa: E402
+from moorage.protocol.collections import all_collections  # noqa: E402
 from moorage.protocol.errors import Failure  # noqa: E402
 
 SCALARS: dict[type, str] = {
@@ -100,7 +100,7 @@ def generate() -> str:
     tables = [
         interface("Calls", results),
         interface("Streams", streams),
-        interface("Collections", {n: writer.name(c.record) for n, c in COLLECTIONS.items()}),
+        interface("Collections", {n: writer.name(c.record) for n, c in all_collections().items()}),
         interface(
             "Settings", {n: writer.name(settings.section_type(s)) for n, s in sections.items()}
         ),

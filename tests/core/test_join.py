@@ -11,7 +11,7 @@ import pytest
 
 import moorage as package
 from moorage.protocol.calls import all_calls, reply_type
-from moorage.protocol.collections import COLLECTIONS
+from moorage.protocol.collections import all_collections
 from moorage.protocol.records import Authored, Observed, join
 
 CASES = json.loads(Path(__file__).with_name("join_vectors.json").read_text())
@@ -27,7 +27,7 @@ def test_join(vector):
 
 def test_no_call_or_collection_serves_a_fused_record():
     served = [reply_type(call) for call in all_calls().values()]
-    served += [spec.record for spec in COLLECTIONS.values()]
+    served += [spec.record for spec in all_collections().values()]
     components = msgspec.json.schema_components(served)[1]
     assert "Observed" in components
     assert "Terminal" not in components

@@ -15,9 +15,8 @@ import psutil
 from moorage.client import Connection, MoorageError, processes
 from moorage.home import Home
 from moorage.keeper.control import until
-from moorage.protocol import import_submodules
 from moorage.protocol import terminals as calls
-from moorage.protocol.collections import COLLECTIONS, Watch
+from moorage.protocol.collections import Watch, all_collections
 from moorage.protocol.facts import Events
 from moorage.protocol.records import join
 from moorage.protocol.settings import SetSetting
@@ -269,13 +268,12 @@ class Instance:
     def watch(self, names, holds):
         """Wait until `holds` is true of the named collections, each a dict, and return that."""
         names = [names] if isinstance(names, str) else list(names)
-        import_submodules("moorage.protocol")  # Each module declares its own collections.
         seen = {}
         with self.connect() as hub:
             try:
                 for change in hub.stream(Watch(names), timeout=PATIENCE):
                     records = seen.setdefault(change.collection, {})
-                    record = COLLECTIONS[change.collection].record
+                    record = all_collections()[change.collection].record
                     records |= {
                         k: msgspec.json.decode(v, type=record) for k, v in change.put.items()
                     }

@@ -85,7 +85,7 @@ def _replace_host(home: Home) -> None:
     old = role_holder(home, "host")
     control.until(
         lambda: control.ask(home, "restart", timeout=10, python=sys.executable),
-        f"the keeper there does not answer; see {home.log('keeper')}",
+        f"there, {control.why_silent(home)}",
     )
     control.until(
         lambda: old is None or role_holder(home, "host") != old or None,

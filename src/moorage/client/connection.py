@@ -17,6 +17,7 @@ from moorage.protocol.frames import Frame, Kind
 
 R = TypeVar("R")
 
+HUB_SILENT = "the hub does not answer; try `moorage restart`"
 HELLO_SECONDS = 30.0
 RECONNECT_SECONDS = 30.0
 RECONNECT_PAUSE_SECONDS = 0.05
@@ -34,8 +35,7 @@ class Connection:
         except MoorageError as error:
             self.close()
             if isinstance(error, TimedOut):
-                silent = "the hub does not answer; try `moorage restart`"
-                raise MoorageError("timeout", silent) from None
+                raise MoorageError("timeout", HUB_SILENT) from None
             raise
 
     @classmethod

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from moorage.hub.store import Store
-from moorage.protocol.collections import COLLECTIONS, Change, CollectionSpec, Watch
+from moorage.protocol.collections import Change, CollectionSpec, Watch, all_collections
 from moorage.protocol.errors import MoorageError
 from moorage.rpc.channel import Channel
 from moorage.rpc.signal import Signal
@@ -91,7 +91,7 @@ class Collections:
 
     async def watch(self, call: Watch, channel: Channel) -> None:
         for name in call.collections:
-            if name not in COLLECTIONS:
+            if name not in all_collections():
                 raise MoorageError("not_found", f"no collection is named {name[:80]!r}")
         self.flush()
         for name in dict.fromkeys(call.collections):

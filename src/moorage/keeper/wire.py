@@ -16,6 +16,10 @@ _MAX_DESCRIPTORS_PER_READ = 250
 _NO_ROOM = (errno.EAGAIN, errno.EMSGSIZE, errno.ENOBUFS)
 
 
+def encode(message: Message) -> bytes:
+    return json.dumps(message).encode() + b"\n"
+
+
 class Wire:
     """Works on blocking and non-blocking sockets. A message's descriptor is its `fd` entry."""
 
@@ -33,7 +37,7 @@ class Wire:
         """
         if len(self._unsent) >= MAX_UNSENT_MESSAGES:
             raise ConnectionError("the other side has stopped reading")
-        self._unsent.append((json.dumps(message).encode() + b"\n", message.get("fd")))
+        self._unsent.append((encode(message), message.get("fd")))
 
     def disown(self, descriptor: int) -> None:
         """Close a descriptor, once no queued message needs it."""

@@ -1,15 +1,17 @@
 """Collections: the hub's keyed sets of records, served as a snapshot and then changes."""
 
+import functools
 from typing import Any, Generic, TypeVar
 
 from msgspec import Raw, Struct
 
+from moorage.protocol import import_submodules
 from moorage.protocol.calls import Stream
 from moorage.protocol.records import Authored, Observed
 
 T = TypeVar("T")
 
-COLLECTIONS: dict[str, "CollectionSpec[Any]"] = {}
+_DECLARED: dict[str, "CollectionSpec[Any]"] = {}
 
 
 class CollectionSpec(Generic[T]):
@@ -18,7 +20,14 @@ class CollectionSpec(Generic[T]):
     def __init__(self, name: str, record: type[T]) -> None:
         self.name = name
         self.record = record
-        COLLECTIONS[name] = self
+        _DECLARED[name] = self
+
+
+@functools.cache
+def all_collections() -> dict[str, CollectionSpec[Any]]:
+    """Every collection that a module of this package declares, by name."""
+    import_submodules("moorage.protocol")
+    return _DECLARED
 
 
 AUTHORED = CollectionSpec("authored", Authored)

@@ -7,6 +7,7 @@ from moorage import __version__
 from moorage.cli.arguments import examples, json_option
 from moorage.cli.printing import print_json, print_table, print_text, printable
 from moorage.client import Client, MoorageError, processes
+from moorage.client.connection import HUB_SILENT
 from moorage.home import Home
 from moorage.protocol import LOCAL
 from moorage.protocol.system import GetStatus
@@ -73,7 +74,7 @@ def _report(home: Home) -> tuple[dict[str, Any], dict[str, str | None]]:
             else:  # A host also keeps the closed ones that can be reopened.
                 report["terminals"] |= {key: cost for key, cost in costs.items() if key in names}
     if pids["hub"] and not report["running"]:
-        report["warnings"].append("the hub does not answer; try `moorage restart`")
+        report["warnings"].append(HUB_SILENT)
     return report, names
 
 

@@ -6,14 +6,13 @@ and losing both would end every terminal.
 
 import asyncio
 import contextlib
-import json
 import os
 
 from moorage.hub.core import Hub
-from moorage.keeper import MAX_MISSED_PINGS, PING_SECONDS
+from moorage.keeper import MAX_MISSED_PINGS, PING_SECONDS, wire
 from moorage.keeper.control import why_silent
 
-_BEAT = json.dumps({"op": "beat", "tag": 1, "pid": os.getpid()}).encode() + b"\n"
+_BEAT = wire.encode({"op": "beat", "tag": 1, "pid": os.getpid()})
 
 
 def install(hub: Hub) -> None:
