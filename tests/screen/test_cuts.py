@@ -79,8 +79,18 @@ def test_the_head_of_a_stored_screen_is_all_that_a_reveal_needs():
         assert Screen.load(head, history=HISTORY, theme=THEME).snapshot() == screen.snapshot()
 
 
-def test_an_empty_last_parameter_is_none(judge):
-    assert judge.faults(Stream((30, 2), [b"abc\x1b[2;Z"]), []) == []
+ODDITIES = {
+    "an empty last parameter": [b"abc\x1b[2;Z"],
+    "a control byte inside a character of a string": [b"\x1b]8;;\xc3\n\xa9\x1b\\"],
+    "a padded palette index": [b"\x1b]4;0000000000001;#123456\a"],
+    "erasing the alternate screen into history": [b"\x1b[?47h", (8, 4), b"\x1b[8mi\x1b[H\x1b[22J5"],
+}
+
+
+@pytest.mark.parametrize("case", ODDITIES)
+def test_oddities(judge, case):
+    stream = Stream((11, 1), ODDITIES[case])
+    assert judge.faults(stream, range(len(stream) + 1)) == []
 
 
 SPELLINGS = [

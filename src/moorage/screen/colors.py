@@ -10,7 +10,7 @@ COMMANDS = frozenset({"4", "10", "11", "12", "104", "110", "111", "112"})
 MAX_COLOR_BYTES = 16 * 1024
 
 _HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
-_INDEX = re.compile(r"[0-9]{1,9}")
+_INDEX = re.compile(r"0*([0-9]{1,3})")
 _CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
 
 
@@ -93,4 +93,5 @@ def describe(slot: int, color: str) -> str:
 
 
 def _palette_slot(text: str) -> int | None:
-    return int(text) if _INDEX.fullmatch(text) and int(text) < 256 else None
+    index = _INDEX.fullmatch(text)
+    return int(index[1]) if index and int(index[1]) < 256 else None

@@ -20,15 +20,17 @@ _MODE_NUMBERS = b"|".join(b"%d" % mode for mode in SCREEN_MODES + FIXED_MODES)
 _ODD = rb"[^ -~\x18\x1a\x1b]"
 # This runs over all output, so it skips a sequence's parameters once and never goes back, and it
 # rules out the commonest final bytes first.
-_PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?![A-Ym]) (?:
-    \? (?<=\[\?) (?!25[hl]|2026[hl]) (?=[0-9;]*+[hlnr])
+_PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?![A-IK-Ym]) (?:
+    \? (?<=\[\?) (?!25[hl]|2026[hl]) (?=[0-9;]*+[hlnrJ])
         (?: (?:[0-9]*+;)*? 0*+(?:%(modes)b) (?:;[0-9;]*+)? [hl]
           | [0-9;]*+ r      # restore saved modes
+          | 0*+22;? J
           | 0*+(?:6|996) n  # report the cursor, or the colour scheme
         )
     | !p (?<=\[!p)          # soft reset
     | t                     # push or pop the title, among others
     | b (?: (?<=[0-9]{4}b) | (?<=[0-9]{4};b) )  # repeat very often
+    | J (?: (?<=22J) | (?<=22;J) )  # erase into history
     | Z                     # back tab
     %(margins)b
     | [ -?]*+ %(odd)b       # from here on: what may be one of those, spelled oddly
@@ -40,7 +42,7 @@ _HANDLED, _HANDLED_OR_MARGINS = (
 # A quicker test for long output, which mostly has only colours: with these bytes deleted and these
 # made alike, each sequence that is handled, or may be spelled oddly, starts the same way.
 _PARAMETERS = b"[0123456789:;("
-_SIGNS = bytes({*b"]tbrZPX^_", *range(0x40), *range(0x80, 0x100)} - {0x1B})
+_SIGNS = bytes({*b"]tbrJZPX^_", *range(0x40), *range(0x80, 0x100)} - {0x1B})
 _TELLING = bytes.maketrans(_SIGNS, b"?" * len(_SIGNS))
 _SIGN = re.compile(rb"\x1b\?")
 _LONG_BYTES = 512

@@ -120,13 +120,16 @@ class Interpreter:
                 native = self._native
                 if native.pending_wrap and native.cursor[0] < native.size[0] - 1:
                     self._write(b"\x1b[C\x1b[D")
+            case "J", [22] if self._native.alternate:
+                # With no history to scroll into, the library can corrupt its table of styles.
+                self._write(_CLEAR)
             case "t", [22] | [22, 0 | 2, *_]:
                 self._extras.reports.push_title()
             case "t", [23] | [23, 0 | 2, *_]:
                 if title := self._extras.reports.pop_title():
                     self._effects.add(title)
-            case "t", _:
-                self._write(f"\x1b[{control.parameters}t".encode())
+            case "t" | "J", _:
+                self._write(f"\x1b[{control.parameters}{control.final}".encode())
 
     def _set_mode(self, mode: int, final: str) -> None:
         if mode in FIXED_MODES:

@@ -1,5 +1,6 @@
 """`Screen`: one terminal's screen, history and modes, and every way to read them."""
 
+import contextlib
 from typing import Self
 
 from moorage.screen import colors, keys, records, repair, replies
@@ -89,7 +90,9 @@ class Screen:
         """Go on with a copy. How the library rewraps also depends on what it does not encode: how
         wide its pages once were, and the row that was on top when it was last loaded.
         """
-        self._replace(Native.decode(bytes(self._encode(None).data)), self._extras)
+        encoded = self._encode(None)
+        with contextlib.suppress(NativeError):  # The size must change all the same.
+            self._replace(Native.decode(bytes(encoded.data)), self._extras)
 
     def _change_size(self, cols: int, rows: int) -> None:
         native, autowrap = self._native, self._native.mode(_AUTOWRAP)

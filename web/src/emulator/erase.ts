@@ -79,7 +79,8 @@ export function eraseInLine(grid: Grid, part: number, selective: boolean): void 
 export function eraseInDisplay(grid: Grid, part: number, selective = false): void {
   const { buffer, rows } = grid;
   if (part === HISTORY) return eraseHistory(grid);
-  if (part === INTO_HISTORY) return scrollClear(grid);
+  if (part === INTO_HISTORY)
+    return grid.onAlternate ? eraseInDisplay(grid, ALL) : scrollClear(grid);
   if (part > ALL) return;
   // Clearing the screen at a prompt keeps what the commands above it printed.
   if (part === ALL && !grid.onAlternate && grid.row(rows - 1).prompt) scrollClear(grid);

@@ -43,6 +43,9 @@ const SMALL_OSC_BYTES = 256;
 
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
+/** Control bytes are dropped first, since one may stand inside a character. */
+const textOf = (bytes: Uint8Array) => utf8.decode(bytes.filter((byte) => byte >= 0x20));
+
 export class Parser {
   private state = GROUND;
   private readonly sequence: Sequence = { name: "", params: [], colons: 0 };
@@ -183,10 +186,10 @@ export class Parser {
   private inOsc(byte: number): void {
     if (byte === BEL || byte === ESC || byte === CAN || byte === SUB) {
       const acts = (byte === BEL || byte === ESC) && this.oscLength <= MAX_OSC_BYTES;
-      const body = acts ? utf8.decode(this.osc.subarray(0, this.oscLength)) : "";
+      const body = acts ? textOf(this.osc.subarray(0, this.oscLength)) : "";
       if (this.osc.length > SMALL_OSC_BYTES) this.osc = new Uint8Array(SMALL_OSC_BYTES);
       this.enter(byte === ESC ? ESCAPE : GROUND);
-      if (body) this.skip = this.actions.osc(body.replace(/[\x00-\x1f]/g, ""));
+      if (body) this.skip = this.actions.osc(body);
       if (this.skip) this.state = GROUND;
     } else if (this.oscLength <= MAX_OSC_BYTES) {
       if (this.oscLength === this.osc.length) {
