@@ -53,6 +53,10 @@ RESIZES = {
     "the alternate screen was once as wide": Stream(
         (9, 3), [b"\x1b[?1049h", (4, 3), b"abcdefg", (9, 3)]
     ),
+    "the alternate screen is widened with a link and a cluster on its second page": Stream(
+        (11, 2),
+        [b"\x1b[?47h\x1b[;11Ha", (2, 6), "}\x1b]8;;h\aab\u20e3\x1b[Hc\x1b[5H".encode(), (6, 6)],
+    ),
     "a line starts far above the screen": Stream((3, 4), [b"a\x1b[400bz", (7, 4)]),
 }
 

@@ -12,6 +12,7 @@ from moorage.home.daemons import become_daemon
 from moorage.host import lifecycle, recovery
 from moorage.host.core import Host
 from moorage.host.keeper_link import KeeperLink
+from moorage.host.workers import Workers
 from moorage.rpc.daemon import install_features, stop_requested
 from moorage.rpc.sockets import serve_unix
 
@@ -21,6 +22,7 @@ HAND_OVER_SECONDS = 10
 
 
 async def run(home: Home) -> None:
+    asyncio.get_running_loop().set_default_executor(Workers())
     stop = stop_requested()
     keeper = KeeperLink(home)
     attending = asyncio.create_task(keeper.run())

@@ -23,6 +23,7 @@ from moorage.host.plan import Plan, ending_of, exit_code_of, shown_argv
 from moorage.host.pty import Pty
 from moorage.host.storage.formats import Record
 from moorage.host.terminal import Terminal
+from moorage.host.workers import is_folder
 from moorage.keeper.server import Program
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.hosts import Spawn
@@ -114,7 +115,7 @@ async def _start(host: Host, terminal: Terminal, start: Start | Literal["new"]) 
     plan = _plan(host, terminal, start)
     for hook in host.launch_hooks:
         await hook(terminal, plan)
-    if not await asyncio.to_thread(os.path.isdir, plan.cwd) and start != "new":
+    if not await is_folder(plan.cwd) and start != "new":
         if start == "auto":
             raise MoorageError(
                 "confirm",

@@ -5,6 +5,7 @@ A cell is a little-endian word: kind (2 bits), content (24), style (16), width (
 """
 
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -22,6 +23,7 @@ SPACER = "\1"
 
 _WRAPS, _CONTINUES, _PROMPT = 1, 2, 12
 _STYLE_BYTES = 16
+_COUNT = struct.Struct("<I")
 _CONTENT = (1 << STYLE_SHIFT) - 1
 _KEY = CLUSTER | 0xFFFF << STYLE_SHIFT | PROTECTED | 0xFFFF << LINK_SHIFT
 _SPACER_BIT = 43
@@ -150,6 +152,22 @@ def _read_text(data: bytes, at: int) -> tuple[str, int]:
 
 
 def read_page(data: bytes) -> list[Row]:
+    rows, count_at = _read_rows(data)
+    for y, x, marks in _read_clusters(data, count_at + _COUNT.size):
+        clusters = rows[y].clusters = rows[y].clusters or {}
+        clusters[x] = marks
+    return rows
+
+
+def with_clusters_counted(data: bytes) -> bytes:
+    """The page, with the true count in front of its list of clusters."""
+    count_at = _read_rows(data)[1]
+    first = count_at + _COUNT.size
+    return data[:count_at] + _COUNT.pack(len(list(_read_clusters(data, first)))) + data[first:]
+
+
+def _read_rows(data: bytes) -> tuple[list[Row], int]:
+    """The rows without their clusters, and where they end."""
     cols, row_count, style_count, link_count = struct.unpack_from("<4H", data)
     page = Page(cols, {0: Style()}, {})
     at = 20
@@ -166,11 +184,11 @@ def read_page(data: bytes) -> list[Row]:
         start = at + 3
         at = start + size * (data[at + 1] | data[at + 2] << 8)
         rows.append(Row(page, flags, data[start:at], size))
-    (cluster_count,) = struct.unpack_from("<I", data, at)
-    at += 4
-    for _ in range(cluster_count):
+    return rows, at
+
+
+def _read_clusters(data: bytes, at: int) -> Iterator[tuple[int, int, str]]:
+    while at < len(data):
         y, x, length = struct.unpack_from("<3H", data, at)
         start, at = at + 6, at + 6 + 4 * length
-        clusters = rows[y].clusters = rows[y].clusters or {}
-        clusters[x] = data[start:at].decode("utf-32-le")
-    return rows
+        yield y, x, data[start:at].decode("utf-32-le")

@@ -81,16 +81,21 @@ class Screen:
             foreseeable = in_reach and native is self._native
             if state.on_alternate and cols < state.cols:
                 repair.prepare_to_narrow(self._native, state, cols)
-            self._forget_the_past()
+            # How the library rewraps also depends on what it does not encode: how wide its pages
+            # once were, and the row that was on top when it was last loaded.
+            self._go_on_with_a_copy()
+        widens = cols > self._size[0]
         if (cols, rows) != self._size:
             self._change_size(cols, rows)
+        # Widening the alternate screen can leave clusters behind that the library counts and does
+        # not encode. It could not load that again.
+        if widens and self.alternate and self._encode(0).recount_clusters():
+            self._go_on_with_a_copy()
         return foreseeable
 
-    def _forget_the_past(self) -> None:
-        """Go on with a copy. How the library rewraps also depends on what it does not encode: how
-        wide its pages once were, and the row that was on top when it was last loaded.
-        """
+    def _go_on_with_a_copy(self) -> None:
         encoded = self._encode(None)
+        encoded.recount_clusters()
         with contextlib.suppress(NativeError):  # The size must change all the same.
             self._replace(Native.decode(bytes(encoded.data)), self._extras)
 

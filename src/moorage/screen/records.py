@@ -8,12 +8,14 @@ import struct
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from moorage.screen.cells import with_clusters_counted
 from moorage.screen.native import Native
 
 TERMINAL, SCREEN, PAGE, HISTORY, READY, FINISH, UNFINISHED = range(1, 8)
 
 _ENVELOPE_BYTES = 10
 _HEADER = struct.Struct("<HI4x")
+_CHECKSUM_BYTES = 4
 _ROWS = struct.Struct("<2xH")
 
 
@@ -35,6 +37,17 @@ class Encoded:
     def bytes_with_history(self, rows: int) -> int:
         """How much of the stream holds the screens and at least these rows, if it has so many."""
         return next((end for end, held in self._ends.items() if held >= rows), len(self.data))
+
+    def recount_clusters(self) -> bool:
+        """Correct that count in the pages of the screens. Returns whether one was wrong."""
+        wrong = False
+        for tag, start, end in takewhile(lambda record: record[0] != READY, self.records):
+            page = bytes(self.data[start:end])
+            if tag == PAGE and (mended := with_clusters_counted(page)) != page:
+                checked = _HEADER.pack(tag, len(page))[:-_CHECKSUM_BYTES] + mended
+                self.data[start - _CHECKSUM_BYTES : end] = _crc32c(checked) + mended
+                wrong = True
+        return wrong
 
     def accept(self, chunk: bytes) -> bool:
         """Take more of the stream, and say whether yet more is wanted."""
@@ -72,3 +85,13 @@ def encode(native: Native, history: int | None) -> Encoded:
     encoded = Encoded(history)
     native.encode(encoded.accept)
     return encoded
+
+
+def _crc32c(data: bytes) -> bytes:
+    """A record's checksum, which the standard library lacks. Slow, and seldom needed."""
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
+    return (crc ^ 0xFFFFFFFF).to_bytes(_CHECKSUM_BYTES, "little")

@@ -20,6 +20,17 @@ KILL_AFTER_SECONDS = 2.0
 # A hook may leave a background process behind that holds the pipes open for good.
 PIPES_AFTER_EXIT_SECONDS = 2.0
 
+# The loop waits while a child starts, and entering a folder on a lost network drive never ends. So
+# the child starts first, as a shell, and enters the folder where the deadline covers that.
+_NOT_STARTED = 125
+_ENTER_AND_RUN = f"""
+fail() {{ printf "$1" >&2; exit {_NOT_STARTED}; }}
+[ -d "$0" ] || fail "no folder"
+CDPATH= cd -P -- "$0" 2>/dev/null || fail "no entry"
+command -v "$1" >/dev/null || fail "no program"
+exec "$@"
+"""
+
 # These would point git at the repository of whatever started Moorage.
 _REPOSITORY_NAMES = frozenset({
     "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT",
@@ -126,6 +137,8 @@ async def run_program(
     finally:
         await _end(transport, collector)
     code = 0 if collector.full else transport.get_returncode() or 0
+    if code == _NOT_STARTED:
+        _raise_if_not_started(bytes(collector.stderr), argv[0], cwd)
     return Output(code, bytes(collector.stdout[:limit]), bytes(collector.stderr), collector.full)
 
 
@@ -143,19 +156,23 @@ async def _spawn(
     try:
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: collector,
-            *argv,
-            cwd=cwd,
+            *("/bin/sh", "-c", _ENTER_AND_RUN, str(cwd), *argv),
             env=clean_environment(inherited) | _UNATTENDED | dict(env),
             stdin=asyncio.subprocess.PIPE if piped else asyncio.subprocess.DEVNULL,
             start_new_session=True,
         )
     except OSError as error:
-        if not os.path.isdir(cwd):  # noqa: PTH112 - Path.is_dir raises for a name that is too long.
-            raise MoorageError("not_found", f"there is no folder {cwd}") from None
-        if isinstance(error, FileNotFoundError):
-            raise MoorageError("not_found", f"{argv[0]} is not on the PATH; install it") from None
         raise MoorageError("failed", f"cannot run {argv[0]} in {cwd}: {error.strerror}") from None
     return transport
+
+
+def _raise_if_not_started(reason: bytes, program: str, cwd: str | Path) -> None:
+    if reason == b"no folder":
+        raise MoorageError("not_found", f"there is no folder {cwd}")
+    if reason == b"no entry":
+        raise MoorageError("failed", f"cannot run {program} in {cwd}: Permission denied")
+    if reason == b"no program":
+        raise MoorageError("not_found", f"{program} is not on the PATH; install it")
 
 
 def _feed(transport: asyncio.SubprocessTransport, data: bytes) -> None:

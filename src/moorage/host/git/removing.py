@@ -21,6 +21,7 @@ from moorage.host.git.repository import (
 from moorage.host.git.running import CHANGE_TIMEOUT_SECONDS, change_git, read_git
 from moorage.host.git.status import MAX_NAMES, exists, status_of, summarized
 from moorage.host.git.trees import copied_index
+from moorage.host.workers import is_folder
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.projects import Removal, Removed
 
@@ -44,7 +45,7 @@ class Doomed(NamedTuple):
 async def find_doomed(path: str, repo: str | None) -> Doomed:
     """`path` is the worktree's own folder: one inside it could be meant as just that folder."""
     folder = await real_path(path)
-    present = await asyncio.to_thread(os.path.isdir, folder)
+    present = await is_folder(folder)
     checkout = await checkout_of(folder if present or repo is None else Path(repo))
     everything = await list_worktrees(checkout)
     listed = next((e for e in everything if e.worktree.path == shown(folder)), None)

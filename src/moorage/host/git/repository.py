@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorage.host.git.running import read_git
+from moorage.host.workers import is_folder
 from moorage.protocol.checkouts import Whereabouts
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.projects import Worktree
@@ -121,7 +122,7 @@ async def this_worktree(checkout: Checkout) -> Listed:
 
 async def locate(path: str) -> Whereabouts:
     folder = await real_path(path)
-    if not await asyncio.to_thread(os.path.isdir, folder):
+    if not await is_folder(folder):
         raise MoorageError("not_found", f"there is no folder {shown(folder)}")
     try:
         checkout = await checkout_of(folder)

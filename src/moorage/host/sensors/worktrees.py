@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import functools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 
 from moorage.host.core import Host
 from moorage.host.sensors import repository
@@ -16,6 +16,8 @@ from moorage.protocol.sensors import SensorSettings
 from moorage.rpc.signal import Signal
 
 MAX_AT_ONCE = 2
+# A look that takes longer, as on a lost network drive, goes on without holding up the others.
+MAX_TURN_SECONDS = 3.0
 # After a look, a worktree rests this many times as long as the look took.
 REST_FACTOR = 4
 MAX_REST_SECONDS = 60.0
@@ -66,7 +68,7 @@ class Worktree:
         self.refresh()
 
     async def _look(self) -> None:
-        async with self._owner.turns:
+        async with self._owner.turn():
             began = time.monotonic()
             reshaped, self._reshaped = self._reshaped, False
             try:
@@ -105,10 +107,19 @@ class Worktrees:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.watcher = new_watcher(host.tasks)
-        self.turns = asyncio.Semaphore(MAX_AT_ONCE)
+        self._turns = asyncio.Semaphore(MAX_AT_ONCE)
         # The remote's copy of the worktree's branch has moved.
         self.pushed: Signal[[Worktree]] = Signal()
         self._open: dict[str, Worktree] = {}
+
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        await self._turns.acquire()
+        with contextlib.ExitStack() as held:
+            held.callback(self._turns.release)
+            overdue = asyncio.get_running_loop().call_later(MAX_TURN_SECONDS, held.close)
+            held.callback(overdue.cancel)
+            yield
 
     @contextlib.contextmanager
     def watching(self, root: str, listener: Callable[[], object]) -> Iterator[Worktree]:

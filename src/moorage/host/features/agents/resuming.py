@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -18,6 +17,7 @@ from moorage.host.features.agents.roster import Roster
 from moorage.host.plan import Plan
 from moorage.host.shell import set_wrappers
 from moorage.host.terminal import Terminal
+from moorage.host.workers import is_folder
 from moorage.protocol.errors import MoorageError
 
 # A tty takes no longer line before the shell reads it: 1,024 bytes on macOS.
@@ -86,7 +86,7 @@ async def _plan_wake(roster: Roster, terminal: Terminal, plan: Plan) -> None:
             f"{obstacle}; wake it with --again for a new one, or with --shell for a shell",
         )
     argv = arguments.repeated(command, kept.session if plan.start == "auto" else None)
-    if plan.shell or (kept.cwd and await asyncio.to_thread(os.path.isdir, kept.cwd)):
+    if plan.shell or (kept.cwd and await is_folder(kept.cwd)):
         plan.cwd = (None if _names_a_folder(command, plan) else kept.cwd) or plan.cwd
     plan.approved = True
     if not plan.shell:
