@@ -20,22 +20,24 @@ SETTLE_SECONDS = 5
 def measure(quick: bool) -> list[Row]:
     few, many, most = (1, 2, 3) if quick else (50, 200, 1000)
     rest = 0.2 if quick else SETTLE_SECONDS
+    lines, rounds = (100, range(1)) if quick else (peers.HISTORY, range(5))
+    memory, restarts = {}, {}
+    # Each count has an instance of its own, since a restart gives memory back.
     with sandbox() as moorage:
-        fleet = Fleet(moorage, 100 if quick else peers.HISTORY)
-        moorage.start().sign_in_url()  # The web server is part of the cost.
-        if quick:
-            moorage.set("terminal.compact_after_seconds", 0.1)
-        memory, restarts, terminals = {0: held(moorage.daemons(), rest)}, {}, []
-        for count in (few, many, most):
-            terminals += fleet.in_moorage(count - len(terminals))
-            fleet.wait_until_idle()
-            memory[count] = held(moorage.daemons(), rest)
-            if count == many:
-                cpu = [peers.cpu_percent(moorage.daemons(), 4 * rest) for _ in range(3)]
-                stored = [cost.stored_bytes / 1e3 for cost in moorage.call(Costs()).values()]
-            if count != few:
-                rounds = range(1 if quick else 5)
-                restarts[count] = [restart_seconds(moorage, terminals[n]) for n in rounds]
+        fleet = idle_fleet(moorage, lines, quick)
+        terminals = fleet.in_moorage(most)
+        fleet.wait_until_idle()
+        memory[most] = held(moorage.daemons(), rest)
+        restarts[most] = [restart_seconds(moorage, terminals[n]) for n in rounds]
+    with sandbox() as moorage:
+        fleet = idle_fleet(moorage, lines, quick)
+        memory[0] = held(moorage.daemons(), rest)
+        terminals = fleet.in_moorage(many)
+        fleet.wait_until_idle()
+        memory[many] = held(moorage.daemons(), rest)
+        cpu = [peers.cpu_percent(moorage.daemons(), 4 * rest) for _ in range(3)]
+        stored = [cost.stored_bytes / 1e3 for cost in moorage.call(Costs()).values()]
+        restarts[many] = [restart_seconds(moorage, terminals[n]) for n in rounds]
         tmux = peers.Tmux(moorage)
         tmux_empty = held([tmux.server], rest)
         fleet.in_tmux(tmux, many)
@@ -98,6 +100,13 @@ def measure(quick: bool) -> list[Row]:
             target=Target("ratio", 5),
         ),
     ]
+
+
+def idle_fleet(moorage: Instance, lines: int, quick: bool) -> Fleet:
+    moorage.start().sign_in_url()  # The web server is part of the cost.
+    if quick:
+        moorage.set("terminal.compact_after_seconds", 0.1)
+    return Fleet(moorage, lines)
 
 
 def held(processes: list[psutil.Process], rest: float) -> list[float]:
