@@ -99,6 +99,19 @@ def test_fast_korean_input_neither_doubles_nor_drops(typing):
     assert recorder.received(b"!") == "가1나\r".encode() * 31 + b"!"
 
 
+@pytest.mark.parametrize("presses", [[0xD83D, 0xDE80], [0x1F680]], ids=["in halves", "whole"])
+def test_a_key_that_types_an_emoji(typing, presses):
+    app, recorder = typing()
+    app.page.evaluate(
+        """(presses) => presses.forEach((charCode) => document.activeElement.dispatchEvent(
+            new KeyboardEvent("keypress", { charCode, bubbles: true })))""",
+        presses,
+    )
+    app.page.keyboard.insert_text("🚀")
+    app.type("!")
+    assert recorder.received(b"!") == "🚀!".encode()
+
+
 SLOW_READER = r"""
 import hashlib, os, sys, tty
 tty.setraw(0)

@@ -16,7 +16,7 @@ export function bindKeyboard(view: View, surface: Surface): void {
   const passed = new Set<string>();
   xterm.attachCustomKeyEventHandler((event) => {
     if (event.type === "keyup") return passed.delete(event.code);
-    if (event.type === "keypress") return !view.copyMode.active.peek();
+    if (event.type === "keypress") return fitsKeyPress(event) && !view.copyMode.active.peek();
     if (leftToBrowser(event)) return false;
     if (view.copyMode.press(event) || ownKey(view, surface, event)) {
       event.preventDefault();
@@ -27,6 +27,11 @@ export function bindKeyboard(view: View, surface: Surface): void {
     return true;
   });
   bindText(view, surface);
+}
+
+/** Firefox presses each half of an emoji. xterm.js would garble it, so `input` brings it. */
+function fitsKeyPress({ charCode }: KeyboardEvent): boolean {
+  return charCode < 0xd800 || (charCode > 0xdfff && charCode <= 0xffff);
 }
 
 function chordOf(event: KeyboardEvent): string {
