@@ -112,6 +112,23 @@ def test_a_key_that_types_an_emoji(typing, presses):
     assert recorder.received(b"!") == "🚀!".encode()
 
 
+@pytest.mark.parametrize("announced", [False, True])
+def test_text_that_an_input_method_commits_as_in_webkit(typing, announced):
+    app, recorder = typing()
+    app.page.evaluate(
+        """(announced) => {
+            const send = (event) => document.activeElement.dispatchEvent(event);
+            const init = { data: "語", inputType: "insertFromComposition", bubbles: true };
+            if (announced) send(new CompositionEvent("compositionstart", { bubbles: true }));
+            send(new InputEvent("input", init));
+            send(new CompositionEvent("compositionend", init));
+        }""",
+        announced,
+    )
+    app.type("!")
+    assert recorder.received(b"!") == "語!".encode()
+
+
 SLOW_READER = r"""
 import hashlib, os, sys, tty
 tty.setraw(0)

@@ -42,6 +42,9 @@ OTHER_SEQUENCES = [
     *("?7s", "?7r", "?u", ">4;2m", "22t", "23t", "18t", "?2026$p", "1$}", "0$}", "0$}", "22J"),
     *('1"q', '0"q', "2;5s", "1;2;3H", "1:2A", "?1;1049;25h", "1;" * 30 + "m", "2 @", "2'}"),
 ]
+HARD = _words(
+    "☝\u200d👩 ⚠\u0301\ufe0f \x1b[99;99H \x1b[1;2r \x1b[2;3r \x1b[?47h \x1b[1m \x1b]8;;link\a"
+)
 
 
 def _number(random):
@@ -102,6 +105,25 @@ def _in_long_reads(steps):
     return [
         step for kind, group in groups for step in ([b"".join(group)] if kind is bytes else group)
     ]
+
+
+def mangled_stream(seed):
+    """Far longer, with any byte changed here and there, and much of what the library finds hard."""
+    random = Random(seed)
+
+    def output():
+        tokens = (
+            _token(random) if random.random() < 0.9 else random.choice(HARD).encode()
+            for _ in range(random.randint(1, 150))
+        )
+        data = bytearray(b"".join(tokens))
+        for _ in range(len(data) // 25 * (seed % 2)):
+            at = random.randrange(len(data))
+            data[at : at + random.randint(0, 1)] = [random.randrange(random.choice([0x80, 0x100]))]
+        return bytes(data)
+
+    steps = [output() if random.random() < 0.7 else _size(random) for _ in range(12)]
+    return Stream(_size(random), steps)
 
 
 def smallest(stream, cuts, fails):

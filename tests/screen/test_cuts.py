@@ -8,8 +8,8 @@ import pytest
 
 from moorage.screen import Saved, Screen
 from moorage.screen.lead_in import MAX_LEAD_IN_ROWS
-from tests.screen.generated import generated_stream, smallest
-from tests.screen.judge import HISTORY, THEME, Stream, new_screen
+from tests.screen.generated import generated_stream, mangled_stream, smallest
+from tests.screen.judge import HISTORY, THEME, Stream, new_screen, reloaded, run
 from tests.screen.recorded import recorded_stream, recordings
 
 FUZZ = int(os.environ.get("FUZZ", 0))
@@ -38,6 +38,19 @@ def test_generated_streams(judge, first):
         if faults(stream, cuts):
             stream, cuts = smallest(stream, cuts, faults)
             pytest.fail(f"seed {seed}: {stream} cut at {cuts}: {faults(stream, cuts)}")
+
+
+@pytest.mark.parametrize("first", range(0, FUZZ or 100, SEEDS_PER_TEST))
+def test_mangled_streams_leave_a_screen_that_loads_again(first):
+    for seed in range(first, first + SEEDS_PER_TEST):
+        stream = mangled_stream(seed)
+        screen = new_screen(*stream.size)
+        for step in stream.steps:
+            run(screen, [step])
+            before = screen.snapshot(None)
+            screen = reloaded(screen)
+            assert screen.snapshot(None) == before, f"seed {seed}"
+        screen.close()
 
 
 RESIZES = {

@@ -71,6 +71,8 @@ function bindText(view: View, surface: Surface): void {
   const { xterm } = surface;
   const on = surface.intercept.bind(surface);
   let composed: string | null = null;
+  // By the browser's events, which go on after a key has committed the text.
+  let inComposition = false;
   let sentByKey: string | null = null;
   const send = (text: string | null | undefined): void => {
     if (text && !view.copyMode.active.peek()) xterm.input(text);
@@ -95,7 +97,7 @@ function bindText(view: View, surface: Surface): void {
     }
   });
   on("compositionstart", () => {
-    composed = "";
+    [composed, inComposition] = ["", true];
     view.engage("composing", true);
   });
   on("compositionupdate", ({ data }) => {
@@ -103,12 +105,16 @@ function bindText(view: View, surface: Surface): void {
   });
   on("compositionend", (event) => {
     event.stopPropagation();
+    inComposition = false;
     commit(event.data);
   });
   on("input", (event) => {
     event.stopPropagation();
     if (!(event instanceof InputEvent) || composed !== null) return;
-    const text = event.inputType === "insertText" ? event.data : EDITS[event.inputType];
+    // In WebKit, an input method may commit text that it never began to compose.
+    const unannounced = event.inputType === "insertFromComposition" && !inComposition;
+    const inserts = event.inputType === "insertText" || unannounced;
+    const text = inserts ? event.data : EDITS[event.inputType];
     if (text !== sentByKey) send(text);
     sentByKey = null;
     if (text && !xterm.options.screenReaderMode) xterm.textarea!.value = "";
