@@ -118,9 +118,11 @@ def test_text_that_an_input_method_commits_as_in_webkit(typing, announced):
     app.page.evaluate(
         """(announced) => {
             const send = (event) => document.activeElement.dispatchEvent(event);
-            const init = { data: "語", inputType: "insertFromComposition", bubbles: true };
+            const init = { data: "語", bubbles: true };
             if (announced) send(new CompositionEvent("compositionstart", { bubbles: true }));
-            send(new InputEvent("input", init));
+            // Chromium's constructor drops a type that Chromium itself never uses.
+            const inputType = { value: "insertFromComposition" };
+            send(Object.defineProperties(new InputEvent("input", init), { inputType }));
             send(new CompositionEvent("compositionend", init));
         }""",
         announced,

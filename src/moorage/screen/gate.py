@@ -86,8 +86,7 @@ class Gate:
 
     def split(self, data: bytes) -> list[Piece]:
         passed = len(self.start)
-        data = self._with_whole_ends(data)
-        last_escape = data.rfind(_ESC)
+        data, last_escape = self._with_whole_ends(data)
         pieces: list[Piece] = []
         at, respelled = 0, False
         long = self.osc is None and last_escape >= _LONG_BYTES
@@ -112,8 +111,6 @@ class Gate:
                 control = Control(sequence[2:-1].decode(), chr(sequence[-1]))
                 pieces += (data[passed : at - 1], control)
                 passed = at
-        if last_escape >= 0:
-            self.start = unfinished_start(data, last_escape)
         if passed < len(data):
             pieces.append(data[passed:])
         return pieces
@@ -125,20 +122,22 @@ class Gate:
         # No command starts with a letter, so a view ignores the rest of an overlong string too.
         return bytes(self.osc) + self.character if len(self.osc) <= MAX_OSC_BYTES else b"x"
 
-    def _with_whole_ends(self, data: bytes) -> bytes:
-        """From where the last read was cut, up to any unfinished character."""
+    def _with_whole_ends(self, data: bytes) -> tuple[bytes, int]:
+        """From where the last read was cut, up to any unfinished character; and its last ESC."""
         if _DEL in data:
             # The library would give it a cell.
             data = data.replace(b"\x7f", b"")
         if self.start or self.character:
             data, self.start, self.character = self.start + self.character + data, b"", b""
-        if (last_escape := data.rfind(_ESC)) >= 0:
+        if (last_escape := data.rfind(_ESC)) >= 0 and not _PLAIN.match(data, last_escape):
             data = spelled_plainly(data, last_escape)
+            last_escape = data.rfind(_ESC)
+            self.start = unfinished_start(data, last_escape)
         if data and data[-1] > _DEL and (part := _PART_OF_CHARACTER.search(data, len(data) - 3)):
             data, self.character = data[: part.start()], part[0]
             # An earlier character that this one breaks off ends now, as it does in a view.
             data += b"\0" if _PART_OF_CHARACTER.search(data, len(data) - 3) else b""
-        return data
+        return data, last_escape
 
     def _take_osc(self, body: bytearray, data: bytes, start: int, pieces: list[Piece]) -> int:
         """Returns where the string's terminator is, or the end of `data`."""

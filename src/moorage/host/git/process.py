@@ -167,11 +167,11 @@ async def _spawn(
 
 
 def _raise_if_not_started(reason: bytes, program: str, cwd: str | Path) -> None:
-    if reason == b"no folder":
+    if reason.endswith(b"no folder"):
         raise MoorageError("not_found", f"there is no folder {cwd}")
-    if reason == b"no entry":
+    if reason.endswith(b"no entry"):
         raise MoorageError("failed", f"cannot run {program} in {cwd}: Permission denied")
-    if reason == b"no program":
+    if reason.endswith(b"no program"):
         raise MoorageError("not_found", f"{program} is not on the PATH; install it")
 
 
