@@ -11,6 +11,7 @@ STORMS = {
     "an endless OSC": r"b'\x1b]2;' + b'x' * 50_000_000",
     "an endless DCS": r"b'\x1bP+q' + b'x' * 50_000_000",
     "huge repeat counts": r"b'x\x1b[999999999b\x1b[999999999L\x1b[999999999S' * 500",
+    "long lists of modes": r"(b'\x1b[?' + b'47;' * 20_000 + b'n\x1b[m') * 100",
     "titles": r"b''.join(b'\x1b]2;%d\a' % n for n in range(50_000))",
     "bells": r"b'\a' * 1_000_000",
     "notifications": r"b''.join(b'\x1b]9;n%d\a' % n for n in range(50_000))",

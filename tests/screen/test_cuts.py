@@ -99,6 +99,7 @@ def test_the_head_of_a_stored_screen_is_all_that_a_reveal_needs():
 ODDITIES = {
     "an empty last parameter": [b"abc\x1b[2;Z"],
     "a control byte inside a character of a string": [b"\x1b]8;;\xc3\n\xa9\x1b\\"],
+    "a padded mode": [b"\x1b[?" + b"0" * 200 + b"69h\x1b[2;5s\x1b[mabcdefg"],
     "a padded palette index": [b"\x1b]4;0000000000001;#123456\a"],
     "erasing the alternate screen into history": [b"\x1b[?47h", (8, 4), b"\x1b[8mi\x1b[H\x1b[22J5"],
 }

@@ -17,11 +17,11 @@ SCREEN_MODES = (47, 1047, 1049)
 FIXED_MODES = (40, 69, 1045, 2027, 2033, 2048)
 
 _MODE_NUMBERS = b"|".join(b"%d" % mode for mode in SCREEN_MODES + FIXED_MODES)
-_ODD = rb"[^ -~\x18\x1a\x1b]"
+_PARTS = {b"modes": _MODE_NUMBERS, b"most": MAX_PARAMETER_BYTES, b"odd": rb"[^ -~\x18\x1a\x1b]"}
 # This runs over all output, so it skips a sequence's parameters once and never goes back, and it
 # rules out the commonest final bytes first.
 _PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?![A-IK-Ym]) (?:
-    \? (?<=\[\?) (?!25[hl]|2026[hl]) (?=[0-9;]*+[hlnrJ])
+    \? (?<=\[\?) (?!25[hl]|2026[hl]) (?=[0-9;]{0,%(most)d}+[hlnrJ])
         (?: (?:[0-9]*+;)*? 0*+(?:%(modes)b) (?:;[0-9;]*+)? [hl]
           | [0-9;]*+ r      # restore saved modes
           | 0*+22;? J
@@ -34,9 +34,10 @@ _PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?![A-IK-Ym]) (?:
     | Z                     # back tab
     %(margins)b
     | [ -?]*+ %(odd)b       # from here on: what may be one of those, spelled oddly
+    | \? [0-9;]{%(most)d}
 ) | [^\[] (?: (?<=%(odd)b) | (?<=[ -/P]) [ -?]*+ %(odd)b | (?<=[X^_]) [^\x1b]*? [\x80-\x9f] ) )"""
 _HANDLED, _HANDLED_OR_MARGINS = (
-    re.compile(_PATTERN % {b"modes": _MODE_NUMBERS, b"odd": _ODD, b"margins": margins}, re.VERBOSE)
+    re.compile(_PATTERN % {**_PARTS, b"margins": margins}, re.VERBOSE)
     for margins in (b"", b"| r (?<=[0-9;]r)")
 )
 # A quicker test for long output, which mostly has only colours: with these bytes deleted and these
