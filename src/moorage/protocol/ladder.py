@@ -18,11 +18,7 @@ class LadderSettings(Section, frozen=True):
         float, Meta(description="A view hidden for this long gives up WebGL and is trimmed.")
     ] = 2
     background_history_lines: Annotated[
-        int,
-        Meta(
-            ge=0,
-            description="Lines that a trimmed view keeps, 64 at the least.",
-        ),
+        int, Meta(ge=0, description="Lines that a trimmed view keeps, 64 at the least.")
     ] = 500
     background_batch_seconds: Annotated[
         float, Meta(le=10, description="A background view takes its output this often.")

@@ -8,12 +8,13 @@ not there, and the process dies. So in that corner a character past Latin-1 star
 import re
 from collections.abc import Iterator
 
+from moorage.screen.gate import MARGINS_END
 from moorage.screen.native import Native
 
 _AUTOWRAP = 7
 _NEXT_LINE = b"\x1bE"
 _REPLACEMENT = "\ufffd".encode()
-_MARGINS = re.compile(rb"\x1b\[[0-9;]*+r(?<=[0-9;]r)")
+_MARGINS = re.compile(rb"\x1b\[[0-9;]*+" + MARGINS_END)
 _NOT_ASCII = re.compile(rb"[\xc4-\xf4][\x80-\xff]+")
 _CHARACTER = re.compile(
     rb"(?:[\xc4-\xdf]|\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf]"

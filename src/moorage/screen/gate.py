@@ -15,6 +15,8 @@ MAX_OSC_BYTES = 1024 * 1024
 # Private modes that are set through the interpreter, or never.
 SCREEN_MODES = (47, 1047, 1049)
 FIXED_MODES = (40, 69, 1045, 2027, 2033, 2048)
+# After a CSI sequence's parameters: the end of one that sets margins.
+MARGINS_END = rb"r(?<=[0-9;]r)"
 
 _MODE_NUMBERS = b"|".join(b"%d" % mode for mode in SCREEN_MODES + FIXED_MODES)
 _PARTS = {b"modes": _MODE_NUMBERS, b"most": MAX_PARAMETER_BYTES, b"odd": rb"[^ -~\x18\x1a\x1b]"}
@@ -38,7 +40,7 @@ _PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?![A-IK-Ym]) (?:
 ) | [^\[] (?: (?<=%(odd)b) | (?<=[ -/P]) [ -?]*+ %(odd)b | (?<=[X^_]) [^\x1b]*? [\x80-\x9f] ) )"""
 _HANDLED, _HANDLED_OR_MARGINS = (
     re.compile(_PATTERN % {**_PARTS, b"margins": margins}, re.VERBOSE)
-    for margins in (b"", b"| r (?<=[0-9;]r)")
+    for margins in (b"", b"|" + MARGINS_END)
 )
 # A quicker test for long output, which mostly has only colours: with these bytes deleted and these
 # made alike, each sequence that is handled, or may be spelled oddly, starts the same way.

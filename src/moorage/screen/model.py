@@ -73,23 +73,26 @@ class Screen:
         _check_size(cols, rows)
         self._extras.cell = cell
         self._native.set_cell_pixels(cell)
-        foreseeable = True
         if cols != self._size[0]:
-            native, state = self._native, self._state(MAX_LEAD_IN_ROWS + 1)
-            in_reach = lead_in_length(state) <= min(MAX_LEAD_IN_ROWS, self._history.lines)
-            # Reading the state may have had to start the screen over.
-            foreseeable = in_reach and native is self._native
-            if state.on_alternate and cols < state.cols:
-                repair.prepare_to_narrow(self._native, state, cols)
-            # How the library rewraps also depends on what it does not encode: how wide its pages
-            # once were, and the row that was on top when it was last loaded.
-            self._go_on_with_a_copy()
-        widens = cols > self._size[0]
-        if (cols, rows) != self._size:
+            return self._change_width(cols, rows)
+        if rows != self._size[1]:
             self._change_size(cols, rows)
+        return True
+
+    def _change_width(self, cols: int, rows: int) -> bool:
+        native, before = self._native, self._state(MAX_LEAD_IN_ROWS + 1)
+        in_reach = lead_in_length(before) <= min(MAX_LEAD_IN_ROWS, self._history.lines)
+        # Reading the state may have had to start the screen over.
+        foreseeable = in_reach and native is self._native
+        if before.on_alternate and cols < before.cols:
+            repair.prepare_to_narrow(self._native, before, cols)
+        # How the library rewraps also depends on what it does not encode: how wide its pages once
+        # were, and the row that was on top when it was last loaded.
+        self._go_on_with_a_copy()
+        self._change_size(cols, rows)
         # Widening the alternate screen can leave clusters behind that the library counts and does
         # not encode. It could not load that again.
-        if widens and self.alternate and self._encode(0).recount_clusters():
+        if before.on_alternate and cols > before.cols and self._encode(0).recount_clusters():
             self._go_on_with_a_copy()
         return foreseeable
 

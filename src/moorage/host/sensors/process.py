@@ -149,6 +149,7 @@ def _see(group: int | None, anchors: tuple[int | None, ...], known: str | None) 
     for pid in filter(None, anchors):
         with contextlib.suppress(psutil.Error, OSError):
             if own := psutil.Process(pid).cwd():
+                # Resolving asks the drive, which may be lost, so it comes second.
                 same = known is not None and (own == known or own == os.path.realpath(known))
                 return _Sight(foreground, shown_name(own), known if same else shown_name(own))
     return _Sight(foreground, None, None)
