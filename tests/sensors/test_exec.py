@@ -51,6 +51,10 @@ def run(m, terminal, *command):
     return output.decode(), done.exit_code
 
 
+def wait_for_prompt(m, terminal):
+    wait_until(lambda: m.facts(terminal, "prompt")[-1].mark in ("prompt", "input"))
+
+
 def test_output_and_status_are_the_commands_own(m, shell, tmp_path):
     assert run(m, shell, "echo one | tr a-z A-Z; false") == ("ONE\n", 1)
     assert run(m, shell, "printf", r"\033[31mno\tend \033[m") == ("no\tend ", 0)
@@ -69,13 +73,43 @@ def test_output_and_status_are_the_commands_own(m, shell, tmp_path):
 
 def test_it_never_types_into_a_line_that_is_begun(m, shell):
     run(m, shell, "true")
-    wait_until(lambda: m.facts(shell, "prompt")[-1].mark in ("prompt", "input"))
+    wait_for_prompt(m, shell)
     m.send(shell, "echo mine")
     with pytest.raises(MoorageError, match="something is typed at the prompt"):
         run(m, shell, "echo ours")
     m.send(shell, "", "ctrl-c")
     assert run(m, shell, "echo ours") == ("ours\n", 0)
     m.send(shell, "sleep 0.2\recho ahead\recho half")
+    assert run(m, shell, "echo ours") == ("ours\n", 0)
+
+
+@pytest.mark.parametrize(
+    ("shell", "deafen"),
+    [("bash", "trap '' INT"), ("zsh", "trap '' INT"), ("fish", r"bind \cc true")],
+    indirect=["shell"],
+)
+def test_a_line_that_outlives_ctrl_c_is_cleared(m, shell, deafen):
+    """Fish also misses a ctrl-c by itself, when it is busy with the keys before it."""
+    run(m, shell, deafen)
+    wait_for_prompt(m, shell)
+    m.send(shell, "echo mine")
+    m.wait_text(shell, "echo mine")
+    m.send(shell, "", "ctrl-c")
+    assert run(m, shell, "echo ours") == ("ours\n", 0)
+
+
+@pytest.mark.parametrize(
+    ("shell", "fill"),
+    [("zsh", "print -rz -- $LINE"), ("fish", "commandline $LINE")],
+    indirect=["shell"],
+)
+def test_a_line_that_the_shell_begins_is_left_alone(m, shell, fill):
+    run(m, shell, "export", "LINE= printf '%s' 'é  \\n' |\n sed s/n/mine/")
+    run(m, shell, fill)
+    with pytest.raises(MoorageError, match="something is typed at the prompt"):
+        run(m, shell, "echo ours")
+    m.send(shell, "\r")
+    m.wait_text(shell, r"^é  \\mine")
     assert run(m, shell, "echo ours") == ("ours\n", 0)
 
 

@@ -38,6 +38,8 @@ class PromptMark:
     mark: Literal["prompt", "input", "output", "done"]
     exit_code: int | None = None
     command: str | None = None
+    # With `input`: the shell itself has put text on the line.
+    begun: bool = False
 
 
 @dataclass(frozen=True, slots=True)

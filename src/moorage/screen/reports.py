@@ -3,7 +3,6 @@
 import base64
 import re
 from dataclasses import dataclass, field
-from typing import Literal
 from urllib.parse import unquote
 
 from moorage.screen.effects import (
@@ -24,12 +23,6 @@ MAX_PUSHED_TITLES = 10
 MAX_UNFINISHED_NOTIFICATIONS = 8
 MAX_STATUS_FIELDS = 32
 
-_MARKS: dict[str, Literal["prompt", "input", "output", "done"]] = {
-    "A": "prompt",
-    "B": "input",
-    "C": "output",
-    "D": "done",
-}
 _PROGRESS_STATES = ("remove", "set", "error", "indeterminate", "pause")
 _PROGRESS = re.compile(r"4;([0-4])(?:;([0-9]{0,9}))?;?")
 # ConEmu's other commands share OSC 9 with notifications: a number up to 12, then its arguments.
@@ -119,8 +112,10 @@ class Reports:
             return PromptMark("output", None, line)
         elif kind == "D":
             return PromptMark("done", int(first) if _EXIT_CODE.fullmatch(first) else None)
-        elif kind in _MARKS:
-            return PromptMark(_MARKS[kind])
+        elif kind == "B":
+            return PromptMark("input", begun=first == "begun")
+        elif kind == "A":
+            return PromptMark("prompt")
         return None
 
     def _kitty_notification(self, text: str) -> Notification | None:

@@ -100,8 +100,8 @@ async def _type(
     pasted = await terminal.look(lambda screen: screen.encode_paste(line))
     await until_empty(terminal, prompt)  # The user may have begun to type meanwhile.
     backlog.data.clear()
-    terminal.write(CLEAR_LINE * prompt.typed_ahead + pasted + b"\r")
-    prompt.typed_ahead = False
+    terminal.write(CLEAR_LINE * prompt.doubtful + pasted + b"\r")
+    prompt.doubtful = False
 
 
 async def _relay(terminal: Terminal, backlog: _Backlog, channel: Channel) -> Executed:

@@ -26,6 +26,11 @@ function _moorage_wrap --on-event fish_prompt
     end
 end
 
+# A command can leave text on the next line, and `exec` must not type after it.
+function _moorage_begun --on-event fish_prompt
+    commandline | string length -q; and printf '\e]633;B;begun\a'
+end
+
 # From version 4 on, fish sends all of these by itself.
 if string match -qr '^[23]\.' -- $version
     function _moorage_prompt --on-event fish_prompt --on-event fish_cancel

@@ -33,27 +33,37 @@ _ENDS_A_LINE = re.compile(rb"[\r\n\x03]")
 @dataclass(slots=True)
 class Prompt:
     state: State
-    # Keys came that the shell may read only at this prompt or the next.
-    typed_ahead: bool = False
+    # The line may hold text although it seems empty: keys that the shell read late, or a line
+    # that ctrl-c should have ended. That is a signal, which a busy shell can miss.
+    doubtful: bool = False
+    # The shell puts text on the line by itself. It says so before it marks the prompt.
+    begun: bool = False
     since: float = 0.0
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     # Held for the whole of a command, so that several queue.
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def marked(self, mark: str) -> None:
-        if mark in _AFTER_MARK:
-            self.typed_ahead |= self.state == "edited"
-            self.state = _AFTER_MARK[mark]
-            self.since = time.monotonic()
-            self.changed.set()
+    def marked(self, mark: screen.PromptMark) -> None:
+        self.begun = mark.begun or (self.begun and mark.mark in ("prompt", "input"))
+        if self.begun:
+            self._enter("edited")
+        elif mark.mark in _AFTER_MARK:
+            self.doubtful |= self.state == "edited"
+            self._enter(_AFTER_MARK[mark.mark])
 
     def typed(self, data: bytes) -> None:
         at_prompt = self.state in ("empty", "edited", "cancelled")
-        self.typed_ahead |= not at_prompt or bool(_ENDS_A_LINE.search(data, 0, len(data) - 1))
+        self.doubtful |= not at_prompt or bool(_ENDS_A_LINE.search(data, 0, len(data) - 1))
+        self.begun = False
         if at_prompt and data.endswith(b"\x03"):
-            self.state = "cancelled"
+            self.doubtful = True
+            self._enter("cancelled")
         elif at_prompt:
             self.state = "entered" if _ENDS_A_LINE.search(data) else "edited"
+
+    def _enter(self, state: State) -> None:
+        self.state, self.since = state, time.monotonic()
+        self.changed.set()
 
 
 class Prompts:
@@ -75,12 +85,12 @@ class Prompts:
             last = terminal.observed.last_command
             resting = terminal.foreground_group() == terminal.observed.pid
             prompt.state = "empty" if resting and (not last or last.finished_at) else "running"
-            prompt.typed_ahead = True
+            prompt.doubtful = True
 
     def _told(self, terminal: Terminal, effect: screen.Effect) -> None:
         if isinstance(effect, screen.PromptMark) and (prompt := self._prompts.get(terminal.id)):
             terminal.set_note(_PROMPTED, terminal.record.run)
-            prompt.marked(effect.mark)
+            prompt.marked(effect)
 
     def _typed(self, terminal: Terminal, data: bytes) -> None:
         if prompt := self._prompts.get(terminal.id):
@@ -97,7 +107,9 @@ async def until_empty(terminal: Terminal, prompt: Prompt) -> None:
     while True:
         terminal.live_pty()
         if prompt.state == "empty":
-            deadline = prompt.since + TYPEAHEAD_SECONDS * prompt.typed_ahead
+            deadline = prompt.since + TYPEAHEAD_SECONDS * prompt.doubtful
+        elif prompt.state == "cancelled":
+            deadline = prompt.since + BUSY_SECONDS
         else:
             deadline = max(began, prompt.since) + _patience(terminal, prompt)
         if (left := deadline - time.monotonic()) <= 0:

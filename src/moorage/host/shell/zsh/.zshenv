@@ -28,6 +28,17 @@ _moorage_done() {
   _moorage_tell "133;D;$?"
 }
 
+# `print -z`, push-line and hist_verify stack text for the next line, and `exec` must not type
+# after it. A hook in the line editor could tell too, but one can loop with those of plugins.
+_moorage_begun() {
+  builtin emulate -L zsh -o no_multibyte
+  local line
+  IFS= builtin read -rz -d '' line
+  [[ -n $line ]] || return 0
+  builtin print -rz -- $line
+  _moorage_tell '633;B;begun'
+}
+
 _moorage_run() {
   if [[ -x $_moorage_wrappers/$1 ]]; then "$_moorage_wrappers/$1" "${@:2}"; else command "$@"; fi
 }
@@ -40,6 +51,7 @@ _moorage_prompt() {
       builtin eval "function $name { _moorage_run $name \"\$@\" }"
     fi >/dev/null
   done
+  _moorage_begun
   _moorage_tell '7;file://' $PWD
   _moorage_tell '133;A'
 }
