@@ -9,6 +9,7 @@ from moorage import screen
 from moorage.agents import profiles
 from moorage.agents.machine import Alert, Change, Machine, Memory
 from moorage.protocol.agents import AgentSettings
+from moorage.protocol.keyboard import plain_keys
 from tests.screen.judge import new_screen
 from tests.screen.recorded import SHARED, absent
 
@@ -37,7 +38,7 @@ class Replay:
         if (machine := self.machine) is None:
             return
         if kind == "i":
-            machine.typed(text.encode(), now)
+            machine.typed(plain_keys(text.encode()), now)
         elif kind == "o":
             machine.printed(now)
             for effect in self.screen.feed(text.encode()):

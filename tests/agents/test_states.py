@@ -11,6 +11,7 @@ from moorage.agents.machine import Machine, Memory
 from moorage.agents.profiles import in_force, shipped
 from moorage.protocol.agents import AgentSettings, Answer, GetQuestion, Prompt
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.keyboard import plain_keys
 
 
 def states(moorage, terminal):
@@ -183,7 +184,7 @@ def test_any_reports_keys_and_screens_give_a_state_and_let_the_timer_rest(events
         if isinstance(event, dict):
             machine.reported(event, now)
         elif isinstance(event, bytes):
-            machine.typed(event, now)
+            machine.typed(plain_keys(event), now)
         else:
             machine.printed(now)
             screen = event

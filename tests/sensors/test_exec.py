@@ -113,6 +113,20 @@ def test_a_line_that_the_shell_begins_is_left_alone(m, shell, fill):
     assert run(m, shell, "echo ours") == ("ours\n", 0)
 
 
+@pytest.mark.parametrize("shell", ["bash"], indirect=True)
+def test_the_mouse_is_no_typing_and_ctrl_c_is_known_in_the_kitty_protocol(m, shell):
+    """As under fish 4, which asks for that protocol."""
+    run(m, shell, "bind", r'"\e[99;5u": unix-line-discard', r'"\e[<0;1;1M": end-of-line')
+    run(m, shell, "printf", r"\e[=1u")
+    wait_for_prompt(m, shell)
+    m.send(shell, "\x1b[<0;1;1M")
+    assert run(m, shell, "echo ours") == ("ours\n", 0)
+    wait_for_prompt(m, shell)
+    m.send(shell, "echo mine")
+    m.send(shell, "", "ctrl-c")
+    assert run(m, shell, "echo ours") == ("ours\n", 0)
+
+
 def test_the_command_line_queues_refuses_and_times_out(m):
     terminal = m.new()
     both = [m.popen("exec", terminal, "--", f"sleep 0.3; echo {n}; (exit {n})") for n in (3, 4)]

@@ -43,6 +43,7 @@ class Context:
         self.redrawn: Signal[[Terminal]] = Signal()
         # Each comes once, across restarts too. Replies are left out.
         self.effect: Signal[[Terminal, Effect]] = Signal()
+        # Input, as `plain_keys` spells it. It is empty for a move of the mouse.
         self.typed: Signal[[Terminal, bytes]] = Signal()
         # The observed half changed; the second argument is what it was.
         self.changed: Signal[[Terminal, Observed]] = Signal()

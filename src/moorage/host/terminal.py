@@ -16,6 +16,7 @@ from moorage.host.storage.record_file import RecordFile
 from moorage.host.storage.shelves import Shelf
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.hosts import Launch
+from moorage.protocol.keyboard import plain_keys
 from moorage.protocol.records import Lifetime, Observed, Size
 from moorage.screen import Effect, Reply, Screen, Theme, Unsaveable
 
@@ -101,7 +102,7 @@ class Terminal:
         self.live_pty().write(data)
         self.last_input_at = time.monotonic()
         self._context.turns.typed(self.pty, self.last_input_at)
-        self._context.typed.emit(self, data)
+        self._context.typed.emit(self, plain_keys(data))
 
     def foreground_group(self) -> int | None:
         return self.pty.foreground_group() if self.pty else None

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from moorage.protocol.keyboard import PASTE, SPELLED_KEY, plain_keys
+
 Told = Literal["focus", "blur", "detach"]
 
 # A string that is longer than this is dropped, as the screen model drops it.
@@ -91,20 +93,12 @@ def control_key(name: str) -> int | None:
 
 def read_input(data: bytes, detach: int) -> Iterator[bytes | Told]:
     """Keys for the program, and between them what the outer terminal tells of itself."""
-    letter = ord(chr(detach | 0x40).lower())
-    # As a control byte, in the kitty keyboard protocol, and with xterm's modifyOtherKeys.
-    spellings = rb"%b|\x1b\[%d(?::\d*)*;5(?::1)?u|\x1b\[27;5;%d~" % (
-        re.escape(bytes([detach])),
-        letter,
-        letter,
-    )
-    pasted = rb"\x1b\[200~.*?(?:\x1b\[201~|\Z)"
-    start = 0
-    for found in re.finditer(rb"(?s)%b|(\x1b\[[IO]|%b)" % (pasted, spellings), data):
-        if found[1]:
+    key, start = bytes([detach]), 0
+    for found in re.finditer(rb"%b|\x1b\[[IO]|%b|%b" % (PASTE, SPELLED_KEY, re.escape(key)), data):
+        if found[0] in _FOCUS or plain_keys(found[0]) == key:
             if found.start() > start:
                 yield data[start : found.start()]
             start = found.end()
-            yield _FOCUS.get(found[1], "detach")
+            yield _FOCUS.get(found[0], "detach")
     if start < len(data):
         yield data[start:]

@@ -93,7 +93,7 @@ class Prompts:
             prompt.marked(effect)
 
     def _typed(self, terminal: Terminal, data: bytes) -> None:
-        if prompt := self._prompts.get(terminal.id):
+        if data and (prompt := self._prompts.get(terminal.id)):
             prompt.typed(data)
 
     def _ended(self, terminal: Terminal) -> None:
