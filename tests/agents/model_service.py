@@ -1,4 +1,4 @@
-"""A stand-in, on loopback, for the model services of Claude Code and Codex.
+"""A stand-in, on loopback, for the model services of the four shipped agents.
 
 To a prompt that holds `MAKE` it answers with a command that needs permission, and to everything
 else with `All finished`.
@@ -10,6 +10,7 @@ import threading
 
 COMMAND = "touch hello.txt"
 REPLY = "All finished"
+GEMINI_MODEL = "gemini-2.5-flash"
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
 
@@ -23,14 +24,14 @@ def claude_events(request):
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": REPLY}
     message = {"id": f"msg_{len(text)}", "type": "message", "role": "assistant", "content": []}
     stop = "tool_use" if block["type"] == "tool_use" else "end_turn"
-    return [
+    return _named(
         ("message_start", {"message": message | {"model": request["model"], "usage": USAGE}}),
         ("content_block_start", {"index": 0, "content_block": block}),
         ("content_block_delta", {"index": 0, "delta": delta}),
         ("content_block_stop", {"index": 0}),
         ("message_delta", {"delta": {"stop_reason": stop}, "usage": USAGE}),
         ("message_stop", {}),
-    ]
+    )
 
 
 def codex_events(request):
@@ -52,26 +53,56 @@ def codex_events(request):
             "role": "assistant",
             "content": content,
         }
-    return [
+    return _named(
         ("response.created", {"response": {"id": "resp_1"}}),
         ("response.output_item.done", {"item": item}),
         ("response.completed", {"response": {"id": "resp_1", "usage": USAGE}}),
-    ]
+    )
+
+
+def gemini_events(request):
+    text = json.dumps(request["contents"])
+    part = {"text": REPLY}
+    if request.get("tools") and "MAKE" in text and '"functionResponse"' not in text:
+        part = {"functionCall": {"name": "run_shell_command", "args": {"command": COMMAND}}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [f"data: {json.dumps({'candidates': [candidate]})}"]
+
+
+def opencode_events(request):
+    text = json.dumps(request["messages"])
+    delta, stop = {"content": REPLY}, "stop"
+    if request.get("tools") and "MAKE" in text and '"tool_call_id"' not in text:
+        asked = json.dumps({"command": COMMAND, "description": "Makes a file"})
+        call = {"index": 0, "id": "call_1", "function": {"name": "bash", "arguments": asked}}
+        delta, stop = {"tool_calls": [call]}, "tool_calls"
+    choice = {"index": 0, "delta": delta, "finish_reason": stop}
+    return [f"data: {json.dumps({'choices': [choice]})}", "data: [DONE]"]
+
+
+def _named(*events):
+    return [f"event: {kind}\ndata: {json.dumps({'type': kind} | more)}" for kind, more in events]
+
+
+ROUTES = {
+    "/v1/messages": claude_events,
+    "/v1/responses": codex_events,
+    f"/v1beta/models/{GEMINI_MODEL}:streamGenerateContent": gemini_events,
+    "/v1/chat/completions": opencode_events,
+}
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        routes = {"/v1/messages": claude_events, "/v1/responses": codex_events}
-        if not (events := routes.get(self.path.partition("?")[0])):
+        if not (events := ROUTES.get(self.path.partition("?")[0])):
             return self.send_error(404)
         self.server.requests.append(body.decode())
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for kind, fields in events(json.loads(body)):
-            data = json.dumps({"type": kind} | fields)
-            self.wfile.write(f"event: {kind}\ndata: {data}\n\n".encode())
+        for event in events(json.loads(body)):
+            self.wfile.write(f"{event}\n\n".encode())
         return None
 
     def log_message(self, *_):

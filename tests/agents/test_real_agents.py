@@ -1,4 +1,4 @@
-"""The real Claude Code and Codex, against a mock of their services. Opt in with -m real_agents.
+"""The real agents, against a mock of their services. Opt in with -m real_agents.
 
 REAL_AGENTS may name a folder in which npm has installed them already.
 """
@@ -37,7 +37,7 @@ trust_level = "trusted"
 def programs(tmp_path_factory):
     if not (folder := os.environ.get("REAL_AGENTS")):
         folder = tmp_path_factory.mktemp("agents")
-        packages = "@anthropic-ai/claude-code", "@openai/codex"
+        packages = [package for package, _, _ in AGENTS.values()]
         subprocess.run(["npm", "install", "--silent", "--prefix", folder, *packages], check=True)
     return Path(folder, "node_modules/.bin")
 
@@ -48,34 +48,73 @@ def service():
     server.shutdown()
 
 
-def set_up(moorage, programs, service, folder):
-    for name in ("claude", "codex"):
-        (moorage.bin / name).symlink_to((programs / name).resolve())
-    moorage.env |= {
-        "ANTHROPIC_BASE_URL": service.url,
-        "ANTHROPIC_API_KEY": KEY,
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        # Whatever else they try to reach ends at the mock, which refuses it.
-        "HTTPS_PROXY": service.url,
-        "NO_PROXY": "127.0.0.1",
-    }
-    claude = {
+def claude(home, url, folder):
+    settings = {
         "hasCompletedOnboarding": True,
         "customApiKeyResponses": {"approved": [KEY[-20:]]},
         "projects": {str(folder): {"hasTrustDialogAccepted": True}},
     }
-    (moorage.user_home / ".claude.json").write_text(json.dumps(claude))
-    (codex := moorage.user_home / ".codex").mkdir()
-    (codex / "config.toml").write_text(CODEX_CONFIG.format(url=service.url, folder=folder))
+    write(home / ".claude.json", json.dumps(settings))
+    return {"ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+
+
+def codex(home, url, folder):
+    write(home / ".codex/config.toml", CODEX_CONFIG.format(url=url, folder=folder))
+    return {}
+
+
+def gemini(home, url, folder):
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
+    write(home / ".gemini/settings.json", json.dumps(settings))
+    write(home / ".gemini/trustedFolders.json", json.dumps({str(folder): "TRUST_FOLDER"}))
+    return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
+
+
+def opencode(home, url, folder):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+        "models": {"mock": {}},
+    }
+    settings = {
+        "model": "mock/mock",
+        "permission": {"bash": "ask"},
+        "provider": {"mock": provider},
+        "autoupdate": False,
+    }
+    write(home / ".config/opencode/opencode.json", json.dumps(settings))
+    disabled = ("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_DEFAULT_PLUGINS")
+    return dict.fromkeys(disabled, "1") | {"npm_config_offline": "true"}
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+# Each one's package, the flags that it is started with, and what points it at the mock.
+AGENTS = {
+    "claude": ("@anthropic-ai/claude-code", ["--permission-mode", "manual"], claude),
+    "codex": ("@openai/codex", [], codex),
+    "gemini": ("@google/gemini-cli", ["-m", model_service.GEMINI_MODEL], gemini),
+    "opencode": ("opencode-ai", [], opencode),
+}
 
 
 @pytest.mark.parametrize("typed", [False, True], ids=["run", "typed"])
-@pytest.mark.parametrize("name", ["claude", "codex"])
+@pytest.mark.parametrize("name", AGENTS)
 def test_prompt_permission_done_sleep_and_wake(stopped_moorage, programs, service, name, typed):
     moorage, repo = stopped_moorage, Repo.create(stopped_moorage)
-    set_up(moorage, programs, service, repo.path)
+    _, flags, set_up = AGENTS[name]
+    (moorage.bin / name).symlink_to((programs / name).resolve())
+    moorage.env |= set_up(moorage.user_home, service.url, repo.path)
+    # Whatever else it tries to reach ends at the mock, which refuses it.
+    moorage.env |= {"HTTPS_PROXY": service.url, "NO_PROXY": "127.0.0.1", "ANTHROPIC_API_KEY": KEY}
     moorage.start()
-    flags = ["--permission-mode", "manual"] * (name == "claude")
     moorage.set(f"agent.{name}.prompt_args", [*flags, *shipped()[name]["prompt_args"]])
     task = "--MAKE a file\nwith a second line"
     if typed:

@@ -47,6 +47,26 @@ def test_two_agents_in_one_folder_each_resume_their_own_with_their_flags(agents,
         assert "You said: first" in moorage.read(terminal, history=True)
 
 
+@pytest.mark.parametrize("last", ["work 0.8", "work 0.8; ask Deploy it?"], ids=["box", "dialog"])
+def test_a_woken_agent_is_not_judged_by_its_old_screen_or_prompted_too_soon(agents, last):
+    moorage, terminal = agents.instance, agents.idle("--signals", "title")
+    agents.turn(terminal, last)
+    session = agents.session(terminal)
+    moorage.sleep(terminal)
+    (slow := agents.store / "slow").touch()
+    moorage.wake(terminal)
+
+    def screen_evidence():
+        evidence = moorage.json("explain", terminal)["evidence"]
+        return [e for e in evidence if e["source"] == "screen" and e["detail"] != "not read yet"]
+
+    (seen,) = wait_until(screen_evidence)
+    slow.unlink()
+    assert seen["state"] is None
+    assert agents.turn(terminal, "work 0.8; again").reason == "done"
+    assert agents.conversation(session)[-1] == {"prompt": "work 0.8; again"}
+
+
 def test_a_conversation_that_never_began_or_is_gone_offers_a_fresh_start(agents):
     moorage, terminal = agents.instance, agents.idle()
     moorage.sleep(terminal)

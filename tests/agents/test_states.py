@@ -45,6 +45,19 @@ def test_each_kind_of_evidence_follows_a_turn_with_a_question(agents, signals):
     assert agents.conversation(agents.session(terminal))[1:] == [{"answer": "No"}]
 
 
+def test_a_question_is_read_once_its_dialog_has_followed_the_title(agents):
+    moorage = agents.instance
+    moorage.set("agent.late", {"commands": ["late"], "title_waiting": "^!"})
+    late = moorage.bin / "late"
+    dialog = r"sleep 1.2; printf 'Deploy it?\n> 1. Yes\n  2. No'"
+    late.write_text(f"#!/bin/sh\nread x; printf '\\033]0;!\\a'; {dialog}; read x\n")
+    late.chmod(0o755)
+    agents.until(terminal := moorage.new("late"), "unknown")
+    moorage.send(terminal, "\r")
+    agents.until(terminal, "waiting")
+    assert moorage.call(GetQuestion(terminal)).text == "Deploy it?"
+
+
 def test_a_program_that_reports_its_status_needs_no_profile(tidy_moorage):
     moorage = tidy_moorage
     program = moorage.recorder("\x1b]7501;?\x1b\\")

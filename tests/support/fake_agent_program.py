@@ -3,6 +3,9 @@
     fake-agent [--session-id ID | --resume ID] [--model M] [--settings JSON]
                [--signals status|title|screen] [--paste-window SECONDS] [--helper] [PROMPT]
 
+While the file `~/.fake-agent/slow` exists, it is as slow to start as real agents are: it waits for
+the file to go, claims to be idle, and drops the keys that come before it has drawn its box.
+
 A prompt is steps, parted by `;` or a new line. Any other text is answered with `You said: TEXT`.
 
     write PATH TEXT   write a file             run COMMAND   run it with sh, and wait
@@ -188,6 +191,13 @@ class Agent:
         if self.menu_follows:
             self.log(answer=self.choose("Something new", "~ pick wisely ~"))
 
+    def start_slowly(self):
+        while (STORE / "slow").exists():
+            time.sleep(0.02)
+        self.report("idle")
+        time.sleep(0.7)
+        tty.setraw(0, tty.TCSAFLUSH)
+
     def run(self):
         options = self.options
         append(STORE / "launches.jsonl", argv=sys.argv[1:], cwd=str(Path.cwd()), pid=os.getpid())
@@ -197,6 +207,8 @@ class Agent:
         if options.helper:
             self.children.append(subprocess.Popen(["sleep", "3600"]))
         tty.setraw(0, tty.TCSANOW)
+        if (STORE / "slow").exists():
+            self.start_slowly()
         show(f"\x1b[?2004h{'Resumed' if options.resume else 'Conversation'} {self.session}\n")
         if options.prompt:
             self.turn(options.prompt)

@@ -26,6 +26,8 @@ CAUSE_SECONDS = 1.5
 # Agents remind the user of a finished turn for about this long.
 REMINDER_SECONDS = 90.0
 DRAFT_CHARS = 12
+# In units of `start_seconds`, for an agent that never rests, or takes no pastes.
+START_PATIENCE = 5
 
 
 class Alert(NamedTuple):
@@ -165,6 +167,14 @@ class Machine:
         silent = self._looked_at - self._output_at >= self.settings.stall_seconds
         at_rest = self._sight is not None and self._sight.shows in ("box", "dialog")
         return evidence.weigh(self._claims, screen, stalled=at_rest and (silent or self._stalled))
+
+    def starting(self, now: float, *, takes_pastes: bool) -> bool:
+        """It seems idle, but may drop keys yet: Gemini sets its title, and draws, too soon."""
+        quiet, memory = self.settings.start_seconds, self.memory
+        if memory.turns or memory.records or now - memory.since >= START_PATIENCE * quiet:
+            return False
+        boxed = not self.profile.screen_idle or (self._sight and self._sight.shows == "box")
+        return not (boxed and takes_pastes and now - self._output_at >= quiet)
 
     @property
     def interrupted(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from moorage.agents.patterns import last_match
 from moorage.agents.profiles import Profile
 from moorage.protocol.agents import Choice
+from moorage.screen import DIVIDER
 
 LINES = 50
 # A menu or a sign of work further up than this is part of what was said.
@@ -34,7 +35,9 @@ class Sight(NamedTuple):
 
 def read(profile: Profile, screen: str) -> Sight:
     """Of a dialog and an input box the lower one is live, and the other only quoted."""
-    rows = [row for row in screen.split("\n")[-LINES:] if row.strip(_FRAME)]
+    # While a woken agent starts, the box or dialog of its last run is still there.
+    own = f"\n{screen}\n".rpartition(f"\n{DIVIDER}\n")[2].strip("\n")
+    rows = [row for row in own.split("\n")[-LINES:] if row.strip(_FRAME)]
     text, lines = "\n".join(rows), [row.strip(_FRAME)[:MAX_LINE_CHARS] for row in rows]
     bottom = max(0, len(rows) - BOTTOM_LINES)
 

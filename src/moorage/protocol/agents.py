@@ -121,6 +121,15 @@ class AgentSettings(Section, frozen=True):
             "long, has stopped.",
         ),
     ] = 5
+    start_seconds: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=60,
+            description="A new agent gets its first prompt once it has been quiet at its input box "
+            "for this long, or idle for five times as long.",
+        ),
+    ] = 1
     ready_seconds: Annotated[
         float,
         Meta(ge=0, le=3600, description="How long a prompt waits for an agent in unknown state."),

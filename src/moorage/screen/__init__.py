@@ -13,12 +13,13 @@ from moorage.screen.effects import (
     Status,
     Title,
 )
-from moorage.screen.model import Screen
+from moorage.screen.model import DIVIDER, Screen
 from moorage.screen.plain import plain_text
 from moorage.screen.preview import Run
 from moorage.screen.saved import ENGINE, Saved, Unloadable, Unsaveable
 
 __all__ = [
+    "DIVIDER",
     "ENGINE",
     "Bell",
     "Cwd",

@@ -18,6 +18,8 @@ from moorage.screen.snapshot import write_snapshot
 from moorage.screen.state import State, read_state
 
 MAX_SIDE = 0xFFFF
+# The row between what a retired program showed and the next one.
+DIVIDER = "── woken ──"
 
 _AUTOWRAP = 7
 
@@ -129,7 +131,7 @@ class Screen:
         shown = _without_blank_end(state.primary.rows)
         if state.on_alternate:
             shown += _without_blank_end(state.showing.rows)
-        output = paint_rows(shown) + "\r\n" if shown else ""
+        output = f"{paint_rows(shown)}\r\n\x1b[0;2m{DIVIDER}\x1b[m\r\n" if shown else ""
         self._start_over(output.encode(), Extras(cell=self._extras.cell))
 
     @property

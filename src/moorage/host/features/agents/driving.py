@@ -20,6 +20,8 @@ PASTE_SECONDS = 0.3
 ENTERS = 3
 KEY_GAP_SECONDS = 0.05
 ANSWER_SECONDS = 2.0
+# Codex says that it waits, but holds its dialog back until a second after the last key.
+DIALOG_SECONDS = 2.0
 ECHO_CHARS = 12
 # With no event to wait for, such as for an agent that has yet to start, the screen is read again.
 RECHECK_SECONDS = 0.2
@@ -96,11 +98,15 @@ async def _ready(terminal: Terminal, roster: Roster, patience: float) -> Tracker
                 raise MoorageError("conflict", "no agent runs there; `send` types into anything")
             await asyncio.sleep(RECHECK_SECONDS)
             continue
+        takes_pastes = await terminal.look(lambda screen: screen.bracketed_paste)
         shown = await tracker.look()
         state = tracker.agent.state
         if state == "waiting":
             raise _asking(tracker, "nothing was typed")
         if state == "idle" and tracker.machine.finding().state == "idle":
+            if tracker.machine.starting(time.time(), takes_pastes=takes_pastes):
+                await tracker.changed(RECHECK_SECONDS)
+                continue
             draft = tracker.machine.draft.strip()
             if len(draft) > 2 and draft in "\n".join(shown.rstrip().split("\n")[-8:]):
                 raise MoorageError(
@@ -149,9 +155,13 @@ async def _submit(tracker: Tracker, text: str, patience: float) -> Agent:
 
 
 async def _open_question(tracker: Tracker) -> Question | None:
-    await tracker.look()
-    still_open = tracker.agent.state == tracker.machine.finding().state == "waiting"
-    return tracker.machine.question() if still_open else None
+    while True:
+        await tracker.look()
+        still_open = tracker.agent.state == tracker.machine.finding().state == "waiting"
+        asked = tracker.machine.question() if still_open else None
+        if asked is None or asked.text or time.time() - asked.since >= DIALOG_SECONDS:
+            return asked
+        await tracker.changed(RECHECK_SECONDS)
 
 
 async def _answer(tracker: Tracker, asked: Question, answer: str) -> None:
