@@ -1,15 +1,18 @@
 """A stand-in, on loopback, for the model services of the four shipped agents.
 
 To a prompt that holds `MAKE` it answers with a command that needs permission, and to everything
-else with `All finished`.
+else with `All finished`. It answers nothing until the server is `released`, and while it is
+`refusing` it answers with an error.
 """
 
+import contextlib
 import http.server
 import json
 import threading
 
 COMMAND = "touch hello.txt"
 REPLY = "All finished"
+REFUSAL = "The mock declines"
 GEMINI_MODEL = "gemini-2.5-flash"
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
@@ -98,12 +101,23 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if not (events := ROUTES.get(self.path.partition("?")[0])):
             return self.send_error(404)
         self.server.requests.append(body.decode())
+        self.server.released.wait()
+        if self.server.refusing:
+            return self.refuse()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in events(json.loads(body)):
-            self.wfile.write(f"{event}\n\n".encode())
+        with contextlib.suppress(ConnectionError):  # After an interrupt.
+            for event in events(json.loads(body)):
+                self.wfile.write(f"{event}\n\n".encode())
         return None
+
+    def refuse(self):
+        error = {"type": "invalid_request_error", "code": 400, "message": REFUSAL}
+        self.send_response(400)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
 
     def log_message(self, *_):
         pass
@@ -112,5 +126,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 def serve():
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+    server.refusing, server.released = False, threading.Event()
+    server.released.set()
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server

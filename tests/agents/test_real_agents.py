@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 
 from moorage.agents.profiles import shipped
+from moorage.protocol.agents import Prompt
 from tests.agents import model_service
+from tests.support.instance import wait_until
 from tests.support.repo import Repo
 
 pytestmark = pytest.mark.real_agents
@@ -45,6 +47,7 @@ def programs(tmp_path_factory):
 @pytest.fixture
 def service():
     yield (server := model_service.serve())
+    server.released.set()
     server.shutdown()
 
 
@@ -105,34 +108,54 @@ AGENTS = {
 }
 
 
-@pytest.mark.parametrize("typed", [False, True], ids=["run", "typed"])
-@pytest.mark.parametrize("name", AGENTS)
-def test_prompt_permission_done_sleep_and_wake(stopped_moorage, programs, service, name, typed):
-    moorage, repo = stopped_moorage, Repo.create(stopped_moorage)
-    _, flags, set_up = AGENTS[name]
+@pytest.fixture(params=AGENTS)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def repo(stopped_moorage):
+    return Repo.create(stopped_moorage)
+
+
+@pytest.fixture
+def moorage(stopped_moorage, programs, service, repo, name):
+    """With the agent on its PATH, and pointed at the mock."""
+    moorage, (_, flags, set_up) = stopped_moorage, AGENTS[name]
     (moorage.bin / name).symlink_to((programs / name).resolve())
     moorage.env |= set_up(moorage.user_home, service.url, repo.path)
     # Whatever else it tries to reach ends at the mock, which refuses it.
     moorage.env |= {"HTTPS_PROXY": service.url, "NO_PROXY": "127.0.0.1", "ANTHROPIC_API_KEY": KEY}
     moorage.start()
     moorage.set(f"agent.{name}.prompt_args", [*flags, *shipped()[name]["prompt_args"]])
+    return moorage
+
+
+def typed_at_a_shell(moorage, repo, name):
+    terminal = moorage.shell(cwd=repo.path)
+    moorage.send(terminal, " ".join([name, *AGENTS[name][1]]) + "\r")
+    return terminal
+
+
+def outcome(moorage, verb, terminal, *arguments):
+    done = moorage.run(verb, terminal, *arguments, "--timeout", 40, status=None)
+    assert done.returncode == 0, f"{done.stderr}\n{moorage.read(terminal)}"
+    return done.stdout.split()[0].rstrip(":")
+
+
+@pytest.mark.parametrize("typed", [False, True], ids=["run", "typed"])
+def test_prompt_permission_done_sleep_and_wake(moorage, repo, service, name, typed):
     task = "--MAKE a file\nwith a second line"
     if typed:
-        moorage.send(terminal := moorage.shell(cwd=repo.path), " ".join([name, *flags]) + "\r")
-        moorage.run("prompt", terminal, "--", task)
+        moorage.run("prompt", terminal := typed_at_a_shell(moorage, repo, name), "--", task)
     else:
         terminal = moorage.run("run", name, f"--prompt={task}", cwd=repo.path).stdout.strip()
 
-    def outcome(*arguments):
-        done = moorage.run(*arguments, "--timeout", 40, status=None)
-        assert done.returncode == 0, f"{done.stderr}\n{moorage.read(terminal)}"
-        return done.stdout.split()[0].rstrip(":")
-
-    assert outcome("wait", terminal, "--agent", "waiting") == "waiting"
+    assert outcome(moorage, "wait", terminal, "--agent", "waiting") == "waiting"
     question = moorage.json("answer", terminal)
     assert model_service.COMMAND in question["text"]
     moorage.run("answer", terminal, question["choices"][0]["key"])
-    assert outcome("wait", terminal, "--agent", "idle") == "idle"
+    assert outcome(moorage, "wait", terminal, "--agent", "idle") == "idle"
     assert (repo.path / "hello.txt").exists()
     assert [fact.reason for fact in moorage.facts(terminal, "attention")] == ["question", "done"]
 
@@ -141,6 +164,43 @@ def test_prompt_permission_done_sleep_and_wake(stopped_moorage, programs, servic
     assert model_service.REPLY in moorage.read(terminal)
     assert not [p for p in moorage.processes() if p.environ().get("MOORAGE_TERMINAL") == terminal]
     moorage.wake(terminal)
-    assert outcome("prompt", terminal, "And afterwards", "--wait") == "idle"
+    assert outcome(moorage, "prompt", terminal, "And afterwards", "--wait") == "idle"
     assert any("MAKE a file" in each and "And afterwards" in each for each in service.requests)
     assert moorage.show(terminal).agent_session == session
+
+
+def test_a_refused_permission_ends_the_turn_without_an_error(moorage, repo, name):
+    terminal = typed_at_a_shell(moorage, repo, name)
+    assert outcome(moorage, "prompt", terminal, "MAKE a file", "--wait") == "waiting"
+    moorage.run("answer", terminal, moorage.json("answer", terminal)["choices"][-1]["key"])
+    assert outcome(moorage, "wait", terminal, "--agent", "idle") == "idle"
+    assert moorage.show(terminal).agent.reason != "error", moorage.read(terminal)
+    assert not (repo.path / "hello.txt").exists()
+
+
+def test_an_error_is_told_and_an_interrupt_is_not(moorage, repo, service, name):
+    terminal = typed_at_a_shell(moorage, repo, name)
+
+    def ending():
+        assert outcome(moorage, "wait", terminal, "--agent", "idle") == "idle"
+        return moorage.show(terminal).agent.reason
+
+    service.released.clear()
+    outcome(moorage, "prompt", terminal, "Try this")
+    service.refusing = True
+    service.released.set()
+    assert ending() == "error", moorage.read(terminal)
+    service.refusing = False
+    assert moorage.call(Prompt(terminal, "Once more", wait=True)).reason == "done"
+
+    service.released.clear()
+    outcome(moorage, "prompt", terminal, "Take your time")
+    wait_until(lambda: "Take your time" in service.requests[-1])
+    moorage.send(terminal, "", "escape")
+    if name == "opencode":
+        moorage.wait_text(terminal, "esc again")
+        moorage.send(terminal, "", "escape")
+    assert ending() == "interrupted", moorage.read(terminal)
+    told = moorage.facts(terminal, "attention")
+    assert [fact.reason for fact in told] == ["error", "done"]
+    assert model_service.REFUSAL in told[0].text

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moorage.agents import sight
-from moorage.agents.machine import Machine, Memory
+from moorage.agents.machine import Alert, Machine, Memory
 from moorage.agents.profiles import in_force, shipped
 from moorage.protocol.agents import AgentSettings, Answer, GetQuestion, Prompt
 from moorage.protocol.errors import MoorageError
@@ -167,6 +167,46 @@ def test_a_stall_is_noticed_though_the_screen_was_read_after_the_last_output():
     machine.printed(1)
     machine.advance(1.1, screen)
     assert machine.due() == pytest.approx(1 + settings.stall_seconds, abs=0.1)
+
+
+def told_after(name, *events):
+    """The notices, after each title, report or screen has stood for a second."""
+    machine, screen = Machine(in_force({})[name], AgentSettings(), Memory(), 0), ""
+    for now, event in enumerate(events):
+        if isinstance(event, dict):
+            machine.reported(event, now)
+        elif "\n" in event:
+            machine.printed(now)
+            screen = event
+        else:
+            machine.titled(event, now)
+        while machine.due() < now + 1:
+            machine.advance(max(now, machine.due()), screen)
+    return [(each.kind, each.text) for each in machine.take() if isinstance(each, Alert)]
+
+
+def test_a_title_that_spins_while_codex_loads_is_no_turn():
+    assert told_after("codex", "⠋ app", {"state": "idle"}, "app") == []
+    assert told_after("codex", "⠋ app", {"state": "done"}, "app") == [("done", "")]
+
+
+def test_an_error_that_is_reported_without_words_takes_those_on_screen():
+    screen = "› Try this\n■ Out of quota\n› Ask Codex\n  mock · ~/app\n  ? for shortcuts"
+    told = told_after("codex", {"state": "working"}, screen, {"state": "error"})
+    assert told == [("error", "Out of quota")]
+
+
+@pytest.mark.parametrize(
+    ("below", "told"),
+    [
+        ("▣  Build · mock", ("error", "Out of quota")),
+        ("▣  Build · mock · 2.6s", ("done", "")),
+        ("▣  Build · mock\n  ┃  Again\n     Yes\n     ▣  Build · mock · 2.6s", ("done", "")),
+    ],
+)
+def test_an_opencode_turn_with_no_duration_has_failed(below, told):
+    screen = f"  ┃  Out of quota\n  ┃\n     {below}\n  ┃  Build · mock\n  ╹▀▀▀▀\n  ctrl+p commands"
+    assert told_after("opencode", "\nesc interrupt", screen) == [told]
 
 
 def test_words_given_to_a_menu_without_numbers_pick_nothing(agents):

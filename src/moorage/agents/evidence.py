@@ -70,7 +70,8 @@ def weigh(claims: tuple[Finding, Finding], screen: Finding, *, stalled: bool) ->
         return screen if screen.state else NO_EVIDENCE
     if claim.state == "idle" and screen.state in ("waiting", "unknown"):
         return screen
-    if claim.state == "idle" and screen.reason == "error" and claim.reason is None:
+    unexplained = claim.reason is None or (claim.reason == "error" and not claim.text)
+    if claim.state == "idle" and screen.reason == "error" and unexplained:
         return claim._replace(reason="error", text=screen.text)
     if claim.state == "working" and stalled:
         if screen.state == "waiting" or screen.reason == "error":

@@ -80,7 +80,11 @@ class Machine:
         self._claim(now)
 
     def reported(self, fields: Mapping[str, str], now: float) -> None:
-        self.memory.records = status.after_report(self.memory.records, fields)
+        memory = self.memory
+        if not memory.records and fields.get("state") == "idle" and self._submitted_at < 0:
+            # What looked like a turn was its start: Codex spins its title while it loads.
+            memory.in_turn, memory.turns, memory.first_turn_at = False, 0, None
+        memory.records = status.after_report(memory.records, fields)
         self._stalled = False
         self._claim(now)
 

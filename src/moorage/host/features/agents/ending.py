@@ -1,23 +1,20 @@
-"""What ending a terminal would cut short, Eco's sleep, and the account that `explain` gives."""
+"""What ending a terminal would cut short, and so whether Eco may put it to sleep."""
 
 import asyncio
 import contextlib
 import os
 import re
-import shlex
-from typing import Any
 
 import psutil
 
-from moorage.agents import arguments, status
+from moorage.agents import status
 from moorage.host import lifecycle
 from moorage.host.core import Host
 from moorage.host.features.agents import probing
 from moorage.host.features.agents.resuming import resumption
 from moorage.host.features.agents.roster import Roster
-from moorage.host.features.agents.tracker import Tracker
 from moorage.host.terminal import Terminal
-from moorage.protocol.agents import Evidence, Explain, Explanation, LiveWork, SuspendIdle
+from moorage.protocol.agents import LiveWork, SuspendIdle
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Observed
 from moorage.rpc.channel import Channel
@@ -48,39 +45,24 @@ def install(host: Host, roster: Roster) -> None:
         patterns = (profile.shared_server for profile in roster.profiles.values())
         return probing.command_matches(process, *patterns)
 
-    async def live_work(call: LiveWork, _: Channel) -> str | None:
-        return await _live_work(roster, host.terminal(call.terminal))
+    async def work_at_stake(call: LiveWork, _: Channel) -> str | None:
+        return await live_work(roster, host.terminal(call.terminal))
 
     async def suspend_idle(call: SuspendIdle, _: Channel) -> Observed:
         async def check_and_suspend(terminal: Terminal) -> Observed:
-            if why := await _stays_awake(roster, terminal):
+            if why := await stays_awake(roster, terminal):
                 raise MoorageError("conflict", why)
             return await lifecycle.suspend(host, terminal)
 
         return await host.tasks.finish(check_and_suspend(host.terminal(call.id)))
 
-    async def explain(call: Explain, _: Channel) -> Explanation:
-        terminal = host.terminal(call.terminal)
-        stays_awake = await _stays_awake(roster, terminal)
-        tracker = roster.trackers.get(terminal.id)
-        return Explanation(
-            agent=terminal.observed.agent,
-            profile=tracker.name if tracker and tracker.name in roster.profiles else None,
-            evidence=_evidence(tracker) if tracker else (),
-            session=terminal.observed.agent_session,
-            wake=await _wake(roster, terminal),
-            live_work=await _live_work(roster, terminal),
-            stays_awake=stays_awake,
-        )
-
     host.before_end_hooks.append(before_end)
     host.shared_processes.append(is_shared)
-    host.router.add(LiveWork, live_work)
+    host.router.add(LiveWork, work_at_stake)
     host.router.add(SuspendIdle, suspend_idle)
-    host.router.add(Explain, explain)
 
 
-async def _live_work(roster: Roster, terminal: Terminal) -> str | None:
+async def live_work(roster: Roster, terminal: Terminal) -> str | None:
     seen = terminal.observed
     if not terminal.running or seen.pid is None:
         return None
@@ -105,7 +87,7 @@ async def _live_work(roster: Roster, terminal: Terminal) -> str | None:
     return f"{', '.join(jobs)} is running in the background" if jobs else None
 
 
-async def _stays_awake(roster: Roster, terminal: Terminal) -> str | None:
+async def stays_awake(roster: Roster, terminal: Terminal) -> str | None:
     """Its last checks come after its last wait, so they still hold when it returns."""
     tracker = roster.trackers.get(terminal.id)
     if tracker is None:
@@ -114,7 +96,7 @@ async def _stays_awake(roster: Roster, terminal: Terminal) -> str | None:
         await tracker.session.check()
     found = await resumption(roster, terminal) if tracker.session else None
     before = (terminal.last_input_at, tracker.machine.memory.since)
-    work = await _live_work(roster, terminal)
+    work = await live_work(roster, terminal)
     await tracker.look()
     if (prompting := roster.prompting.get(terminal.id)) and prompting.locked():
         return "a prompt is on its way to it"
@@ -124,27 +106,3 @@ async def _stays_awake(roster: Roster, terminal: Terminal) -> str | None:
         return "keys were typed since its last submit"
     still = before == (terminal.last_input_at, tracker.machine.memory.since) and not tracker.ended
     return None if still and tracker.machine.finding().state == "idle" else "it has just stirred"
-
-
-def _evidence(tracker: Tracker) -> tuple[Evidence, ...]:
-    deciding = tracker.machine.finding()
-    rows: list[Evidence] = []
-    for finding in tracker.machine.findings():
-        decides = finding.source == deciding.source
-        source: Any = finding.source
-        shown = deciding if decides else finding
-        rows.append(
-            Evidence(source=source, state=shown.state, detail=shown.detail, decides=decides)
-        )
-    return tuple(rows)
-
-
-async def _wake(roster: Roster, terminal: Terminal) -> str:
-    if found := await resumption(roster, terminal):
-        kept, command, obstacle = found
-        if obstacle is None:
-            return f"runs {shlex.join(arguments.repeated(command, kept.session))}"
-        if terminal.launch.argv or command.profile.resume_args:
-            return f"asks first: {obstacle}"
-    argv = terminal.observed.argv
-    return f"asks before it runs {shlex.join(argv)} again" if argv else "starts a shell"
