@@ -68,8 +68,9 @@ def host_warnings(moorage, holds):
 
 
 def limit_file_size(moorage, limit):
+    limits = (limit, resource.RLIM_INFINITY)
     for role in ("host", "hub"):
-        psutil.Process(moorage.pids()[role]).rlimit(resource.RLIMIT_FSIZE, (limit, -1))
+        psutil.Process(moorage.pids()[role]).rlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def test_a_disk_that_takes_no_more(moorage):
@@ -83,7 +84,7 @@ def test_a_disk_that_takes_no_more(moorage):
     moorage.watch("warnings", lambda warnings: "not being saved" in str(warnings))
     assert "File too large" in moorage.refusal("new", "--", "cat")
 
-    limit_file_size(moorage, -1)
+    limit_file_size(moorage, resource.RLIM_INFINITY)
     host_warnings(moorage, lambda text: not text)
     moorage.watch("warnings", lambda warnings: not warnings["hub"])
     moorage.kill("host")
