@@ -6,6 +6,7 @@ output, so those cause a look, and a few more follow for programs that start slo
 
 import asyncio
 import contextlib
+import functools
 import os
 import re
 import socket
@@ -31,6 +32,7 @@ MIN_GAP_SECONDS, MAX_GAP_SECONDS = 0.1, 3.0
 FOLLOW_SECONDS = 4.0
 # A job's folder counts once it has had the tty this long: `git status` moves, but only briefly.
 SETTLED_SECONDS = 1.0
+KNOWN_PROCESSES = 256
 
 _CLAIM = "reported_folder"
 _STARTS_OR_ENDS_A_JOB = re.compile(rb"[\r\n\x03\x04\x1a\x1c]")
@@ -144,11 +146,17 @@ def install(host: Host) -> None:
     host.effect.connect(told)
 
 
+@functools.lru_cache(KNOWN_PROCESSES)
+def _process(pid: int) -> psutil.Process:
+    """Making one costs as much as asking it. All that is asked here is read afresh, by pid."""
+    return psutil.Process(pid)
+
+
 def _see(group: int | None, anchors: tuple[int | None, ...], known: str | None) -> _Sight:
     foreground = _leader(group) if group else None
     for pid in filter(None, anchors):
         with contextlib.suppress(psutil.Error, OSError):
-            if own := psutil.Process(pid).cwd():
+            if own := _process(pid).cwd():
                 # Resolving asks the drive, which may be lost, so it comes second.
                 same = known is not None and (own == known or own == os.path.realpath(known))
                 return _Sight(foreground, shown_name(own), known if same else shown_name(own))
@@ -168,7 +176,7 @@ def _leader(group: int) -> Foreground | None:
 
 def _describe(pid: int) -> Foreground | None:
     try:
-        process = psutil.Process(pid)
+        process = _process(pid)
         name, argv = process.name(), list[str]()
         with contextlib.suppress(psutil.AccessDenied):
             argv = process.cmdline()

@@ -57,9 +57,8 @@ def current_session(pid: int, profile: Profile, env: dict[str, str], folder: Pat
         agent = psutil.Process(pid)
         if found := _named_by(agent, profile, env):
             return found
-        for child in _direct_children(
-            agent
-        ):  # Some agents are a script in front of the real program.
+        # Some agents are a script in front of the real program.
+        for child in _direct_children(agent):
             with contextlib.suppress(psutil.Error, OSError):
                 if os.getpgid(child.pid) == os.getpgid(pid) and (
                     found := _named_by(child, profile, env)

@@ -50,7 +50,8 @@ class SessionKeeper:
         self._machine = machine
         self._env = env
         self._folder = folder
-        self._turns = 0
+        # The turns that had begun at the last check, and at the last change of state.
+        self._turns = self._followed = 0
         self._gaps: list[float] = []
         self._checking = asyncio.Lock()
         self._pacer = Pacer(self._check_and_follow, tasks)
@@ -60,10 +61,12 @@ class SessionKeeper:
         self._pacer.within(first)
 
     def state_changed(self) -> None:
-        """The first turn makes the conversation, so only that one is followed closely."""
-        if self._machine.memory.turns <= 1:
+        """The first turn makes the conversation, so only its start is followed closely."""
+        memory = self._machine.memory
+        began, self._followed = memory.turns != self._followed, memory.turns
+        if began and memory.turns <= 1:
             self.check_soon()
-        else:
+        elif began or memory.state != "working":
             self._pacer.within(CHECK_GAPS_SECONDS[1])
 
     def stop(self) -> None:
