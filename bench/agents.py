@@ -5,6 +5,7 @@ import pickle
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -34,17 +35,19 @@ while True:
 
 def measure(quick: bool) -> list[Row]:
     count, lines, seconds = (2, 100, 0.5) if quick else (50, peers.HISTORY, 30)
-    with sandbox() as moorage:
+    with sandbox() as moorage, sandbox() as box:
         fleet = Fleet(moorage, lines)
         moorage.start().sign_in_url()
         for player in players(moorage, count):
             fleet.in_moorage(1, player)
-        cpu, memory = play(moorage, moorage.daemons, seconds)
-    with sandbox() as box:
         fleet, tmux = Fleet(box, lines), peers.Tmux(box)
         for player in players(box, count):
             fleet.in_tmux(tmux, 1, player)
-        tmux_cpu, tmux_memory = play(box, lambda: [tmux.server], seconds)
+        # At the same time: the machine's speed drifts by more than the two differ.
+        with ThreadPoolExecutor() as beside:
+            peer = beside.submit(play, box, lambda: [tmux.server], seconds)
+            cpu, memory = play(moorage, moorage.daemons, seconds)
+            tmux_cpu, tmux_memory = peer.result()
     return [
         Row(
             measure="CPU with 50 unwatched agents at work",
