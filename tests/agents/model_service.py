@@ -104,10 +104,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.released.wait()
         if self.server.refusing:
             return self.refuse()
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
         with contextlib.suppress(ConnectionError):  # After an interrupt.
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
             for event in events(json.loads(body)):
                 self.wfile.write(f"{event}\n\n".encode())
         return None

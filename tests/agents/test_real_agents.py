@@ -12,6 +12,7 @@ import pytest
 
 from moorage.agents.profiles import shipped
 from moorage.protocol.agents import Prompt
+from moorage.protocol.records import Size
 from tests.agents import model_service
 from tests.support.instance import wait_until
 from tests.support.repo import Repo
@@ -132,7 +133,8 @@ def moorage(stopped_moorage, programs, service, repo, name):
 
 
 def typed_at_a_shell(moorage, repo, name):
-    terminal = moorage.shell(cwd=repo.path)
+    """In a window so wide that OpenCode shows its side panel."""
+    terminal = moorage.shell(cwd=repo.path, size=Size(160, 40))
     moorage.send(terminal, " ".join([name, *AGENTS[name][1]]) + "\r")
     return terminal
 

@@ -209,6 +209,14 @@ def test_an_opencode_turn_with_no_duration_has_failed(below, told):
     assert told_after("opencode", "\nesc interrupt", screen) == [told]
 
 
+def test_opencodes_side_panel_is_no_part_of_its_question():
+    dialog = ["┃  △ Permission required", "┃", "┃  $ make", "┃  Allow once   Reject"]
+    panel = ["Context", "$0.00 spent", "~/app:main", "• OpenCode 1.19.5"]
+    screen = "\n".join(left.ljust(90) + right for left, right in zip(dialog, panel, strict=True))
+    question = sight.read(in_force({})["opencode"], screen).question
+    assert question == "△ Permission required\n$ make\nAllow once  Reject"
+
+
 def test_words_given_to_a_menu_without_numbers_pick_nothing(agents):
     menu = "\x1b[?2004h\x1b]7501;state=blocked:app=menu\x1b\\Delete it?\r\n❯ Yes\r\n  no"
     recorder = agents.instance.recorder(menu)

@@ -175,7 +175,7 @@ class Machine:
     def starting(self, now: float, *, takes_pastes: bool) -> bool:
         """It seems idle, but may drop keys yet: Gemini sets its title, and draws, too soon."""
         quiet, memory = self.settings.start_seconds, self.memory
-        if memory.turns or memory.records or now - memory.since >= START_PATIENCE * quiet:
+        if memory.turns or memory.records or not 0 <= now - memory.since < START_PATIENCE * quiet:
             return False
         boxed = not self.profile.screen_idle or (self._sight and self._sight.shows == "box")
         return not (boxed and takes_pastes and now - self._output_at >= quiet)

@@ -27,6 +27,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     screen_waiting: str = ""
     screen_idle: str = ""
     screen_error: str = ""
+    side_panel: str = ""
     answers: dict[str, Words] = {}
     interrupt_keys: Words = ()
     cache_seconds: float = 0

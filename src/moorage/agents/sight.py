@@ -11,6 +11,7 @@ from moorage.screen import DIVIDER
 LINES = 50
 # A menu or a sign of work further up than this is part of what was said.
 BOTTOM_LINES = 14
+FOOT_LINES = 3
 MAX_QUESTION_LINES = 24
 UNFRAMED_LINES = 12
 MAX_LINE_CHARS = 300
@@ -35,9 +36,7 @@ class Sight(NamedTuple):
 
 def read(profile: Profile, screen: str) -> Sight:
     """Of a dialog and an input box the lower one is live, and the other only quoted."""
-    # While a woken agent starts, the box or dialog of its last run is still there.
-    own = f"\n{screen}\n".rpartition(f"\n{DIVIDER}\n")[2].strip("\n")
-    rows = [row for row in own.split("\n")[-LINES:] if row.strip(_FRAME)]
+    rows = [row for row in _own_rows(profile, screen) if row.strip(_FRAME)]
     text, lines = "\n".join(rows), [row.strip(_FRAME)[:MAX_LINE_CHARS] for row in rows]
     bottom = max(0, len(rows) - BOTTOM_LINES)
 
@@ -72,6 +71,15 @@ def read(profile: Profile, screen: str) -> Sight:
     if not profile.screen_idle and lines and len(lines[-1]) == 1 and typing == len(rows) - 1:
         return Sight("box", "the last line is an empty prompt")
     return Sight("nothing", "no rule matches", _question(rows[-3:], profile))
+
+
+def _own_rows(profile: Profile, screen: str) -> list[str]:
+    # While a woken agent starts, the box or dialog of its last run is still there.
+    rows = f"\n{screen}\n".rpartition(f"\n{DIVIDER}\n")[2].strip("\n").split("\n")[-LINES:]
+    feet = (last_match(profile.side_panel, row) for row in rows[-FOOT_LINES:])
+    if foot := next(filter(None, feet), None):
+        return [row[: foot.start()].rstrip() for row in rows]
+    return rows
 
 
 def _menu(lines: list[str]) -> tuple[int, int, bool, tuple[Choice, ...]]:

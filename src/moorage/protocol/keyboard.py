@@ -30,9 +30,7 @@ def plain_keys(data: bytes) -> bytes:
 
 def _plain(token: re.Match[bytes]) -> bytes:
     if token["kitty"]:
-        key, modifiers, text = (
-            _numbers(field) for field in (token["kitty"] + b";;").split(b";")[:3]
-        )
+        key, modifiers, text = map(_numbers, (token["kitty"] + b";;").split(b";")[:3])
     elif token["xterm"]:
         (modifiers, key), text = map(_numbers, token["xterm"].split(b";")), [0]
     else:

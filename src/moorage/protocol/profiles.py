@@ -12,7 +12,7 @@ Words = tuple[str, ...] | None
 
 PATTERN_KEYS = (
     *("title_working", "title_waiting", "title_idle"),
-    *("screen_working", "screen_waiting", "screen_idle", "screen_error"),
+    *("screen_working", "screen_waiting", "screen_idle", "screen_error", "side_panel"),
     *("session_open_file", "session_not_own", "shared_server", "helpers"),
 )
 
@@ -37,6 +37,9 @@ class ProfileSettings(Section, frozen=True):
     screen_waiting: Annotated[str | None, _about("A regex for its dialogs.")] = None
     screen_idle: Annotated[str | None, _about("A regex for its input box.")] = None
     screen_error: Annotated[str | None, _about("A regex for an error that ended a turn.")] = None
+    side_panel: Annotated[
+        str | None, _about("A regex for the foot of a panel on the right, which no rule then sees.")
+    ] = None
     answers: Annotated[
         dict[str, tuple[str, ...]] | None,
         _about("For dialogs without numbers: each choice's label, and the keys that pick it."),

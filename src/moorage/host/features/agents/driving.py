@@ -159,7 +159,7 @@ async def _open_question(tracker: Tracker) -> Question | None:
         await tracker.look()
         still_open = tracker.agent.state == tracker.machine.finding().state == "waiting"
         asked = tracker.machine.question() if still_open else None
-        if asked is None or asked.text or time.time() - asked.since >= DIALOG_SECONDS:
+        if asked is None or asked.text or not 0 <= time.time() - asked.since < DIALOG_SECONDS:
             return asked
         await tracker.changed(RECHECK_SECONDS)
 
