@@ -94,6 +94,15 @@ def test_close_ends_the_whole_tree_politely_and_then_by_force(moorage):
     assert moorage.show(bystander).running
 
 
+def test_close_lets_no_script_go_on_to_its_next_command(moorage):
+    went_on = moorage.folder / "went-on"
+    job = f"(sh -c 'printf x; exec sleep 1000'; : >{went_on}) &"
+    terminal = moorage.new("sh", "-c", f"{job * 40} wait")
+    moorage.wait_text(terminal, "x{40}")
+    moorage.close(terminal)
+    assert not went_on.exists()
+
+
 def test_a_shell_that_the_user_exits_is_removed_and_its_nohup_jobs_stay(moorage):
     terminal = moorage.shell()
     moorage.send(terminal, "nohup sleep 1000 >/dev/null 2>&1 & echo job=$!.", "enter")

@@ -80,13 +80,28 @@ async def end_family(
         members = await asyncio.to_thread(family, session, members, spared)
         if not members:
             return
-        for process in members:
+        for process in await asyncio.to_thread(_parents_first, members):
             for number in signals:
                 with contextlib.suppress(psutil.Error):
                     process.send_signal(number)
         deadline = time.monotonic() + seconds
         while any(map(_alive, members)) and time.monotonic() < deadline:
             await asyncio.sleep(POLL_SECONDS)
+
+
+def _parents_first(members: set[psutil.Process]) -> list[psutil.Process]:
+    """A script whose command ended before it did would go on to the next one."""
+    pids = {process.pid for process in members}
+    children = defaultdict[int | None, list[psutil.Process]](list)
+    for process in members:
+        with contextlib.suppress(psutil.Error):
+            parent = process.ppid()
+            children[parent if parent in pids else None].append(process)
+    ordered = children.pop(None, [])
+    for process in ordered:
+        ordered += children.pop(process.pid, ())
+    # Those whose parent ended just now.
+    return ordered + [process for orphans in children.values() for process in orphans]
 
 
 def _alive(process: psutil.Process) -> bool:
