@@ -72,6 +72,17 @@ def test_a_program_starts_as_in_any_terminal(moorage):
     assert (env["MOORAGE_TERMINAL"], env["LANG"][-5:]) == (terminal, "UTF-8")
 
 
+def test_input_that_ends_the_program_has_been_sent(moorage):
+    terminal = moorage.new("sh", "-c", "read code; exit $code")
+
+    def line_and_then_a_late_end():
+        yield b"7\n"
+        assert moorage.wait_exit(terminal) == 7
+
+    moorage.call(calls.Send(terminal, data=True), send=line_and_then_a_late_end())
+    assert "has exited" in moorage.refusal("send", terminal, "more")
+
+
 def test_a_broken_pipe_ends_a_writer(moorage):
     terminal = moorage.new("bash", "-c", "yes | true; exit ${PIPESTATUS[0]}")
     assert moorage.wait_exit(terminal) == 128 + signal.SIGPIPE

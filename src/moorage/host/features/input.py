@@ -12,8 +12,9 @@ def install(host: Host) -> None:
         terminal = host.terminal(call.terminal)
 
         async def write(data: bytes) -> None:
-            await terminal.live_pty().room()
+            # With nothing left to write, it is no failure that the input has ended the program.
             if data:
+                await terminal.live_pty().room()
                 terminal.write(data)
 
         async def keys() -> bytes:
