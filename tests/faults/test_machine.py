@@ -15,7 +15,9 @@ import pytest
 
 from moorage.client import MoorageError
 from moorage.keeper import MAX_MISSED_PINGS, PING_SECONDS
+from moorage.protocol.agents import Answer, LiveWork, Prompt
 from moorage.protocol.terminals import UpdateTerminal
+from tests.support.fake_agent import FakeAgent
 from tests.support.instance import wait_until
 
 SHIFTED_CLOCK = """
@@ -225,26 +227,46 @@ def test_a_start_that_hangs_is_given_up_and_holds_no_other_up_for_good(moorage):
     assert moorage.wait_exit(moorage.new(program)) == 0
 
 
+def shift_clock(moorage, seconds):
+    (moorage.bin / "next").write_text(str(seconds))
+    (moorage.bin / "next").replace(moorage.bin / "shift")
+
+
 def test_a_suspend_and_a_jump_of_the_clock(stopped_moorage):
     moorage = stopped_moorage
-
-    def shift(seconds):
-        (moorage.bin / "next").write_text(str(seconds))
-        (moorage.bin / "next").replace(moorage.bin / "shift")
-
-    shift(0)
+    shift_clock(moorage, 0)
     program, pids = moorage.start_with(SHIFTED_CLOCK).recorder(), moorage.pids()
     frozen = [moorage.freeze(role) for role in pids]
     time.sleep(PING_SECONDS * (MAX_MISSED_PINGS + 1))  # Longer than any hang is allowed.
     for process in frozen:
         process.resume()
     for seconds in (400 * 86_400, -400 * 86_400):
-        shift(seconds)
+        shift_clock(moorage, seconds)
         still_works(moorage, program, f"at{seconds}")
         program.print(f"\x1b]9;at {seconds}\a")
         moorage.wait_fact(program.id, "notification", text=f"at {seconds}")
     moorage.until(program.id, lambda terminal: not terminal.busy)
     assert moorage.pids() == pids
+
+
+@pytest.mark.parametrize("seconds", [-86_400, 86_400])
+def test_agents_are_followed_across_a_jump_of_the_clock(stopped_moorage, seconds):
+    moorage = stopped_moorage
+    shift_clock(moorage, 0)
+    agents = FakeAgent(moorage.start_with(SHIFTED_CLOCK))
+    asker, jobber = agents.idle("--signals", "screen"), agents.idle("--helper")
+    moorage.call(Prompt(asker, "hold; ask Sure?; work 1"))
+    agents.turn(jobber, "run tail -f /dev/null &")
+    shift_clock(moorage, seconds)
+    began = time.time() + seconds
+
+    moorage.send(asker, ".")
+    asked_at = agents.until(asker, "waiting").agent.since
+    assert began <= asked_at <= time.time() + seconds
+    moorage.kill("host")
+    moorage.call(Answer(asker, "1", asked_at))
+    assert agents.until(asker, "idle").agent.reason == "done"
+    assert moorage.call(LiveWork(jobber)) == "tail is running beside fake-agent"
 
 
 def test_programs_that_have_ended_leave_no_descriptor_or_zombie(moorage):

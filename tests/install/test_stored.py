@@ -4,14 +4,19 @@ To add a version, run this file as a program, with the new folder's name.
 """
 
 import contextlib
+import json
 import shutil
 import sqlite3
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import msgspec
 import pytest
 
+from moorage.host.clock import booted_at
+from moorage.host.features.agents.tracker import Saved
 from moorage.protocol.terminals import UpdateTerminal
 from tests.support import views
 from tests.support.instance import Instance
@@ -65,6 +70,17 @@ def test_it_opens(stopped_moorage, version):
     moorage.wake("slept", "again")
     moorage.wait_text("slept", "red 世界")
     assert moorage.json("status")["warnings"] == []
+
+
+def test_an_agent_that_an_older_host_hands_over_keeps_its_times():
+    asked_at, began_at = time.time() - 60, time.time() - 600
+    memory = {"state": "waiting", "since": asked_at, "first_turn_at": began_at}
+    handed = json.dumps({"run": "r", "name": "claude", "group": 7, "memory": memory})
+    saved = msgspec.json.decode(handed, type=Saved)
+    assert msgspec.json.decode(msgspec.json.encode(saved), type=Saved) == saved
+    assert saved.since == asked_at
+    times = (saved.memory.since + booted_at(), saved.memory.first_turn_at + booted_at())
+    assert times == pytest.approx((asked_at, began_at), abs=1)
 
 
 if __name__ == "__main__":

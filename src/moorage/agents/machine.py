@@ -13,7 +13,7 @@ from msgspec import Struct
 from moorage.agents import evidence, keystrokes, sight, status
 from moorage.agents.evidence import Finding
 from moorage.agents.profiles import Profile
-from moorage.protocol.agents import AgentSettings, Question
+from moorage.protocol.agents import AgentSettings, Choice
 from moorage.protocol.attention import NoticeKind
 from moorage.protocol.sensed import AgentState
 
@@ -175,7 +175,7 @@ class Machine:
     def starting(self, now: float, *, takes_pastes: bool) -> bool:
         """It seems idle, but may drop keys yet: Gemini sets its title, and draws, too soon."""
         quiet, memory = self.settings.start_seconds, self.memory
-        if memory.turns or memory.records or not 0 <= now - memory.since < START_PATIENCE * quiet:
+        if memory.turns or memory.records or now - memory.since >= START_PATIENCE * quiet:
             return False
         boxed = not self.profile.screen_idle or (self._sight and self._sight.shows == "box")
         return not (boxed and takes_pastes and now - self._output_at >= quiet)
@@ -190,11 +190,9 @@ class Machine:
         """The dialog's choices are picked by typing their keys."""
         return self._sight is None or self._sight.numbered
 
-    def question(self) -> Question | None:
-        memory, seen = self.memory, self._sight
-        if memory.state != "waiting":
-            return None
-        return Question(since=memory.since, text=memory.text, choices=seen.choices if seen else ())
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        return self._sight.choices if self._sight else ()
 
     def _read_claims(self) -> tuple[Finding, Finding]:
         reported = evidence.from_status(status.deciding(self.memory.records))

@@ -5,6 +5,7 @@ import re
 import time
 import weakref
 
+from moorage.host.clock import uptime
 from moorage.host.core import Host
 from moorage.host.features.agents.roster import Roster
 from moorage.host.features.agents.tracker import Tracker
@@ -63,7 +64,7 @@ def install(host: Host, roster: Roster) -> None:
             if call.since not in (None, asked.since):
                 raise MoorageError("conflict", "it is asking something else now; nothing was typed")
             await _answer(tracker, asked, call.answer)
-            if tracker.machine.question() == asked:
+            if tracker.question == asked:
                 # Until the dialog has gone, a second answer could land in whatever follows it.
                 await tracker.changed(ANSWER_SECONDS)
 
@@ -104,7 +105,7 @@ async def _ready(terminal: Terminal, roster: Roster, patience: float) -> Tracker
         if state == "waiting":
             raise _asking(tracker, "nothing was typed")
         if state == "idle" and tracker.machine.finding().state == "idle":
-            if tracker.machine.starting(time.time(), takes_pastes=takes_pastes):
+            if tracker.machine.starting(uptime(), takes_pastes=takes_pastes):
                 await tracker.changed(RECHECK_SECONDS)
                 continue
             draft = tracker.machine.draft.strip()
@@ -158,8 +159,8 @@ async def _open_question(tracker: Tracker) -> Question | None:
     while True:
         await tracker.look()
         still_open = tracker.agent.state == tracker.machine.finding().state == "waiting"
-        asked = tracker.machine.question() if still_open else None
-        if asked is None or asked.text or not 0 <= time.time() - asked.since < DIALOG_SECONDS:
+        asked = tracker.question if still_open else None
+        if asked is None or asked.text or uptime() - tracker.machine.memory.since >= DIALOG_SECONDS:
             return asked
         await tracker.changed(RECHECK_SECONDS)
 
@@ -186,7 +187,7 @@ async def _answer(tracker: Tracker, asked: Question, answer: str) -> None:
         raise MoorageError("invalid", f"answer with one of {offered}")
     keys = () if machine.numbered else machine.profile.answers[chosen.label]
     # Such keys count from where the dialog's cursor starts, and `1` would be taken for `10`.
-    if (keys and machine.typed_at >= asked.since) or len(chosen.key) > 1:
+    if (keys and machine.typed_at >= machine.memory.since) or len(chosen.key) > 1:
         raise MoorageError("conflict", "this choice can only be made in the terminal itself")
     for key in keys or (chosen.key,):
         await _press(terminal, key)

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from moorage.agents.arguments import SESSION_ID
 from moorage.agents.launcher import REPORTS_VARIABLE, Typed, typed_file
 from moorage.agents.patterns import last_match
 from moorage.agents.profiles import Profile, Words
+from moorage.host.clock import booted_at
 
 MAX_READ_BYTES = 1 << 16
 # A process's start is known only this well.
@@ -72,7 +72,7 @@ def jobs(pid: int, shell: int | None, profile: Profile, first_turn_at: float | N
     found: list[psutil.Process] = []
     with contextlib.suppress(psutil.Error, OSError):
         if first_turn_at is not None:
-            cutoff = first_turn_at - START_SLACK_SECONDS
+            cutoff = booted_at() + first_turn_at - START_SLACK_SECONDS
             below = set(psutil.Process(pid).children(recursive=True))
             # `server &` in a tool's shell outlives its parent, but stays in the session.
             for process in below | _session_members(os.getsid(pid)):
@@ -179,8 +179,7 @@ def _started_at(process: psutil.Process) -> float:
     if sys.platform != "linux":
         return process.create_time()
     # Linux gives the time of boot in whole seconds, which would be most of the error.
-    booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
-    return process.create_time() - psutil.boot_time() + booted
+    return process.create_time() - psutil.boot_time() + booted_at()
 
 
 def _text(raw: str) -> str:

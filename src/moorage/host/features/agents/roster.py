@@ -11,9 +11,10 @@ from moorage.agents.conversation import Conversation
 from moorage.agents.launcher import Typed
 from moorage.agents.machine import Alert, Memory
 from moorage.agents.profiles import Profile
+from moorage.host.clock import uptime
 from moorage.host.core import Host
 from moorage.host.features.agents import probing, session
-from moorage.host.features.agents.tracker import Tracker, saved_for
+from moorage.host.features.agents.tracker import Saved, Tracker, saved_for
 from moorage.host.terminal import Terminal
 from moorage.protocol.agents import AgentSettings
 from moorage.protocol.profiles import ProfileSettings
@@ -53,7 +54,7 @@ class Roster:
         self.profiles = profiles.in_force(settings.tables(ProfileSettings))
         for tracker in list(self.trackers.values()):
             profile = self._profile(tracker.name)
-            tracker.machine.configure(profile, settings.section(AgentSettings), time.time())
+            tracker.machine.configure(profile, settings.section(AgentSettings), uptime())
             tracker.flush()
             if tracker.session is not None and tracker.name not in self.profiles:
                 tracker.session.stop()
@@ -71,7 +72,7 @@ class Roster:
 
     def _started(self, terminal: Terminal) -> None:
         if saved := saved_for(self._host, terminal):
-            self._track(terminal, self._profile(saved.name), saved.group, saved.memory)
+            self._track(terminal, self._profile(saved.name), saved.group, saved)
         elif (typed := self.launched.get(terminal.id)) and (command := self.recognize(typed.argv)):
             self._track(terminal, command.profile, terminal.observed.pid)
         self._follow_foreground(terminal)
@@ -92,11 +93,11 @@ class Roster:
             return
         match effect:
             case screen.Title(text) if tracker.has_tty:
-                tracker.machine.titled(text, time.time())
+                tracker.machine.titled(text, uptime())
             case screen.Bell():
-                tracker.machine.signalled(Alert("bell"), time.time())
+                tracker.machine.signalled(Alert("bell"), uptime())
             case screen.Notification(title, body):
-                tracker.machine.signalled(Alert("notification", title, body), time.time())
+                tracker.machine.signalled(Alert("notification", title, body), uptime())
             case screen.PromptMark("prompt") if tracker.session is None:
                 self._end(tracker)  # The shell may be on the far side of an ssh.
                 return
@@ -121,13 +122,13 @@ class Roster:
         if cleared and "id" not in fields and tracker.session is None:
             self._end(tracker)
         else:
-            tracker.machine.reported(fields, time.time())
+            tracker.machine.reported(fields, uptime())
             tracker.flush()
 
     def _typed(self, terminal: Terminal, data: bytes) -> None:
         if tracker := self.trackers.get(terminal.id):
             if tracker.has_tty:
-                tracker.machine.typed(data, time.time())
+                tracker.machine.typed(data, uptime())
                 tracker.flush()
             if tracker.session and any(s == "submit" for s, _ in keystrokes.strokes(data)):
                 tracker.session.check_soon()
@@ -142,13 +143,14 @@ class Roster:
             self._end(tracker, quietly=terminal.record.ending == "suspended")
 
     def _track(
-        self, terminal: Terminal, profile: Profile, group: int | None, memory: Memory | None = None
+        self, terminal: Terminal, profile: Profile, group: int | None, saved: Saved | None = None
     ) -> Tracker:
         if old := self.trackers.get(terminal.id):
             self._end(old)
-        tracker = Tracker(self._host, terminal, profile, group, memory or Memory(since=time.time()))
+        memory, since = (saved.memory, saved.since) if saved else (Memory(since=uptime()), None)
+        tracker = Tracker(self._host, terminal, profile, group, memory, since)
         self.trackers[terminal.id] = tracker
-        tracker.machine.titled(terminal.observed.title, time.time())
+        tracker.machine.titled(terminal.observed.title, uptime())
         tracker.flush()
         tracker.show()
         return tracker
@@ -200,7 +202,7 @@ class Roster:
         profile = command.profile
         if tracker is None or tracker.group != group:
             tracker = self._track(terminal, profile, group)
-        tracker.machine.configure(profile, tracker.machine.settings, time.time())
+        tracker.machine.configure(profile, tracker.machine.settings, uptime())
         kept, identity = session.stored(terminal), f"{terminal.record.run}/{pid}"
         if kept is None or kept.process != identity:
             named = typed.session if typed else arguments.named_session(command)

@@ -8,13 +8,14 @@ import time
 import msgspec
 from msgspec import Struct
 
-from moorage.agents.machine import Alert, Machine, Memory
+from moorage.agents.machine import Alert, Change, Machine, Memory
 from moorage.agents.profiles import Profile
+from moorage.host.clock import booted_at, uptime
 from moorage.host.core import Host
 from moorage.host.features.agents.session import SessionKeeper
 from moorage.host.sensors.pacer import Pacer
 from moorage.host.terminal import Terminal
-from moorage.protocol.agents import AgentSettings
+from moorage.protocol.agents import AgentSettings, Question
 from moorage.protocol.sensed import Agent
 from moorage.screen import Screen
 
@@ -28,6 +29,13 @@ class Saved(Struct):
     name: str
     group: int | None
     memory: Memory
+    since: float | None = None  # As in `Tracker`.
+
+    def __post_init__(self) -> None:
+        if self.since is None:  # An older host wrote it, with times of day in its memory.
+            memory, booted = self.memory, booted_at()
+            self.since, memory.since = memory.since, memory.since - booted
+            memory.first_turn_at = memory.first_turn_at and memory.first_turn_at - booted
 
 
 def saved_for(host: Host, terminal: Terminal) -> Saved | None:
@@ -38,12 +46,22 @@ def saved_for(host: Host, terminal: Terminal) -> Saved | None:
 
 
 class Tracker:
+    """Its machine runs on `uptime`, or setting the clock back would stop it for as long."""
+
     def __init__(
-        self, host: Host, terminal: Terminal, profile: Profile, group: int | None, memory: Memory
+        self,
+        host: Host,
+        terminal: Terminal,
+        profile: Profile,
+        group: int | None,
+        memory: Memory,
+        since: float | None,
     ) -> None:
         self.terminal = terminal
         self.group = group
-        self.machine = Machine(profile, host.settings.section(AgentSettings), memory, time.time())
+        self.machine = Machine(profile, host.settings.section(AgentSettings), memory, uptime())
+        # The time of day at which its state began.
+        self.since = since or time.time()
         # Set once its process is known by its command, and not only by its reports.
         self.session: SessionKeeper | None = None
         self.ended = False
@@ -61,21 +79,30 @@ class Tracker:
     def agent(self) -> Agent:
         memory = self.machine.memory
         if not self.ended and not self.has_tty:
-            return Agent(name=self.name, state="unknown", reason="suspended", since=memory.since)
-        return Agent(name=self.name, state=memory.state, reason=memory.reason, since=memory.since)
+            return Agent(name=self.name, state="unknown", reason="suspended", since=self.since)
+        return Agent(name=self.name, state=memory.state, reason=memory.reason, since=self.since)
+
+    @property
+    def question(self) -> Question | None:
+        machine = self.machine
+        if machine.memory.state != "waiting":
+            return None
+        return Question(since=self.since, text=machine.memory.text, choices=machine.choices)
 
     @property
     def has_tty(self) -> bool:
         return self.session is None or self.terminal.foreground_group() in (self.group, None)
 
     def printed(self) -> None:
-        if self.machine.printed(time.time()):
+        if self.machine.printed(uptime()):
             self._schedule()
 
     def flush(self) -> None:
         """Pass on whatever the machine has to tell."""
         terminal = self.terminal
         told = self.machine.take()
+        if any(isinstance(each, Change) for each in told):
+            self.since = time.time()
         self._save()
         for each in told:
             if isinstance(each, Alert):
@@ -106,7 +133,7 @@ class Tracker:
 
         def judge(text: str) -> None:
             if not self.ended and self.has_tty:
-                self.machine.advance(time.time(), text)
+                self.machine.advance(uptime(), text)
                 self.flush()
 
         # A quick look on the loop costs less than handing it to a worker.
@@ -121,13 +148,13 @@ class Tracker:
         if self.session is not None:
             self.session.stop()
         if not quietly:
-            self.machine.end(time.time())
+            self.machine.end(uptime())
             self.flush()
         self._changed.set()
         self._shelf.delete(_SAVED)
 
     async def _advance(self) -> None:
-        now = time.time()
+        now = uptime()
         if not self.has_tty:
             return
         if self.machine.wants_screen(now):
@@ -139,7 +166,7 @@ class Tracker:
     def _schedule(self) -> None:
         if (due := self.machine.due()) < math.inf:
             # Timers fire up to a millisecond early.
-            self._pacer.within(max(0.0, due - time.time()) + 0.002)
+            self._pacer.within(max(0.0, due - uptime()) + 0.002)
 
     def _save(self) -> None:
         memory = self.machine.memory
@@ -147,6 +174,6 @@ class Tracker:
         gist = (self.name, memory.since, memory.touched, states)
         if gist != self._saved and not self.ended:
             self._saved = gist
-            saved = Saved(self.terminal.record.run, self.name, self.group, memory)
+            saved = Saved(self.terminal.record.run, self.name, self.group, memory, self.since)
             with contextlib.suppress(OSError):  # Then the next host starts from the screen.
                 self._shelf.put(_SAVED, msgspec.json.encode(saved))
