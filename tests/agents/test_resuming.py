@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
 
 import psutil
 import pytest
 
 from moorage.agents import arguments, profiles
+from moorage.protocol.agents import Explain, Prompt
 from moorage.protocol.records import Tile
 from moorage.protocol.terminals import UpdateTerminal
 from tests.support.instance import alive, wait_until
@@ -22,6 +24,16 @@ def typed_agent(agents, line="fake-agent", **fields):
     agents.instance.send(terminal, line + "\r")
     agents.until(terminal, "idle")
     return terminal
+
+
+def claims_once_read(moorage, terminal):
+    """The evidence that speaks for a state, once the screen has been read."""
+
+    def evidence():
+        found = moorage.call(Explain(terminal)).evidence
+        return all(each.detail != "not read yet" for each in found) and found
+
+    return [each for each in wait_until(evidence) if each.state not in (None, "unknown")]
 
 
 @pytest.mark.parametrize("typed", [False, True], ids=["launched", "typed"])
@@ -55,16 +67,39 @@ def test_a_woken_agent_is_not_judged_by_its_old_screen_or_prompted_too_soon(agen
     moorage.sleep(terminal)
     (slow := agents.store / "slow").touch()
     moorage.wake(terminal)
-
-    def screen_evidence():
-        evidence = moorage.json("explain", terminal)["evidence"]
-        return [e for e in evidence if e["source"] == "screen" and e["detail"] != "not read yet"]
-
-    (seen,) = wait_until(screen_evidence)
+    claims = claims_once_read(moorage, terminal)
     slow.unlink()
-    assert seen["state"] is None
+    assert claims == []
     assert agents.turn(terminal, "work 0.8; again").reason == "done"
     assert agents.conversation(session)[-1] == {"prompt": "work 0.8; again"}
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+@pytest.mark.parametrize("last", ["hold", "ask Deploy it?"], ids=["work", "dialog"])
+def test_what_a_killed_agent_left_says_nothing_of_the_next_in_its_shell(agents, shell, last):
+    moorage, line = agents.instance, "fake-agent --signals title\r"
+    (moorage.user_home / ".zshrc").touch()
+    # Or fish would start a job that reads every manual page.
+    (moorage.user_home / ".local/share/fish/generated_completions").mkdir(
+        parents=True, exist_ok=True
+    )
+    terminal = moorage.new(env={"SHELL": shutil.which(shell)})
+    moorage.run("exec", terminal, "--", "true")
+    moorage.send(terminal, line)
+    moorage.call(Prompt(terminal, last, wait=last != "hold"))
+    os.kill(agents.launches()[0]["pid"], signal.SIGKILL)
+    agents.until(terminal, "exited")
+    moorage.run("exec", terminal, "--", "true")
+    before = moorage.facts(terminal)[-1].seq
+
+    (slow := agents.store / "slow").touch()
+    moorage.send(terminal, line)
+    claims = claims_once_read(moorage, terminal)
+    slow.unlink()
+    assert claims == []
+    assert agents.turn(terminal, "ask Again?").state == "waiting"
+    told = [fact.text for fact in moorage.facts(terminal, "attention") if fact.seq > before]
+    assert [text.split("\n")[-1] for text in told] == ["Again?"]
 
 
 def test_a_conversation_that_never_began_or_is_gone_offers_a_fresh_start(agents):

@@ -55,6 +55,7 @@ class Memory(Struct, kw_only=True):
     turns: int = 0
     first_turn_at: float | None = None
     touched: bool = False  # Keys were typed since the last submit.
+    began_below: str = ""  # The rows of its shell that end with the line that started it.
 
 
 class Machine:
@@ -141,7 +142,7 @@ class Machine:
 
     def advance(self, now: float, screen: str | None = None) -> None:
         if screen is not None:
-            self._sight = sight.read(self.profile, screen)
+            self._sight = sight.read(self.profile, screen, self.memory.began_below)
             self._looked_at, self._unread_since = now, None
         self._decide(now, looked=screen is not None)
         if self._signal and now >= self._signal[1]:

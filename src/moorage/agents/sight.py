@@ -34,9 +34,9 @@ class Sight(NamedTuple):
     numbered: bool = True  # Otherwise the choices are the profile's `answers`.
 
 
-def read(profile: Profile, screen: str) -> Sight:
+def read(profile: Profile, screen: str, began_below: str = "") -> Sight:
     """Of a dialog and an input box the lower one is live, and the other only quoted."""
-    rows = [row for row in _own_rows(profile, screen) if row.strip(_FRAME)]
+    rows = [row for row in _own_rows(profile, screen, began_below) if row.strip(_FRAME)]
     text, lines = "\n".join(rows), [row.strip(_FRAME)[:MAX_LINE_CHARS] for row in rows]
     bottom = max(0, len(rows) - BOTTOM_LINES)
 
@@ -73,9 +73,11 @@ def read(profile: Profile, screen: str) -> Sight:
     return Sight("nothing", "no rule matches", _question(rows[-3:], profile))
 
 
-def _own_rows(profile: Profile, screen: str) -> list[str]:
-    # While a woken agent starts, the box or dialog of its last run is still there.
-    rows = f"\n{screen}\n".rpartition(f"\n{DIVIDER}\n")[2].strip("\n").split("\n")[-LINES:]
+def _own_rows(profile: Profile, screen: str, began_below: str) -> list[str]:
+    # While an agent starts, the box or dialog of the one before is still there.
+    for landmark in filter(None, (DIVIDER, began_below)):
+        screen = f"\n{screen}\n".rpartition(f"\n{landmark}\n")[2]
+    rows = screen.strip("\n").split("\n")[-LINES:]
     feet = (last_match(profile.side_panel, row) for row in rows[-FOOT_LINES:])
     if foot := next(filter(None, feet), None):
         return [row[: foot.start()].rstrip() for row in rows]

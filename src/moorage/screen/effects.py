@@ -40,6 +40,8 @@ class PromptMark:
     command: str | None = None
     # With `input`: the shell itself has put text on the line.
     begun: bool = False
+    # With `output`: the few rows above the cursor, by which the place can be found again.
+    below: str = ""
 
 
 @dataclass(frozen=True, slots=True)

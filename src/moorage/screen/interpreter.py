@@ -3,6 +3,8 @@
 web/src/emulator/ applies the same rules to a view, so a change here needs its twin there.
 """
 
+import dataclasses
+
 from moorage.screen import colors, corner, replies
 from moorage.screen.colors import Theme
 from moorage.screen.effects import Bell, Effect, Effects, Link, PromptMark, Reply
@@ -18,6 +20,7 @@ _CANCEL = b"\x18"
 _CLEAR = b"\x1b[2J"
 _CLEAR_PROTECTED_TOO = b'\x1b[1"q\x1b[0"q' + _CLEAR
 _MAX_PARAMETERS = 24
+_LANDMARK_ROWS = 3
 _PROMPT = PromptMark("prompt")
 # The body of an OSC that marks the cursor's row as a prompt, and of one that ends the prompt at
 # once: the library's other ideas about prompts would move the cursor and clear rows.
@@ -82,9 +85,15 @@ class Interpreter:
             for answer in colors.run_command(command, text, changed, self.theme):
                 self._effects.add(Reply(f"\x1b]{answer}{end}".encode()))
         elif effect := self._extras.reports.read(command, text):
+            if isinstance(effect, PromptMark) and effect.mark == "output":
+                effect = dataclasses.replace(effect, below=self._rows_above_cursor())
             self._effects.add(effect)
             if effect == _PROMPT and not self._native.alternate:
                 self._write(_MARK_ROW)
+
+    def _rows_above_cursor(self) -> str:
+        y = self._native.cursor[1]
+        return self._native.text(max(0, y - _LANDMARK_ROWS), y - 1, unwrap=False) if y else ""
 
     def _link(self, text: str) -> None:
         options, _, uri = text.partition(";")

@@ -14,6 +14,7 @@ from moorage.agents.profiles import Profile
 from moorage.host.clock import uptime
 from moorage.host.core import Host
 from moorage.host.features.agents import probing, session
+from moorage.host.features.agents.leftovers import Leftovers
 from moorage.host.features.agents.tracker import Saved, Tracker, saved_for
 from moorage.host.terminal import Terminal
 from moorage.protocol.agents import AgentSettings
@@ -38,6 +39,7 @@ class Roster:
         self.folder = host.home.run / "agents"
         self.folder.mkdir(mode=0o700, exist_ok=True)
         self._host = host
+        self._leftovers = Leftovers(host)
         host.configured.connect(self._configure)
         host.started.connect(self._started)
         host.changed.connect(self._changed)
@@ -147,10 +149,11 @@ class Roster:
     ) -> Tracker:
         if old := self.trackers.get(terminal.id):
             self._end(old)
-        memory, since = (saved.memory, saved.since) if saved else (Memory(since=uptime()), None)
+        fresh = Memory(since=uptime(), began_below=self._leftovers.last_rows(terminal))
+        memory, since = (saved.memory, saved.since) if saved else (fresh, None)
         tracker = Tracker(self._host, terminal, profile, group, memory, since)
         self.trackers[terminal.id] = tracker
-        tracker.machine.titled(terminal.observed.title, uptime())
+        tracker.machine.titled(self._leftovers.own_title(terminal), uptime())
         tracker.flush()
         tracker.show()
         return tracker
