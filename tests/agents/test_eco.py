@@ -75,3 +75,17 @@ def test_what_shows_stays_awake_and_a_look_a_send_or_a_prompt_wakes(agents, eco)
         page.send(Kind.ITEM, 2, Presence(visible=(hidden,), looking_at=hidden, seconds=60))
         agents.until(hidden, "idle")
         asleep(moorage, shown)
+
+
+def test_what_a_script_sends_waits_for_a_woken_agent_that_claims_to_be_idle_too_soon(agents, eco):
+    moorage, terminal = agents.instance, agents.idle("--signals", "title")
+    agents.turn(terminal, "work 0.8")
+    eco()
+    asleep(moorage, terminal)
+    moorage.set("eco", None)
+    (slow := agents.store / "slow").touch()
+    with moorage.popen("send", terminal, "sent", "--enter") as script:
+        wait_until(lambda: len(agents.launches()) == 2)
+        slow.unlink()
+        assert script.wait() == 0
+    moorage.wait_text(terminal, "You said: sent")

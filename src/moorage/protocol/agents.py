@@ -30,6 +30,13 @@ class SubmitPrompt(Call[Agent], tag="host.prompt"):
     text: str
 
 
+class AwaitStart(Call[None], tag="host.await_start"):
+    """Return once the agent takes input, or after `agents.ready_seconds`."""
+
+    route: ClassVar[Route] = Route.HOST
+    id: str
+
+
 class WaitAgent(Call[Agent], tag="agent.wait"):
     """Return once the agent is in one of these states. Fails if it ends or sleeps first."""
 

@@ -4,12 +4,11 @@ The hub knows what is seen, and so when one is due. Its host has the last word o
 """
 
 import asyncio
-import contextlib
-import time
+import weakref
 from typing import Any
 
 from moorage.hub.core import Hub
-from moorage.protocol.agents import AgentSettings, EcoSettings
+from moorage.protocol.agents import AwaitStart, EcoSettings
 from moorage.protocol.calls import Call
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Authored, Observed
@@ -21,6 +20,7 @@ RETRY_SECONDS = 60.0
 
 def install(hub: Hub) -> None:
     timers: dict[str, asyncio.TimerHandle] = {}
+    waking = weakref.WeakValueDictionary[str, asyncio.Lock]()
     loop = asyncio.get_running_loop()
 
     def delay() -> float:
@@ -55,10 +55,15 @@ def install(hub: Hub) -> None:
         for terminal in terminals:
             restart(terminal)
 
+    async def wake(authored: Authored) -> None:
+        # What is sent meanwhile finds it awake, but must wait as well, and keep its order.
+        async with waking.setdefault(authored.id, asyncio.Lock()):
+            await wake_if_eco(hub, authored)
+
     def looked_at(terminal: str) -> None:
         authored = hub.terminals.authored.get(terminal)
         if authored and authored.slept_by == "eco":
-            hub.tasks.start(hub.terminals.wake(terminal))
+            hub.tasks.start(wake(authored))
 
     settings = hub.settings.current.section(EcoSettings)
 
@@ -70,7 +75,7 @@ def install(hub: Hub) -> None:
 
     async def before_relay(call: Call[Any], authored: Authored) -> None:
         if isinstance(call, Send):
-            await wake_if_eco(hub, authored)
+            await wake(authored)
             if authored.id in timers:
                 restart(authored.id)
 
@@ -85,15 +90,6 @@ async def wake_if_eco(hub: Hub, authored: Authored) -> None:
     """Returns once the agent takes input, since what is typed before that may be lost."""
     terminal = authored.id
     await hub.terminals.finish_falling_asleep(terminal)
-    if hub.terminals.resolve(terminal).slept_by != "eco":
-        return
-    await hub.terminals.wake(terminal)
-    changed = asyncio.Event()
-    deadline = time.monotonic() + hub.settings.current.section(AgentSettings).ready_seconds
-    with hub.terminals.observed.changed.connected(lambda *_: changed.set()):
-        while (seen := hub.terminals.observed.get(terminal)) and seen.running:
-            if (seen.agent and seen.agent.state != "unknown") or time.monotonic() >= deadline:
-                return
-            changed.clear()
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), deadline - time.monotonic())
+    if hub.terminals.resolve(terminal).slept_by == "eco":
+        await hub.terminals.wake(terminal)
+        await hub.terminals.link(terminal).call(AwaitStart(terminal))

@@ -10,7 +10,14 @@ from moorage.host.core import Host
 from moorage.host.features.agents.roster import Roster
 from moorage.host.features.agents.tracker import Tracker
 from moorage.host.terminal import Terminal
-from moorage.protocol.agents import AgentSettings, Answer, GetQuestion, Question, SubmitPrompt
+from moorage.protocol.agents import (
+    AgentSettings,
+    Answer,
+    AwaitStart,
+    GetQuestion,
+    Question,
+    SubmitPrompt,
+)
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.sensed import Agent
 from moorage.rpc.channel import Channel
@@ -50,6 +57,15 @@ def install(host: Host, roster: Roster) -> None:
         submitting.add_done_callback(lambda _: lock.release())
         return await asyncio.shield(submitting)
 
+    async def await_start(call: AwaitStart, _: Channel) -> None:
+        terminal = host.terminal(call.id)
+        deadline = time.monotonic() + host.settings.section(AgentSettings).ready_seconds
+        while terminal.running and time.monotonic() < deadline:
+            tracker = roster.trackers.get(terminal.id)
+            if tracker and tracker.agent.state != "unknown" and not await _starting(tracker):
+                return
+            await asyncio.sleep(RECHECK_SECONDS)
+
     async def question(call: GetQuestion, _: Channel) -> Question | None:
         tracker = roster.trackers.get(host.terminal(call.terminal).id)
         return await _open_question(tracker) if tracker else None
@@ -69,6 +85,7 @@ def install(host: Host, roster: Roster) -> None:
                 await tracker.changed(ANSWER_SECONDS)
 
     host.router.add(SubmitPrompt, prompt)
+    host.router.add(AwaitStart, await_start)
     host.router.add(GetQuestion, question)
     host.router.add(Answer, answer)
 
@@ -82,6 +99,12 @@ def _check_text(text: str) -> None:
         raise MoorageError(
             "invalid", f"the text holds the control character {control[0]!a}; `send` takes those"
         )
+
+
+async def _starting(tracker: Tracker) -> bool:
+    takes_pastes = await tracker.terminal.look(lambda screen: screen.bracketed_paste)
+    idle = tracker.agent.state == "idle"
+    return idle and tracker.machine.starting(uptime(), takes_pastes=takes_pastes)
 
 
 async def _ready(terminal: Terminal, roster: Roster, patience: float) -> Tracker:
