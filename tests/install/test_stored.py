@@ -15,9 +15,9 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from moorage.host.clock import booted_at
 from moorage.host.features.agents.tracker import Saved
 from moorage.protocol.terminals import UpdateTerminal
+from moorage.rpc.clock import booted_at
 from tests.support import views
 from tests.support.instance import Instance
 from tests.support.workspace import stored_layout

@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import MAX_PAYLOAD_BYTES, Kind, encode_frame, take_frame
+from moorage.rpc.clock import uptime
 from moorage.rpc.link.lanes import MAX_PARTIAL_BYTES, Lanes
 from moorage.rpc.link.packets import Packer, Packet, Type, Unpacker
 from moorage.rpc.link.window import Window
@@ -27,8 +28,6 @@ CONFIRM_BYTES = 2 << 10
 READ_BYTES = 256 << 10
 # After this much the loop serves others, however well the sender's bytes compress.
 YIELD_BYTES = 64 << 10
-# It has to count the time that a machine was suspended, which Linux's monotonic clock does not.
-_CLOCK: int = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 
 
 class Port:
@@ -73,7 +72,7 @@ class Link:
         self._lanes, self._window = Lanes(), Window()
         self._partial: dict[tuple[int, int], bytearray] = {}
         self._partial_bytes = self._unconfirmed = 0
-        self._heard_at = time.clock_gettime(_CLOCK)
+        self._heard_at = uptime()
         self._ended = asyncio.Event()
 
     def open(self) -> Port:
@@ -159,7 +158,7 @@ class Link:
             await asyncio.sleep(self._silence / BEATS_PER_SILENCE)
 
     def _fell_silent(self) -> bool:
-        if time.clock_gettime(_CLOCK) - self._heard_at > self._silence:
+        if uptime() - self._heard_at > self._silence:
             self.end(f"nothing came from it for {self._silence:g} s")
         return self.cause is not None
 
@@ -170,7 +169,7 @@ class Link:
             while (data := await reader.read(READ_BYTES)) and not self._fell_silent():
                 self._unpacker.feed(data)
                 while self.cause is None and (taken := self._unpacker.take()):
-                    self._heard_at = time.clock_gettime(_CLOCK)
+                    self._heard_at = uptime()
                     self._receive(*taken)
                     worked += taken[1] + len(taken[0].piece)
                     if worked > YIELD_BYTES:

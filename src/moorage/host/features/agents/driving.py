@@ -5,7 +5,6 @@ import re
 import time
 import weakref
 
-from moorage.host.clock import uptime
 from moorage.host.core import Host
 from moorage.host.features.agents.roster import Roster
 from moorage.host.features.agents.tracker import Tracker
@@ -21,6 +20,7 @@ from moorage.protocol.agents import (
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.sensed import Agent
 from moorage.rpc.channel import Channel
+from moorage.rpc.clock import uptime
 
 MAX_PROMPT_BYTES = 512 << 10
 # Agents take an Enter that comes right after a paste for part of it.

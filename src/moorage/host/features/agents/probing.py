@@ -15,7 +15,7 @@ from moorage.agents.arguments import SESSION_ID
 from moorage.agents.launcher import REPORTS_VARIABLE, Typed, typed_file
 from moorage.agents.patterns import last_match
 from moorage.agents.profiles import Profile, Words
-from moorage.host.clock import booted_at
+from moorage.rpc.clock import booted_at
 
 MAX_READ_BYTES = 1 << 16
 # A process's start is known only this well.

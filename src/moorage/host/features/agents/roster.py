@@ -11,7 +11,6 @@ from moorage.agents.conversation import Conversation
 from moorage.agents.launcher import Typed
 from moorage.agents.machine import Alert, Memory
 from moorage.agents.profiles import Profile
-from moorage.host.clock import uptime
 from moorage.host.core import Host
 from moorage.host.features.agents import probing, session
 from moorage.host.features.agents.leftovers import Leftovers
@@ -20,6 +19,7 @@ from moorage.host.terminal import Terminal
 from moorage.protocol.agents import AgentSettings
 from moorage.protocol.profiles import ProfileSettings
 from moorage.protocol.records import Observed
+from moorage.rpc.clock import uptime
 from moorage.rpc.signal import Signal
 
 # An agent that ends this soon after a key was told to.

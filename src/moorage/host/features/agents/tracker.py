@@ -10,13 +10,13 @@ from msgspec import Struct
 
 from moorage.agents.machine import Alert, Change, Machine, Memory
 from moorage.agents.profiles import Profile
-from moorage.host.clock import booted_at, uptime
 from moorage.host.core import Host
 from moorage.host.features.agents.session import SessionKeeper
 from moorage.host.sensors.pacer import Pacer
 from moorage.host.terminal import Terminal
 from moorage.protocol.agents import AgentSettings, Question
 from moorage.protocol.sensed import Agent
+from moorage.rpc.clock import booted_at, uptime
 from moorage.screen import Screen
 
 _SAVED = "agent.1"

@@ -2,7 +2,7 @@
 
 import time
 
-# Both go on while the machine sleeps. On macOS, `time.monotonic` does not.
+# Linux has the first, and macOS the second. Unlike `time.monotonic`, they count a suspend.
 _CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 
 
