@@ -131,6 +131,17 @@ def test_stop_all_leaves_no_process_and_sleeps_durable_terminals(moorage):
     assert "42" in moorage.read(terminal)
 
 
+@pytest.mark.parametrize("line", ["moorage stop --yes", "moorage stop --yes --all"])
+def test_a_stop_goes_on_though_it_ends_the_terminal_that_it_was_typed_in(moorage, line):
+    everything, pids = "--all" in line, moorage.pids()
+    own = moorage.shell(lifetime="durable" if everything else "ephemeral")
+    moorage.send(own, line, "enter")
+    left = dict.fromkeys(pids) if everything else pids | {"hub": None}
+    wait_until(lambda: moorage.pids() == left, "it has not stopped")
+    assert not moorage.home.hub_wanted.exists()
+    assert [t["slept_by"] for t in moorage.json("ls")] == ["stop"] * everything
+
+
 def test_after_a_power_cut_durable_terminals_are_asleep_with_their_screens(moorage):
     durable = moorage.recorder(FULL_SCREEN, name="kept", cwd=moorage.bin)
     secret = moorage.recorder("s3cret-\x1b]2;s3cret\a\x1b]9;s3cret\a\a", lifetime="ephemeral")

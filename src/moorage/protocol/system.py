@@ -33,6 +33,9 @@ class OpenWeb(Call[SignIn], tag="web.open"):
 
 
 class PrepareStop(Call[None], tag="prepare_stop"):
-    """End this machine's ephemeral terminals; with `all`, put its durable ones to sleep too."""
+    """End this machine's ephemeral terminals; with `all`, put its durable ones to sleep too.
+
+    If the caller has gone by then, the hub finishes the stop.
+    """
 
     all: bool = False

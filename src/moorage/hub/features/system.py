@@ -4,6 +4,7 @@ import asyncio
 
 from moorage import __version__
 from moorage.hub.core import Hub
+from moorage.keeper import control
 from moorage.protocol import LOCAL
 from moorage.protocol.collections import Watch
 from moorage.protocol.facts import Events, Fact
@@ -40,14 +41,17 @@ def install(hub: Hub) -> None:
         warnings = [*hub.warnings.all(), *filter(None, [hub.settings.error])]
         return HubStatus(version=__version__, url=hub.url, hosts=hosts, warnings=warnings)
 
-    async def prepare_stop(call: PrepareStop, _: Channel) -> None:
+    async def prepare_stop(call: PrepareStop, channel: Channel) -> None:
         await hub.terminals.wind_down(LOCAL, durable_too=call.all)
+        if channel.closed:  # The caller ran in one of those terminals, and cannot go on.
+            hub.home.hub_wanted.unlink(missing_ok=True)
+            await asyncio.to_thread(control.ask, hub.home, "quit" if call.all else "reconcile")
 
     hub.router.add(Watch, hub.collections.watch)
     hub.router.add(Events, events, scoped=True)
     hub.router.add(SetSetting, set_setting)
     hub.router.add(GetStatus, status, scoped=True)
-    hub.router.add(PrepareStop, prepare_stop)
+    hub.router.add(PrepareStop, lambda *given: hub.tasks.finish(prepare_stop(*given)))
     hub.tasks.start(hub.settings.follow())
     shown = hub.collections.live(WARNINGS)
     hub.warnings.changed.connect(lambda: shown.put("hub", list(hub.warnings.all())))
