@@ -16,7 +16,7 @@ INTRODUCTION = """# Settings
 
 Change these in the app, in `config.toml`, or from the command line. They apply at once, and your
 comments are kept. If the file is wrong, you are told its line and the cause, and the last good
-settings stay.
+settings stay. An empty or missing file counts only after 2 s, since editors save it that way.
 
 ```sh
 moorage settings path

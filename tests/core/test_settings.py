@@ -1,15 +1,21 @@
 """`config.toml`: read as people save it, edited without loss, and applied live."""
 
+import asyncio
 import contextlib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from moorage.client import MoorageError
+from moorage.hub.collections import Collections
+from moorage.hub.settings import LiveSettings
 from moorage.hub.settings_file import parse, with_value
+from moorage.hub.store import Store
 from moorage.protocol.encoding import decode_text
 from moorage.protocol.settings import TerminalSettings
+from moorage.rpc.daemon import Warnings
 
 TEXT = '# Mine.\n[terminal]\nlifetime = "ephemeral"  # Keep nothing.\nshell = "/bin/sh"\n'
 
@@ -79,3 +85,26 @@ def test_the_file_applies_live_and_the_last_good_settings_stay(moorage):
     moorage.restart()
     assert moorage.show(moorage.new("cat")).lifetime == "ephemeral"
     assert error in moorage.json("status")["warnings"]
+
+
+@pytest.mark.parametrize("vanish", [Path.unlink, lambda path: path.write_text("")])
+def test_a_file_that_an_editor_is_saving_does_not_reset_the_settings(tmp_path, vanish):
+    async def check():
+        (path := tmp_path / "config.toml").write_text(TEXT)
+        settings = LiveSettings(path, Collections(Store(tmp_path / "db", Warnings())))
+        before = settings.current
+        for _ in range(2):
+            vanish(path)
+            settings.refresh()
+            assert settings.current.as_dict() == before.as_dict()
+            path.write_text(TEXT)
+            settings.refresh()
+
+        vanish(path)
+        settings.changed.connect((changed := asyncio.Event()).set)
+        following = asyncio.create_task(settings.follow())
+        await changed.wait()
+        following.cancel()
+        assert settings.current.as_dict() == parse("").as_dict()
+
+    asyncio.run(check())

@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import math
 import stat
+import time
 from pathlib import Path
 
 from moorage.home.files import write_atomically
@@ -15,6 +17,8 @@ from moorage.rpc.signal import Signal
 
 # A stat a second costs less than a watcher's thread, and follows links and renames too.
 POLL_SECONDS = 1.0
+# Editors empty or move the file as they save it. The defaults would trim histories and drop hosts.
+EMPTY_SECONDS = 2.0
 MAX_FILE_BYTES = 1 << 20
 
 
@@ -27,22 +31,27 @@ class LiveSettings:
         self._state = collections.live(SETTINGS)
         self._last_good = collections.private("last-good-settings", str)
         self._seen: object = ()
+        self._empty_since = math.inf
         with contextlib.suppress(MoorageError):
             self.current = settings_file.parse(self._last_good.get("text", ""))
-        self.refresh()
+        self.refresh(even_if_empty=True)
 
     async def follow(self) -> None:
         while True:
             await asyncio.sleep(POLL_SECONDS)
             self.refresh()
 
-    def refresh(self) -> None:
+    def refresh(self, *, even_if_empty: bool = False) -> None:
         try:
             found = self._path.stat()
             seen: object = (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+            empty = found.st_size == 0
         except OSError as error:
-            seen = error.errno
-        if seen == self._seen:
+            seen, empty = error.errno, isinstance(error, FileNotFoundError)
+        now = time.monotonic()
+        self._empty_since = min(self._empty_since, now) if empty else math.inf
+        saving = empty and not even_if_empty and now - self._empty_since < EMPTY_SECONDS
+        if seen == self._seen or saving:
             return
         self._seen, before = seen, self.current.as_dict()
         try:
@@ -73,7 +82,7 @@ class LiveSettings:
             self._write(text)
         except OSError as error:
             raise MoorageError("failed", f"cannot write {self._path}: {error.strerror}") from None
-        self.refresh()
+        self.refresh(even_if_empty=True)
 
     def _read(self) -> str:
         try:
