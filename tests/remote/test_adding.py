@@ -2,8 +2,11 @@
 
 import subprocess
 
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
+from moorage.protocol.projects import ListProjects, OpenProject
+from moorage.protocol.terminals import ListTerminals
 from tests.support.instance import alive, wait_until
 from tests.support.remote import Machine, make_key
 from tests.support.workspace import button, focused_other_than, run_action
@@ -95,6 +98,27 @@ def test_a_removed_host_runs_on_and_an_upgrade_ends_no_program(new_machine):
 
     moorage.run("stop", "--all", "--remote")
     wait_until(lambda: not alive(pid) and not any(machine.far.pids().values()))
+
+
+def test_a_host_keeps_what_was_authored_through_edits_of_its_settings(new_machine):
+    machine, moorage = new_machine.add(), new_machine.moorage
+    parent = moorage.shell(location="far", name="build", intent="Nightly")
+    moorage.shell(parent_id=parent)
+    moorage.shell(parent_id=moorage.shell(location="local"), location="far")
+    project = moorage.call(OpenProject("~", "far"))
+    before = moorage.call(ListTerminals()).authored
+
+    moorage.set("hosts.far.shell", "/bin/sh")
+    assert moorage.call(ListProjects()) == [project]
+    settings = moorage.home.config.read_text()
+    moorage.home.config.write_text("# Commented out.")
+    moorage.close(before[2].id)
+    assert moorage.json("ls") == []
+    moorage.restart()
+    moorage.home.config.write_text(settings)
+    machine.until("connected")
+    after = moorage.call(ListTerminals()).authored
+    assert after == [*before[:2], replace(before[3], parent_id=None)]
 
 
 def test_the_forwarded_agent_works_again_after_a_reconnect(stopped_moorage):

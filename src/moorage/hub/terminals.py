@@ -45,7 +45,7 @@ class Terminals:
         self._store = store
         self._hosts = hosts
         self._tasks = tasks
-        # Asked for, and not yet reported by their host.
+        # Waiting for their host to report them: just asked for, or on a host that was removed.
         self._starting = collections.private("starting", Authored)
         self._spawning: set[str] = set()
         self._falling_asleep: dict[str, tuple[SleptBy, PullRequest | None]] = {}
@@ -138,8 +138,12 @@ class Terminals:
         await self.closed.settle(location)
 
     def forget_host(self, location: str) -> None:
+        """Its programs may run on, so what was authored is kept for the day that it is back."""
         for half in self.within(location):
+            self._starting.put(half.id, half)
             self.forget(half.id)
+        for key in list(self._starting)[:-MAX_TERMINALS]:
+            self._starting.drop(key)
         for key, closed in list(self.closed.records.items()):
             if closed.authored.location == location:
                 self.closed.records.drop(key)
@@ -232,6 +236,9 @@ class Terminals:
         for key in gone:
             if key in self.authored and self.authored[key].location == location:
                 self.forget(key)
+        for half in self.within(location) if first else ():
+            if half.parent_id not in self.authored:
+                self.authored.put(half.id, replace(half, parent_id=None))
 
     def _take_terminal(self, location: str, hosted: Hosted) -> None:
         key = hosted.observed.id

@@ -11,6 +11,7 @@ from moorage.protocol.checkouts import Locate
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.projects import PROJECTS, Project
 from moorage.protocol.records import Observed
+from moorage.protocol.remote import HostSettings
 from moorage.rpc.channel import Channel
 
 MAX_PROJECTS = 500  # On one host.
@@ -71,7 +72,9 @@ class Projects:
         await asyncio.gather(*map(one_host, {project.location for project in self._on(scope)}))
 
     def _host_changed(self, location: str, _old: object, new: object) -> None:
-        for project in self._on(location) if new is None else ():
+        # A host whose settings were edited goes too, and comes back at once.
+        removed = new is None and location not in self._hub.settings.current.tables(HostSettings)
+        for project in self._on(location) if removed else ():
             self._open.drop(project.key)
 
     def _terminal_changed(self, key: str, old: Observed | None, new: Observed | None) -> None:
