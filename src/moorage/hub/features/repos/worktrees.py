@@ -16,6 +16,7 @@ from moorage.protocol import checkouts
 from moorage.protocol import projects as calls
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.projects import Created, Kept, Removal, Removed, WorktreeSettings
+from moorage.protocol.records import Observed
 from moorage.protocol.terminals import NewTerminal
 from moorage.rpc.channel import Channel
 
@@ -99,11 +100,7 @@ class Worktrees:
     def _terminals_in(self, location: str, worktree: str) -> tuple[str, ...]:
         terminals = self._hub.terminals
         observed = (terminals.observed.get(half.id) for half in terminals.within(location))
-        return tuple(
-            half.id
-            for half in observed
-            if half and half.cwd and PurePosixPath(half.cwd).is_relative_to(worktree)
-        )
+        return tuple(half.id for half in observed if half and _is_in(half, worktree))
 
     async def _remove(self, link: HostLink, path: str, confirmed: Removal | None) -> Removed:
         removal = await self._inspect(link, path)
@@ -125,3 +122,9 @@ class Worktrees:
         finally:
             if project:
                 await self._projects.refresh(project)
+
+
+def _is_in(terminal: Observed, worktree: str) -> bool:
+    """Its `cwd` may go through a link, and its `git` is known only a moment after it moves."""
+    folders = (terminal.cwd, terminal.git.worktree if terminal.git else None)
+    return any(folder and PurePosixPath(folder).is_relative_to(worktree) for folder in folders)
