@@ -8,6 +8,7 @@ import pytest
 from moorage.client import MoorageError
 from moorage.protocol import projects as calls
 from moorage.protocol.runs import StartRuns, WaitRun
+from tests.support.instance import wait_until
 from tests.support.repo import Repo
 
 
@@ -155,6 +156,21 @@ def test_a_yes_covers_only_what_was_named(repo):
     remove(worktree, check(worktree))
     with pytest.raises(MoorageError, match="no terminal"):
         repo.instance.show(terminal)
+
+
+def test_a_removal_knows_a_terminal_that_came_in_through_a_link(repo):
+    worktree, link = add(repo), repo.path.with_suffix(".link")
+    link.symlink_to(worktree.path)
+    terminal = repo.instance.shell(cwd=link)
+    assert repo.instance.until(terminal, lambda t: t.git).cwd == str(link)
+    assert check(worktree).terminals == (terminal,)
+
+
+def test_all_are_removed_though_the_first_holds_the_terminal_that_asks(repo):
+    own = repo.instance.shell(cwd=add(repo, "first").path)
+    add(repo, "second")
+    repo.instance.send(own, "moorage worktree remove first second --yes", "enter")
+    wait_until(lambda: len(repo.worktrees()) == 1)
 
 
 def test_what_is_never_removed(repo):

@@ -11,6 +11,7 @@ import pytest
 
 from moorage.cli.commands import service
 from moorage.client import AsyncClient, Client, MoorageError
+from tests.support.repo import Repo
 
 
 @pytest.fixture
@@ -164,3 +165,24 @@ def test_both_clients_wait_through_a_restart(moorage, monkeypatch):
         with pytest.raises(MoorageError) as caught:
             client.wait_exit(terminal, timeout=0.05)
         assert caught.value.code == "timeout"
+
+
+def test_every_command_that_waits_does_so_through_a_restart(fake_agent):
+    moorage, repo = fake_agent.instance, Repo.create(fake_agent.instance)
+    prompted = fake_agent.idle()
+    commands = (
+        ("prompt", prompted, "hold", "--wait"),
+        ("run", "fake", "--prompt", "hold", "--wait"),
+        ("worktree", "new", "--setup", "read line"),
+    )
+    scripts = [moorage.popen(*command, cwd=repo.path) for command in commands]
+
+    def under_way(observed):
+        working = [t for t in observed.values() if t.agent and t.agent.state == "working"]
+        return len(working) == 2 and len(observed) == 3 and list(observed)
+
+    terminals = moorage.watch("observed", under_way)
+    moorage.restart()
+    for terminal in terminals:
+        moorage.send(terminal, ".\r")
+    assert [(script.communicate()[1], script.returncode) for script in scripts] == [(b"", 0)] * 3

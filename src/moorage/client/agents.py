@@ -1,7 +1,7 @@
 """Operations on agents."""
 
 from moorage.client.here import Which, named
-from moorage.client.steps import Steps, ask, operation, wait
+from moorage.client.steps import Step, Steps, ask, operation, wait
 from moorage.protocol import agents as calls
 from moorage.protocol.sensed import Agent, AgentState
 
@@ -15,9 +15,15 @@ class AgentOperations:
 
         It fails if the turn did not start, and never types into a dialog.
         """
-        what = "the turn to end" if wait else "the turn to start"
-        call = calls.Prompt(named(terminal), text, wait)
-        return (yield from ask(call, timeout=timeout, waiting_for=what))
+        starting = Step(
+            calls.Prompt(named(terminal), text), timeout=timeout, waiting_for="the turn to start"
+        )
+        agent: Agent = yield starting
+        if wait and agent.state == "working":
+            # A call of its own, which can be made again after a restart.
+            ending = calls.WaitAgent(named(terminal), calls.TURN_OVER, stalled=True)
+            agent = yield starting.then_wait(ending, "the turn to end")
+        return agent
 
     @operation
     def wait_agent(

@@ -61,6 +61,12 @@ class Step:
             return None
         return max(self._started + self._timeout - time.monotonic(), SHORTEST_WAIT_SECONDS)
 
+    def then_wait(self, call: Call[Any], what: str) -> "Step":
+        """A repeatable step, within what is left of this one's time."""
+        step = Step(call, timeout=self._timeout, waiting_for=what, repeatable=True)
+        step._started = self._started
+        return step
+
     def timed_out(self) -> MoorageError:
         after = "" if self._timeout is None else f" after {self._timeout:g} s"
         return MoorageError("timeout", f"timed out{after} waiting for {self._waiting_for}")

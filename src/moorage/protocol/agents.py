@@ -9,6 +9,8 @@ from moorage.protocol.records import Observed
 from moorage.protocol.sensed import Agent, AgentState
 from moorage.protocol.settings import Section
 
+TURN_OVER: tuple[AgentState, ...] = ("idle", "waiting", "exited")
+
 
 class Prompt(Call[Agent], tag="agent.prompt"):
     """Give an agent a prompt, and return once its turn has started.
@@ -38,10 +40,14 @@ class AwaitStart(Call[None], tag="host.await_start"):
 
 
 class WaitAgent(Call[Agent], tag="agent.wait"):
-    """Return once the agent is in one of these states. Fails if it ends or sleeps first."""
+    """Return once the agent is in one of these states. Fails if it ends or sleeps first.
+
+    With `stalled`, an agent that has stopped without a word ends the wait too.
+    """
 
     terminal: str
     states: tuple[AgentState, ...]
+    stalled: bool = False
 
 
 class Choice(Struct, frozen=True):

@@ -5,10 +5,10 @@ import click
 
 from moorage.cli.arguments import host_option, json_option, timed_out
 from moorage.cli.printing import print_json
-from moorage.client import Connection, MoorageError
+from moorage.client import Client, MoorageError
 from moorage.client.here import environment_for, folder_on
 from moorage.protocol.encoding import decode_text
-from moorage.protocol.runs import MAX_FAN_OUT, Invocation, StartRuns, WaitRun
+from moorage.protocol.runs import MAX_FAN_OUT, Invocation, StartRuns
 
 MAX_INPUT_BYTES = 1 << 20
 
@@ -64,12 +64,12 @@ def command(
         lifetime="ephemeral" if ephemeral else None,
         inherit=environment_for(host),
     )
-    with Connection.open() as hub:
-        runs = hub.call(start)
+    with Client() as client:
+        runs = client.call(start)
         if not as_json:
             click.echo("".join(f"{run.terminal}\n" for run in runs if run.terminal), nl=False)
         if wait:
-            runs = _ended(hub, runs, timeout)
+            runs = _ended(client, runs, timeout)
     if as_json:
         print_json(runs)
     for run in runs:
@@ -79,13 +79,13 @@ def command(
             raise MoorageError("failed", f"{run.command} did not succeed in {run.cwd}: {cause}")
 
 
-def _ended(hub: Connection, runs: list[Invocation], timeout: float | None) -> list[Invocation]:
+def _ended(client: Client, runs: list[Invocation], timeout: float | None) -> list[Invocation]:
     began = time.monotonic()
 
     def left() -> float | None:
-        return None if timeout is None else timeout - (time.monotonic() - began)
+        return None if timeout is None else max(0, timeout - (time.monotonic() - began))
 
     try:
-        return [hub.call(WaitRun(run.id), timeout=left()) for run in runs]
+        return [client.wait_run(run, timeout=left()) for run in runs]
     except MoorageError as error:
         raise timed_out("the run to end", timeout) if error.code == "timeout" else error from None

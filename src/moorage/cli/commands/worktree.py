@@ -5,11 +5,10 @@ import click
 
 from moorage.cli.arguments import host_option, json_option
 from moorage.cli.printing import print_json, print_table, printable
-from moorage.client import Connection, MoorageError
-from moorage.client.here import environment_for, folder_on
+from moorage.client import Client, Connection, MoorageError
+from moorage.client.here import environment_for, folder_on, this_terminal
 from moorage.protocol import projects as calls
 from moorage.protocol.runs import ListRuns
-from moorage.protocol.terminals import WaitExit
 
 cwd_option = click.option("--cwd", metavar="DIR", help="A folder of the repo. The default is this.")
 yes_option = click.option("--yes", is_flag=True, help="Go ahead, whatever would go with them.")
@@ -36,10 +35,10 @@ def new(
     as_json: bool,
 ) -> None:
     """Make a worktree, wait for its set-up, and print its folder."""
-    with Connection.open() as hub:
+    with Client() as client:
         folder, inherit = folder_on(host, cwd), environment_for(host)
-        created = hub.call(calls.NewWorktree(folder, branch, base, setup, host, inherit))
-        code = hub.call(WaitExit(created.setup_terminal)) if created.setup_terminal else 0
+        created = client.call(calls.NewWorktree(folder, branch, base, setup, host, inherit))
+        code = client.wait_exit(created.setup_terminal) if created.setup_terminal else 0
     if as_json:
         print_json(created)
     else:
@@ -84,7 +83,8 @@ def remove(
         paths = dict.fromkeys(_folder_of(hub, name, host, cwd) for name in worktrees)
         removals = _confirmed(hub, list(paths), host, yes=yes)
         removed = []
-        for removal in removals:
+        # Removing the one that this command runs in ends the command.
+        for removal in sorted(removals, key=lambda removal: this_terminal() in removal.terminals):
             removed.append(hub.call(calls.RemoveWorktree(removal.worktree, removal, host)))
             if not as_json:
                 _report(removed[-1])

@@ -5,7 +5,7 @@ import asyncio
 from moorage.agents import profiles
 from moorage.hub.core import Hub
 from moorage.hub.features.eco import wake_if_eco
-from moorage.protocol.agents import Prompt, SubmitPrompt, WaitAgent
+from moorage.protocol.agents import TURN_OVER, Prompt, SubmitPrompt, WaitAgent
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.facts import Fact
 from moorage.protocol.profiles import KNOWN_AGENTS, KnownAgent, ProfileSettings
@@ -29,7 +29,7 @@ def install(hub: Hub) -> None:
         await wake_if_eco(hub, authored)
         agent = await hub.terminals.link(authored.id).call(SubmitPrompt(authored.id, call.text))
         if call.wait and agent.state == "working":
-            return await _reached(hub, authored.id, ("idle", "waiting", "exited"), stalled=True)
+            return await _reached(hub, authored.id, TURN_OVER, stalled=True)
         return agent
 
     async def wait(call: WaitAgent, channel: Channel) -> Agent:
@@ -37,7 +37,7 @@ def install(hub: Hub) -> None:
             raise MoorageError("invalid", "name a state to wait for")
         terminal = hub.terminals.resolve(call.terminal, channel.scope).id
         await hub.terminals.link(terminal).ready()
-        return await _reached(hub, terminal, call.states)
+        return await _reached(hub, terminal, call.states, stalled=call.stalled)
 
     list_profiles()
     hub.settings.changed.connect(list_profiles)
@@ -46,9 +46,8 @@ def install(hub: Hub) -> None:
 
 
 async def _reached(
-    hub: Hub, terminal: str, states: tuple[AgentState, ...], *, stalled: bool = False
+    hub: Hub, terminal: str, states: tuple[AgentState, ...], *, stalled: bool
 ) -> Agent:
-    """With `stalled`, an agent that has stopped without a word ends the wait too."""
     terminals = hub.terminals
     reached: asyncio.Future[Agent] = asyncio.get_running_loop().create_future()
     name = None
