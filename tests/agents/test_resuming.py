@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 
 import psutil
@@ -78,13 +77,7 @@ def test_a_woken_agent_is_not_judged_by_its_old_screen_or_prompted_too_soon(agen
 @pytest.mark.parametrize("last", ["hold", "ask Deploy it?"], ids=["work", "dialog"])
 def test_what_a_killed_agent_left_says_nothing_of_the_next_in_its_shell(agents, shell, last):
     moorage, line = agents.instance, "fake-agent --signals title\r"
-    (moorage.user_home / ".zshrc").touch()
-    # Or fish would start a job that reads every manual page.
-    (moorage.user_home / ".local/share/fish/generated_completions").mkdir(
-        parents=True, exist_ok=True
-    )
-    terminal = moorage.new(env={"SHELL": shutil.which(shell)})
-    moorage.run("exec", terminal, "--", "true")
+    terminal = moorage.shell_of(shell)
     moorage.send(terminal, line)
     moorage.call(Prompt(terminal, last, wait=last != "hold"))
     os.kill(agents.launches()[0]["pid"], signal.SIGKILL)

@@ -162,9 +162,10 @@ def test_after_a_power_cut_durable_terminals_are_asleep_with_their_screens(moora
 def test_programs_that_fall_just_before_the_host_come_back_asleep(moorage):
     script = "trap 'exit 1' HUP; echo up; read x"
     terminals = [moorage.new("sh", "-c", script, cwd=moorage.bin) for _ in range(4)]
-    terminals.append(moorage.shell(cwd=moorage.bin))
     for terminal in terminals:
-        moorage.wait_text(terminal, r"up|\$")
+        moorage.wait_text(terminal, "up")
+    terminals += [moorage.shell_of(name, cwd=moorage.bin) for name in ("bash", "zsh", "fish")]
+    for terminal in terminals:
         os.kill(moorage.show(terminal).pid, signal.SIGHUP)
         moorage.wait_exit(terminal)
     moorage.kill("host", signal.SIGTERM)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -213,6 +214,16 @@ class Instance:
         """A login shell, at its prompt."""
         terminal = self.new(**fields)
         self.wait_text(terminal, r"^\$ ?$")
+        return terminal
+
+    def shell_of(self, program, **fields):
+        """Bash, zsh or fish, once it has marked its first prompt."""
+        (self.user_home / ".zshrc").touch()
+        # Or fish would start a job that reads every manual page.
+        completions = self.user_home / ".local/share/fish/generated_completions"
+        completions.mkdir(parents=True, exist_ok=True)
+        terminal = self.new(env={"SHELL": shutil.which(program)}, **fields)
+        self.wait_fact(terminal, "prompt", mark="prompt")
         return terminal
 
     def python(self, code, *arguments, **fields):

@@ -34,6 +34,7 @@ from moorage.protocol.settings import TerminalSettings
 SPARE_DESCRIPTORS = 100
 
 _INHERITED = "environment.1"
+_SHELL = "shell"
 
 log = logging.getLogger(__name__)
 
@@ -130,6 +131,7 @@ async def _start(host: Host, terminal: Terminal, start: Start | Literal["new"]) 
             "wake it with --again to do so, or with --shell for a shell",
         )
     record.starting = True
+    terminal.set_note(_SHELL, Path(plan.argv[0]).name if plan.shell else None)
     try:
         if (cause := await terminal.record_file.save()) and start == "new":
             raise MoorageError(
@@ -184,9 +186,8 @@ async def _take_exit(host: Host, terminal: Terminal, program: Program) -> None:
         terminal.detach()
         await terminal.model.settle()
         since_input = time.monotonic() - terminal.last_input_at
-        record.ending = ending_of(
-            shell=not record.launch.argv, code=program.code, since_input=since_input
-        )
+        shell = None if record.launch.argv else terminal.note(_SHELL, str) or ""
+        record.ending = ending_of(shell=shell, code=program.code, since_input=since_input)
         # What a user left running with nohup is theirs to keep when their shell goes.
         if record.ending == "exited":
             record.survivors = await asyncio.to_thread(processes.survivors, program.pid)

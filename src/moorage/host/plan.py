@@ -25,11 +25,13 @@ class Plan:
     typed: bytes = b""  # Input for the program, queued as it starts.
 
 
-def ending_of(*, shell: bool, code: int | None, since_input: float) -> Ending:
+def ending_of(*, shell: str | None, code: int | None, since_input: float) -> Ending:
     """`code` is minus the signal after one. In doubt a terminal is kept, not removed."""
-    if not shell or (code is not None and code < 0):
+    if shell is None or (code is not None and code < 0):
         return "exited"
-    return "left" if code == 0 or since_input <= TYPED_EXIT_SECONDS else "exited"
+    # Fish exits with 0 when it is hung up too, as at a shutdown.
+    willingly = code == 0 and shell != "fish"
+    return "left" if willingly or since_input <= TYPED_EXIT_SECONDS else "exited"
 
 
 def exit_code_of(code: int | None) -> int | None:

@@ -89,13 +89,14 @@ async def hand_over(host: Host, *, machine_stopping: bool) -> None:
             terminal.pty.stop_reading()
     await asyncio.gather(*(terminal.model.settle() for terminal in terminals))
     recent = time.time() - SHUTDOWN_LEAD_SECONDS
-    failed = {
-        fact.terminal
-        for fact in host.facts.since(0)
-        if fact.kind == "exit" and fact.exit_code != 0 and fact.at > recent
+    just_ended = {
+        fact.terminal for fact in host.facts.since(0) if fact.kind == "exit" and fact.at > recent
     }
     for terminal in terminals:
-        if machine_stopping and terminal.id in failed and terminal.record.ending == "exited":
+        # A shell is only still there with a code of 0 if nobody told it to exit.
+        failed = terminal.observed.exit_code != 0 or not terminal.launch.argv
+        fell = failed and terminal.id in just_ended and terminal.record.ending == "exited"
+        if machine_stopping and fell:
             terminal.record.ending = "lost"
     await asyncio.gather(*(terminal.record_file.save() for terminal in terminals))
     for terminal in terminals:
