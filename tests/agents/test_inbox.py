@@ -1,8 +1,12 @@
 """Notices: one for each thing that needs the user, wherever they are."""
 
-from moorage.protocol.attention import Attend, Presence
+import json
+from itertools import takewhile
+
+from moorage.protocol.attention import Attend, MarkRead, Presence
 from moorage.protocol.calls import Hello
 from moorage.protocol.frames import Kind
+from moorage.protocol.system import GetStatus
 from tests.support.instance import wait_until
 from tests.support.view import Peer
 
@@ -40,6 +44,22 @@ def test_none_for_a_muted_terminal_or_the_pane_that_is_looked_at(agents):
         assert agents.notices() == [(other.id, "bell")]
         page.send(Kind.ITEM, 2, Presence(looking_at=other.id, seconds=60))
         agents.notices(lambda found: not found)
+
+
+def test_a_page_that_was_away_for_a_moment_is_told_what_nobody_was(agents):
+    moorage = agents.instance
+    missed, read = (moorage.recorder("\a") for _ in range(2))
+    agents.notices(lambda found: len(found) == 2)
+    moorage.call(MarkRead(read.id))
+
+    def told():
+        with Peer(moorage) as page:
+            page.send(Kind.CALL, 2, Attend())
+            page.send(Kind.CALL, 3, GetStatus())
+            frames = takewhile(lambda frame: frame.channel == 2, iter(page.receive, None))
+            return [json.loads(frame.payload)["terminal"] for frame in frames]
+
+    assert [told(), told()] == [[missed.id], []]
 
 
 def test_the_users_command_runs_when_no_page_is_open_and_gets_text_as_text(agents):

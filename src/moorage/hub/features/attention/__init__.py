@@ -1,6 +1,8 @@
 """The inbox: turning facts into notices, and telling the user of each once."""
 
 import contextlib
+import time
+from collections import deque
 
 from msgspec.structs import replace
 
@@ -22,12 +24,17 @@ from moorage.protocol.frames import Kind
 from moorage.protocol.records import Authored
 from moorage.rpc.channel import Channel, decode
 
+# A page is away this long after a restart, if its tab is hidden and the browser slows its timers.
+PAGE_RETURN_SECONDS = 90.0
+MAX_UNTOLD = 50
+
 
 class _Inbox:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._notices = hub.collections.stored(NOTICES, self._for_disk)
         self._pages: set[Channel] = set()
+        self._untold: deque[tuple[float, Notice]] = deque(maxlen=MAX_UNTOLD)
         self._command = NoticeCommand(hub)
         for notice in list(self._notices.values()):
             if notice.terminal not in hub.terminals.authored:
@@ -92,6 +99,7 @@ class _Inbox:
             return
         if call.tells:
             self._pages.add(channel)
+            self._tell_untold(channel)
         try:
             with self._hub.presences.client() as update:
                 async for kind, payload in channel.frames():
@@ -112,6 +120,15 @@ class _Inbox:
         reached = {"no_page": bool(self._pages), "away": self._hub.presences.user_is_here}
         if settings.command.strip() and not reached.get(settings.command_when):
             await self._command.run(notice, settings)
+        elif not self._pages:
+            self._untold.append((time.monotonic(), notice))
+
+    def _tell_untold(self, page: Channel) -> None:
+        while self._untold:
+            at, notice = self._untold.popleft()
+            fresh = time.monotonic() - at < PAGE_RETURN_SECONDS
+            if fresh and self._notices.get(notice.id) == notice:
+                page.emit(notice)
 
     def _of(self, terminal: str) -> list[Notice]:
         return [notice for notice in self._notices.values() if notice.terminal == terminal]
