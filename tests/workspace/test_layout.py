@@ -197,6 +197,27 @@ def test_closing_asks_only_over_live_work_and_can_be_undone(workspace, open_app)
     expect_panes(app, idle, busy)
 
 
+def test_closing_asks_over_a_job_in_the_background_but_not_a_prompts_worker(workspace, open_app):
+    terminal = workspace.shell_of("zsh", name="dev")
+    workspace.run("exec", terminal, "--", "zmodload zsh/zpty; zpty worker cat; sleep 999 &")
+    workspace.until(terminal, lambda now: now.foreground.name == "zsh")
+    app = open_app(workspace, f"terminal={terminal}")
+    app.focused(terminal)
+    app.leader("x")
+    asked = app.page.get_by_role("dialog").get_by_role("listitem")
+    expect(asked).to_have_text(["dev — sleep is running in the background"])
+
+
+def test_a_terminal_starts_beside_one_whose_folder_is_gone(workspace, open_app):
+    (folder := workspace.user_home / "doomed").mkdir()
+    app = open_app(workspace, f"terminal={(stranded := workspace.shell(cwd=folder))}")
+    app.focused(stranded)
+    folder.rmdir()
+    app.leader("t")
+    assert workspace.show(focused_other_than(app, stranded)).cwd == str(workspace.user_home)
+    expect(app.page.get_by_text("doomed cannot be entered")).to_be_visible()
+
+
 def test_a_stale_or_impossible_layout_is_refused(workspace):
     before = stored_layout(workspace)
     twice = tuple(LayoutTab(id=tab, rank=0, root=LayoutPane("same")) for tab in "ab")

@@ -73,6 +73,20 @@ def test_acting_on_several_terminals(workspace, open_app):
     assert c.received() == b""
 
 
+def test_a_line_is_typed_into_a_shell_whose_agent_has_left(agents, workspace, open_app):
+    left, other = workspace.shell(name="left"), workspace.shell(name="other")
+    workspace.send(left, "fake-agent 'exit 0'\r")
+    agents.until(left, "exited")
+    app = open_app(workspace, f"terminal={left}")
+    app.focused(left)
+    app.leader("s")
+    app.press("Shift+ArrowDown", "m")
+    app.page.get_by_role("menuitem", name="Type a line").click()
+    app.type("echo $((6*7))\n")
+    for terminal in (left, other):
+        workspace.wait_text(terminal, "^42$")
+
+
 def test_the_palette_finds_terminals_and_runs_actions(workspace, open_app):
     first = workspace.recorder("ready", name="first")
     logs = workspace.shell(name="logs", intent="Watch the deploy")

@@ -1,5 +1,5 @@
 /** Starting, closing, sleeping and waking terminals. It asks first where work would be lost. */
-import { call, LinkError, terminal } from "../link";
+import { call, LinkError, terminal, terminals } from "../link";
 import type { NewTerminal, Terminal, WakeTerminal } from "../protocol/generated";
 import { focusedTerminal } from "../terminal";
 import { choose, confirm, messageOf, plural, toast } from "../ui";
@@ -13,6 +13,7 @@ import { joinWords } from "./words";
 const WAKES_AT_ONCE = 4;
 const CALLS_AT_ONCE = 16;
 const ARRIVAL_SECONDS = 5;
+const ASK_HOST_MS = 3000;
 
 interface Failure {
   target: Terminal;
@@ -62,7 +63,7 @@ export async function newTerminal(
   const release = holdTyping();
   let id: string | null = null;
   try {
-    id = (await call("terminal.new", { size: active?.size, ...options, ...here })).authored.id;
+    id = await launch({ size: active?.size, ...options, ...here });
     // A program that ends at once may be gone before it is ever listed.
     await until(() => terminal(id!).value, ARRIVAL_SECONDS);
     place?.(id);
@@ -74,11 +75,32 @@ export async function newTerminal(
   }
 }
 
+/** A terminal's folder may be deleted under it, and one must still be able to start beside it. */
+async function launch(wanted: NewTerminal): Promise<string> {
+  try {
+    return (await call("terminal.new", wanted)).authored.id;
+  } catch (error) {
+    const beside = wanted.cwd && terminals.peek().some(({ cwd }) => cwd === wanted.cwd);
+    const gone = error instanceof LinkError && error.message.startsWith("cannot enter the folder");
+    if (!beside || !gone || wanted.argv?.length) throw error;
+    toast(`${wanted.cwd} cannot be entered, so this starts in your home folder.`, { tone: "warn" });
+    return launch({ ...wanted, cwd: null });
+  }
+}
+
+/** Only its host knows of jobs in the background. */
+async function workIn(target: Terminal): Promise<string | null> {
+  const known = liveWork(target);
+  if (known || !target.running) return known;
+  const asking = { terminal: target.id };
+  return call("terminal.live_work", asking, AbortSignal.timeout(ASK_HOST_MS)).catch(() => null);
+}
+
 async function mayEnd(verb: string, targets: readonly Terminal[]): Promise<boolean> {
-  const items = targets.flatMap((target) => {
-    const work = liveWork(target);
-    return work ? `${terminalLabel(target)} — ${work}` : [];
-  });
+  const works = await Promise.all(targets.map(workIn));
+  const items = targets.flatMap((target, at) =>
+    works[at] ? `${terminalLabel(target)} — ${works[at]}` : [],
+  );
   if (!items.length) return true;
   const title = `${verb} ${named(targets)}?`;
   return confirm({
@@ -109,10 +131,12 @@ export async function closeTerminals(targets: readonly Terminal[]): Promise<bool
 
 /** An agent gets it as a prompt, once it is free: a bare Enter could answer its question. */
 export async function typeInEach(targets: readonly Terminal[], text: string): Promise<void> {
-  const type = (id: string) =>
-    terminal(id).peek()?.agent
+  const type = (id: string) => {
+    const agent = terminal(id).peek()?.agent;
+    return agent && agent.state !== "exited"
       ? call("agent.prompt", { terminal: id, text })
       : call("terminal.send", { terminal: id, text, keys: ["enter"] });
+  };
   report(await each(targets, type, targets.length));
 }
 

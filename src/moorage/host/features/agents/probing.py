@@ -161,7 +161,10 @@ def _children(pid: int, *, but_group: int) -> list[psutil.Process]:
     with contextlib.suppress(psutil.Error):
         for child in _direct_children(psutil.Process(pid)):
             with contextlib.suppress(OSError):
-                if os.getpgid(child.pid) not in (but_group, pid):
+                # A prompt's workers, such as those of zsh-async, have a session of their own.
+                if os.getpgid(child.pid) not in (but_group, pid) and (
+                    os.getsid(child.pid) == os.getsid(pid)
+                ):
                     found.append(child)
     return found
 
