@@ -136,6 +136,19 @@ def test_a_repo_without_commits_and_a_plain_folder(shared_moorage):
     assert finished(folder, "open('y', 'w')").changed_files == ("y",)
 
 
+def test_a_prompt_is_typed_or_the_run_says_that_it_was_not(fake_agent):
+    moorage, repo = fake_agent.instance, Repo.create(fake_agent.instance)
+    moorage.set("commands.typed", {"argv": ["fake-agent"], "deliver": "type"})
+    (delivered,) = start(repo, "typed", "write made it")
+    assert moorage.call(WaitRun(delivered.id)).changed_files == ("made",)
+
+    (fake_agent.store / "slow").touch()
+    (cut_short,) = start(repo, "typed", "write lost it")
+    moorage.kill("hub")
+    assert "not delivered" in moorage.call(WaitRun(cut_short.id)).error
+    assert moorage.call(ShowRun(delivered.id)).outcome == "done"
+
+
 def test_runs_that_share_a_worktree_say_so(repo):
     moorage = repo.instance
     earlier = finished(repo, "")

@@ -30,6 +30,9 @@ class Runner:
         self._by_terminal: dict[str, str] = {}
         for run in runs.records.values():
             self._index(run.id, None, run)
+            # Typing it again could give the agent the prompt twice.
+            if runs.tracking.get(run.id, Tracking()).typing:
+                self._not_delivered(run.id, "Moorage was restarted meanwhile")
         runs.records.changed.connect(self._index)
         hub.terminals.observed.changed.connect(lambda key, *_: self._stir_terminal(key))
         hub.facts.told.connect(self._told)
@@ -148,14 +151,21 @@ class Runner:
             if fact.terminal == terminal:
                 self._told(fact)
         if prompt and command.deliver == "type":
+            self._runs.track(run.id, typing=True)
             self._hub.tasks.start(self._type(run.id, terminal, prompt))
 
     async def _type(self, run: str, terminal: str, prompt: str) -> None:
         try:
             await self._hub.serve(Prompt(terminal, prompt), Channel(0, lambda *_: None))
         except MoorageError as error:
-            cause = f"the prompt was not delivered: {error.message}"
-            self._runs.update(run, outcome="failed", error=cause, ended_at=time.time())
+            self._not_delivered(run, error.message)
+        else:
+            self._runs.track(run, typing=False)
+
+    def _not_delivered(self, run: str, cause: str) -> None:
+        self._runs.track(run, typing=False)
+        error = f"the prompt was not delivered: {cause}"
+        self._runs.update(run, outcome="failed", error=error, ended_at=time.time())
 
     def _under_way(self, run: Invocation) -> None:
         runs = self._runs

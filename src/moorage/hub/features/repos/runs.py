@@ -29,6 +29,7 @@ class Tracking(Struct, frozen=True, kw_only=True):
     prompt: str = ""
     stored: bool = True  # Whether the prompt may be written to disk.
     pending: Command | None = None  # Until it is started.
+    typing: bool = False  # Its prompt is waiting for the agent to take it.
     size: Size | None = None
     before: str | None = None
     after: str | None = None
