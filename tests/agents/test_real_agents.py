@@ -5,6 +5,7 @@ REAL_AGENTS may name a folder in which npm has installed them already.
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -206,3 +207,24 @@ def test_an_error_is_told_and_an_interrupt_is_not(moorage, repo, service, name):
     told = moorage.facts(terminal, "attention")
     assert [fact.reason for fact in told] == ["error", "done"]
     assert model_service.REFUSAL in told[0].text
+
+
+def test_one_that_is_killed_as_it_asks_leaves_the_next_in_peace(moorage, repo, name):
+    terminal = typed_at_a_shell(moorage, repo, name)
+    assert outcome(moorage, "prompt", terminal, "MAKE a file", "--wait") == "waiting"
+    os.killpg(moorage.show(terminal).foreground.pid, signal.SIGKILL)
+    moorage.until(terminal, lambda t: t.agent.state == "exited")
+    moorage.run("exec", terminal, "--", "true")
+    moorage.send(terminal, " ".join([name, *AGENTS[name][1]]) + "\r")
+    assert outcome(moorage, "prompt", terminal, "Hello", "--wait") == "idle"
+    assert [fact.reason for fact in moorage.facts(terminal, "attention")] == ["question", "done"]
+
+
+def test_text_that_is_sent_wakes_it_from_eco_and_arrives(moorage, repo, name):
+    terminal = typed_at_a_shell(moorage, repo, name)
+    outcome(moorage, "prompt", terminal, "Hello", "--wait")
+    moorage.set("eco", {"enabled": True, "after_minutes": 0.02})
+    moorage.until(terminal, lambda t: t.slept_by == "eco")
+    moorage.set("eco", None)
+    moorage.run("send", terminal, "And afterwards")
+    moorage.wait_text(terminal, "And afterwards")

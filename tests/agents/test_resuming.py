@@ -82,7 +82,8 @@ def test_what_a_killed_agent_left_says_nothing_of_the_next_in_its_shell(agents, 
     moorage.call(Prompt(terminal, last, wait=last != "hold"))
     os.kill(agents.launches()[0]["pid"], signal.SIGKILL)
     agents.until(terminal, "exited")
-    moorage.run("exec", terminal, "--", "true")
+    # Real ones keep the cursor on a choice, so the end of a dialog stays below the next prompt.
+    moorage.run("exec", terminal, "--", r"printf '\n\n\n\nenter to select\r\033[4A'")
     before = moorage.facts(terminal)[-1].seq
 
     (slow := agents.store / "slow").touch()

@@ -20,6 +20,7 @@ from moorage.agents.profiles import Profile, Words
 
 PROFILES_FILE = "profiles.1.json"
 REPORTS_VARIABLE = "MOORAGE_REPORTS"
+_ERASE_BELOW = b"\x1b[J"
 
 
 class Typed(Struct, frozen=True):
@@ -48,6 +49,8 @@ def main(folder: Path, argv: Words) -> None:
         profiles = msgspec.json.decode((folder / PROFILES_FILE).read_bytes(), type=list[Profile])
         command = arguments.recognize(profiles, argv)
         if command and os.isatty(0) and os.isatty(1):
+            # The rest of a killed agent's dialog may lie there, and seem to be this one's.
+            os.write(1, _ERASE_BELOW)
             argv, env, typed = prepare(command, env, folder)
             typed_file(folder, os.getpid()).write_bytes(msgspec.json.encode(typed))
     # Python ignores them, and exec would keep that.
