@@ -4,6 +4,7 @@ import argparse
 import importlib
 import re
 import sys
+from collections.abc import Container
 from pathlib import Path
 
 import msgspec
@@ -38,6 +39,8 @@ def main() -> int:
         parser.error(f"no group is named {', '.join(sorted(unknown))}")
     if options.quick and options.write:
         parser.error("the figures of a quick run mean nothing, so they are not written")
+    if options.write and (lacking := _lacking([*_earlier(), *(options.groups or GROUPS)])):
+        parser.error(f"the page would lose {lacking}, which this checkout has not run")
     measured: dict[str, list[Row]] = {}
     for group in options.groups or GROUPS:
         try:
@@ -53,13 +56,25 @@ def main() -> int:
 
 def write(measured: dict[str, list[Row]]) -> None:
     """Groups that were not run keep the figures of their last run in this checkout."""
-    if RESULTS.exists():
-        measured = msgspec.json.decode(RESULTS.read_bytes(), type=dict[str, list[Row]]) | measured
+    measured = _earlier() | measured
     RESULTS.write_bytes(msgspec.json.encode(measured))
-    rows = [row for group in GROUPS for row in measured.get(group, [])]
+    if lacking := _lacking(measured):
+        print(f"the page is left as it was, until there are figures of {lacking}", file=sys.stderr)
+        return
+    rows = [row for group in GROUPS for row in measured[group]]
     between_marks = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end -->)", re.DOTALL)
     PAGE.write_text(between_marks.sub(lambda _: f"\n{table(rows)}\n\n", PAGE.read_text()))
     PAGE.with_suffix(".svg").write_text(chart(rows))
+
+
+def _earlier() -> dict[str, list[Row]]:
+    if not RESULTS.exists():
+        return {}
+    return msgspec.json.decode(RESULTS.read_bytes(), type=dict[str, list[Row]])
+
+
+def _lacking(groups: Container[str]) -> str:
+    return ", ".join(group for group in GROUPS if group not in groups)
 
 
 sys.exit(main())

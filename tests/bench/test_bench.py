@@ -1,5 +1,6 @@
 """The benchmarks run. What they measure is not asserted: on a busy machine it means nothing."""
 
+import shutil
 import signal
 import subprocess
 import sys
@@ -28,6 +29,18 @@ def test_a_quick_run_prints_its_rows(group):
         pytest.skip(errors.strip())
     assert bench.returncode == 0, errors
     assert len(output.strip().splitlines()) > 2
+
+
+def test_writing_one_group_in_a_new_checkout_does_not_drop_the_others(tmp_path):
+    shutil.copytree(ROOT / "bench", tmp_path / "bench", ignore=shutil.ignore_patterns("*.json"))
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    page = shutil.copytree(ROOT / "docs", tmp_path / "docs") / "performance.md"
+    before = page.read_text()
+    command = [sys.executable, "-m", "bench", "agents", "--write"]
+    refused = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert refused.returncode == 2
+    assert "the page would lose throughput, latency," in refused.stderr
+    assert page.read_text() == before
 
 
 @pytest.mark.parametrize(
