@@ -1,7 +1,6 @@
 """`moorage exec` in real shells, and the decoder behind it."""
 
 import json
-import shutil
 
 import pytest
 from hypothesis import given
@@ -33,14 +32,12 @@ PRINT_ARGUMENTS = "import json, sys; print(json.dumps(sys.argv[1:]))"
 @pytest.fixture(scope="module")
 def m(shared_moorage):
     (shared_moorage.user_home / ".zshrc").write_text("PS1='%~\n%# '\n")
-    (shared_moorage.user_home / ".local/share/fish/generated_completions").mkdir(parents=True)
     return shared_moorage
 
 
 @pytest.fixture(params=["bash", "zsh", "fish"])
 def shell(m, request):
-    """Not yet at its first prompt."""
-    terminal = m.new(env={"SHELL": shutil.which(request.param)})
+    terminal = m.starting_shell(request.param)
     yield terminal
     m.close(terminal)
 

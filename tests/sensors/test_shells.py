@@ -1,6 +1,5 @@
 """The integration in real bash, zsh and fish, each with start-up files of a user's own."""
 
-import shutil
 
 import pytest
 
@@ -33,14 +32,11 @@ def m(shared_moorage):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text + "\n")
         path.chmod(0o700)
-    # Or fish would start a job that reads every manual page.
-    (shared_moorage.user_home / ".local/share/fish/generated_completions").mkdir(parents=True)
     return shared_moorage
 
 
 def start(m, shell, **env):
-    terminal = m.new(env={"SHELL": shutil.which(shell), **env})
-    m.wait_fact(terminal, "prompt", mark="prompt")
+    terminal = m.shell_of(shell, env=env)
     m.wait_text(terminal, r"^\[0\]")
     return terminal
 

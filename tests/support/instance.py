@@ -216,13 +216,17 @@ class Instance:
         self.wait_text(terminal, r"^\$ ?$")
         return terminal
 
-    def shell_of(self, program, **fields):
-        """Bash, zsh or fish, once it has marked its first prompt."""
+    def starting_shell(self, program, env=None, **fields):
+        """Bash, zsh or fish, not yet at its first prompt."""
         (self.user_home / ".zshrc").touch()
         # Or fish would start a job that reads every manual page.
         completions = self.user_home / ".local/share/fish/generated_completions"
         completions.mkdir(parents=True, exist_ok=True)
-        terminal = self.new(env={"SHELL": shutil.which(program)}, **fields)
+        return self.new(env={"SHELL": shutil.which(program), **(env or {})}, **fields)
+
+    def shell_of(self, program, **fields):
+        """Bash, zsh or fish, once it has marked its first prompt."""
+        terminal = self.starting_shell(program, **fields)
         self.wait_fact(terminal, "prompt", mark="prompt")
         return terminal
 

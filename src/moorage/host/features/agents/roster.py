@@ -149,8 +149,11 @@ class Roster:
     ) -> Tracker:
         if old := self.trackers.get(terminal.id):
             self._end(old)
-        fresh = Memory(since=uptime(), began_below=self._leftovers.last_rows(terminal))
-        memory, since = (saved.memory, saved.since) if saved else (fresh, None)
+        if saved:
+            memory, since = saved.memory, saved.since
+        else:
+            memory = Memory(since=uptime(), began_below=self._leftovers.last_rows(terminal))
+            since = None
         tracker = Tracker(self._host, terminal, profile, group, memory, since)
         self.trackers[terminal.id] = tracker
         tracker.machine.titled(self._leftovers.own_title(terminal), uptime())
