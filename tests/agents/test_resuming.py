@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from moorage.agents import arguments, profiles
+from moorage.host.shell import wrappers_folder
 from moorage.protocol.agents import Explain, Prompt
 from moorage.protocol.records import Tile
 from moorage.protocol.terminals import UpdateTerminal
@@ -94,6 +95,26 @@ def test_what_a_killed_agent_left_says_nothing_of_the_next_in_its_shell(agents, 
     assert agents.turn(terminal, "ask Again?").state == "waiting"
     told = [fact.text for fact in moorage.facts(terminal, "attention") if fact.seq > before]
     assert [text.split("\n")[-1] for text in told] == ["Again?"]
+
+
+def test_our_wrapper_of_the_same_name_is_not_taken_for_the_agent(agents):
+    moorage, terminal = agents.instance, agents.instance.shell()
+    wrapper = wrappers_folder(moorage.home) / "fake-agent"
+    script = wrapper.read_text()
+    # As on a busy machine, it is still there when the host looks.
+    wrapper.write_text(script.replace("\n", "\nread go\n", 1))
+    try:
+        moorage.send(terminal, "fake-agent --model big\r")
+        moorage.until(terminal, lambda t: t.foreground and str(wrapper) in t.foreground.argv)
+        early = moorage.call(Explain(terminal)).agent
+        moorage.send(terminal, "\r")
+        agents.turn(terminal)
+    finally:
+        wrapper.write_text(script)
+    assert early is None
+    session = agents.session(terminal)
+    wake = moorage.call(Explain(terminal)).wake
+    assert wake == f"runs fake-agent --resume {session} --model big"
 
 
 def test_a_conversation_that_never_began_or_is_gone_offers_a_fresh_start(agents):

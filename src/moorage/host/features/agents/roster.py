@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 import weakref
+from pathlib import Path
 
 from moorage import screen
 from moorage.agents import arguments, keystrokes, profiles, status
@@ -15,6 +16,7 @@ from moorage.host.core import Host
 from moorage.host.features.agents import probing, session
 from moorage.host.features.agents.leftovers import Leftovers
 from moorage.host.features.agents.tracker import Saved, Tracker, saved_for
+from moorage.host.shell import wrappers_folder
 from moorage.host.terminal import Terminal
 from moorage.protocol.agents import AgentSettings
 from moorage.protocol.profiles import ProfileSettings
@@ -190,8 +192,14 @@ class Roster:
         if pid is None or (tracker and tracker.session and tracker.session.pid == pid):
             return
         launched = terminal.id in self.launched and pid == terminal.observed.pid
-        if launched or (foreground and self.recognize(foreground.argv)):
+        if launched or (foreground and self._is_agent(foreground.argv)):
             self._host.tasks.start(self._identify(terminal, pid))
+
+    def _is_agent(self, argv: tuple[str, ...]) -> bool:
+        """Our wrapper has the agent's name, but runs before the launcher has prepared its start."""
+        if (command := self.recognize(argv)) is None:
+            return False
+        return Path(command.program[-1]).parent != wrappers_folder(self._host.home)
 
     async def _identify(self, terminal: Terminal, pid: int) -> None:
         started = await asyncio.to_thread(probing.how_started, pid, self.folder)
