@@ -1,6 +1,5 @@
 """The integration in real bash, zsh and fish, each with start-up files of a user's own."""
 
-
 import pytest
 
 from moorage.host.shell import integrated, set_wrappers
