@@ -12,7 +12,7 @@ import msgspec
 from moorage.home import Home
 from moorage.protocol import PROTOCOL_VERSION, frames
 from moorage.protocol.calls import Call, Hello, Stream, reply_type
-from moorage.protocol.errors import Failure, MoorageError
+from moorage.protocol.errors import CONNECTION_LOST, Failure, MoorageError
 from moorage.protocol.frames import Frame, Kind
 
 R = TypeVar("R")
@@ -119,8 +119,7 @@ class Connection:
                     continue  # The end of a call that was given up.
                 kind = frame.kind
                 if kind == Kind.ERROR:
-                    failure = msgspec.json.decode(frame.payload, type=Failure)
-                    raise MoorageError(failure.code, failure.message)
+                    raise msgspec.json.decode(frame.payload, type=Failure).to_error()
                 if kind == Kind.ACK:
                     unacked -= frames.ACK_COUNT.unpack(frame.payload)[0]
                     continue
@@ -157,7 +156,7 @@ class Connection:
 
 def was_cut(error: MoorageError) -> bool:
     """The hub or a host went away during the call, as it does in a restart."""
-    return error.code == "unreachable" and error.message.startswith("lost the connection")
+    return error.cause == CONNECTION_LOST
 
 
 def reconnect(home: Home) -> Connection:
@@ -183,7 +182,9 @@ class TimedOut(MoorageError):
 
 class _Lost(MoorageError):
     def __init__(self) -> None:
-        super().__init__("unreachable", "lost the connection to the hub; try again")
+        super().__init__(
+            "unreachable", "lost the connection to the hub; try again", cause=CONNECTION_LOST
+        )
 
 
 def _chunks(data: Iterable[bytes]) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ from typing import Any
 from moorage import __version__
 from moorage.protocol import PROTOCOL_VERSION
 from moorage.protocol.calls import Call, Greeting, Hello, decode_call
-from moorage.protocol.errors import Failure, MoorageError
+from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import Frame, Kind
 from moorage.rpc.channel import Channel, SendFrame, encode
 
@@ -22,8 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def encode_error(error: MoorageError) -> bytes:
-    # A path that is not UTF-8 holds surrogates, which JSON cannot carry.
-    return encode(Failure(error.code, error.message.encode(errors="replace").decode()))
+    return encode(error.to_failure())
 
 
 def greet(hello: Hello) -> Greeting:

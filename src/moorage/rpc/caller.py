@@ -10,7 +10,7 @@ import msgspec
 
 from moorage.protocol import PROTOCOL_VERSION
 from moorage.protocol.calls import Call, Greeting, Hello, Stream, reply_type
-from moorage.protocol.errors import Failure, MoorageError
+from moorage.protocol.errors import CONNECTION_LOST, Failure, MoorageError
 from moorage.protocol.frames import Frame, Kind
 from moorage.rpc.channel import Channel, SendFrame, decode, encode
 
@@ -39,7 +39,7 @@ class Caller:
     def open(self, call: Call[Any]) -> Iterator[Channel]:
         """Leaving the block cancels the call if it is still open."""
         if self._lost is not None:
-            raise MoorageError(self._lost.code, self._lost.message)
+            raise MoorageError(self._lost.code, self._lost.message, cause=self._lost.cause)
         payload = encode(call)
         channel = Channel(next(self._numbers), self._send)
         self._channels[channel.number] = channel
@@ -72,8 +72,7 @@ class Caller:
     def receive(self, frame: Frame) -> None:
         kind, number, payload = frame
         if kind == Kind.ERROR:
-            failure = decode(payload, Failure)
-            error = MoorageError(failure.code, failure.message)
+            error = decode(payload, Failure).to_error()
             if number == 0:
                 raise error  # Channel 0 says why the connection is being dropped.
             if number in self._channels:
@@ -88,7 +87,9 @@ class Caller:
 
     def lost(self, cause: MoorageError | None) -> None:
         detail = f": {cause.message}" if cause else ""
-        self._lost = MoorageError("unreachable", f"lost the connection to {self._peer}{detail}")
+        # Clients of the first release recognize this error by its first three words.
+        message = f"lost the connection to {self._peer}{detail}"
+        self._lost = MoorageError("unreachable", message, cause=CONNECTION_LOST)
         for channel in self._channels.values():
             channel.finish(self._lost)
         self.closed.set()
