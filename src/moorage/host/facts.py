@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from moorage.host.storage.shelves import Shelf
-from moorage.protocol.facts import Fact, FactRings
+from moorage.protocol.facts import Fact, FactKind, FactRings
 from moorage.rpc.signal import Signal
 
 MAX_TEXT_CHARS = 2000
@@ -57,7 +57,7 @@ class FactLog:
     def since(self, seq: int) -> list[Fact]:
         return self._rings.since(seq)
 
-    def add(self, terminal: str, kind: str, fields: dict[str, Any]) -> None:
+    def add(self, terminal: str, kind: FactKind, fields: dict[str, Any]) -> None:
         allowance = self._allowances.setdefault(terminal, {}).setdefault(kind, Allowance())
         if not allowance.take(time.monotonic()):
             return

@@ -15,6 +15,7 @@ from moorage.host.storage.journal import Journal, Look, Restored
 from moorage.host.storage.record_file import RecordFile
 from moorage.host.storage.shelves import Shelf
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.facts import FactKind
 from moorage.protocol.hosts import Launch
 from moorage.protocol.keyboard import plain_keys
 from moorage.protocol.records import Lifetime, Observed, Size
@@ -71,7 +72,7 @@ class Terminal:
                 self.record_file.save_soon()
             self._context.changed.emit(self, old)
 
-    def raise_fact(self, kind: str, **fields: Any) -> None:
+    def raise_fact(self, kind: FactKind, **fields: Any) -> None:
         self._context.facts.add(self.id, kind, fields)
 
     def note(self, name: str, expected: type[T]) -> T | None:

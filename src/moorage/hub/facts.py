@@ -12,10 +12,10 @@ from moorage.hub.store import Store
 from moorage.hub.terminals import Terminals
 from moorage.protocol.facts import Fact, FactRings
 from moorage.protocol.hosts import HostUpdate
+from moorage.protocol.privacy import redacted
 from moorage.rpc.signal import Signal
 
 _TABLE = "facts"
-_OUTPUT_FIELDS = dict.fromkeys(("title", "text", "path", "url", "reason"))
 
 
 class Facts:
@@ -49,7 +49,7 @@ class Facts:
             self._counter.put("last", fact.seq)
             self._keep(fact)
             durable = authored.lifetime == "durable"
-            stored = fact if durable else msgspec.structs.replace(fact, **_OUTPUT_FIELDS)
+            stored = fact if durable else redacted(fact)
             self._store.write(_TABLE, str(fact.seq), msgspec.json.encode(stored))
             self.told.emit(fact)
         if update.facts:

@@ -122,6 +122,7 @@ class AgentSettings(Section, frozen=True):
     """How the states of agents are read, and how prompts are given."""
 
     name: ClassVar[str] = "agents"
+    sent_to_remote_hosts: ClassVar[bool] = True
     settle_seconds: Annotated[
         float, Meta(ge=0, le=60, description="A turn has ended once the end has held this long.")
     ] = 0.6
@@ -156,6 +157,7 @@ class EcoSettings(Section, frozen=True):
     """Eco puts idle agents to sleep, and wakes each when you open it or a script sends to it."""
 
     name: ClassVar[str] = "eco"
+    sent_to_remote_hosts: ClassVar[bool] = True
     enabled: Annotated[bool, Meta(description="Put idle, unseen agents to sleep.")] = False
     after_minutes: Annotated[
         float,

@@ -65,6 +65,7 @@ class AppearanceSettings(Section, frozen=True):
     """The look of the app and of its terminals."""
 
     name: ClassVar[str] = "appearance"
+    sent_to_remote_hosts: ClassVar[bool] = True
     theme: Annotated[
         Literal["system", "light", "dark"],
         Meta(description="Light or dark. `system` follows the device that you are using."),
@@ -129,6 +130,7 @@ class ShortcutSettings(Section, frozen=True):
     """The app's keys. Every other key goes to the terminal."""
 
     name: ClassVar[str] = "shortcuts"
+    sent_to_remote_hosts: ClassVar[bool] = True
     leader: Annotated[
         str,
         Meta(
@@ -146,6 +148,7 @@ class WorkspaceSettings(Section, frozen=True):
     """Tabs and the canvas."""
 
     name: ClassVar[str] = "workspace"
+    sent_to_remote_hosts: ClassVar[bool] = True
     canvas_preview_below_zoom: Annotated[
         float,
         Meta(ge=0.2, le=1, description="Zoomed out further than this, canvas tiles are previews."),

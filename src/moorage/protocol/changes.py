@@ -13,6 +13,7 @@ class ReviewSettings(Section, frozen=True):
     """Diffs, and the record of runs."""
 
     name: ClassVar[str] = "review"
+    sent_to_remote_hosts: ClassVar[bool] = True
     max_file_bytes: Annotated[
         int,
         Meta(ge=1024, le=8 << 20, description="A larger file gets a notice in place of its diff."),

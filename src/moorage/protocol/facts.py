@@ -1,38 +1,65 @@
-"""Facts: things that happened in a terminal, each numbered and told once."""
+"""Facts: numbered events that happened in a terminal. Each is delivered exactly once."""
 
 from collections import deque
+from typing import Literal, TypedDict
 
 from msgspec import Struct
 
 from moorage.protocol.calls import Stream
+from moorage.protocol.privacy import AlwaysStored
 
-# These come many times a second from a spinner, so logs keep them apart from the rest:
-# they must never push out a bell or an exit.
-CHATTY_KINDS = frozenset({"title", "cwd", "prompt", "progress", "status"})
+# The comment on each kind names the optional fields of `Fact` that it sets.
+FactKind = Literal[
+    "bell",
+    "title",  # title
+    "cwd",  # path
+    "prompt",  # mark, exit_code, text (the command)
+    "notification",  # title, text
+    "progress",  # state, percent
+    "status",  # state, reason
+    "link",  # url
+    "agent",  # agent, state, reason, text
+    "attention",  # agent, reason (the kind of notice), title, text
+    "exit",  # exit_code
+]
+
+# A spinner can cause these many times a second. Logs keep them apart from the other kinds, so
+# that they never push out a bell or an exit.
+CHATTY_KINDS: frozenset[FactKind] = frozenset({"title", "cwd", "prompt", "progress", "status"})
 
 
 class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`kind` says which of the optional fields are set.
+    """One event in a terminal. `kind` says which of the optional fields are set."""
 
-    bell: none. title: title. cwd: path. prompt: mark, exit_code, text (the command).
-    notification: title, text. progress: state, percent. status: state, reason, text.
-    link: url. agent: agent, state, reason, text. exit: exit_code.
-    """
-
-    seq: int
-    terminal: str
-    kind: str
-    at: float
+    seq: AlwaysStored[int]
+    terminal: AlwaysStored[str]
+    kind: AlwaysStored[FactKind]
+    at: AlwaysStored[float]
     title: str | None = None
     text: str | None = None
     path: str | None = None
     url: str | None = None
-    mark: str | None = None
-    agent: str | None = None
-    state: str | None = None
+    mark: AlwaysStored[str | None] = None
+    agent: AlwaysStored[str | None] = None
+    state: AlwaysStored[str | None] = None
     reason: str | None = None
-    percent: int | None = None
-    exit_code: int | None = None
+    percent: AlwaysStored[int | None] = None
+    exit_code: AlwaysStored[int | None] = None
+
+
+class FactFields(TypedDict, total=False):
+    """The optional fields of `Fact`, as keyword arguments for code that raises one."""
+
+    title: str | None
+    text: str | None
+    path: str | None
+    url: str | None
+    mark: str | None
+    agent: str | None
+    state: str | None
+    reason: str | None
+    percent: int | None
+    exit_code: int | None
 
 
 class Events(Stream[Fact], tag="events"):
@@ -43,7 +70,7 @@ class Events(Stream[Fact], tag="events"):
 
 
 class FactRings:
-    """The latest facts, bounded."""
+    """The latest facts, in two ring buffers: one for `CHATTY_KINDS` and one for the rest."""
 
     MAX_NOTABLE = 10_000
     MAX_CHATTY = 2_000
@@ -53,7 +80,7 @@ class FactRings:
         self._chatty: deque[Fact] = deque(maxlen=self.MAX_CHATTY)
 
     def add(self, fact: Fact) -> Fact | None:
-        """Returns the fact that had to make room, if any."""
+        """Add a fact. Returns the old fact that was dropped to make room, if any."""
         ring = self._chatty if fact.kind in CHATTY_KINDS else self._notable
         oldest = ring[0] if len(ring) == ring.maxlen else None
         ring.append(fact)

@@ -15,6 +15,7 @@ class FileSettings(Section, frozen=True):
     """The file viewer, and files that are dropped on a terminal or pasted into it."""
 
     name: ClassVar[str] = "files"
+    sent_to_remote_hosts: ClassVar[bool] = True
     text_megabytes: Annotated[
         float, Meta(gt=0, le=50, description="The largest text file that the viewer shows.")
     ] = 2

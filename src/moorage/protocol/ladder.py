@@ -11,6 +11,7 @@ class LadderSettings(Section, frozen=True):
     """What a hidden terminal keeps in the browser. A delay of 0 or less turns its timer off."""
 
     name: ClassVar[str] = "ladder"
+    sent_to_remote_hosts: ClassVar[bool] = True
     parking: Annotated[
         bool, Meta(description="Park hidden views. Off, every view that was shown stays in memory.")
     ] = True

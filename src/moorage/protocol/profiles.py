@@ -26,6 +26,7 @@ class ProfileSettings(Section, frozen=True):
 
     name: ClassVar[str] = "agent"
     keyed: ClassVar[bool] = True
+    sent_to_remote_hosts: ClassVar[bool] = True
     enabled: Annotated[bool | None, _about("`false` turns the profile off.")] = None
     commands: Annotated[Words, _about("Its program's names. The default is NAME.")] = None
     app: Annotated[str | None, _about("The `app` in its status reports.")] = None

@@ -19,6 +19,7 @@ class WorktreeSettings(Section, frozen=True):
     """Where new worktrees go, and how they are made ready."""
 
     name: ClassVar[str] = "worktrees"
+    sent_to_remote_hosts: ClassVar[bool] = True
     folder: Annotated[
         str,
         Meta(

@@ -18,6 +18,7 @@ class SearchSettings(Section, frozen=True):
     """Search across all terminals."""
 
     name: ClassVar[str] = "search"
+    sent_to_remote_hosts: ClassVar[bool] = True
     max_matches: Annotated[
         MatchCount, Meta(description="Lines that one search gives. The rest are only counted.")
     ] = 10_000

@@ -12,6 +12,7 @@ class SensorSettings(Section, frozen=True):
     """What Moorage finds out about each terminal."""
 
     name: ClassVar[str] = "sensors"
+    sent_to_remote_hosts: ClassVar[bool] = True
     shell_integration: Annotated[
         bool, Meta(description="Make new bash, zsh and fish shells mark their prompts.")
     ] = True

@@ -1,4 +1,4 @@
-"""The schema of `config.toml`: one struct a section, declared beside the calls that it governs."""
+"""The schema of `config.toml`: one struct for each section, declared beside the related calls."""
 
 import functools
 from typing import Annotated, Any, ClassVar, TypeVar
@@ -15,11 +15,17 @@ S = TypeVar("S", bound="Section")
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """Every field has a default and a description: the docs and the app are made from them."""
+    """One table of `config.toml`.
+
+    Every field needs a default and a description. The docs and the settings page are generated
+    from them.
+    """
 
     name: ClassVar[str]
     # True for `[name.KEY]` tables, of which there may be any number.
     keyed: ClassVar[bool] = False
+    # True if hosts on other machines may see the section. Otherwise they use its defaults.
+    sent_to_remote_hosts: ClassVar[bool] = False
 
 
 @functools.cache
@@ -65,7 +71,7 @@ def settings_json_schema() -> dict[str, Any]:
 
 
 class SettingsState(Struct, frozen=True, kw_only=True):
-    """The settings in force. `error` says why the file as it stands was not taken."""
+    """The settings in force. `error` says why the current file was rejected."""
 
     values: dict[str, Any]
     path: str
@@ -90,6 +96,7 @@ class TerminalSettings(Section, frozen=True):
     """New terminals, their history and their end."""
 
     name: ClassVar[str] = "terminal"
+    sent_to_remote_hosts: ClassVar[bool] = True
     lifetime: Annotated[
         Lifetime,
         Meta(description="`durable` terminals are stored on disk; `ephemeral` ones never are."),

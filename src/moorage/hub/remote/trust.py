@@ -9,6 +9,7 @@ from moorage.protocol.calls import Call
 from moorage.protocol.hosts import Hosted, HostUpdate
 from moorage.protocol.records import MAX_HOSTED, Observed
 from moorage.protocol.remote import HostSettings
+from moorage.protocol.settings import all_sections
 from moorage.protocol.terminals import UpdateTerminal
 
 MAX_RECORD_BYTES = 32 << 10
@@ -20,13 +21,13 @@ MAX_WARNING_CHARS = 1000
 MAX_OPEN_CALLS = 2000
 MAX_HELD_BYTES = 64 << 20
 _MAX_CALL_BYTES = 4 << 20
-# They name other machines, or may hold secrets, and only the hub uses them.
-_HUB_ONLY_SECTIONS = ("attention", "commands", "hosts", "web")
 
 
 def settings_for(host: HostSettings, settings: dict[str, Any]) -> dict[str, Any]:
-    told = {name: values for name, values in settings.items() if name not in _HUB_ONLY_SECTIONS}
-    return told | {"terminal": settings["terminal"] | {"shell": host.shell}}
+    """The sections that a remote host may see, with the shell that is set for that host."""
+    allowed = {name for name, section in all_sections().items() if section.sent_to_remote_hosts}
+    sent = {name: values for name, values in settings.items() if name in allowed}
+    return sent | {"terminal": settings["terminal"] | {"shell": host.shell}}
 
 
 def bounded(update: HostUpdate) -> HostUpdate:
