@@ -1,4 +1,4 @@
-"""Writes web/src/emulator/model.json: what views must know of the screen model to agree with it.
+"""Writes the views' model.json: what they must know of the screen model to agree with it.
 
 The library does not export its Unicode tables, so they are learnt by asking it: code points that
 behave alike in every probe form a class, and clusters that go on alike form a state.
@@ -11,7 +11,7 @@ from pathlib import Path
 from moorage.screen import colors, gate, interpreter, lead_in, paint
 from moorage.screen.native import code_point_width, first_cluster
 
-TARGET = Path(__file__).parent.parent / "web/src/emulator/model.json"
+TARGET = Path(__file__).parent.parent / "web/src/terminal/xterm/emulator/model.json"
 BREAKS, DROPPED = -1, -2
 
 LETTER, JOINER, TEXT_STYLE, EMOJI_STYLE = 0x101, 0x200D, 0xFE0E, 0xFE0F

@@ -3,8 +3,8 @@
 
 import { createInterface } from "node:readline";
 import { Terminal } from "@xterm/headless";
-import { conform, EMULATOR_OPTIONS } from "../src/emulator";
-import { describe, type Description } from "./describe";
+import { conform, EMULATOR_OPTIONS } from "../src/terminal/xterm/emulator";
+import { describe, type Description } from "../src/terminal/xterm/testing/describe";
 
 /** Output in base64, a new size, a new limit on history, or null for "describe it now". */
 type Step = string | [number, number] | number | null;

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import type { IMarker } from "@xterm/xterm";
 import { copySelection } from "./clipboard";
-import { scrollNow } from "./internals";
+import { scrollNow } from "../xterm/workarounds";
 import type { Cell } from "./lines";
 import { move, type Grid } from "./motions";
 import type { View } from "./view";

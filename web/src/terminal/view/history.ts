@@ -1,5 +1,5 @@
 /** Moving through a view's history, which is fetched from the host as the user reaches for it. */
-import { scrollNow } from "./internals";
+import { scrollNow } from "../xterm/workarounds";
 import { locateText } from "./lines";
 import type { Stage } from "./stage";
 

@@ -1,7 +1,7 @@
 /** Keys and composed text: which go to the program, and which to the view or the browser. */
 import { IS_MAC } from "../platform";
 import { copySelection } from "./clipboard";
-import { endComposition, usesKittyKeys } from "./internals";
+import { endComposition, usesKittyKeys } from "../xterm/workarounds";
 import type { Surface } from "./surface";
 import type { View } from "./view";
 

@@ -1,6 +1,6 @@
 /** Wheel, mouse and touch: reaching for history, and taking the mouse back from a program. */
 import { IS_MAC } from "../platform";
-import { forceSelectionWhen } from "./internals";
+import { forceSelectionWhen } from "../xterm/workarounds";
 import type { Surface } from "./surface";
 import type { View } from "./view";
 

@@ -7,7 +7,7 @@ import type { Terminal } from "@xterm/xterm";
 import type { Size, Snapshot } from "../../protocol/generated";
 import { findShift, type Rows } from "./anchor";
 import type { Sink } from "./feed";
-import { copySelection, parseNextWriteAtOnce, scrollNow } from "./internals";
+import { copySelection, parseNextWriteAtOnce, scrollNow } from "../xterm/workarounds";
 import type { Surface } from "./surface";
 
 // As long as xterm.js itself waits for a synchronized update to end.

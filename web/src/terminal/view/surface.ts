@@ -2,11 +2,16 @@
 import { batch, signal } from "@preact/signals";
 import { Terminal, type ITerminalOptions } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
-import { conform, EMULATOR_OPTIONS } from "../../emulator";
-import { MAX_LEAD_IN_ROWS } from "../../emulator/model.json";
+import { conform, EMULATOR_OPTIONS } from "../xterm/emulator";
+import { MAX_LEAD_IN_ROWS } from "../xterm/emulator/model.json";
 import type { Size, Snapshot } from "../../protocol/generated";
 import { optionsOf, type Look } from "../look";
-import { measureAgain, paintNow, undoScaleForMouse, useWholePixelCells } from "./internals";
+import {
+  measureAgain,
+  paintNow,
+  undoScaleForMouse,
+  useWholePixelCells,
+} from "../xterm/workarounds";
 
 const SYNCHRONIZED_UPDATE = 2026;
 const MAX_UNPAINTED_MS = 50;

@@ -1,7 +1,7 @@
 // A terminal's state beyond what xterm.js holds for it, and the moves of its cursor.
 
 import { clearFlags } from "./cells";
-import type { Attributes, Buffer, BufferService, Core, Line } from "./internals";
+import type { Attributes, Buffer, BufferService, Core, Line } from "../internals";
 import { Pen, PLAIN, type Style } from "./pen";
 
 const TAB_WIDTH = 8;

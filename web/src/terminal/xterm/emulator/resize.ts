@@ -3,7 +3,7 @@
 
 import { fill, isWide, unpad } from "./cells";
 import type { Grid, Side } from "./grid";
-import type { Buffer, Line } from "./internals";
+import type { Buffer, Line } from "../internals";
 import { setPrivateMode } from "./modes";
 import { type Paper, type Pin, rewrap } from "./rewrap";
 

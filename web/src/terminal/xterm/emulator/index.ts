@@ -3,7 +3,7 @@
 // if the two emulators agree; left alone they differ on widths, wrapping, erasing and resizing.
 // xterm.js keeps its buffers, drawing, selection and input. This folder parses and edits the cells.
 
-import { coreOf } from "./internals";
+import { coreOf } from "../internals";
 import { Interpreter } from "./interpreter";
 import { resizeScreens } from "./resize";
 

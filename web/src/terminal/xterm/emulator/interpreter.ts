@@ -5,7 +5,7 @@ import { Colors } from "./colors";
 import { CONTROLS, runCsi, runEscape } from "./controls";
 import { Grid } from "./grid";
 import { Hints } from "./hints";
-import type { Core, StockParser } from "./internals";
+import type { Core, StockParser } from "../internals";
 import { Links } from "./links";
 import { COLOR_COMMANDS, HINT_COMMAND, MAX_COLOR_BYTES, SOFT_RESET } from "./model.json";
 import { type Actions, Parser, type Sequence } from "./parser";

@@ -1,9 +1,9 @@
 // Everything that a headless terminal holds, in a form that is easy to compare and to read.
 
 import type { IBuffer, Terminal } from "@xterm/headless";
-import type { Emulator } from "../src/emulator";
-import { BG, COLOR, PALETTE } from "../src/emulator/cells";
-import { type Attributes, type Buffer, type Core, coreOf } from "../src/emulator/internals";
+import type { Emulator } from "../emulator";
+import { BG, COLOR, PALETTE } from "../emulator/cells";
+import { type Attributes, type Buffer, type Core, coreOf } from "../internals";
 
 export type Description = Record<string, unknown>;
 

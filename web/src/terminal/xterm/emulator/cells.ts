@@ -1,6 +1,6 @@
 // The model's kinds of cell, kept in xterm.js's lines.
 
-import type { Attributes, Line } from "./internals";
+import type { Attributes, Line } from "../internals";
 
 // Bits of a cell's `fg` and `bg` words, as xterm.js lays them out.
 export const COLOR = 0x3ffffff;

@@ -2,7 +2,7 @@
 
 import { BG, clearFlags, COLOR, fill, isPadding, isTail, isWide, unpad, usedLength } from "./cells";
 import type { Grid } from "./grid";
-import type { Line } from "./internals";
+import type { Line } from "../internals";
 
 const [BELOW, ABOVE, ALL, HISTORY, INTO_HISTORY] = [0, 1, 2, 3, 22];
 

@@ -1,7 +1,7 @@
 // The style that characters are printed in, and the SGR sequences that change it.
 
 import { BG, COLOR, ERASED, FG, PALETTE, RGB } from "./cells";
-import type { Attributes, Extended } from "./internals";
+import type { Attributes, Extended } from "../internals";
 import type { Sequence } from "./parser";
 
 const UNDERLINE_SHIFT = 26;

@@ -1,7 +1,7 @@
 // Lines broken afresh at a new width, cell for cell as the model breaks them.
 
 import { fill, isPadding, isWide, setPadding, usedLength } from "./cells";
-import type { Attributes, Line } from "./internals";
+import type { Attributes, Line } from "../internals";
 
 /** A place that follows its cell. `y` counts from the first line of history. */
 export interface Pin {

@@ -3,7 +3,7 @@
 import { attributesAt, fill, isTail, isWide, setPadding, setText, unpad } from "./cells";
 import { insertCells } from "./erase";
 import type { Grid } from "./grid";
-import type { Line } from "./internals";
+import type { Line } from "../internals";
 import { REPLACEMENT } from "./parser";
 import { BREAKS, DROPPED, nextState, stateOf, stateWidth, widthOf } from "./unicode";
 

@@ -1,7 +1,7 @@
 // The colours that a program has set. xterm.js would answer its colour queries, repaint for each
 // change, and forget them all when the theme changes or if the terminal is not yet open.
 
-import type { ColorRequest, Core, Disposable } from "./internals";
+import type { ColorRequest, Core, Disposable } from "../internals";
 
 const [SET, RESTORE] = [1, 2];
 const PALETTE_SIZE = 256;
