@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moorage.cli.attach.streams import read_input
+from moorage.cli.attach.filters import read_input
 from moorage.protocol.keyboard import ESCAPE, plain_keys
 
 SPELLINGS = {

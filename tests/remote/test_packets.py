@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import Kind
 from moorage.rpc.link.lanes import Lanes
-from moorage.rpc.link.packets import MAGIC, MAX_PIECE_BYTES, Packer, Packet, Type, Unpacker
+from moorage.rpc.link.packets import MAGIC, MAX_PIECE_BYTES, Packer, Packet, PacketType, Unpacker
 
 WORD = st.integers(0, 2**32 - 1)
-PACKETS = st.builds(Packet, st.sampled_from(Type), WORD, WORD, st.binary(max_size=300))
+PACKETS = st.builds(Packet, st.sampled_from(PacketType), WORD, WORD, st.binary(max_size=300))
 
 
 def unpack(wire, step):
@@ -38,7 +38,7 @@ def test_any_bytes_are_packets_or_are_refused(pieces):
 
 def test_a_packet_cannot_inflate_without_bound():
     with pytest.raises(MoorageError, match="malformed packet"):
-        unpack(Packer().pack(Packet(Type.PIECE, piece=bytes(5 << 20))), 1 << 16)
+        unpack(Packer().pack(Packet(PacketType.PIECE, piece=bytes(5 << 20))), 1 << 16)
 
 
 @given(

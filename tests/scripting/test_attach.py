@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moorage.cli.attach import streams
+from moorage.cli.attach import filters
 from moorage.protocol.records import Size
 from moorage.screen import Reply
 from tests.screen.generated import generated_stream
@@ -141,6 +141,6 @@ def test_the_picker_puts_a_waiting_agent_first(tmux, agents):
 @given(st.integers(0, 10**9), st.integers(1, 40))
 def test_nothing_that_goes_out_can_be_answered_however_it_is_cut(seed, step):
     data = b"".join(each for each in generated_stream(seed).steps if isinstance(each, bytes))
-    output = streams.Output()
-    shown = b"".join(output.shown(data[at : at + step]) for at in range(0, len(data), step))
+    output = filters.OutputFilter()
+    shown = b"".join(output.filter(data[at : at + step]) for at in range(0, len(data), step))
     assert not [effect for effect in new_screen().feed(shown) if isinstance(effect, Reply)]

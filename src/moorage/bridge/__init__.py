@@ -1,4 +1,5 @@
-"""The far end of a hub's link: it joins its stdio to this machine's host, for one connection.
+"""The remote end of a hub's link. It relays between the stdio of `ssh` and this machine's host.
 
-Terminals belong to the keeper and the host, so nothing is lost when a bridge ends.
+A bridge lasts for one SSH connection. Terminals belong to the keeper and the host, so nothing is
+lost when it ends.
 """

@@ -1,4 +1,4 @@
-"""Bringing this machine's keeper and host to the bridge's release, and ending them."""
+"""Starting, upgrading and stopping the keeper and the host on a remote machine."""
 
 import contextlib
 import fcntl
@@ -19,11 +19,15 @@ from moorage.home.files import write_atomically
 from moorage.home.locks import role_holder
 from moorage.keeper import control
 
-TAKE_OVER_SECONDS = 3
+LOCK_SECONDS = 3
 
 
-def take_over(home: Home, owner: str) -> None:
-    """Be the only bridge. One of the same `owner` is left from a link that has stalled."""
+def take_bridge_lock(home: Home, owner: str) -> None:
+    """Become the only bridge of this home.
+
+    A bridge with the same `owner` is left over from a stalled link, and is killed. One with another
+    owner is an error.
+    """
     lock = os.open(home.run / "bridge.lock", os.O_RDWR | os.O_CREAT, 0o600)
 
     def attempt() -> bool | None:
@@ -41,29 +45,31 @@ def take_over(home: Home, owner: str) -> None:
         attempt,
         f"another Moorage, or another host name, is connected to {home.state.parent} there; "
         "disconnect that one, or give this one a place of its own with --folder",
-        TAKE_OVER_SECONDS,
+        LOCK_SECONDS,
     )
-    # Of one length, so that a full disk needs no new block for it.
+    # The pid is padded to a fixed width, so that rewriting the file works on a full disk.
     os.pwrite(lock, f"{owner} {os.getpid():010}".encode(), 0)
 
 
-def bring_up(home: Home, tell: Callable[[str], None]) -> None:
-    """Afterwards a host of this release is serving. An upgrade ends no program."""
-    _link_agent(home)
-    release, noted = Path(sys.prefix).name, remote.release_file(home)
-    before = noted.read_text() if noted.exists() else None
+def ensure_running(home: Home, report_step: Callable[[str], None]) -> None:
+    """Return once a host of this release is serving. An upgrade ends no program."""
+    _link_ssh_agent(home)
+    release, release_file = Path(sys.prefix).name, remote.release_file(home)
+    previous = release_file.read_text() if release_file.exists() else None
     running = role_holder(home, "keeper") or role_holder(home, "host")
     if not running:
-        tell("Starting Moorage there")
+        report_step("Starting Moorage there")
         _remove_other_releases()
-    elif before != release:
-        old = (before or "").partition("-")[0]
-        of = "another build" if old == __version__ else old
-        tell(f"Upgrading Moorage there from {of} to {__version__}; its programs run on")
+    elif previous != release:
+        old = (previous or "").partition("-")[0]
+        old_version = "another build" if old == __version__ else old
+        report_step(
+            f"Upgrading Moorage there from {old_version} to {__version__}; its programs run on"
+        )
         _replace_host(home)
-    if before != release:
-        _write_command(home)
-        write_atomically(noted, release.encode())
+    if previous != release:
+        _write_cli_wrapper(home)
+        write_atomically(release_file, release.encode())
     if not running:
         os.environ.update(login_environment())
     connect_host(home).close()
@@ -73,7 +79,7 @@ def connect_host(home: Home) -> socket.socket:
     return control.connect(home, "host")
 
 
-def end_all(home: Home) -> None:
+def stop_all(home: Home) -> None:
     control.ask(home, "quit")
     control.until(
         lambda: None if role_holder(home, "keeper") or role_holder(home, "host") else True,
@@ -93,7 +99,8 @@ def _replace_host(home: Home) -> None:
     )
 
 
-def _link_agent(home: Home) -> None:
+def _link_ssh_agent(home: Home) -> None:
+    """Point the home's stable symlink at the SSH agent that this connection forwards."""
     if forwarded := os.environ.pop("SSH_AUTH_SOCK", None):
         link = remote.agent_link(home)
         fresh = link.with_suffix(".new")
@@ -103,7 +110,8 @@ def _link_agent(home: Home) -> None:
             fresh.replace(link)
 
 
-def _write_command(home: Home) -> None:
+def _write_cli_wrapper(home: Home) -> None:
+    """Write the `moorage` script that this home's terminals find on their PATH."""
     (folder := remote.programs_folder(home)).mkdir(exist_ok=True)
     state, python = shlex.quote(str(home.state)), shlex.quote(sys.executable)
     script = f'#!/bin/sh\nMOORAGE_HOME={state} exec {python} -I -m moorage "$@"\n'
@@ -111,7 +119,11 @@ def _write_command(home: Home) -> None:
 
 
 def _remove_other_releases() -> None:
-    """Only while nothing runs: the keeper and the programs' hooks use the one they began with."""
+    """Delete every installed release and set of libraries but ours.
+
+    Call this only while no daemon runs: the keeper and the programs' hooks keep using the release
+    that they started with.
+    """
     libraries = Path(os.fsdecode(Path(sysconfig.get_path("purelib"), "libraries.pth").read_bytes()))
     for ours in (Path(sys.prefix), libraries):
         for other in set(ours.parent.iterdir()) - {ours}:

@@ -1,7 +1,7 @@
-"""The first thing that runs on another machine: install the hub's release, and start the bridge.
+"""The first code to run on a remote machine: it installs the hub's release and starts the bridge.
 
 The hub sends this file as text, so it uses the standard library alone. Everything is unpacked and
-tried in a staging folder, and only then renamed into place.
+tested in a staging folder, and only then renamed into place.
 """
 
 import contextlib
@@ -23,18 +23,20 @@ from typing import Any
 STALL_SECONDS = 120
 ABANDONED_SECONDS = 24 * 3600
 CHUNK_BYTES = 64 << 10
-TRIAL = "import moorage.host.core, moorage.bridge.daemons, uvloop"
+IMPORT_CHECK = "import moorage.host.core, moorage.bridge.daemons, uvloop"
 
 
-class Refusal(Exception):
-    """One line for the user."""
+class InstallError(Exception):
+    """The install cannot go on. The message is one line for the user."""
 
 
-def tell(request: dict[str, Any], **event: object) -> None:
+def report(request: dict[str, Any], **event: object) -> None:
+    """Send the hub one line of JSON. The request's `mark` tells it from a login script's output."""
     os.write(1, f"\n{request['mark']}{json.dumps(event)}\n".encode())
 
 
-def describe(folder: Path) -> dict[str, object]:
+def describe_platform(folder: Path) -> dict[str, object]:
+    """The facts from which the hub chooses libraries, and the sets that are already installed."""
     libc, libc_version = platform.libc_ver()
     return {
         "python": list(sys.version_info[:3]),
@@ -49,49 +51,53 @@ def describe(folder: Path) -> dict[str, object]:
     }
 
 
-def receive(request: dict[str, Any], size: int, target: Path, what: str) -> None:
+def receive_zip(request: dict[str, Any], size: int, target: Path, what: str) -> None:
     """Unpack a zip of `size` bytes from stdin."""
     with tempfile.TemporaryFile(dir=target.parent) as archive:
-        told_at = 0.0
+        reported_at = 0.0
         while (left := size - archive.tell()) > 0:
             signal.alarm(STALL_SECONDS)
             if not (chunk := sys.stdin.buffer.read(min(left, CHUNK_BYTES))):
-                raise Refusal("the connection ended during the install")
+                raise InstallError("the connection ended during the install")
             archive.write(chunk)
-            if time.monotonic() - told_at > 1:
-                told_at = time.monotonic()
+            if time.monotonic() - reported_at > 1:
+                reported_at = time.monotonic()
                 percent = 100 * (size - left) // size
-                tell(request, step=f"Sending {what}: {percent}% of {size / 1e6:.1f} MB")
+                report(request, step=f"Sending {what}: {percent}% of {size / 1e6:.1f} MB")
         signal.alarm(0)
         with zipfile.ZipFile(archive) as unpacked:
             unpacked.extractall(target)
 
 
 def build(request: dict[str, Any], folder: Path, staging: Path, release: Path) -> None:
-    tell(request, platform=describe(folder))
+    """Receive the release into `staging`, check that it imports, and move it to `release`."""
+    report(request, platform=describe_platform(folder))
     if not (line := sys.stdin.buffer.readline()):
-        raise Refusal("the connection ended during the install")
-    parcel = json.loads(line)
-    libraries = trial_libraries = folder / "libraries" / parcel["libraries"]
-    if parcel["libraries_bytes"]:
-        trial_libraries = staging / "libraries"
-        receive(request, parcel["libraries_bytes"], trial_libraries, "libraries")
+        raise InstallError("the connection ended during the install")
+    bundle = json.loads(line)
+    libraries = staged_libraries = folder / "libraries" / bundle["libraries"]
+    if bundle["libraries_bytes"]:
+        staged_libraries = staging / "libraries"
+        receive_zip(request, bundle["libraries_bytes"], staged_libraries, "libraries")
     venv.create(staged := staging / "release", symlinks=True)
     (packages,) = staged.glob("lib/python*/site-packages")
-    receive(request, parcel["program_bytes"], packages, "Moorage")
+    receive_zip(request, bundle["program_bytes"], packages, "Moorage")
 
-    tell(request, step="Checking the install")
-    (packages / "libraries.pth").write_bytes(bytes(trial_libraries))
-    trial = subprocess.run(
-        [staged / "bin/python", "-I", "-c", TRIAL], stdin=subprocess.DEVNULL, capture_output=True
+    report(request, step="Checking the install")
+    (packages / "libraries.pth").write_bytes(bytes(staged_libraries))
+    check = subprocess.run(
+        [staged / "bin/python", "-I", "-c", IMPORT_CHECK],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
     )
-    if trial.returncode:
-        lines = trial.stderr.decode(errors="replace").strip().splitlines()
-        cause = lines[-1] if lines else f"status {trial.returncode}"
-        raise Refusal(f"Moorage does not run with {sys.executable} there: {cause}")
+    if check.returncode:
+        lines = check.stderr.decode(errors="replace").strip().splitlines()
+        cause = lines[-1] if lines else f"status {check.returncode}"
+        raise InstallError(f"Moorage does not run with {sys.executable} there: {cause}")
     (packages / "libraries.pth").write_bytes(bytes(libraries))
-    shutil.rmtree(release, ignore_errors=True)  # One whose Python has gone.
-    for made, target in ((trial_libraries, libraries), (staged, release)):
+    # A release that is already here has lost its Python, or it would have been used.
+    shutil.rmtree(release, ignore_errors=True)
+    for made, target in ((staged_libraries, libraries), (staged, release)):
         target.parent.mkdir(exist_ok=True)
         if not target.exists():
             made.rename(target)
@@ -107,7 +113,7 @@ def install(request: dict[str, Any], folder: Path, release: Path) -> None:
             build(request, folder, Path(staging), release)
     finally:
         with contextlib.suppress(OSError):
-            folder.rmdir()  # Only if nothing is in it.
+            folder.rmdir()  # This removes the folder only if a failed install has left it empty.
 
 
 def main(request: dict[str, Any]) -> None:
@@ -124,9 +130,9 @@ def main(request: dict[str, Any]) -> None:
         os.execv(python, [str(python), *arguments])
     except OSError as error:
         cause = f"cannot install in {folder} there: {error.strerror or error}"
-        tell(request, error=f"{cause}; make room there, or choose another place with --folder")
-    except Refusal as refusal:
-        tell(request, error=str(refusal))
+        report(request, error=f"{cause}; make room there, or choose another place with --folder")
+    except InstallError as error:
+        report(request, error=str(error))
 
 
 if __name__ == "__main__":

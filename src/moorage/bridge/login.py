@@ -1,4 +1,4 @@
-"""The environment of the user's login shell. A command that SSH runs gets only a bare one."""
+"""Reading the environment of the user's login shell, since SSH gives a command only a bare one."""
 
 import json
 import os
@@ -15,17 +15,17 @@ _DUMP = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'
 
 
 def login_environment() -> dict[str, str]:
-    """Empty if the shell does not tell."""
+    """The login shell's environment, or an empty one if the shell fails or hangs."""
     try:
         shell = os.environ.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell
     except KeyError:
         return {}
-    # Version managers set themselves up only in an interactive shell. But start-up files may
-    # also turn such a shell into tmux, or wait for a key.
-    return _ask(shell, "-i", "-l") or _ask(shell, "-l")
+    # Try an interactive shell first, because version managers set themselves up only there. Its
+    # start-up files may exec tmux or wait for a key, so fall back to a plain login shell.
+    return _read_environment(shell, "-i", "-l") or _read_environment(shell, "-l")
 
 
-def _ask(*shell: str) -> dict[str, str]:
+def _read_environment(*shell: str) -> dict[str, str]:
     with suppress(OSError, ValueError), tempfile.NamedTemporaryFile() as answer:
         command = shlex.join([sys.executable, "-I", "-S", "-c", _DUMP, answer.name])
         with subprocess.Popen(

@@ -1,4 +1,8 @@
-"""Joining the link's connections to Unix sockets: the host's, and the one that stands for a hub."""
+"""Relaying between the link's connections and Unix sockets on this machine.
+
+A connection that the hub opens goes to the host's socket. The bridge also listens where a hub
+would, and carries the connections of `moorage` commands back to the real hub.
+"""
 
 import asyncio
 import os
@@ -18,10 +22,12 @@ from moorage.rpc.link import Link, Port
 from moorage.rpc.sockets import FrameStream
 from moorage.rpc.tasks import Tasks
 
-_MIRROR = b'{"method":' + msgspec.json.encode(method_of(Mirror))
+_MIRROR_CALL_PREFIX = b'{"method":' + msgspec.json.encode(method_of(Mirror))
 
 
 class _ToLink:
+    """The endpoint of a Unix socket, which forwards its frames to the link."""
+
     def __init__(self, port: Port, send: SendFrame) -> None:
         self.to_socket = send
         self._port = port
@@ -34,33 +40,35 @@ class _ToLink:
 
 
 class _ToSocket:
-    """Frames wait here until the socket is connected."""
+    """The endpoint of a link's connection, which forwards its frames to a Unix socket."""
 
     def __init__(self, port: Port) -> None:
         self.stream = FrameStream(lambda send: _ToLink(port, send))
-        self.early: list[Frame] | None = None
+        # Frames that arrived before the socket was connected. None once it is connected.
+        self.pending: list[Frame] | None = None
         self._port = port
 
     def receive(self, frame: Frame) -> None:
-        if frame.kind == Kind.CALL and frame.payload.startswith(_MIRROR):
-            # The hub must hear what a call changed before it hears the call's answer.
+        if frame.kind == Kind.CALL and frame.payload.startswith(_MIRROR_CALL_PREFIX):
+            # The hub must receive the update that a call caused before it receives the call's
+            # result.
             self._port.ordered_channel = frame.channel
-        if self.early is None:
+        if self.pending is None:
             self.stream.endpoint.to_socket(*frame)
         else:
-            self.early.append(frame)
+            self.pending.append(frame)
 
     def lost(self, cause: MoorageError | None) -> None:
         self.stream.close()
 
 
 async def relay(home: Home, silence_seconds: float) -> bool:
-    """Until the link ends. True if the hub asked for Moorage's end on this machine."""
+    """Relay until the link ends. True if the hub asked to stop Moorage on this machine."""
     loop, tasks, reader = asyncio.get_running_loop(), Tasks(), asyncio.StreamReader()
     await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), os.fdopen(0, "rb"))
     output, _ = await loop.connect_write_pipe(asyncio.Protocol, os.fdopen(1, "wb"))
 
-    async def join_host(port: Port, end: _ToSocket) -> None:
+    async def connect_to_host(port: Port, end: _ToSocket) -> None:
         try:
             connected = await asyncio.to_thread(connect_host, home)
         except StartFailure as failure:
@@ -68,16 +76,16 @@ async def relay(home: Home, silence_seconds: float) -> bool:
             port.close()
             return
         await loop.create_unix_connection(lambda: end.stream, sock=connected)
-        early, end.early = end.early or [], None
-        for frame in early:
+        pending, end.pending = end.pending or [], None
+        for frame in pending:
             end.receive(frame)
         if port.endpoint is None:
             end.stream.close()
 
     def from_hub(port: Port) -> _ToSocket:
         end = _ToSocket(port)
-        end.early = []
-        tasks.start(join_host(port, end))
+        end.pending = []
+        tasks.start(connect_to_host(port, end))
         return end
 
     def from_terminal() -> asyncio.Protocol:

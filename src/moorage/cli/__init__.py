@@ -4,34 +4,37 @@ import gc
 import os
 import sys
 
-FAILED, TIMED_OUT, INTERRUPTED, READER_LEFT = 1, 124, 130, 141
+# Exit statuses, as `timeout` and shells use them.
+FAILED, TIMED_OUT, INTERRUPTED, BROKEN_PIPE = 1, 124, 130, 141
 
 
 def main() -> None:
-    # Loading makes many objects and no garbage, so a collection meanwhile is only a delay.
+    # Imports allocate many objects and no garbage, so collecting during them only wastes time.
     gc.set_threshold(50_000)
-    from moorage.cli.printing import complain
+    from moorage.cli.printing import print_error
     from moorage.protocol.errors import MoorageError
 
     try:
         _dispatch(sys.argv[1:])
     except MoorageError as error:
-        complain(error.message)
+        print_error(error.message)
         sys.exit(TIMED_OUT if error.code == "timeout" else FAILED)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or the flush at exit would fail aloud.
-        sys.exit(READER_LEFT)
+        # Or Python's flush at exit would print an error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(BROKEN_PIPE)
     except OSError as error:
-        complain(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}")
+        print_error(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}")
         sys.exit(FAILED)
     finally:
-        gc.freeze()  # Spares the collections at exit.
+        gc.freeze()  # Skips the garbage collection at exit.
 
 
 def _dispatch(arguments: list[str]) -> None:
-    # Prompts and status bars run this one all the time, and click would double its time.
+    # Shell prompts and status bars run `ls` all the time, and importing click would double its
+    # time.
     if arguments in (["ls"], ["ls", "--json"]):
         from moorage.cli.listing import list_terminals
 

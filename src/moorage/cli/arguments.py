@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from moorage.client import Connection
-from moorage.client.here import named
+from moorage.client.here import terminal_ref
 from moorage.client.steps import LONGEST_WAIT_SECONDS
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Size
@@ -20,10 +20,12 @@ COMPLETION_SECONDS = 2
 
 
 class _TerminalType(click.ParamType[str]):
+    """A terminal's id, id prefix or name, or `.` for the current one. The shell can complete it."""
+
     name = "ID"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return named(value)
+        return terminal_ref(value)
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
@@ -35,7 +37,7 @@ class _TerminalType(click.ParamType[str]):
         items = []
         with contextlib.suppress(MoorageError), Connection.open(start=False) as hub:
             for terminal in hub.call(ListTerminals(), timeout=COMPLETION_SECONDS).joined():
-                # Not every shell quotes what it completes.
+                # Offer only names that need no quoting, since not every shell quotes a completion.
                 name = terminal.name if re.fullmatch(r"\w[\w.@+-]*", terminal.name or "") else None
                 fits = (w for w in (name, terminal.id[:8]) if w and w.startswith(incomplete))
                 if word := next(fits, None):
@@ -69,7 +71,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before e
 
 
 def examples(*lines: str) -> str:
-    """For a command's `epilog`."""
+    """Format example lines as a command's `epilog`. The `\\b` keeps click from rewrapping them."""
     return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
 
 

@@ -1,4 +1,4 @@
-"""Terminals as the rows of a table, and `moorage ls` without click."""
+"""Terminals as the rows of a table, and the fast path of `moorage ls` that does not load click."""
 
 import os
 import sys
@@ -26,21 +26,23 @@ def print_terminals(terminals: Sequence[Terminal], *, as_json: bool) -> None:
     elif not sys.stdout.isatty():
         print_table(COLUMNS, [_row(terminal, terminal.cwd) for terminal in terminals])
     elif terminals:
-        print_table(*for_people(terminals))
+        print_table(*tty_table(terminals))
     else:
         print("No terminals.")
 
 
-def for_people(terminals: Sequence[Terminal]) -> tuple[list[str], list[list[object]]]:
-    """A header and rows, without the columns that would say nothing."""
+def tty_table(terminals: Sequence[Terminal]) -> tuple[list[str], list[list[object]]]:
+    """A header and rows for a tty, without the columns that are empty or hold only the default."""
     rows = [_row(terminal, _short_folder(terminal)) for terminal in terminals]
     usual = {"LIFETIME": "durable", "HOST": LOCAL}
-    telling = [
+    informative = [
         index
         for index, title in enumerate(COLUMNS)
         if any(row[index] and row[index] != usual.get(title) for row in rows)
     ]
-    return [COLUMNS[index] for index in telling], [[row[at] for at in telling] for row in rows]
+    return [COLUMNS[index] for index in informative], [
+        [row[at] for at in informative] for row in rows
+    ]
 
 
 def state_of(terminal: Terminal) -> str:
@@ -52,7 +54,7 @@ def state_of(terminal: Terminal) -> str:
 
 
 def label_of(terminal: Terminal) -> str:
-    """The short way to name it in a command."""
+    """The shortest way to refer to a terminal in a command: its name, or a prefix of its id."""
     return terminal.name or terminal.id[:8]
 
 

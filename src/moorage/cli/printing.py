@@ -1,6 +1,6 @@
-"""JSON, tables and messages, with text from programs made safe for the user's own terminal.
+"""Printing JSON, tables and errors, with control characters from programs made harmless.
 
-It loads neither click nor a table library, so that `moorage ls` stays quick.
+This module imports neither click nor a table library, so that `moorage ls` stays quick.
 """
 
 import os
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-# Controls, and the characters that reorder or break a line.
+# DEL, the C1 controls, and the Unicode characters that break a line or reorder its text.
 _UNSAFE = "\x7f-\x9f\u2028-\u202e\u2066-\u2069"
 _NARROWEST_COLUMN = 12
 _GAP = "  "
@@ -19,7 +19,7 @@ _SGR = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "1;33", "
 
 
 class Styled:
-    """A table's cell with a colour, which only a tty gets."""
+    """A table cell with a colour, which is used only on a tty."""
 
     def __init__(self, text: object, style: str | None) -> None:
         self.text, self.style = text, style
@@ -29,26 +29,29 @@ class Styled:
 
 
 def printable(text: object) -> str:
+    """Replace with spaces the characters that could control the user's terminal."""
     plain = str(text)
     return plain if plain.isprintable() else re.sub(f"[\0-\x1f\ud800-\udfff{_UNSAFE}]", " ", plain)
 
 
-def paint(text: str, style: str | None) -> str:
+def styled_text(text: str, style: str | None) -> str:
+    """Colour the text, unless stdout is not a tty or the user has turned colours off."""
     wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return f"\x1b[{_SGR[style]}m{text}\x1b[m" if style and wanted and sys.stdout.isatty() else text
 
 
 def print_text(text: str) -> None:
-    """Always UTF-8, like the terminals that it comes from, whatever the locale says."""
+    """Write to stdout as UTF-8, whatever the locale, since terminals' text is always UTF-8."""
     sys.stdout.buffer.write(text.encode(errors="replace"))
     sys.stdout.buffer.flush()
 
 
-def complain(message: object) -> None:
+def print_error(message: object) -> None:
     print(f"moorage: {printable(message)}", file=sys.stderr)
 
 
 def to_json(value: object) -> str:
+    """JSON in which the characters that could control a terminal are escaped."""
     text = msgspec.json.encode(value).decode()
     if text.isprintable():
         return text
@@ -60,7 +63,7 @@ def print_json(value: object) -> None:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Aligned under a header on a tty. In a pipe, tab-separated, uncut and without one."""
+    """Print aligned columns under a header on a tty. In a pipe, print only tab-separated rows."""
     if sys.stdout.isatty():
         lines = table_lines(header, rows, os.get_terminal_size(sys.stdout.fileno()).columns or 80)
     else:
@@ -69,7 +72,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
 
 
 def table_lines(header: Sequence[str], rows: Sequence[Sequence[object]], room: int) -> list[str]:
-    """The widest columns give way until the table fits, if it can."""
+    """Lay out a table in `room` cells, narrowing the widest columns until it fits, if it can."""
     table = [[Styled(title, "dim") for title in header], *rows]
     texts = [[_cell_text(cell) for cell in row] for row in table]
     widths = [max(map(width_of, column)) for column in zip(*texts, strict=True)]
@@ -82,7 +85,7 @@ def table_lines(header: Sequence[str], rows: Sequence[Sequence[object]], room: i
         for cell, text, width in zip(cells, row, widths, strict=True):
             text = shortened(text, width)
             style = cell.style if isinstance(cell, Styled) and text else None
-            parts.append(paint(text, style) + " " * (width - width_of(text)))
+            parts.append(styled_text(text, style) + " " * (width - width_of(text)))
         lines.append(_GAP.join(parts).rstrip())
     return lines
 
@@ -92,7 +95,7 @@ def width_of(text: str) -> int:
 
 
 def shortened(text: str, width: int) -> str:
-    """A path keeps its end, and other text its start."""
+    """Truncate text to `width` cells with an ellipsis. A path keeps its end, not its start."""
     if width_of(text) <= width:
         return text
     path = text.startswith(("/", "~"))

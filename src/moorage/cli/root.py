@@ -1,4 +1,4 @@
-"""The top of the command line: finding a verb's module, and the list of verbs in the help."""
+"""The root click group: it finds each verb's module, and lists the verbs in the help."""
 
 import contextlib
 import importlib
@@ -22,6 +22,8 @@ _OWN_OPTIONS = ("-h", "--help", "--version")
 
 
 class _Verbs(click.Group):
+    """A group that imports a verb's module only when the verb is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         modules = Path(__file__).with_name("commands").glob("[a-z]*.py")
         return sorted(module.stem for module in modules)
@@ -56,10 +58,11 @@ class _Verbs(click.Group):
 
 
 def _unknown(word: str, verbs: list[str]) -> str:
+    """The error for an unknown verb, with a suggestion if one is close."""
     import difflib
 
-    habits = {"list": "ls", "kill": "close", "rm": "close", "start": "up", "help": "--help"}
-    close = [habits[word]] if word in habits else difflib.get_close_matches(word, verbs, 1)
+    synonyms = {"list": "ls", "kill": "close", "rm": "close", "start": "up", "help": "--help"}
+    close = [synonyms[word]] if word in synonyms else difflib.get_close_matches(word, verbs, 1)
     return f"there is no command {word!r}" + "".join(f"; try `moorage {verb}`" for verb in close)
 
 
@@ -83,6 +86,7 @@ def moorage() -> None:
 
 
 def run(arguments: list[str]) -> None:
+    """Run the command line, and exit. Ctrl-C and a broken pipe are left for `main` to handle."""
     try:
         status = moorage.main(arguments, "moorage", standalone_mode=False)
     except click.ClickException as error:

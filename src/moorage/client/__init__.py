@@ -1,4 +1,4 @@
-"""Driving Moorage from Python: `Client` blocks, and `AsyncClient` is its twin for asyncio."""
+"""Driving Moorage from Python: `Client` blocks, and `AsyncClient` has the same API for asyncio."""
 
 import importlib
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ __all__ = ["AsyncClient", "Client", "Connection", "MoorageError"]
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Loaded on demand, so that a one-shot command pays for no asyncio."""
+        """Import each client on first use, so that a one-shot command does not load asyncio."""
         modules = {"Client": "blocking", "AsyncClient": "asynchronous"}
         if name not in modules:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,6 @@
 """SSH's askpass program: `python -m moorage.client.askpass STATE CONFIG QUESTION`.
 
-It takes the question to the hub, and prints the user's answer.
+It sends SSH's question to the hub, and prints the user's answer.
 """
 
 import os

@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Self, TypeVar
 
-from moorage.client.connection import Connection, TimedOut, reconnect, was_cut
+from moorage.client.connection import Connection, TimedOut, is_connection_lost, reconnect
 from moorage.client.operations import Operations
-from moorage.client.steps import Flow, Step, Steps, ask
+from moorage.client.steps import Step, Steps, StreamStep, ask
 from moorage.home import Home
 from moorage.protocol.calls import Call, Stream
 from moorage.protocol.errors import MoorageError
@@ -16,9 +16,10 @@ R = TypeVar("R")
 
 
 class Client(Operations):
-    """Threads may share one, and it outlives restarts. Every failure is a `MoorageError`.
+    """A thread-safe client that reconnects after a restart. Every failure is a `MoorageError`.
 
-    No `home` means the user's, or `MOORAGE_HOME`. With `start`, a call starts Moorage if needed.
+    `home` defaults to `MOORAGE_HOME`, or else to the user's own instance. With `start`, a call
+    starts Moorage if it is not running.
     """
 
     def __init__(
@@ -34,7 +35,7 @@ class Client(Operations):
         self.disconnect()
 
     def disconnect(self) -> None:
-        """No terminal is touched."""
+        """Close the idle connections to the hub. Terminals keep running."""
         while self._idle:
             self._idle.pop().close()
 
@@ -51,7 +52,7 @@ class Client(Operations):
 
     def stream(self, call: Stream[R]) -> Generator[R, None, None]:
         """Follow any stream of `moorage.protocol`."""
-        return self._follow(Flow(call))
+        return self._follow(StreamStep(call))
 
     def _run(self, steps: Steps[R]) -> R:
         result = None
@@ -61,9 +62,9 @@ class Client(Operations):
             except StopIteration as end:
                 value: R = end.value
                 return value
-            result = self._take(step)
+            result = self._run_step(step)
 
-    def _take(self, step: Step) -> Any:
+    def _run_step(self, step: Step) -> Any:
         while True:
             try:
                 with self._connection() as hub:
@@ -75,27 +76,27 @@ class Client(Operations):
             except MoorageError as error:
                 if isinstance(error, TimedOut):
                     raise step.timed_out() from None
-                if not (step.repeatable and was_cut(error)):
+                if not (step.repeatable and is_connection_lost(error)):
                     raise
             self._idle.append(reconnect(self.home))
 
-    def _follow(self, flow: Flow[R]) -> Generator[R, None, None]:
-        call = flow.call
+    def _follow(self, stream_step: StreamStep[R]) -> Generator[R, None, None]:
+        call = stream_step.call
         while True:
             try:
                 with self._connection() as hub, contextlib.closing(hub.stream(call)) as items:
                     for item in items:
-                        call = flow.resume(item) if flow.resume else call
+                        call = stream_step.resume(item) if stream_step.resume else call
                         yield item
                 return
             except MoorageError as error:
-                if not (flow.resume and was_cut(error)):
+                if not (stream_step.resume and is_connection_lost(error)):
                     raise
             self._idle.append(reconnect(self.home))
 
     @contextlib.contextmanager
     def _connection(self) -> Iterator[Connection]:
-        """One for each open call, so that a call can be made while a stream is being read."""
+        """Borrow a connection. Each open call has its own, so a stream blocks no other call."""
         connection = self._idle_connection() or Connection.open(self.home, start=self._start)
         try:
             yield connection

@@ -1,4 +1,4 @@
-"""A blocking connection to the hub. It loads no asyncio, which one-shot commands would pay for."""
+"""A blocking connection to the hub. It avoids asyncio, whose import would slow every command."""
 
 import contextlib
 import itertools
@@ -24,7 +24,7 @@ RECONNECT_PAUSE_SECONDS = 0.05
 
 
 class Connection:
-    """One call at a time. A `timeout` in seconds ends a call with the error code `timeout`."""
+    """Makes one call at a time. A call that exceeds its `timeout` fails with that error code."""
 
     def __init__(self, connected: socket.socket) -> None:
         self._socket = connected
@@ -40,17 +40,17 @@ class Connection:
 
     @classmethod
     def open(cls, home: Home | None = None, *, start: bool = True) -> Self:
-        """With `start`, the background processes are started if they are not running."""
+        """Connect to the hub. With `start`, start the background processes if they do not run."""
         home = home or Home.locate()
         with contextlib.suppress(OSError), contextlib.ExitStack() as on_failure:
             connection = on_failure.enter_context(socket.socket(socket.AF_UNIX))
             connection.connect(str(home.socket("hub")))
             on_failure.pop_all()
-            with contextlib.suppress(_Lost):  # It was just stopping.
+            with contextlib.suppress(_ConnectionLost):  # The hub was shutting down as we connected.
                 return cls(connection)
         if not start:
             raise MoorageError("unreachable", "Moorage is not running; `moorage` starts it")
-        from moorage.keeper import control  # Most commands find it running.
+        from moorage.keeper import control  # Imported late, since Moorage is usually running.
 
         try:
             return cls(control.connect(home, "hub"))
@@ -62,7 +62,7 @@ class Connection:
 
     @property
     def usable(self) -> bool:
-        """Between calls: false if the hub has gone, or still had something to say."""
+        """Whether an idle connection can take a call: it is open, and has no unread frames."""
         try:
             self._socket.settimeout(0)
             self._socket.recv(1, socket.MSG_PEEK)
@@ -84,7 +84,7 @@ class Connection:
         send: Iterable[bytes] | None = None,
         receive: Callable[[bytes], object] | None = None,
     ) -> R:
-        """`send` is DATA for the call, and `receive` takes the DATA that it answers with."""
+        """Make a call. `send` is the DATA to send, and `receive` is given the DATA that comes."""
         for kind, payload in self._exchange(call, timeout, send):
             if kind == Kind.DATA and receive is not None:
                 receive(payload)
@@ -99,7 +99,7 @@ class Connection:
     def _exchange(
         self, call: Call[Any], timeout: float | None, data: Iterable[bytes] | None
     ) -> Iterator[tuple[Kind, bytes]]:
-        """Yields ITEMs and DATA, and last the RESULT."""
+        """Make a call, and yield its ITEM and DATA frames and then its RESULT."""
         number = next(self._numbers)
         deadline = None if timeout is None else time.monotonic() + timeout
         chunks, unacked = iter(()) if data is None else _chunks(data), 0
@@ -116,7 +116,7 @@ class Connection:
                     continue
                 frame = self._receive(deadline)
                 if frame.channel not in (0, number):
-                    continue  # The end of a call that was given up.
+                    continue  # A late frame of an earlier call that was cancelled.
                 kind = frame.kind
                 if kind == Kind.ERROR:
                     raise msgspec.json.decode(frame.payload, type=Failure).to_error()
@@ -132,12 +132,12 @@ class Connection:
                     self._send(Kind.CANCEL, number, b"")
 
     def _send(self, kind: Kind, number: int, payload: bytes) -> None:
-        frames.check_size(payload)  # The hub would hang up before we could read why.
+        frames.check_size(payload)  # The hub would disconnect before we could read its error.
         try:
             self._socket.settimeout(None)
             self._socket.sendall(frames.encode_frame(kind, number, payload))
         except OSError:
-            raise _Lost from None
+            raise _ConnectionLost from None
 
     def _receive(self, deadline: float | None) -> Frame:
         while (frame := frames.take_frame(self._buffer)) is None:
@@ -147,20 +147,20 @@ class Connection:
             except TimeoutError:
                 raise TimedOut from None
             except OSError:
-                raise _Lost from None
+                raise _ConnectionLost from None
             if not data:
-                raise _Lost
+                raise _ConnectionLost
             self._buffer += data
         return frame
 
 
-def was_cut(error: MoorageError) -> bool:
-    """The hub or a host went away during the call, as it does in a restart."""
+def is_connection_lost(error: MoorageError) -> bool:
+    """True if the connection to the hub or a host was lost during the call, as in a restart."""
     return error.cause == CONNECTION_LOST
 
 
 def reconnect(home: Home) -> Connection:
-    """Wait for a hub that is being replaced. One that the user stopped stays stopped."""
+    """Wait for a restarting hub, and connect to it. Fails at once if the user has stopped it."""
     from moorage.home.remote import is_remote
 
     deadline = time.monotonic() + RECONNECT_SECONDS
@@ -174,13 +174,13 @@ def reconnect(home: Home) -> Connection:
 
 
 class TimedOut(MoorageError):
-    """The caller's own time ran out, as opposed to the hub's."""
+    """The caller's own `timeout` ran out. A timeout in the hub is a plain `MoorageError`."""
 
     def __init__(self) -> None:
         super().__init__("timeout", "timed out")
 
 
-class _Lost(MoorageError):
+class _ConnectionLost(MoorageError):
     def __init__(self) -> None:
         super().__init__(
             "unreachable", "lost the connection to the hub; try again", cause=CONNECTION_LOST
@@ -188,7 +188,12 @@ class _Lost(MoorageError):
 
 
 def _chunks(data: Iterable[bytes]) -> Iterator[bytes]:
+    """Split data into payloads of DATA frames, followed by the empty one that ends the data."""
     for piece in data:
         for start in range(0, len(piece), frames.DATA_CHUNK_BYTES):
             yield piece[start : start + frames.DATA_CHUNK_BYTES]
     yield b""
+
+
+# Earlier names, kept for the programs that import them.
+was_cut = is_connection_lost

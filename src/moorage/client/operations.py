@@ -1,4 +1,4 @@
-"""All that both clients can do."""
+"""The base class of `Client` and `AsyncClient`, which gathers every operation."""
 
 import os
 

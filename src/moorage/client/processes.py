@@ -1,4 +1,4 @@
-"""Asking after the background processes, restarting them and stopping them."""
+"""Finding, restarting and stopping the background processes: the keeper, the host and the hub."""
 
 import sys
 from typing import get_args
@@ -21,38 +21,39 @@ def pids(home: Home) -> dict[Role, int | None]:
 
 
 def settled_pids(home: Home, seconds: float = 10) -> dict[Role, int | None]:
-    """While one of the three is being replaced, wait a little for its successor to take over."""
+    """Like `pids`, but first wait up to `seconds` for any restart in progress to finish."""
 
-    def settled() -> dict[Role, int | None] | None:
+    def attempt() -> dict[Role, int | None] | None:
         found = pids(home)
         if not (found["keeper"] or found["host"]):
             return found
         keeper = control.ask(home, "status", timeout=seconds)
-        whole = found["host"] and (found["hub"] or not home.hub_wanted.exists())
-        return found if keeper and keeper["paired"] and whole else None
+        all_running = found["host"] and (found["hub"] or not home.hub_wanted.exists())
+        return found if keeper and keeper["paired"] and all_running else None
 
     try:
-        return control.until(settled, "", seconds)
+        return control.until(attempt, "", seconds)
     except control.StartFailure:
         return pids(home)
 
 
 def restart(home: Home) -> None:
-    """Replace host and hub with ones from the Moorage that is running this."""
-    _check_own(home)
+    """Replace the host and the hub with new ones that run this process's version of Moorage."""
+    _refuse_if_remote(home)
     old = {role: role_holder(home, role) for role in ROLES[1:]}
     if any(old.values()):
         _tell_keeper(home, "restart", python=sys.executable)
-        _await_end(home, old)
+        _wait_for_exit(home, old)
     Connection.open(home).close()
 
 
 def stop(home: Home, *, everything: bool = False, remote: bool = False) -> list[str]:
-    """End the hub and the ephemeral terminals. With `everything`, leave no process behind here.
+    """Stop the hub and the ephemeral terminals. With `everything`, stop every local process.
 
-    Returns a line for each other machine where programs run on. `remote` ends those too.
+    Returns a line for each remote machine on which programs keep running. With `remote`, those are
+    stopped too.
     """
-    _check_own(home)
+    _refuse_if_remote(home)
     running = pids(home)
     left: list[str] = []
     if not (any(running.values()) or remote):
@@ -64,11 +65,11 @@ def stop(home: Home, *, everything: bool = False, remote: bool = False) -> list[
     home.hub_wanted.unlink(missing_ok=True)
     ending = pids(home) if everything else {ROLES[2]: role_holder(home, "hub")}
     _tell_keeper(home, "quit" if everything else "reconcile")
-    _await_end(home, ending)
+    _wait_for_exit(home, ending)
     return left
 
 
-def _check_own(home: Home) -> None:
+def _refuse_if_remote(home: Home) -> None:
     if is_remote(home):
         raise MoorageError(
             "forbidden", "this terminal belongs to a Moorage on another machine; run that there"
@@ -82,7 +83,7 @@ def _tell_keeper(home: Home, op: str, **fields: object) -> None:
         raise MoorageError("failed", control.why_silent(home)) from None
 
 
-def _await_end(home: Home, old: dict[Role, int | None]) -> None:
+def _wait_for_exit(home: Home, old: dict[Role, int | None]) -> None:
     def ended() -> bool | None:
         return (
             all(pid is None or role_holder(home, role) != pid for role, pid in old.items()) or None

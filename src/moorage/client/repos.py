@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from moorage.client.here import Folder, environment_for, folder_on
-from moorage.client.steps import Steps, ask, data_of, first, operation, several, wait
+from moorage.client.steps import Steps, as_tuple, ask, data_of, first, operation, wait
 from moorage.protocol import changes, commands, projects, runs
 from moorage.protocol.records import Lifetime
 from moorage.protocol.runs import Invocation
@@ -44,14 +44,14 @@ class RepoOperations:
 
     @operation
     def check_removal(self, path: Folder, *, host: str | None = None) -> Steps[projects.Removal]:
-        """What would go with a worktree."""
+        """List what removing a worktree would delete or close. Nothing is changed."""
         return (yield from ask(projects.CheckRemoval(folder_on(host, path), host)))
 
     @operation
     def remove_worktree(
         self, path: Folder, *, confirmed: projects.Removal | None = None, host: str | None = None
     ) -> Steps[projects.Removed]:
-        """Fails with `confirm` if anything would go that `confirmed` does not list."""
+        """Remove a worktree. Fails with `confirm` on any loss that `confirmed` does not list."""
         return (yield from ask(projects.RemoveWorktree(folder_on(host, path), confirmed, host)))
 
     @operation
@@ -76,8 +76,8 @@ class RepoOperations:
         since: Literal["commit", "base"] = "base",
         host: str | None = None,
     ) -> Steps[str]:
-        """A worktree against its base or its last commit, new files too, as a unified diff."""
-        # From a terminal on another machine, the hub takes any location to mean that machine.
+        """A worktree's unified diff against its base or its last commit, new files included."""
+        # "local" is right in a remote terminal too: the hub replaces it with that machine.
         location = host or "local"
         found = yield from first(changes.WatchChanges(location, folder_on(host, path), since))
         return (yield from _diff(location, found))
@@ -107,7 +107,7 @@ class RepoOperations:
     ) -> Steps[list[Invocation]]:
         """Start a Command with a prompt, in `cwd` or once in each of some new `worktrees`."""
         call = runs.StartRuns(
-            commands=several(command),
+            commands=as_tuple(command),
             cwd=folder_on(host, cwd),
             prompt=prompt,
             worktrees=worktrees,
@@ -127,7 +127,7 @@ class RepoOperations:
 
     @operation
     def wait_run(self, run: str | Invocation, *, timeout: float | None = None) -> Steps[Invocation]:
-        """The run once it has ended, with the files that it changed."""
+        """Wait until a run has ended, and return it with the files that it changed."""
         return (yield from wait(runs.WaitRun(_run_id(run)), "the run to end", timeout))
 
     @operation

@@ -29,16 +29,17 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# Even `timeout=0` leaves time to see what holds already.
+# Even with `timeout=0`, the hub gets this long to answer that the condition already holds.
 SHORTEST_WAIT_SECONDS = 0.25
-# Longer ones overflow a socket's timer.
+# A longer timeout would overflow a socket's timer, and is treated as none.
 LONGEST_WAIT_SECONDS = 1e8
 
 
 class Step:
-    """One call. Of a stream, only the first item is taken.
+    """One call that an operation makes. If the call is a stream, the result is its first item.
 
-    A `repeatable` one is made again if the hub or the host restarts in the middle of it.
+    A `repeatable` step is made again if the hub or the host restarts in the middle of it.
+    `waiting_for` completes the message of a timeout.
     """
 
     def __init__(
@@ -62,7 +63,7 @@ class Step:
         return max(self._started + self._timeout - time.monotonic(), SHORTEST_WAIT_SECONDS)
 
     def then_wait(self, call: Call[Any], what: str) -> "Step":
-        """A repeatable step, within what is left of this one's time."""
+        """A repeatable step that shares this step's deadline."""
         step = Step(call, timeout=self._timeout, waiting_for=what, repeatable=True)
         step._started = self._started
         return step
@@ -76,38 +77,44 @@ Steps = Generator[Step, Any, R]
 
 
 def ask(call: Call[R], **options: Any) -> Steps[R]:
+    """Make one call, and return its result. `options` are passed to the step."""
     result: R = yield Step(call, **options)
     return result
 
 
 def wait(call: Call[R], what: str, timeout: float | None) -> Steps[R]:
+    """Make a call that waits for `what`, and repeat it after a restart."""
     return ask(call, timeout=timeout, waiting_for=what, repeatable=True)
 
 
 def first(call: Stream[R]) -> Steps[R]:
+    """Return the first item of a stream."""
     item: R = yield Step(call)
     return item
 
 
 def data_of(call: Call[Any]) -> Steps[bytes]:
+    """Make a call, and return all the DATA that it sends."""
     data = bytearray()
     yield Step(call, receive=data.extend)
     return bytes(data)
 
 
-def several(values: Iterable[R]) -> tuple[R, ...]:
-    """A lone string is one value, though Python would take it for its letters."""
+def as_tuple(values: Iterable[R]) -> tuple[R, ...]:
+    """`values` as a tuple. A single string counts as one value, not as its characters."""
     return cast(tuple[R, ...], (values,)) if isinstance(values, str) else tuple(values)
 
 
-class Flow(Generic[R]):
-    """A stream. After a restart it goes on with what `resume` makes of the last item."""
+class StreamStep(Generic[R]):
+    """A stream to follow. After a restart, it goes on with the call `resume(last_item)`."""
 
     def __init__(self, call: Stream[R], resume: Callable[[R], Stream[R]] | None = None) -> None:
         self.call, self.resume = call, resume
 
 
 def _bound(method: Callable[..., object], client: Any, driver: str) -> Any:
+    """Bind `method` to the client, and pass what it returns to the client's method `driver`."""
+
     @functools.wraps(bound := method.__get__(client))
     def run(*arguments: object, **options: object) -> object:
         return getattr(client, driver)(bound(*arguments, **options))
@@ -116,6 +123,8 @@ def _bound(method: Callable[..., object], client: Any, driver: str) -> Any:
 
 
 class operation(Generic[P, R]):
+    """Decorates a generator of steps, which each client then runs in its own way."""
+
     def __init__(self, method: Callable[Concatenate[Any, P], Steps[R]]) -> None:
         self.steps = method
         self.__doc__ = method.__doc__
@@ -133,7 +142,9 @@ class operation(Generic[P, R]):
 
 
 class streaming(Generic[P, R]):
-    def __init__(self, method: Callable[Concatenate[Any, P], Flow[R]]) -> None:
+    """Decorates a method that returns a stream, which each client makes its kind of generator."""
+
+    def __init__(self, method: Callable[Concatenate[Any, P], StreamStep[R]]) -> None:
         self._method = method
         self.__doc__ = method.__doc__
 
@@ -147,3 +158,8 @@ class streaming(Generic[P, R]):
     ) -> Callable[P, AsyncGenerator[R, None]]: ...
     def __get__(self, client: object, owner: type) -> Any:
         return self if client is None else _bound(self._method, client, "_follow")
+
+
+# Earlier names, kept for the programs that import them.
+Flow = StreamStep
+several = as_tuple

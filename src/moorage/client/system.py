@@ -1,12 +1,12 @@
-"""Operations on Moorage as a whole, and the way to any call of the protocol."""
+"""Operations on Moorage as a whole: status, events, notices, hosts, devices and settings."""
 
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import msgspec
 
-from moorage.client.here import Which, named
-from moorage.client.steps import Flow, Steps, ask, first, operation, streaming
+from moorage.client.here import TerminalRef, terminal_ref
+from moorage.client.steps import Steps, StreamStep, ask, first, operation, streaming
 from moorage.protocol.access import DEVICES, Device
 from moorage.protocol.attention import ListNotices, MarkRead, Notice
 from moorage.protocol.collections import CollectionSpec, Watch
@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 
 def records_of(spec: CollectionSpec[T]) -> Steps[dict[str, T]]:
+    """The current records of a collection, by key."""
     snapshot = yield from first(Watch([spec.name]))
     return {key: msgspec.json.decode(raw, type=spec.record) for key, raw in snapshot.put.items()}
 
@@ -30,28 +31,28 @@ class SystemOperations:
         return (yield from ask(GetStatus()))
 
     @streaming
-    def events(self, *, since: int = 0, follow: bool = False) -> Flow[Fact]:
-        """The facts numbered above `since`. With `follow` it goes on, across restarts too."""
-        return Flow(Events(since, follow), resume=lambda last: Events(last.seq, follow))
+    def events(self, *, since: int = 0, follow: bool = False) -> StreamStep[Fact]:
+        """The facts numbered above `since`. With `follow`, new ones too, even across restarts."""
+        return StreamStep(Events(since, follow), resume=lambda last: Events(last.seq, follow))
 
     @operation
     def inbox(self) -> Steps[list[Notice]]:
-        """The notices of what needs the user, oldest first."""
+        """The notices that need the user's attention, oldest first."""
         return (yield from ask(ListNotices()))
 
     @operation
-    def mark_read(self, terminal: Which | None = None) -> Steps[None]:
+    def mark_read(self, terminal: TerminalRef | None = None) -> Steps[None]:
         """Mark one terminal's notices as read, or all."""
-        yield from ask(MarkRead(None if terminal is None else named(terminal)))
+        yield from ask(MarkRead(None if terminal is None else terminal_ref(terminal)))
 
     @streaming
-    def add_host(self, name: str, settings: HostSettings | None = None) -> Flow[Step]:
-        """Connect to a machine and install there. It is added once the steps have run out."""
-        return Flow(AddHost(name, settings or HostSettings()))
+    def add_host(self, name: str, settings: HostSettings | None = None) -> StreamStep[Step]:
+        """Connect to a machine and install Moorage there. It is added when the stream ends."""
+        return StreamStep(AddHost(name, settings or HostSettings()))
 
     @operation
     def remove_host(self, name: str, *, close: bool = False) -> Steps[int]:
-        """Forget a machine. Returns how many programs run on there."""
+        """Forget a machine. Returns how many programs are left running there."""
         return (yield from ask(RemoveHost(name, close)))
 
     @operation

@@ -1,6 +1,6 @@
 """Where an instance keeps its files, and how its processes find and start each other.
 
-Standard library only, because the keeper stands on it.
+This package uses the standard library alone, because the keeper imports it.
 """
 
 from moorage.home.paths import Home, Role

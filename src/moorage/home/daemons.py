@@ -1,4 +1,4 @@
-"""Starting a background process, and what each one does first."""
+"""Starting the keeper, the host or the hub as a daemon, and the set-up that each does first."""
 
 import logging
 import logging.handlers
@@ -14,17 +14,20 @@ from moorage.home.paths import Home, Role
 
 MAX_LOG_BYTES = 1 << 20
 WANTED_DESCRIPTORS = 65_536
-# How the keeper ends host or hub. SIGTERM comes from outside, as when the machine shuts down.
+# The keeper stops the host or the hub with this signal. That tells a restart from SIGTERM, which
+# comes from outside, as when the machine shuts down.
 STOP_SIGNAL = signal.SIGUSR1
-# Carries the user's own limit from process to process, so that programs get it back.
-_USER_LIMIT = "MOORAGE_USER_NOFILE"
+# The daemons raise their limit on open files. This environment variable passes the user's original
+# limit along, so that it can be restored for the programs in terminals.
+_USER_LIMIT_VARIABLE = "MOORAGE_USER_NOFILE"
 
 
 def start_daemon(home: Home, role: Role, python: str = sys.executable) -> subprocess.Popen[bytes]:
+    """Start `python -m moorage.ROLE` in a session of its own, with its output in the role's log."""
     path = home.log(role)
     try:
-        full = path.exists() and path.stat().st_size > MAX_LOG_BYTES
-        log = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_TRUNC * full, 0o600)
+        oversized = path.exists() and path.stat().st_size > MAX_LOG_BYTES
+        log = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_TRUNC * oversized, 0o600)
     except OSError:
         log = os.open(os.devnull, os.O_WRONLY)  # A full disk must not stop a restart.
     try:
@@ -41,7 +44,10 @@ def start_daemon(home: Home, role: Role, python: str = sys.executable) -> subpro
 
 
 def become_daemon(role: Role) -> Home:
-    """Take the role in the home that the arguments name, or exit if it is taken."""
+    """Take the role's lock in the home that `sys.argv` names, and set up limits and logging.
+
+    Exits if another process holds the lock.
+    """
     home = Home(Path(sys.argv[1]), Path(sys.argv[2]))
     home.create()
     if not take_role(home, role):
@@ -58,13 +64,14 @@ def become_daemon(role: Role) -> Home:
 
 
 def restore_descriptor_limit() -> None:
+    """Go back to the user's own limit on open files, before a program is started."""
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (int(os.environ[_USER_LIMIT]), hard))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (int(os.environ[_USER_LIMIT_VARIABLE]), hard))
 
 
 def _raise_descriptor_limit() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    os.environ.setdefault(_USER_LIMIT, str(soft))
+    os.environ.setdefault(_USER_LIMIT_VARIABLE, str(soft))
     # macOS reports no hard limit, yet refuses more than its OPEN_MAX of 10,240.
     for wanted in (WANTED_DESCRIPTORS, hard, 10_240):
         if 0 <= soft < wanted:
@@ -77,6 +84,8 @@ def _raise_descriptor_limit() -> None:
 
 
 class _PrivateLog(logging.handlers.RotatingFileHandler):
+    """A rotating log that only its owner can read."""
+
     def doRollover(self) -> None:
         super().doRollover()
         Path(self.baseFilename).touch(mode=0o600)

@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old one or the new one, never a part."""
+"""Writing files so that a crash leaves the old content or the new, never a partial file."""
 
 import contextlib
 import fcntl
@@ -17,7 +17,7 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
             os.fchmod(descriptor, mode)
             file.write(content)
             file.flush()
-            _flush(descriptor)
+            _fsync(descriptor)
         part.replace(path)
     except BaseException:
         part.unlink(missing_ok=True)
@@ -29,13 +29,14 @@ def sync(path: Path) -> None:
     """Make a file's content, or a folder's entries, survive a power cut."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        _flush(descriptor)
+        _fsync(descriptor)
     finally:
         os.close(descriptor)
 
 
-def _flush(descriptor: int) -> None:
-    # On macOS, fsync leaves the data in the drive's cache. Not every file system there can do more.
+def _fsync(descriptor: int) -> None:
+    # On macOS, fsync leaves the data in the drive's cache and F_FULLFSYNC does not. Some file
+    # systems there lack F_FULLFSYNC.
     if sys.platform == "darwin":
         with contextlib.suppress(OSError):
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
@@ -44,5 +45,5 @@ def _flush(descriptor: int) -> None:
 
 
 def set_aside(path: Path) -> Path:
-    """Move a damaged file out of the way, keeping it for the user."""
+    """Rename a damaged file so that the user can still inspect it, and return its new path."""
     return path.replace(path.with_name(f"damaged-{time.time_ns()}-{path.name}"))

@@ -12,25 +12,31 @@ MAX_SOCKET_PATH_BYTES = 100
 
 
 class Home(NamedTuple):
+    """The paths of one instance: its state folder and its settings file."""
+
     state: Path
     config: Path  # The settings file.
 
     @classmethod
     def at(cls, folder: str | Path) -> "Home":
+        """The home that keeps everything in one folder, as `MOORAGE_HOME` does."""
         root = Path(folder).expanduser().resolve()
         return cls(root, root / "config.toml")
 
     @classmethod
     def locate(cls) -> "Home":
+        """The home in `MOORAGE_HOME`, or else in the platform's usual folders."""
         if folder := os.environ.get("MOORAGE_HOME"):
             return cls.at(folder)
-        import platformdirs  # The keeper is told its home, and never gets here.
+        # Imported here, since the keeper is given its paths and must not load it.
+        import platformdirs
 
         config = platformdirs.user_config_path("moorage") / "config.toml"
         return cls(platformdirs.user_state_path("moorage"), config)
 
     @property
     def run(self) -> Path:
+        """The folder of sockets and locks."""
         return self.state / "run"
 
     @property
@@ -58,7 +64,7 @@ class Home(NamedTuple):
 
     def create(self) -> None:
         self.state.mkdir(parents=True, exist_ok=True)
-        # A folder that already holds other things is not ours to close.
+        # Make the folder private only if it is ours alone. The user may have other files in it.
         if set(self.state.iterdir()) <= {self.config}:
             self.state.chmod(0o700)
         for folder in (self.run, self.data, self.logs):
@@ -73,9 +79,9 @@ class Home(NamedTuple):
 
 
 def _short_link(target: Path) -> Path:
-    import hashlib  # Slow to load, and most homes are short enough.
+    import hashlib  # Slow to import, and most homes have short enough paths.
 
-    # Not TMPDIR: that may be long itself, and may differ between two callers.
+    # Not in TMPDIR, which may be a long path itself, and may differ between two processes.
     links = Path(f"/tmp/moorage-{os.getuid()}")
     links.mkdir(mode=0o700, exist_ok=True)
     found = links.lstat()

@@ -1,4 +1,7 @@
-"""The home of a host whose hub is on another machine. No hub may ever be started in one."""
+"""The extra files in the home of a host whose hub is on another machine.
+
+No hub may ever be started in such a home.
+"""
 
 from pathlib import Path
 
@@ -11,7 +14,7 @@ HUB_AWAY = (
 
 
 def release_file(home: Home) -> Path:
-    """Names the release that the host was last started from."""
+    """The file that names the release from which the host was last started."""
     return home.state / "release"
 
 
@@ -20,10 +23,10 @@ def is_remote(home: Home) -> bool:
 
 
 def programs_folder(home: Home) -> Path:
-    """Holds a `moorage` that belongs to this home, and goes on the PATH of its terminals."""
+    """The folder with this home's `moorage` command, which is put on its terminals' PATH."""
     return home.state / "bin"
 
 
 def agent_link(home: Home) -> Path:
-    """Leads to the SSH agent of the latest connection, so a terminal's path to it never ages."""
+    """A symlink to the latest forwarded SSH agent, so that `SSH_AUTH_SOCK` survives reconnects."""
     return home.socket("agent")

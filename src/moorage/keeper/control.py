@@ -1,4 +1,4 @@
-"""Asking the keeper for things from a short-lived process, and starting it if need be."""
+"""A blocking client of the keeper, which also starts the background processes when needed."""
 
 import socket
 import time
@@ -17,11 +17,11 @@ MAX_START_FAILURES = 3
 
 
 class StartFailure(Exception):
-    """One line for the user."""
+    """A background process did not start or stop. The message is one line for the user."""
 
 
 def ask(home: Home, op: str, *, timeout: float = 30, **fields: Any) -> Message | None:
-    """The keeper's reply, or None if there is no keeper to give one."""
+    """Send the keeper one request, and return its reply. None if no keeper answers in time."""
     wire = Wire(socket.socket(socket.AF_UNIX))
     try:
         wire.socket.settimeout(timeout)
@@ -38,7 +38,7 @@ def ask(home: Home, op: str, *, timeout: float = 30, **fields: Any) -> Message |
 
 
 def why_silent(home: Home) -> str:
-    """For the user, when the keeper gives no reply."""
+    """The message for the user when the keeper does not reply."""
     keeper = role_holder(home, "keeper")
     if keeper and role_holder(home, "host"):
         return f"the keeper does not answer; `kill -9 {keeper}` replaces it, and ends no terminal"
@@ -46,7 +46,11 @@ def why_silent(home: Home) -> str:
 
 
 def until(attempt: Callable[[], T | None], failure: str, seconds: float = START_SECONDS) -> T:
-    """Retry until there is a result. Processes that are not our children send no events."""
+    """Poll `attempt` until it returns something other than None, and return that.
+
+    After `seconds`, raise `StartFailure` with the message `failure`. Polling is needed because the
+    processes that we wait for are not our children.
+    """
     deadline = time.monotonic() + seconds
     while (result := attempt()) is None:
         if time.monotonic() > deadline:
@@ -58,7 +62,7 @@ def until(attempt: Callable[[], T | None], failure: str, seconds: float = START_
 def connect(home: Home, role: Role) -> socket.socket:
     """Connect to the host or the hub, starting whatever is not running.
 
-    Any number may do this at once: a process whose role is taken just exits.
+    Several processes may call this at once: a daemon that finds its role taken just exits.
     """
     if role == "hub" and remote.is_remote(home):
         raise StartFailure(remote.HUB_AWAY)
@@ -79,14 +83,14 @@ def connect(home: Home, role: Role) -> socket.socket:
             if role_holder(home, "keeper") is None and (not keeper or keeper.poll() is not None):
                 failures += bool(keeper and keeper.returncode > 0)
                 if failures >= MAX_START_FAILURES:
-                    raise StartFailure(_why(home, "keeper"))
+                    raise StartFailure(_describe_start_failure(home, "keeper"))
                 keeper = start_daemon(home, "keeper")
             return None
         if status["quitting"]:
             return None
         for needed in ("host", role):
             if status[needed]["failures"] >= MAX_START_FAILURES and not status[needed]["pid"]:
-                raise StartFailure(_why(home, needed))
+                raise StartFailure(_describe_start_failure(home, needed))
         if status[role]["pid"] is None and not status[role]["failures"]:
             ask(home, "reconcile")
         connection = socket.socket(socket.AF_UNIX)
@@ -99,10 +103,12 @@ def connect(home: Home, role: Role) -> socket.socket:
         return until(attempt, f"the {role} did not start in time; see {home.log(role)}")
     finally:
         if keeper is not None:
-            keeper.returncode = 0  # It is meant to outlive us, which Popen would warn about.
+            # Keep Popen from warning that the keeper, a daemon, is still running.
+            keeper.returncode = 0
 
 
-def _why(home: Home, role: Role) -> str:
+def _describe_start_failure(home: Home, role: Role) -> str:
+    """A message with the last line of the process's log."""
     log = home.log(role)
     lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
     return f"the {role} cannot start: {lines[-1] if lines else 'it left no message'} (see {log})"

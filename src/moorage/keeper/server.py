@@ -1,7 +1,8 @@
-"""What the keeper holds, and the requests that it answers.
+"""The keeper's state, and the requests that it serves.
 
-A request is `{"op": NAME, ...}`. One with a `tag` is answered with that tag, and with `error`
-if it failed. The attached host is also sent `held`, `program`, `exit` and `ping` unasked.
+A request is `{"op": NAME, ...}`. One with a `tag` is answered with that tag, and with `error` if it
+failed. The keeper also sends the attached host `held`, `program`, `exit` and `ping` messages of its
+own accord.
 """
 
 import logging
@@ -12,11 +13,12 @@ from dataclasses import dataclass
 from moorage import __version__
 from moorage.home import Home
 from moorage.keeper import KEEPER_PROTOCOL, MAX_MISSED_PINGS, PING_SECONDS
-from moorage.keeper.loop import Loop
-from moorage.keeper.service import Service
+from moorage.keeper.loop import EventLoop
 from moorage.keeper.spawn import spawn
+from moorage.keeper.supervisor import SupervisedProcess
 from moorage.keeper.wire import Message, Wire
 
+# A host that has not attached yet is still starting, and gets longer.
 MAX_MISSED_PINGS_AT_START = 20
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,8 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Program:
+    """A terminal's program: the terminal's id, the pid, the PTY master and the exit status."""
+
     id: str
     pid: int
     fd: int
@@ -33,18 +37,22 @@ class Program:
 
 class Keeper:
     def __init__(self, home: Home) -> None:
-        self._loop = Loop()
+        self._loop = EventLoop()
         self._quitting = False
-        self._host = Service(self._loop, home, "host", lambda: not self._quitting)
-        self._hub = Service(
+        self._host = SupervisedProcess(self._loop, home, "host", lambda: not self._quitting)
+        self._hub = SupervisedProcess(
             self._loop, home, "hub", lambda: not self._quitting and home.hub_wanted.exists()
         )
         self._programs: dict[str, Program] = {}
-        self._held: dict[str, int] = {}
+        # Other descriptors that must survive a restart of the host, by the host's own keys.
+        self._held_descriptors: dict[str, int] = {}
+        # The connection to the current host.
         self._attached: Wire | None = None
-        self._paired = False  # The attached host has every descriptor, and we have all of its.
-        self._missed_pings = self._missed_beats = 0
-        self._beating: int | None = None  # A hub is watched from its first beat on.
+        # True once the attached host and the keeper have exchanged all their descriptors.
+        self._paired = False
+        self._missed_pings = self._missed_heartbeats = 0
+        # The hub that has sent a heartbeat. Until its first one, a hub is not checked for hangs.
+        self._heartbeat_pid: int | None = None
         path = home.socket("keeper")
         path.unlink(missing_ok=True)
         self._listener = socket.socket(socket.AF_UNIX)
@@ -56,20 +64,23 @@ class Keeper:
         self._loop.watch(self._listener.fileno(), self._accept)
         self._host.reconcile()
         self._hub.reconcile()
-        self._look_for_hangs()
+        self._check_for_hangs()
         self._loop.run()
 
     def _accept(self) -> None:
         try:
             connection, _ = self._listener.accept()
-        except OSError:  # Out of descriptors: pause, or the listener would wake us without end.
-            self._loop.forget(self._listener.fileno())
-            self._loop.later(1, lambda: self._loop.watch(self._listener.fileno(), self._accept))
+        except OSError:  # Out of descriptors. Pause, or the loop would spin on the listener.
+            self._loop.unwatch(self._listener.fileno())
+            self._loop.call_later(
+                1, lambda: self._loop.watch(self._listener.fileno(), self._accept)
+            )
             return
         connection.setblocking(False)
-        self._pump(Wire(connection))
+        self._exchange(Wire(connection))
 
-    def _pump(self, wire: Wire, outgoing: Message | None = None) -> None:
+    def _exchange(self, wire: Wire, outgoing: Message | None = None) -> None:
+        """Send `outgoing`, or else serve the requests that have arrived. Close on an error."""
         try:
             if outgoing is not None:
                 wire.send(outgoing)
@@ -78,13 +89,16 @@ class Keeper:
                     self._answer(wire, request)
             flushed = wire.flush()
         except OSError:
+            # A new connection is not watched yet, and `unwatch` requires that it is.
             self._loop.watch(wire.socket.fileno(), lambda: None)
-            self._loop.forget(wire.socket.fileno())
+            self._loop.unwatch(wire.socket.fileno())
             wire.close()
             if wire is self._attached:
                 self._attached = None
         else:
-            self._loop.watch(wire.socket.fileno(), lambda: self._pump(wire), writing=not flushed)
+            self._loop.watch(
+                wire.socket.fileno(), lambda: self._exchange(wire), writing=not flushed
+            )
 
     def _answer(self, wire: Wire, request: Message) -> None:
         try:
@@ -112,7 +126,7 @@ class Keeper:
             case "pong":
                 self._missed_pings, self._paired = 0, True
             case "beat":
-                self._beating, self._missed_beats = request["pid"], 0
+                self._heartbeat_pid, self._missed_heartbeats = request["pid"], 0
             case "spawn":
                 return self._spawn(request)
             case "adopt":
@@ -121,10 +135,10 @@ class Keeper:
                 if program := self._programs.pop(request["id"], None):
                     wire.disown(program.fd)
             case "hold" | "drop":
-                if request["key"] in self._held:
-                    wire.disown(self._held.pop(request["key"]))
+                if request["key"] in self._held_descriptors:
+                    wire.disown(self._held_descriptors.pop(request["key"]))
                 if request.get("fd") is not None:
-                    self._held[request["key"]] = request["fd"]
+                    self._held_descriptors[request["key"]] = request["fd"]
             case unknown:
                 raise ValueError(f"the keeper does not know {unknown!r}")
         return {}
@@ -140,8 +154,9 @@ class Keeper:
         }
 
     def _attach(self, wire: Wire) -> None:
+        """Make `wire` the host's connection, and send the host every descriptor and program."""
         self._attached, self._missed_pings, self._paired = wire, 0, False
-        for key, descriptor in self._held.items():
+        for key, descriptor in self._held_descriptors.items():
             wire.send({"op": "held", "key": key, "fd": descriptor})
         for program in self._programs.values():
             wire.send({"op": "program", **vars(program)})
@@ -156,31 +171,32 @@ class Keeper:
         return vars(program)
 
     def _adopt(self, request: Message) -> None:
+        """Take over, from the host, a program that an earlier keeper started."""
         if request["fd"] is None:
             raise OSError("the keeper has no descriptors left")
         program = Program(*(request[name] for name in ("id", "pid", "fd", "exited", "code")))
         self._programs[program.id] = program
         if not program.exited:
-            self._loop.when_stranger_ends(program.pid, lambda code: self._exited(program, code))
+            self._loop.when_non_child_ends(program.pid, lambda code: self._exited(program, code))
 
     def _exited(self, program: Program, code: int | None) -> None:
         program.exited, program.code = True, code
         if self._attached is not None and self._programs.get(program.id) is program:
-            self._pump(self._attached, {"op": "exit", "id": program.id, "code": code})
+            self._exchange(self._attached, {"op": "exit", "id": program.id, "code": code})
 
-    def _look_for_hangs(self) -> None:
-        self._loop.later(PING_SECONDS, self._look_for_hangs)
-        self._watch_hub()
+    def _check_for_hangs(self) -> None:
+        self._loop.call_later(PING_SECONDS, self._check_for_hangs)
+        self._check_hub_heartbeat()
         self._ping_host()
 
-    def _watch_hub(self) -> None:
-        if self._beating is None or self._beating != self._hub.pid:
+    def _check_hub_heartbeat(self) -> None:
+        if self._heartbeat_pid is None or self._heartbeat_pid != self._hub.pid:
             return
-        self._missed_beats += 1
-        if self._missed_beats > MAX_MISSED_PINGS:
+        self._missed_heartbeats += 1
+        if self._missed_heartbeats > MAX_MISSED_PINGS:
             log.error("the hub hangs; replacing it")
-            self._hub.signal(self._beating, signal.SIGKILL)
-            self._beating = None
+            self._hub.signal(self._heartbeat_pid, signal.SIGKILL)
+            self._heartbeat_pid = None
 
     def _ping_host(self) -> None:
         if self._host.pid is None:
@@ -192,9 +208,10 @@ class Keeper:
             self._missed_pings = 0
             self._host.signal(self._host.pid, signal.SIGKILL)
         elif self._attached is not None:
-            self._pump(self._attached, {"op": "ping"})
+            self._exchange(self._attached, {"op": "ping"})
 
     def _quit(self) -> None:
+        """Stop the host and the hub, and end the loop once both have exited."""
         if not self._quitting:
             self._quitting = True
             self._hub.reconcile()
@@ -202,4 +219,4 @@ class Keeper:
         if self._host.pid is None and self._hub.pid is None:
             self._loop.running = False
         else:
-            self._loop.later(0.02, self._quit)
+            self._loop.call_later(0.02, self._quit)

@@ -12,17 +12,18 @@ from typing import NoReturn
 from moorage.home.daemons import restore_descriptor_limit
 
 _IUTF8 = 0x4000  # The same on Linux and macOS; Python 3.11 lacks the name.
-# A folder on a lost network drive holds a start up without end, and the keeper with it.
+# A working folder on a lost network drive can block the child forever, and the keeper waits for it.
 START_SECONDS = 10
 
 
 def set_window(descriptor: int, cols: int, rows: int, cell: tuple[int, int] = (8, 16)) -> None:
+    """Set a PTY's size. `cell` is the width and height of one cell, in pixels."""
     width, height = min(cols * cell[0], 0xFFFF), min(rows * cell[1], 0xFFFF)
     fcntl.ioctl(descriptor, termios.TIOCSWINSZ, struct.pack("HHHH", rows, cols, width, height))
 
 
 def spawn(argv: list[str], cwd: str, env: dict[str, str], cols: int, rows: int) -> tuple[int, int]:
-    """Return the pid and the master. Raises `OSError` with a message for the user."""
+    """Return the program's pid and its PTY master. Raises `OSError` with a message for the user."""
     with contextlib.ExitStack() as always, contextlib.ExitStack() as on_failure:
         try:
             master, slave = os.openpty()
@@ -32,13 +33,13 @@ def spawn(argv: list[str], cwd: str, env: dict[str, str], cols: int, rows: int) 
             modes[0] |= _IUTF8
             termios.tcsetattr(slave, termios.TCSANOW, modes)
             set_window(master, cols, rows)
-            # Closed by a successful exec, so reading it tells how the start went.
+            # The child writes its error to this pipe. A successful exec closes the pipe instead.
             report_reader, report_writer = os.pipe()
             always.callback(os.close, report_reader)
             with os.fdopen(report_writer, "wb"):
                 pid = os.fork()
                 if pid == 0:
-                    _become(argv, cwd, env, slave, report_writer)
+                    _exec_in_child(argv, cwd, env, slave, report_writer)
         except OSError as error:
             raise OSError(
                 f"cannot open a terminal: {error.strerror}; "
@@ -62,7 +63,10 @@ def _readable(descriptor: int, seconds: float) -> bool:
         return bool(selector.select(seconds))
 
 
-def _become(argv: list[str], cwd: str, env: dict[str, str], slave: int, report: int) -> NoReturn:
+def _exec_in_child(
+    argv: list[str], cwd: str, env: dict[str, str], slave: int, report: int
+) -> NoReturn:
+    """After the fork: set up the session and exec the program, or write the error to `report`."""
     step = f"cannot enter the folder {cwd}"
     try:
         signal.set_wakeup_fd(-1)

@@ -1,4 +1,4 @@
-"""The keeper's wire format: one JSON object a line, each with at most one descriptor."""
+"""The keeper's wire format: one JSON object on each line, with at most one descriptor attached."""
 
 import errno
 import json
@@ -13,7 +13,7 @@ MAX_LINE_BYTES = 8 << 20
 MAX_UNSENT_MESSAGES = 100_000
 _MAX_DESCRIPTORS_PER_READ = 250
 # macOS gives the last two when a descriptor does not fit into the socket's buffer.
-_NO_ROOM = (errno.EAGAIN, errno.EMSGSIZE, errno.ENOBUFS)
+_BUFFER_FULL = (errno.EAGAIN, errno.EMSGSIZE, errno.ENOBUFS)
 
 
 def encode(message: Message) -> bytes:
@@ -21,19 +21,23 @@ def encode(message: Message) -> bytes:
 
 
 class Wire:
-    """Works on blocking and non-blocking sockets. A message's descriptor is its `fd` entry."""
+    """A connection to or from the keeper, on a blocking or a non-blocking socket.
+
+    A message's `fd` entry is a descriptor, which is passed to the other process.
+    """
 
     def __init__(self, connection: socket.socket) -> None:
         self.socket = connection
         self._buffer = b""
         self._descriptors: deque[int] = deque()
         self._unsent: deque[tuple[bytes, int | None]] = deque()
-        self._disowned: list[int] = []
+        self._to_close: list[int] = []
 
     def send(self, message: Message) -> None:
         """Queue a message for `flush`. Its descriptor must stay open, or be given to `disown`.
 
-        A copy would be simpler, but handing over every descriptor would then need twice as many.
+        Duplicating the descriptor would be simpler, but handing all of them to a new host would
+        then need twice as many open files.
         """
         if len(self._unsent) >= MAX_UNSENT_MESSAGES:
             raise ConnectionError("the other side has stopped reading")
@@ -42,12 +46,12 @@ class Wire:
     def disown(self, descriptor: int) -> None:
         """Close a descriptor, once no queued message needs it."""
         if any(queued == descriptor for _, queued in self._unsent):
-            self._disowned.append(descriptor)
+            self._to_close.append(descriptor)
         else:
             os.close(descriptor)
 
     def flush(self) -> bool:
-        """Send what the socket takes. True if that was everything."""
+        """Send as much as the socket accepts. True if nothing is left in the queue."""
         while self._unsent:
             line, descriptor = self._unsent[0]
             try:
@@ -56,18 +60,21 @@ class Wire:
                 else:
                     sent = socket.send_fds(self.socket, [line], [descriptor])
             except OSError as error:
-                if error.errno in _NO_ROOM:
+                if error.errno in _BUFFER_FULL:
                     return False
                 raise
             self._unsent.popleft()
             if sent < len(line):
                 self._unsent.appendleft((line[sent:], None))
-        while self._disowned:
-            os.close(self._disowned.pop())
+        while self._to_close:
+            os.close(self._to_close.pop())
         return True
 
     def receive(self) -> list[Message]:
-        """Raises `ConnectionError` at the end of the stream, or on one that makes no sense."""
+        """Read once, and return the complete messages.
+
+        Raises `ConnectionError` at the end of the stream, or on a malformed message.
+        """
         try:
             data, descriptors, _, _ = socket.recv_fds(
                 self.socket, 1 << 16, _MAX_DESCRIPTORS_PER_READ
@@ -84,9 +91,9 @@ class Wire:
 
     def close(self) -> None:
         self.socket.close()
-        for descriptor in [*self._descriptors, *self._disowned]:
+        for descriptor in [*self._descriptors, *self._to_close]:
             os.close(descriptor)
-        for queue in (self._descriptors, self._disowned, self._unsent):
+        for queue in (self._descriptors, self._to_close, self._unsent):
             queue.clear()
 
     def _decode(self, line: bytes) -> Message:

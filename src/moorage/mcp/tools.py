@@ -1,4 +1,4 @@
-"""The tools. Their docstrings and signatures are what a model reads."""
+"""The MCP tools. Their docstrings and signatures are sent to the model as the tools' schemas."""
 
 from typing import Any, Literal
 
@@ -6,13 +6,13 @@ import msgspec
 
 from moorage.client import AsyncClient, MoorageError
 from moorage.client.here import this_terminal
-from moorage.mcp.bounds import bounded_list, bounded_text
+from moorage.mcp.truncation import bounded_list, bounded_text
 from moorage.protocol.records import Terminal
 from moorage.protocol.sensed import Agent
 
 Result = dict[str, Any]
 
-# Below the minute after which many clients give up on a call.
+# The default timeout of a wait. Many MCP clients give up on a call after a minute.
 DEFAULT_SECONDS = 50.0
 MAX_MATCHES = 200
 LAST_LINES = 40
@@ -68,7 +68,7 @@ class Tools:
         agent = await self._client.prompt(terminal, text, timeout=timeout)
         if wait and agent.state == "working":
             return await self.wait(terminal, timeout=timeout)
-        return await self._account(terminal, agent)
+        return await self._agent_report(terminal, agent)
 
     async def wait(
         self,
@@ -84,7 +84,9 @@ class Tools:
                 return {"exit_code": await client.wait_exit(terminal, timeout=timeout)}
             if until == "text":
                 return {"match": await client.wait_text(terminal, pattern, timeout=timeout)}
-            return await self._account(terminal, await client.wait_agent(terminal, timeout=timeout))
+            return await self._agent_report(
+                terminal, await client.wait_agent(terminal, timeout=timeout)
+            )
         except MoorageError as error:
             if error.code != "timeout":
                 raise
@@ -131,7 +133,7 @@ class Tools:
 
     async def sleep(self, terminal: str, force: bool = False) -> Result:
         """End its processes, and keep its screen and conversation. Live work needs force."""
-        await self._refuse_over_live_work(terminal, force)
+        await self._refuse_if_live_work(terminal, force)
         return _summary(await self._client.sleep(terminal))
 
     async def wake(
@@ -142,7 +144,7 @@ class Tools:
 
     async def close(self, terminal: str, force: bool = False) -> Result:
         """End its processes and remove it. Live work needs force."""
-        await self._refuse_over_live_work(terminal, force)
+        await self._refuse_if_live_work(terminal, force)
         await self._client.close(terminal)
         return {"closed": True}
 
@@ -158,34 +160,34 @@ class Tools:
         host: str | None = None,
     ) -> Result:
         """Check out a branch, new unless it exists, in a new worktree."""
-        return _plain(await self._client.new_worktree(path, branch=branch, base=base, host=host))
+        return _as_dict(await self._client.new_worktree(path, branch=branch, base=base, host=host))
 
     async def remove_worktree(
         self, path: str, force: bool = False, host: str | None = None
     ) -> Result:
         """Remove a worktree, never its branch. If anything else would go, that needs force."""
         confirmed = await self._client.check_removal(path, host=host) if force else None
-        return _plain(await self._client.remove_worktree(path, confirmed=confirmed, host=host))
+        return _as_dict(await self._client.remove_worktree(path, confirmed=confirmed, host=host))
 
     async def diff(self, path: str | None = None, host: str | None = None) -> Result:
         """What a worktree has changed since its base, new files too, as a unified diff."""
         return bounded_text(await self._client.diff(path, host=host), keep="start")
 
-    async def _account(self, terminal: str, agent: Agent) -> Result:
-        """With what the caller would ask for next."""
-        account: Result = {"state": agent.state, "reason": agent.reason}
+    async def _agent_report(self, terminal: str, agent: Agent) -> Result:
+        """The agent's state, with its question and last lines, which saves the model a call."""
+        report: Result = {"state": agent.state, "reason": agent.reason}
         if agent.state == "waiting":
-            account["question"] = msgspec.to_builtins(await self._client.question(terminal))
+            report["question"] = msgspec.to_builtins(await self._client.question(terminal))
         if agent.state != "working":
-            account |= await self.read(terminal, LAST_LINES)
-        return account
+            report |= await self.read(terminal, LAST_LINES)
+        return report
 
-    async def _refuse_over_live_work(self, terminal: str, force: bool) -> None:
+    async def _refuse_if_live_work(self, terminal: str, force: bool) -> None:
         if not force and (work := await self._client.live_work(terminal)):
             raise MoorageError("confirm", f"{work}; to end that, repeat this with force")
 
 
-def _plain(record: msgspec.Struct) -> Result:
+def _as_dict(record: msgspec.Struct) -> Result:
     fields: Result = msgspec.to_builtins(record)
     return fields
 

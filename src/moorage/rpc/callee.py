@@ -26,6 +26,7 @@ def encode_error(error: MoorageError) -> bytes:
 
 
 def greet(hello: Hello) -> Greeting:
+    """Answer a `hello`, or raise a `version` error if its protocol is not supported."""
     if not OLDEST_PROTOCOL <= hello.protocol <= PROTOCOL_VERSION:
         raise MoorageError(
             "version",
@@ -36,7 +37,10 @@ def greet(hello: Hello) -> Greeting:
 
 
 class Callee:
-    """A handler is cancelled when its caller cancels or goes away."""
+    """Serves one connection's calls. A handler is cancelled if its caller cancels or disconnects.
+
+    With `scope`, the caller may touch only the terminals of that location.
+    """
 
     def __init__(self, send: SendFrame, serve: Serve, *, scope: str | None = None) -> None:
         self._send = send
@@ -50,7 +54,7 @@ class Callee:
         return sum(channel.unread_bytes for channel, _ in self._calls.values())
 
     def receive(self, frame: Frame) -> None:
-        """Raises `MoorageError` if the connection cannot go on."""
+        """Handle one frame. Raises `MoorageError` if the connection must be closed."""
         kind, number, payload = frame
         if kind == Kind.CALL:
             self._open(number, payload)
@@ -58,19 +62,20 @@ class Callee:
             raise MoorageError("invalid", f"malformed frame: a caller cannot send {kind.name}")
         elif number in self._calls:
             if kind == Kind.CANCEL:
-                self._drop(number)
+                self._cancel(number)
                 return
             try:
                 self._calls[number][0].receive(kind, payload)
             except MoorageError as error:
                 self._send(Kind.ERROR, number, encode_error(error))
-                self._drop(number)
+                self._cancel(number)
 
-    def lost(self, cause: MoorageError | None) -> None:
-        if cause is not None:
-            self._send(Kind.ERROR, 0, encode_error(cause))
+    def lost(self, reason: MoorageError | None) -> None:
+        """Cancel every open call. With a `reason`, first tell the peer why it is disconnected."""
+        if reason is not None:
+            self._send(Kind.ERROR, 0, encode_error(reason))
         for number in list(self._calls):
-            self._drop(number)
+            self._cancel(number)
 
     def _open(self, number: int, payload: bytes) -> None:
         if number == 0 or number in self._calls:
@@ -104,13 +109,14 @@ class Callee:
                 channel.finish(b"null")
                 del self._calls[channel.number]
 
-    def _drop(self, number: int) -> None:
+    def _cancel(self, number: int) -> None:
         channel, task = self._calls.pop(number)
         channel.finish(MoorageError("unreachable", "the caller went away"))
         task.cancel()
 
 
 def unexpected(error: Exception) -> MoorageError:
+    """The error that the user is shown for a bug in a handler."""
     return MoorageError(
         "failed", f"{type(error).__name__}: {error}; `moorage status` shows where the logs are"
     )

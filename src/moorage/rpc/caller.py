@@ -18,7 +18,7 @@ R = TypeVar("R")
 
 
 class Caller:
-    """`peer` names the other end in errors, as in "the host"."""
+    """Makes calls on one connection. `peer` names the other end in errors, as in "the host"."""
 
     def __init__(self, send: SendFrame, peer: str) -> None:
         self._send = send
@@ -37,7 +37,7 @@ class Caller:
 
     @contextlib.contextmanager
     def open(self, call: Call[Any]) -> Iterator[Channel]:
-        """Leaving the block cancels the call if it is still open."""
+        """Start a call and yield its channel. Leaving the block cancels the call if it is open."""
         if self._lost is not None:
             raise MoorageError(self._lost.code, self._lost.message, cause=self._lost.cause)
         payload = encode(call)
@@ -63,7 +63,10 @@ class Caller:
                     yield decode(payload, reply_type(type(call)))
 
     async def relay(self, call: Call[Any], client: Channel) -> msgspec.Raw:
-        """Serve a client's call from this peer. ACKs pass through, so windows are end to end."""
+        """Forward a client's call to this peer, and return the result without decoding it.
+
+        ACKs are forwarded too, so flow control runs from end to end and nothing piles up here.
+        """
         with self.open(call) as channel:
             channel.listen(client.send)
             client.listen(channel.send)
@@ -85,8 +88,9 @@ class Caller:
             else:
                 channel.receive(kind, payload)
 
-    def lost(self, cause: MoorageError | None) -> None:
-        detail = f": {cause.message}" if cause else ""
+    def lost(self, reason: MoorageError | None) -> None:
+        """Fail every open call, and every later one, with the cause `connection_lost`."""
+        detail = f": {reason.message}" if reason else ""
         # Clients of the first release recognize this error by its first three words.
         message = f"lost the connection to {self._peer}{detail}"
         self._lost = MoorageError("unreachable", message, cause=CONNECTION_LOST)

@@ -1,4 +1,4 @@
-"""One open call, as either end sees it."""
+"""One open call: its frames, its flow control and its result. Both ends use the same class."""
 
 import asyncio
 from collections import deque
@@ -20,8 +20,10 @@ from moorage.protocol.frames import (
 SendFrame = Callable[[Kind, int, bytes], None]
 Listener = Callable[[Kind, bytes], None]
 
-# Frames that nobody has taken yet. Only a sender that ignores the window gets near this.
+# The limit on received frames that have not been read yet. Only a sender that ignores flow control
+# gets near it.
 MAX_UNREAD_BYTES = 2 * MAX_PAYLOAD_BYTES
+# Counted for each queued frame, so that a flood of empty frames reaches the limit too.
 _FRAME_OVERHEAD_BYTES = 100
 
 
@@ -37,11 +39,11 @@ def encode(value: object) -> bytes:
 
 
 class Channel:
-    """Frames queue until they are awaited, unless `listen` takes them as they come."""
+    """One open call. Received frames queue until they are read, or go to the `listen` callback."""
 
     def __init__(self, number: int, send: SendFrame, *, scope: str | None = None) -> None:
         self.number = number
-        # Set when the caller may only touch one location's terminals.
+        # The only location whose terminals the caller may touch. None means every location.
         self.scope = scope
         self._send = send
         self._listener: Listener | None = None
@@ -64,16 +66,18 @@ class Channel:
             self._send(kind, self.number, payload)
 
     def emit(self, item: object) -> None:
+        """Send `item` as a JSON ITEM."""
         self.send(Kind.ITEM, encode(item))
 
     def ack(self, count: int) -> None:
+        """Tell the sender that `count` more bytes of its DATA were consumed."""
         self.send(Kind.ACK, ACK_COUNT.pack(count))
 
     async def write(self, data: bytes) -> None:
         """Send DATA, no faster than the other end consumes it."""
         for start in range(0, len(data), DATA_CHUNK_BYTES):
             while self._unacked >= DATA_WINDOW_BYTES and not self.closed:
-                await self._change()
+                await self._wait_for_change()
             chunk = data[start : start + DATA_CHUNK_BYTES]
             self._unacked += len(chunk)
             self.send(Kind.DATA, chunk)
@@ -82,16 +86,19 @@ class Channel:
         self.send(Kind.DATA, b"")
 
     def listen(self, listener: Listener) -> None:
-        """Take every ITEM, DATA and ACK at once, starting with those that are waiting."""
+        """Pass every ITEM, DATA and ACK to `listener` as it arrives, the queued ones first.
+
+        The listener is then in charge of acknowledging DATA.
+        """
         self._listener = listener
         while self._unread:
-            listener(*self._take())
+            listener(*self._pop_unread())
 
     async def frames(self) -> AsyncIterator[tuple[Kind, bytes]]:
-        """ITEMs and DATA in order, until the call ends. DATA is acknowledged once handled."""
+        """Yield ITEM and DATA frames until the call ends. DATA is acknowledged once handled."""
         while True:
             while self._unread:
-                kind, payload = self._take()
+                kind, payload = self._pop_unread()
                 if kind != Kind.ACK:
                     yield kind, payload
                 if kind == Kind.DATA and payload:
@@ -99,9 +106,10 @@ class Channel:
             if self.closed:
                 await self.result()
                 return
-            await self._change()
+            await self._wait_for_change()
 
     async def data(self) -> AsyncIterator[bytes]:
+        """Yield the payloads of DATA frames until the sender ends its data."""
         async for kind, payload in self.frames():
             if kind == Kind.DATA:
                 if not payload:
@@ -109,6 +117,7 @@ class Channel:
                 yield payload
 
     async def all_data(self, limit: int, what: str) -> bytes:
+        """Collect the sender's DATA. Past `limit` bytes, raise an error that names `what`."""
         whole = bytearray()
         async for chunk in self.data():
             whole += chunk
@@ -117,9 +126,9 @@ class Channel:
         return bytes(whole)
 
     async def result(self) -> bytes:
-        """Wait for the end. On the serving side that is until the caller goes away."""
+        """Wait for the call's result. On the serving side, this waits until the caller is gone."""
         while self._outcome is None:
-            await self._change()
+            await self._wait_for_change()
         if isinstance(self._outcome, MoorageError):
             raise self._outcome
         return self._outcome
@@ -139,16 +148,17 @@ class Channel:
         self._changed.set()
 
     def finish(self, outcome: bytes | MoorageError) -> None:
+        """End the call with an encoded result or an error. Only the first outcome counts."""
         if self._outcome is None:
             self._outcome = outcome
             self._listener = None
             self._changed.set()
 
-    def _take(self) -> tuple[Kind, bytes]:
+    def _pop_unread(self) -> tuple[Kind, bytes]:
         kind, payload = self._unread.popleft()
         self._unread_bytes -= len(payload) + _FRAME_OVERHEAD_BYTES
         return kind, payload
 
-    async def _change(self) -> None:
+    async def _wait_for_change(self) -> None:
         self._changed.clear()
         await self._changed.wait()

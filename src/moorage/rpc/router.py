@@ -1,4 +1,4 @@
-"""Which function serves which call."""
+"""The table that maps each type of call to its handler."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, TypeVar
@@ -25,9 +25,10 @@ class Router:
         *,
         scoped: bool = False,
     ) -> None:
-        """With `scoped`, callers limited to one location may make the call too.
+        """Register the handler of a call.
 
-        The handler must then keep all that it touches and returns to `channel.scope`.
+        With `scoped`, callers that are limited to one location may make the call too. The handler
+        must then touch and return only what belongs to `channel.scope`.
         """
         if call in self._handlers:
             raise TypeError(f"{method_of(call)} has two handlers")

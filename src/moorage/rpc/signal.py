@@ -1,4 +1,4 @@
-"""Announcements from a core to the features built on it."""
+"""Synchronous in-process events, with which one part of a process notifies others."""
 
 import contextlib
 import logging
@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 class Signal(Generic[P]):
-    """Listeners run at once and in order. One that raises is logged, and the rest still run."""
+    """Calls its listeners in the order of connection. One that raises is logged, and skipped."""
 
     def __init__(self) -> None:
         self._listeners: tuple[Callable[P, object], ...] = ()
@@ -21,6 +21,7 @@ class Signal(Generic[P]):
 
     @contextlib.contextmanager
     def connected(self, listener: Callable[P, object]) -> Iterator[None]:
+        """Connect `listener` for the duration of a `with` block."""
         self.connect(listener)
         try:
             yield

@@ -12,19 +12,23 @@ from moorage.rpc.callee import Callee, Serve
 from moorage.rpc.caller import Caller
 from moorage.rpc.channel import SendFrame
 
-# A peer that lets this much pile up is not reading. It is dropped, and may connect again.
+# A peer with this much unsent output has stopped reading. It is dropped, and may connect again.
 MAX_UNSENT_BYTES = 4 * MAX_PAYLOAD_BYTES
 
 
 class Endpoint(Protocol):
+    """The receiver of a connection's frames, such as a `Caller` or a `Callee`."""
+
     def receive(self, frame: Frame) -> None: ...
-    def lost(self, cause: MoorageError | None) -> None: ...
+    def lost(self, reason: MoorageError | None) -> None: ...
 
 
 E = TypeVar("E", bound=Endpoint)
 
 
 class FrameStream(asyncio.Protocol, Generic[E]):
+    """Connects an endpoint to an asyncio transport. `make_endpoint` is given the send function."""
+
     def __init__(self, make_endpoint: Callable[[SendFrame], E]) -> None:
         self.endpoint = make_endpoint(self._send)
         self._buffer = bytearray()
@@ -44,9 +48,9 @@ class FrameStream(asyncio.Protocol, Generic[E]):
     def connection_lost(self, exc: Exception | None) -> None:
         self.close()
 
-    def close(self, cause: MoorageError | None = None) -> None:
+    def close(self, reason: MoorageError | None = None) -> None:
         if (transport := self._transport) is not None:
-            self.endpoint.lost(cause)
+            self.endpoint.lost(reason)
             self._transport = None
             transport.close()
 
@@ -60,7 +64,10 @@ class FrameStream(asyncio.Protocol, Generic[E]):
 
 
 async def serve_unix(path: Path, serve: Serve) -> asyncio.AbstractServer:
-    """Only the holder of the process's lock may call this: a socket found there is stale."""
+    """Serve calls on a Unix socket.
+
+    An existing socket at `path` is deleted as stale, so the caller must hold its role's lock.
+    """
     path.unlink(missing_ok=True)
     server = await asyncio.get_running_loop().create_unix_server(
         lambda: FrameStream(lambda send: Callee(send, serve)), str(path), backlog=1024
@@ -71,7 +78,7 @@ async def serve_unix(path: Path, serve: Serve) -> asyncio.AbstractServer:
 
 @contextlib.asynccontextmanager
 async def dial_unix(path: Path, peer: str) -> AsyncIterator[Caller]:
-    """Connect. The caller's first call must be `hello`."""
+    """Connect to a Unix socket, and yield a `Caller`. Its first call must be `hello`."""
     stream = FrameStream(lambda send: Caller(send, peer))
     try:
         await asyncio.get_running_loop().create_unix_connection(lambda: stream, str(path))

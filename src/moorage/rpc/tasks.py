@@ -1,4 +1,4 @@
-"""An owner for background tasks."""
+"""Running coroutines concurrently, and owning background tasks."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 async def together(works: Iterable[Coroutine[Any, Any, object]]) -> None:
-    """Run them at once. The first failure cancels the others, and is raised as itself."""
+    """Run coroutines concurrently. The first failure cancels the rest, and is raised unwrapped."""
     try:
         async with asyncio.TaskGroup() as group:
             for work in works:
@@ -23,7 +23,7 @@ async def together(works: Iterable[Coroutine[Any, Any, object]]) -> None:
 
 
 class Tasks:
-    """Unlike a task group, one task's failure is logged and ends no other."""
+    """A set of background tasks. Unlike in a task group, a failure is logged and ends no other."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
@@ -35,11 +35,11 @@ class Tasks:
         return task
 
     async def finish(self, work: Coroutine[Any, Any, T]) -> T:
-        """Await work that must run to its end even if the caller goes away."""
+        """Await `work`, which runs to its end even if the awaiting task is cancelled."""
         return await asyncio.shield(self.start(work))
 
     async def cancel(self, *, within: float) -> None:
-        """Cancel them all, and give them `within` seconds to clean up."""
+        """Cancel every task, and wait up to `within` seconds for them to clean up."""
         for task in self._running:
             task.cancel()
         if self._running:

@@ -11,7 +11,7 @@ from moorage.rpc.channel import Channel
 async def splice(
     channel: Channel, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
-    """Copy both ways, until both have ended or one breaks. Closes the connection."""
+    """Copy both ways until both directions have ended or one fails. Then close `writer`."""
 
     async def into_channel() -> None:
         while not channel.closed and (data := await reader.read(DATA_CHUNK_BYTES)):

@@ -1,4 +1,4 @@
-"""The terminal that this command runs in."""
+"""The outer terminal: the user's own terminal, in which `moorage attach` runs."""
 
 import contextlib
 import os
@@ -28,11 +28,12 @@ def write(data: bytes) -> None:
 
 @contextlib.contextmanager
 def raw() -> Iterator[None]:
+    """Put the outer terminal in raw mode for the duration of a `with` block."""
     modes = termios.tcgetattr(KEYBOARD)
     try:
         tty.setraw(KEYBOARD, termios.TCSADRAIN)
         yield
     finally:
-        # Flushed, or a mouse report that was on its way would land at the shell's prompt.
+        # TCSAFLUSH discards pending input, or a late mouse report would land at the shell's prompt.
         with contextlib.suppress(termios.error):
             termios.tcsetattr(KEYBOARD, termios.TCSAFLUSH, modes)

@@ -1,9 +1,9 @@
-"""Choosing a terminal with the keyboard. Those that wait for the user come first."""
+"""The list from which `moorage attach` lets the user pick a terminal. Waiting agents come first."""
 
 import os
 
 from moorage.cli.attach import outer
-from moorage.cli.listing import for_people, state_of
+from moorage.cli.listing import state_of, tty_table
 from moorage.cli.printing import table_lines
 from moorage.protocol.records import Terminal
 
@@ -13,6 +13,8 @@ _HELP = "Up and Down choose, Enter attaches, Esc leaves"
 
 
 def pick(terminals: list[Terminal]) -> Terminal | None:
+    """Show the list on the alternate screen, and return the choice. None if the user cancels."""
+
     def urgency(terminal: Terminal) -> int:
         state = state_of(terminal)
         return _ORDER.index(state) if state in _ORDER else len(_ORDER) + (not terminal.running)
@@ -36,7 +38,7 @@ def pick(terminals: list[Terminal]) -> Terminal | None:
 
 def _draw(terminals: list[Terminal], chosen: int) -> None:
     size = outer.size()
-    header, *rows = table_lines(*for_people(terminals), size.cols - 2)
+    header, *rows = table_lines(*tty_table(terminals), size.cols - 2)
     room = max(1, size.rows - 3)
     first = chosen // room * room
     shown = [f"{'>' if at == chosen else ' '} {row}" for at, row in enumerate(rows)]

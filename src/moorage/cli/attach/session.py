@@ -1,4 +1,4 @@
-"""One attachment: a view's stream drawn in the outer terminal, and the keys sent back."""
+"""One run of `moorage attach`: it draws a view in the outer terminal, and sends the keys back."""
 
 import asyncio
 import contextlib
@@ -7,7 +7,7 @@ import signal
 import time
 from typing import Any
 
-from moorage.cli.attach import outer, streams
+from moorage.cli.attach import filters, outer
 from moorage.client import AsyncClient
 from moorage.protocol import views
 from moorage.protocol.attention import Attend, AttentionSettings, Presence
@@ -16,37 +16,39 @@ from moorage.protocol.frames import Kind
 from moorage.rpc.channel import Channel, decode
 from moorage.rpc.tasks import together
 
-# For the last output of a program that has ended to be drawn.
+# How long to wait, after the program exits, for its last output to be drawn.
 LAST_OUTPUT_SECONDS = 0.2
 PRESENCE_EVERY_SECONDS = 5.0
-_WATCH_FOCUS, _UNWATCH_FOCUS = b"\x1b[?1004h", b"\x1b[?1004l"
-_KEEP_TITLE, _RESTORE_TITLE = b"\x1b[22;0t", b"\x1b[23;0t"
+_FOCUS_REPORTS_ON, _FOCUS_REPORTS_OFF = b"\x1b[?1004h", b"\x1b[?1004l"
+_SAVE_TITLE, _RESTORE_TITLE = b"\x1b[22;0t", b"\x1b[23;0t"
 
 
-class Session:
-    def __init__(self, client: AsyncClient, terminal: str, detach: int, history: int) -> None:
+class AttachSession:
+    def __init__(self, client: AsyncClient, terminal: str, detach_key: int, history: int) -> None:
         self._client = client
         self._terminal = terminal
-        self._detach = detach
+        self._detach_key = detach_key
         self._history = history
-        self._output = streams.Output()
+        self._output = filters.OutputFilter()
         self._view: Channel | None = None
-        self._attending: Channel | None = None
-        self._looking_told_at = -PRESENCE_EVERY_SECONDS
+        self._presence_channel: Channel | None = None
+        self._presence_sent_at = -PRESENCE_EVERY_SECONDS
         self._loop = asyncio.get_running_loop()
         self._ended: asyncio.Future[str] = self._loop.create_future()
 
     async def run(self) -> str:
-        """Returns why it ended, for the user."""
+        """Run until the user detaches or the program ends, and return the reason as a phrase."""
         size = outer.size()
         await self._client.resize(self._terminal, size.cols, size.rows)
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGQUIT):
             self._loop.add_signal_handler(number, self._end, "detached")
-        self._loop.add_signal_handler(signal.SIGWINCH, self._take_size)
+        self._loop.add_signal_handler(signal.SIGWINCH, self._claim_size)
         with outer.raw():
-            # The line feeds move what the user had on screen into their history.
-            outer.write(_KEEP_TITLE + _WATCH_FOCUS + b"\n" * size.rows)
-            work = asyncio.create_task(together([self._watch(), self._await_exit()]))
+            # The line feeds scroll what the user had on screen into the outer terminal's history.
+            outer.write(_SAVE_TITLE + _FOCUS_REPORTS_ON + b"\n" * size.rows)
+            work = asyncio.create_task(
+                together([self._follow_across_restarts(), self._await_exit()])
+            )
             try:
                 either: list[asyncio.Future[Any]] = [work, self._ended]
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
@@ -55,8 +57,8 @@ class Session:
                 return self._ended.result()
             finally:
                 work.cancel()
-                with contextlib.suppress(OSError):  # It may have hung up.
-                    outer.write(self._output.undo() + _UNWATCH_FOCUS + _RESTORE_TITLE)
+                with contextlib.suppress(OSError):  # The outer terminal may have hung up.
+                    outer.write(self._output.reset() + _FOCUS_REPORTS_OFF + _RESTORE_TITLE)
                     outer.write(b"\x1b[%dH\r\n" % outer.size().rows)
 
     def _end(self, why: str) -> None:
@@ -68,40 +70,40 @@ class Session:
         await asyncio.sleep(LAST_OUTPUT_SECONDS)
         self._end("it is no longer running" if code is None else f"it exited with {code}")
 
-    async def _watch(self) -> None:
+    async def _follow_across_restarts(self) -> None:
         while True:
             try:
                 return await self._follow()
             except MoorageError as error:
-                await self._client.outlast(error)
+                await self._client.wait_for_restart(error)
 
     async def _follow(self) -> None:
         caller = await self._client.caller()
         with (
             caller.open(views.View(self._terminal, self._history)) as view,
-            caller.open(Attend(tells=False)) as attending,
+            caller.open(Attend(tells=False)) as presence_channel,
         ):
-            self._view, self._attending, self._history = view, attending, 0
-            self._take_size()
-            self._take_focus(True)
-            typing = asyncio.create_task(self._type(view))
+            self._view, self._presence_channel, self._history = view, presence_channel, 0
+            self._claim_size()
+            self._set_focus(True)
+            typing = asyncio.create_task(self._forward_input(view))
             try:
                 async for kind, payload in view.frames():
                     if kind == Kind.DATA:
-                        outer.write(self._output.shown(payload))
+                        outer.write(self._output.filter(payload))
                     else:
-                        self._take_item(view, decode(payload, views.ViewItem))
+                        self._handle_item(view, decode(payload, views.ViewItem))
             finally:
                 typing.cancel()
 
-    def _take_item(self, view: Channel, item: views.ViewItem) -> None:
+    def _handle_item(self, view: Channel, item: views.ViewItem) -> None:
         if isinstance(item, views.Snapshot):
-            outer.write(self._output.undo() + b"\x1b[H\x1b[J")
+            outer.write(self._output.reset() + b"\x1b[H\x1b[J")
         elif isinstance(item, views.Resized):
-            # No two terminals rewrap alike, so the screen is drawn again from the model.
+            # Terminals rewrap lines differently, so ask for a new snapshot and redraw from it.
             view.emit(views.WantHistory(0))
 
-    async def _type(self, view: Channel) -> None:
+    async def _forward_input(self, view: Channel) -> None:
         readable = asyncio.Event()
         while True:
             self._loop.add_reader(outer.KEYBOARD, readable.set)
@@ -114,34 +116,36 @@ class Session:
                 data = os.read(outer.KEYBOARD, 1 << 16)
             except OSError:
                 data = b""
-            for piece in streams.read_input(data, self._detach) if data else ["detach"]:
+            for piece in filters.read_input(data, self._detach_key) if data else ["detach"]:
                 if isinstance(piece, bytes):
                     await view.write(piece)
-                    if time.monotonic() - self._looking_told_at > PRESENCE_EVERY_SECONDS:
-                        self._tell_presence(looking=True)
+                    if time.monotonic() - self._presence_sent_at > PRESENCE_EVERY_SECONDS:
+                        self._send_presence(looking=True)
                 elif piece == "detach":
                     return self._end("detached")
                 else:
-                    self._take_focus(piece == "focus")
+                    self._set_focus(piece == "focus")
 
-    def _take_size(self) -> None:
+    def _claim_size(self) -> None:
+        """Make the attached terminal take the size of the outer one."""
         if self._view is not None:
             self._view.emit(views.Measured(outer.size()))
             self._view.emit(views.Claim())
 
-    def _take_focus(self, focused: bool) -> None:
+    def _set_focus(self, focused: bool) -> None:
         if self._view is not None:
             self._view.emit(views.Focus(focused))
         if focused:
-            self._take_size()
-        self._tell_presence(looking=focused)
+            self._claim_size()
+        self._send_presence(looking=focused)
 
-    def _tell_presence(self, *, looking: bool) -> None:
-        self._looking_told_at = time.monotonic()
-        if self._attending is not None:
+    def _send_presence(self, *, looking: bool) -> None:
+        """Tell the hub whether the user is looking at this terminal, which then needs no notice."""
+        self._presence_sent_at = time.monotonic()
+        if self._presence_channel is not None:
             presence = Presence(
                 visible=(self._terminal,),
                 looking_at=self._terminal if looking else None,
                 seconds=AttentionSettings().presence_seconds if looking else 0,
             )
-            self._attending.emit(presence)
+            self._presence_channel.emit(presence)

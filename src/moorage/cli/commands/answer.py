@@ -1,3 +1,5 @@
+"""`moorage answer`: answer or print an agent's question."""
+
 import click
 
 from moorage.cli.arguments import examples, json_option, terminal_argument

@@ -1,11 +1,13 @@
+"""`moorage attach`: use a terminal from the user's own terminal emulator."""
+
 import asyncio
 import os
 
 import click
 
 from moorage.cli.arguments import TERMINAL, examples
-from moorage.cli.attach import outer, picker, streams
-from moorage.cli.attach.session import Session
+from moorage.cli.attach import filters, outer, picker
+from moorage.cli.attach.session import AttachSession
 from moorage.cli.listing import label_of
 from moorage.cli.printing import printable
 from moorage.client import AsyncClient, Client, MoorageError
@@ -27,7 +29,7 @@ from moorage.client.here import this_terminal
 )
 def command(terminal: str | None, detach_key: str, history: int) -> None:
     """Use a terminal from this one. Without ID, pick one from a list."""
-    if (detach := streams.control_key(detach_key)) is None:
+    if (detach := filters.control_key(detach_key)) is None:
         raise click.UsageError(f"{detach_key!r} cannot detach; give a key such as ctrl-]")
     if not (os.isatty(outer.KEYBOARD) and os.isatty(outer.SCREEN)):
         raise MoorageError("invalid", "this is not a terminal; scripts use `read` and `send`")
@@ -50,4 +52,4 @@ def command(terminal: str | None, detach_key: str, history: int) -> None:
 
 async def _attach(terminal: str, detach: int, history: int) -> str:
     async with AsyncClient() as client:
-        return await Session(client, terminal, detach, history).run()
+        return await AttachSession(client, terminal, detach, history).run()

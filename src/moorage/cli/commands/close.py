@@ -1,7 +1,9 @@
+"""`moorage close`: end terminals and remove them."""
+
 import click
 
 from moorage.cli.arguments import examples, terminals_argument, yes_option
-from moorage.cli.asking import confirm_ending, own_last
+from moorage.cli.confirmation import confirm_ending, current_last
 from moorage.client import Client, MoorageError
 
 
@@ -13,7 +15,8 @@ def command(terminals: tuple[str, ...], purge: bool, yes: bool) -> None:
     """End all of a terminal's processes and remove it. It can be reopened for a day."""
     with Client() as client:
         present, closed_before = [], []
-        for terminal in terminals:  # All are found first, so that one wrong name ends nothing.
+        # Resolve every name first, so that one wrong name closes nothing.
+        for terminal in terminals:
             try:
                 present.append(client.show(terminal))
             except MoorageError as error:
@@ -22,5 +25,5 @@ def command(terminals: tuple[str, ...], purge: bool, yes: bool) -> None:
                 closed_before.append(terminal)
         if not yes:
             confirm_ending(client, present, "Close anyway?")
-        for terminal in closed_before + [each.id for each in own_last(present)]:
+        for terminal in closed_before + [each.id for each in current_last(present)]:
             client.close(terminal, purge=purge)

@@ -1,3 +1,5 @@
+"""`moorage commands`: list the Commands, and trust a repository's own."""
+
 import shlex
 
 import click
@@ -43,11 +45,11 @@ def command(cwd: str | None, host: str | None, trust: bool, untrust: bool, as_js
     if (file := offer.repo_file) and file.error:
         raise MoorageError("invalid", file.error)
     if file and not as_json and (trust or not file.trusted):
-        click.echo("\n".join(map(printable, _account(file))), err=True)
+        click.echo("\n".join(map(printable, _describe_repo_file(file))), err=True)
 
 
-def _account(file: RepoFile) -> list[str]:
-    """All that trusting the file allows."""
+def _describe_repo_file(file: RepoFile) -> list[str]:
+    """Lines that show everything that trusting the file would allow to run."""
     lines = [f"{file.path} {'is trusted to run' if file.trusted else 'is not trusted. It has'}:"]
     for name, supplied in file.commands.items():
         words = [*(f"{key}={value}" for key, value in supplied.env.items()), *supplied.argv]

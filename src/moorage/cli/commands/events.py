@@ -1,3 +1,5 @@
+"""`moorage events`: print or follow the log of facts."""
+
 import click
 import msgspec
 
@@ -24,6 +26,7 @@ def command(
             if as_json:
                 print_json(fact)
             else:
+                # The first four fields are common to every fact: seq, terminal, kind and at.
                 details = list(msgspec.to_builtins(fact).values())[4:]
                 cells = (fact.seq, fact.terminal[:8], fact.kind, *details)
                 print_text("\t".join(map(printable, cells)) + "\n")

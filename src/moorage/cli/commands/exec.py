@@ -1,3 +1,5 @@
+"""`moorage exec`: run a command at a shell's prompt."""
+
 import sys
 
 import click

@@ -1,3 +1,5 @@
+"""`moorage explain`: show the evidence for an agent's state."""
+
 import click
 
 from moorage.cli.arguments import examples, json_option, terminal_argument

@@ -1,9 +1,11 @@
+"""`moorage host`: add, list and remove remote machines."""
+
 import shlex
 
 import click
 
 from moorage.cli.arguments import examples, json_option, yes_option
-from moorage.cli.asking import confirm_ending, interactive
+from moorage.cli.confirmation import confirm_ending, interactive
 from moorage.cli.printing import print_json, print_table, printable
 from moorage.client import Client, MoorageError
 from moorage.protocol import remote as calls
@@ -97,6 +99,7 @@ def rm(name: str, close: bool, yes: bool) -> None:
 
 
 def _follow(connecting: Stream[calls.Step]) -> None:
+    """Print the progress of connecting to a host, and put SSH's questions to the user."""
     with Client() as client:
         for step in client.stream(connecting):
             if step.question is None:

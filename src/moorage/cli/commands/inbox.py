@@ -1,3 +1,5 @@
+"""`moorage inbox`: list notices, and mark them as read."""
+
 import time
 
 import click
@@ -27,13 +29,18 @@ def command(terminal: str | None, mark: bool, as_json: bool) -> None:
     print_table(
         ("ID", "WAITED", "KIND", "TEXT"),
         [
-            (labels.get(n.terminal), _waited(time.time() - n.at), n.kind, n.text or n.title)
+            (
+                labels.get(n.terminal),
+                _format_duration(time.time() - n.at),
+                n.kind,
+                n.text or n.title,
+            )
             for n in notices
         ],
     )
 
 
-def _waited(seconds: float) -> str:
+def _format_duration(seconds: float) -> str:
     for unit, length in (("d", 86_400), ("h", 3600), ("m", 60)):
         if seconds >= length:
             return f"{seconds // length:.0f}{unit}"

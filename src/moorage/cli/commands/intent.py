@@ -1,3 +1,5 @@
+"""`moorage intent`: print or set a terminal's note."""
+
 import click
 
 from moorage.cli.arguments import examples, json_option, terminal_argument

@@ -1,3 +1,5 @@
+"""`moorage ls`: list terminals. Without options it takes a faster path, in `moorage.cli`."""
+
 import click
 
 from moorage.cli.arguments import examples, json_option

@@ -1,3 +1,5 @@
+"""`moorage mcp`: start the MCP server."""
+
 import click
 
 from moorage.cli.arguments import examples
@@ -6,6 +8,7 @@ from moorage.cli.arguments import examples
 @click.command("mcp", epilog=examples("claude mcp add moorage -- moorage mcp"))
 def command() -> None:
     """Serve the Model Context Protocol on stdio, for an agent that drives other agents."""
-    from moorage.mcp import serve  # The SDK takes a second to load, which `--help` would pay.
+    # Imported late: the SDK takes a second, and `--help` loads every verb.
+    from moorage.mcp import serve
 
     serve()

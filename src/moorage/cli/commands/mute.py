@@ -1,3 +1,5 @@
+"""`moorage mute`: turn a terminal's notices off or on."""
+
 import click
 
 from moorage.cli.arguments import examples, terminals_argument

@@ -1,3 +1,5 @@
+"""`moorage new`: start a terminal."""
+
 import click
 
 from moorage.cli.arguments import TERMINAL, examples, json_option, parse_size

@@ -1,3 +1,5 @@
+"""`moorage open`: open a project in the web app."""
+
 import os
 
 import click
@@ -40,7 +42,7 @@ def command(
 
 
 def _terminal_in(hub: Connection, project: Project, folder: str) -> str | None:
-    """The latest that runs in the folder's worktree."""
+    """The id of the newest running terminal in the folder's worktree, if there is one."""
     holding = (w.path for w in project.worktrees if f"{folder}/".startswith(f"{w.path}/"))
     top = max(holding, key=len, default=project.repo)
     listing = hub.call(ListTerminals())

@@ -1,3 +1,5 @@
+"""`moorage pair`: sign in another device with a QR code."""
+
 import sys
 
 import click
@@ -18,7 +20,7 @@ def command(as_json: bool) -> None:
         print_json(sign_in)
         return
     if sys.stdout.isatty():
-        import segno  # Another machine has no copy, and `--help` loads every verb.
+        import segno  # Imported late: remote hosts do not have it, and `--help` loads every verb.
 
         segno.make(sign_in.url, error="l").terminal(compact=True)
     click.echo(sign_in.url)

@@ -1,3 +1,5 @@
+"""`moorage prompt`: give an agent a prompt."""
+
 import sys
 
 import click

@@ -1,3 +1,5 @@
+"""`moorage read`: print a terminal's screen or history."""
+
 import sys
 
 import click

@@ -1,3 +1,5 @@
+"""`moorage rename`: name a terminal."""
+
 import click
 
 from moorage.cli.arguments import examples, terminal_argument

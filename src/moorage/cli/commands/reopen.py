@@ -1,3 +1,5 @@
+"""`moorage reopen`: bring back a closed terminal."""
+
 import click
 
 from moorage.cli.arguments import examples, json_option

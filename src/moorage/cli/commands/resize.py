@@ -1,3 +1,5 @@
+"""`moorage resize`: set a terminal's size."""
+
 import click
 
 from moorage.cli.arguments import examples, parse_size, terminal_argument

@@ -1,3 +1,5 @@
+"""`moorage restart`: replace the host and the hub."""
+
 import click
 
 from moorage.cli.arguments import examples

@@ -1,3 +1,5 @@
+"""`moorage run`: run a Command, in one folder or in new worktrees."""
+
 import sys
 import time
 
@@ -69,7 +71,7 @@ def command(
         if not as_json:
             click.echo("".join(f"{run.terminal}\n" for run in runs if run.terminal), nl=False)
         if wait:
-            runs = _ended(client, runs, timeout)
+            runs = _wait_for_runs(client, runs, timeout)
     if as_json:
         print_json(runs)
     for run in runs:
@@ -79,7 +81,9 @@ def command(
             raise MoorageError("failed", f"{run.command} did not succeed in {run.cwd}: {cause}")
 
 
-def _ended(client: Client, runs: list[Invocation], timeout: float | None) -> list[Invocation]:
+def _wait_for_runs(
+    client: Client, runs: list[Invocation], timeout: float | None
+) -> list[Invocation]:
     began = time.monotonic()
 
     def left() -> float | None:

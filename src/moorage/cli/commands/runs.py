@@ -1,3 +1,5 @@
+"""`moorage runs`: list, show, diff, review and forget runs."""
+
 import re
 import sys
 import time
@@ -75,7 +77,7 @@ def diff(run: str, as_json: bool) -> None:
             return
         location = hub.call(calls.ShowRun(run)).location
         hub.call(ReadDiff(location, changes.comparison), receive=text.extend)
-    if sys.stdout.isatty():  # A file's content must not drive the user's terminal.
+    if sys.stdout.isatty():  # Strip control characters, so that a file cannot drive the terminal.
         click.echo(re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", "", text.decode(errors="replace")))
     else:
         sys.stdout.buffer.write(text)

@@ -1,3 +1,5 @@
+"""`moorage search`: find text in all terminals."""
+
 import sys
 
 import click
@@ -5,7 +7,7 @@ import msgspec
 
 from moorage.cli.arguments import TERMINAL, examples, json_option
 from moorage.cli.listing import label_of
-from moorage.cli.printing import complain, paint, print_text, printable, to_json
+from moorage.cli.printing import print_error, print_text, printable, styled_text, to_json
 from moorage.client import Client, MoorageError
 from moorage.protocol.records import Terminal
 from moorage.protocol.search import MAX_MATCHES, FoundLine
@@ -55,13 +57,15 @@ def command(
         finally:
             printer.end()
     if omitted:
-        complain(f"{omitted:,} more matching lines were left out; raise --limit")
+        print_error(f"{omitted:,} more matching lines were left out; raise --limit")
     if failures:
         count = "1 terminal was" if len(failures) == 1 else f"{len(failures)} terminals were"
         raise MoorageError("failed", f"{count} not searched: {'; '.join(sorted(set(failures)))}")
 
 
 class _Printer:
+    """Prints matches grouped by terminal on a tty, and as tab-separated lines in a pipe."""
+
     def __init__(self) -> None:
         self._last: Terminal | None = None
 
@@ -72,19 +76,19 @@ class _Printer:
             return
         if self._last is None or self._last.id != terminal.id:
             gap, where = "\n" * bool(self._last), printable(terminal.cwd or "")
-            print_text(f"{gap}{paint(label, 'bold')}  {paint(where, 'dim')}\n")
+            print_text(f"{gap}{styled_text(label, 'bold')}  {styled_text(where, 'dim')}\n")
         self._last = terminal
         for line in lines:
-            text, number = printable(line.text), paint(f"{line.line:6}", "dim")
-            match = paint(text[line.start : line.end], "yellow")
+            text, number = printable(line.text), styled_text(f"{line.line:6}", "dim")
+            match = styled_text(text[line.start : line.end], "yellow")
             print_text(f"{number}  {text[: line.start]}{match}{text[line.end :]}\n")
 
     def end(self) -> None:
-        """Nothing is held back."""
+        """Finish the output. Plain text needs no ending."""
 
 
 class _JsonPrinter(_Printer):
-    """One list, written as it grows."""
+    """Prints one JSON list, a part at a time as the matches arrive."""
 
     def print(self, terminal: Terminal, lines: list[FoundLine]) -> None:
         where = {"terminal": terminal.id, "name": terminal.name, "location": terminal.location}

@@ -1,3 +1,5 @@
+"""`moorage send`: write raw input to a terminal."""
+
 import os
 import sys
 from collections.abc import Iterator

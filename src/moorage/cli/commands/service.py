@@ -1,3 +1,5 @@
+"""`moorage service`: install or remove the service that starts Moorage at login."""
+
 import hashlib
 import os
 import shlex
@@ -9,13 +11,14 @@ import click
 
 from moorage.cli.arguments import examples, json_option
 from moorage.cli.printing import print_json, print_text
-from moorage.cli.units import launchd_agent, systemd_unit
+from moorage.cli.service_files import launchd_agent, systemd_unit
 from moorage.client import MoorageError
 from moorage.home import Home
 from moorage.home.files import write_atomically
 
-# A service starts with next to no environment, and these decide what Moorage finds.
-_KEPT = ("PATH", "SHELL", "LANG", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+# A service starts with almost no environment. These variables decide which programs and folders
+# Moorage finds, so their current values are written into the service.
+_INHERITED_VARIABLES = ("PATH", "SHELL", "LANG", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
 
 
 class _Service(NamedTuple):
@@ -25,11 +28,13 @@ class _Service(NamedTuple):
 
 
 def _service() -> _Service:
-    own = Home.locate().environment()
+    home_variables = Home.locate().environment()
     name = "moorage"
-    if own:  # Each instance has a service of its own.
-        name += f"-{hashlib.sha256(os.fsencode(own['MOORAGE_HOME'])).hexdigest()[:8]}"
-    env = {key: os.environ[key] for key in _KEPT if os.environ.get(key)} | own
+    if home_variables:  # Each instance has a service of its own.
+        name += f"-{hashlib.sha256(os.fsencode(home_variables['MOORAGE_HOME'])).hexdigest()[:8]}"
+    env = {
+        key: os.environ[key] for key in _INHERITED_VARIABLES if os.environ.get(key)
+    } | home_variables
     argv = [sys.executable, "-P", "-m", "moorage", "up", "--no-open"]
     if os.uname().sysname == "Darwin":
         path = Path.home() / "Library/LaunchAgents" / f"{name}.plist"

@@ -1,3 +1,5 @@
+"""`moorage settings`: list, read and change the settings."""
+
 import contextlib
 import re
 import tomllib
@@ -7,7 +9,14 @@ from typing import Any
 import click
 
 from moorage.cli.arguments import examples, json_option
-from moorage.cli.printing import complain, print_json, print_table, print_text, printable, to_json
+from moorage.cli.printing import (
+    print_error,
+    print_json,
+    print_table,
+    print_text,
+    printable,
+    to_json,
+)
 from moorage.client import Client, MoorageError
 from moorage.home import Home
 from moorage.protocol.settings import Settings
@@ -16,7 +25,7 @@ Key = tuple[str, ...]
 
 
 def _complete(_context: click.Context, _param: click.Parameter, typed: str) -> list[str]:
-    keys = (_spelled(key) for key, _ in _leaves(Settings({}).as_dict()))
+    keys = (_format_key(key) for key, _ in _leaves(Settings({}).as_dict()))
     return [key for key in keys if key.startswith(typed)]
 
 
@@ -45,9 +54,9 @@ def command(context: click.Context, as_json: bool) -> None:
 @json_option
 def get(key: str, as_json: bool) -> None:
     """Print one setting, or a whole section."""
-    if (value := _find(_values(), _parsed(key))) is None:
+    if (value := _find(_values(), _parse_key(key))) is None:
         raise MoorageError("not_found", f"there is no setting {key}; `moorage settings` lists them")
-    _print(value, _parsed(key), as_json)
+    _print(value, _parse_key(key), as_json)
 
 
 @command.command("set", context_settings={"ignore_unknown_options": True})
@@ -56,11 +65,11 @@ def get(key: str, as_json: bool) -> None:
 def change(key: str, value: str) -> None:
     """Write one setting into the file, keeping its comments. VALUE is text, or TOML."""
     with Client() as client:
-        path, meant = _parsed(key), value
+        path, typed_value = _parse_key(key), value
         if not isinstance(_find(client.settings().values, path), str):
             with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
-                meant = tomllib.loads(f"value = {value}")["value"]
-        client.set_setting(path, meant)
+                typed_value = tomllib.loads(f"value = {value}")["value"]
+        client.set_setting(path, typed_value)
 
 
 @command.command("reset")
@@ -68,7 +77,7 @@ def change(key: str, value: str) -> None:
 def reset(key: str) -> None:
     """Go back to a setting's default."""
     with Client() as client:
-        client.set_setting(_parsed(key), None)
+        client.set_setting(_parse_key(key), None)
 
 
 @command.command("path")
@@ -81,7 +90,7 @@ def _values() -> dict[str, Any]:
     with Client() as client:
         state = client.settings()
     if state.error:
-        complain(f"the last good settings are in force, because of {state.error}")
+        print_error(f"the last good settings are in force, because of {state.error}")
     return state.values
 
 
@@ -89,13 +98,14 @@ def _print(value: Any, key: Key, as_json: bool) -> None:
     if as_json:
         print_json(value)
     elif isinstance(value, dict):
-        rows = [(_spelled(leaf), to_json(each)) for leaf, each in _leaves(value, key)]
+        rows = [(_format_key(leaf), to_json(each)) for leaf, each in _leaves(value, key)]
         print_table(("KEY", "VALUE"), rows)
     else:
         print_text(f"{printable(value) if isinstance(value, str) else to_json(value)}\n")
 
 
 def _leaves(value: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
+    """Each value in nested tables, with its full key."""
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _leaves(inner, (*key, name))
@@ -109,12 +119,12 @@ def _find(value: Any, key: Key) -> Any:
     return value
 
 
-def _spelled(key: Key) -> str:
+def _format_key(key: Key) -> str:
     return ".".join(name if re.fullmatch(r"[\w-]+", name, re.A) else to_json(name) for name in key)
 
 
-def _parsed(key: str) -> Key:
-    """As in TOML, where a part with a dot in it is quoted."""
+def _parse_key(key: str) -> Key:
+    """Split a dotted key as TOML does, so a part that contains a dot must be quoted."""
     with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError, ValueError):
         ((found, _),) = _leaves(tomllib.loads(f"{key} = 0"))
         return found

@@ -1,3 +1,5 @@
+"""`moorage show`: print every field of one terminal."""
+
 import shlex
 import sys
 from collections.abc import Iterator
@@ -12,7 +14,7 @@ from moorage.client import Client
 from moorage.client.here import this_terminal
 from moorage.protocol.records import Size
 
-# Where the app has put it, which says nothing here.
+# The terminal's place in the web app, which is of no use on the command line.
 _LAYOUT_FIELDS = ("canvas_layout", "sub_panel", "right_panel")
 
 
@@ -36,6 +38,7 @@ def command(terminal: str | None, as_json: bool) -> None:
 
 
 def _fields(record: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each field that has a value, as a dotted name and its text."""
     for name, value in msgspec.structs.asdict(record).items():
         if value in (None, "", ()) or name in _LAYOUT_FIELDS:
             continue

@@ -1,7 +1,9 @@
+"""`moorage sleep`: put terminals to sleep."""
+
 import click
 
 from moorage.cli.arguments import examples, terminals_argument, yes_option
-from moorage.cli.asking import confirm_ending, own_last
+from moorage.cli.confirmation import confirm_ending, current_last
 from moorage.client import Client
 
 
@@ -11,7 +13,7 @@ from moorage.client import Client
 def command(terminals: tuple[str, ...], yes: bool) -> None:
     """Freeze a terminal's screen and end its processes, to wake it later."""
     with Client() as client:
-        found = own_last(map(client.show, terminals))
+        found = current_last(map(client.show, terminals))
         if not yes:
             confirm_ending(client, found, "Put to sleep anyway?")
         for terminal in found:

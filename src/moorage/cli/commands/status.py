@@ -1,3 +1,5 @@
+"""`moorage status`: report on the background processes and on each terminal's cost."""
+
 import contextlib
 from typing import Any
 
@@ -54,7 +56,7 @@ def _print_costs(costs: dict[str, Cost], names: dict[str, str | None]) -> None:
 
 
 def _report(home: Home) -> tuple[dict[str, Any], dict[str, str | None]]:
-    """The report, and the names of its terminals."""
+    """The JSON report, and the name of each terminal by its id."""
     pids, names = processes.settled_pids(home), {}
     report: dict[str, Any] = {role: {"pid": pid} for role, pid in pids.items()}
     report |= {"running": False, "version": __version__, "url": None, "logs": str(home.logs)}
@@ -71,7 +73,7 @@ def _report(home: Home) -> tuple[dict[str, Any], dict[str, str | None]]:
                 costs = client.call(Costs(location), timeout=ANSWER_SECONDS)
             except MoorageError as error:
                 report["warnings"].append(f"the host {location} gave no costs: {error}")
-            else:  # A host also keeps the closed ones that can be reopened.
+            else:  # A host also reports closed terminals that can be reopened. Leave those out.
                 report["terminals"] |= {key: cost for key, cost in costs.items() if key in names}
     if pids["hub"] and not report["running"]:
         report["warnings"].append(HUB_SILENT)

@@ -1,9 +1,11 @@
+"""`moorage stop`: stop the hub, or every background process."""
+
 import contextlib
 
 import click
 
 from moorage.cli.arguments import examples, yes_option
-from moorage.cli.asking import confirm_ending
+from moorage.cli.confirmation import confirm_ending
 from moorage.cli.printing import printable
 from moorage.client import Client, MoorageError, processes
 from moorage.protocol import LOCAL

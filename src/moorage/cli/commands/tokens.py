@@ -1,3 +1,5 @@
+"""`moorage tokens`: list, create and revoke access tokens."""
+
 import time
 
 import click

@@ -1,3 +1,5 @@
+"""`moorage up`: start Moorage and open the web app."""
+
 import click
 
 from moorage.cli.arguments import examples, json_option

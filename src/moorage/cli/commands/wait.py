@@ -1,3 +1,5 @@
+"""`moorage wait`: wait for text, an agent's state or an exit."""
+
 from typing import get_args
 
 import click

@@ -1,3 +1,5 @@
+"""`moorage wake`: wake sleeping terminals."""
+
 from concurrent.futures import ThreadPoolExecutor
 
 import click
@@ -6,7 +8,7 @@ from moorage.cli.arguments import TERMINAL, examples
 from moorage.client import Client, MoorageError
 from moorage.protocol.records import Start, Terminal
 
-# Agents that start together compete for the CPU, and each is slower for it.
+# The limit on concurrent wakes. Agents that start together compete for the CPU.
 WAKES_AT_ONCE = 4
 
 
@@ -42,4 +44,5 @@ def command(terminals: tuple[str, ...], everything: bool, again: bool, shell: bo
         raise failed[0][1]
     if failed:
         (first, error), count = failed[0], f"{len(failed)} of {len(wanted)}"
-        raise MoorageError(error.code, f"{count} stay asleep, such as {first[:8]}: {error.message}")
+        message = f"{count} stay asleep, such as {first[:8]}: {error.message}"
+        raise MoorageError(error.code, message, cause=error.cause)

@@ -1,3 +1,5 @@
+"""`moorage worktree`: create, list, keep and remove git worktrees."""
+
 import os
 import sys
 
@@ -81,13 +83,13 @@ def remove(
     """Remove worktrees, but never their branches. It names what else would go, and asks."""
     with Connection.open() as hub:
         paths = dict.fromkeys(_folder_of(hub, name, host, cwd) for name in worktrees)
-        removals = _confirmed(hub, list(paths), host, yes=yes)
+        removals = _confirm_removals(hub, list(paths), host, yes=yes)
         removed = []
-        # Removing the one that this command runs in ends the command.
+        # Remove the current terminal's worktree last, since that ends this command.
         for removal in sorted(removals, key=lambda removal: this_terminal() in removal.terminals):
             removed.append(hub.call(calls.RemoveWorktree(removal.worktree, removal, host)))
             if not as_json:
-                _report(removed[-1])
+                _print_removed(removed[-1])
     if as_json:
         print_json(removed)
 
@@ -122,7 +124,7 @@ def keep(
     with Connection.open() as hub:
         path = _folder_of(hub, worktree, host, cwd)
         others = _rest_of_fan_out(hub, path, host) if remove_others else []
-        removals = _confirmed(hub, others, host, yes=yes)
+        removals = _confirm_removals(hub, others, host, yes=yes)
         kept = hub.call(calls.KeepWorktree(path, message, how, into, tuple(removals), host))
     if as_json:
         print_json(kept)
@@ -130,7 +132,7 @@ def keep(
         merged = kept.merged_into and f"Merged {kept.commit[:8]} into {kept.merged_into}"
         click.echo(printable(kept.pull_request or merged or f"Committed {kept.commit[:8]}"))
         for removed in kept.removed:
-            _report(removed)
+            _print_removed(removed)
     if kept.not_removed:
         reasons = "; ".join(kept.not_removed.values())
         raise MoorageError("failed", f"the work is kept, but not all were removed: {reasons}")
@@ -144,6 +146,7 @@ def _project(hub: Connection, host: str | None, cwd: str | None) -> calls.Projec
 
 
 def _folder_of(hub: Connection, name: str, host: str | None, cwd: str | None) -> str:
+    """The folder of the worktree that `name` stands for: `.`, a branch or a path."""
     if name == ".":
         return folder_on(host, cwd)
     try:
@@ -154,6 +157,7 @@ def _folder_of(hub: Connection, name: str, host: str | None, cwd: str | None) ->
 
 
 def _rest_of_fan_out(hub: Connection, path: str, host: str | None) -> list[str]:
+    """The other worktrees that the same `moorage run --worktrees` made, if they still exist."""
     project = _project(hub, host, path)
     present = {worktree.path for worktree in project.worktrees}
     real = os.path.realpath(path) if host is None else path
@@ -164,9 +168,10 @@ def _rest_of_fan_out(hub: Connection, path: str, host: str | None) -> list[str]:
     return [r.worktree for r in runs if r.group == own.group and r != own and r.worktree in present]
 
 
-def _confirmed(
+def _confirm_removals(
     hub: Connection, paths: list[str], host: str | None, *, yes: bool
 ) -> list[calls.Removal]:
+    """Check what each removal would lose, and get the user's consent if anything would be lost."""
     removals = [hub.call(calls.CheckRemoval(path, host)) for path in paths]
     losses = [f"{r.worktree} has {'; '.join(lost)}" for r in removals if (lost := r.beyond(None))]
     if losses and not yes and not sys.stdin.isatty():
@@ -179,7 +184,7 @@ def _confirmed(
     return removals
 
 
-def _report(removed: calls.Removed) -> None:
+def _print_removed(removed: calls.Removed) -> None:
     click.echo(printable(f"Removed {removed.worktree}"))
     if removed.saved:
         click.echo(printable(f"  Its uncommitted files are in {removed.saved}"))

@@ -1,7 +1,8 @@
-"""Many connections over one byte stream to another machine: compressed, fair, and watched.
+"""A link multiplexes many connections over one byte stream to another machine.
 
-Either end may open a connection. The hub's lead to the host, and the bridge's are those of
-`moorage` commands in that machine's terminals. Nothing here trusts the other end.
+It compresses the stream, shares it fairly between calls, and uses heartbeats to detect a dead peer.
+Either end may open a connection: the hub to reach the remote host, and the bridge for a `moorage`
+command that runs in a remote terminal. Neither end trusts the other.
 """
 
 import asyncio
@@ -13,29 +14,32 @@ from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import MAX_PAYLOAD_BYTES, Kind, encode_frame, take_frame
 from moorage.rpc.clock import uptime
 from moorage.rpc.link.lanes import MAX_PARTIAL_BYTES, Lanes
-from moorage.rpc.link.packets import Packer, Packet, Type, Unpacker
+from moorage.rpc.link.packets import Packer, Packet, PacketType, Unpacker
 from moorage.rpc.link.window import Window
 from moorage.rpc.signal import Signal
 from moorage.rpc.sockets import MAX_UNSENT_BYTES, Endpoint
 
-BEATS_PER_SILENCE = 8
+HEARTBEATS_PER_TIMEOUT = 8
 MAX_CONNECTIONS = 512
 MAX_PARTIAL_FRAMES = 10_000
-# A keystroke or its echo may go past a full window, so it never waits for a round trip.
+# Frames up to SMALL_FRAME_BYTES, such as a keystroke or its echo, may exceed a full window by
+# SMALL_RESERVE_BYTES in all, so that they need not wait for a round trip.
 SMALL_FRAME_BYTES = 1 << 10
 SMALL_RESERVE_BYTES = 16 << 10
+# The receiver sends a RECEIVED packet once this much has arrived.
 CONFIRM_BYTES = 2 << 10
 READ_BYTES = 256 << 10
-# After this much the loop serves others, however well the sender's bytes compress.
+# Yield to the event loop after this much work. Decompressed bytes count too, since a small read can
+# expand to a great many.
 YIELD_BYTES = 64 << 10
 
 
 class Port:
-    """One connection on a link."""
+    """One of the connections that a link carries. Its `endpoint` receives the frames."""
 
     def __init__(self, link: "Link", number: int) -> None:
         self.endpoint: Endpoint | None = None
-        # The channel whose items an answer on another channel must not overtake.
+        # Calls and results on other channels never overtake the frames of this channel.
         self.ordered_channel: int | None = None
         self.number = number
         self._link = link
@@ -48,7 +52,11 @@ class Port:
 
 
 class Link:
-    """`accept` gives the endpoint for a connection that the other end has opened."""
+    """One end of a link. `accept` returns the endpoint for a connection that the peer has opened.
+
+    The link ends when nothing arrives for `silence_seconds`. One end has an odd `first_number` and
+    the other an even one, so that their connection numbers never collide.
+    """
 
     def __init__(
         self,
@@ -60,11 +68,11 @@ class Link:
     ) -> None:
         self.cause: MoorageError | None = None
         self.quit_requested = False
-        # Some more has been taken in: the time to check what the endpoints now hold.
+        # Emitted after each YIELD_BYTES of input, so that the owner can check its memory limits.
         self.swelled: Signal[[]] = Signal()
         self._transport = transport
         self._accept = accept
-        self._silence = silence_seconds
+        self._silence_seconds = silence_seconds
         self._parity = first_number % 2
         self._numbers = itertools.count(first_number, 2)
         self._ports: dict[int, Port] = {}
@@ -72,7 +80,7 @@ class Link:
         self._lanes, self._window = Lanes(), Window()
         self._partial: dict[tuple[int, int], bytearray] = {}
         self._partial_bytes = self._unconfirmed = 0
-        self._heard_at = uptime()
+        self._last_received_at = uptime()
         self._ended = asyncio.Event()
 
     def open(self) -> Port:
@@ -80,15 +88,19 @@ class Link:
             raise self.cause
         port = Port(self, next(self._numbers))
         self._ports[port.number] = port
-        self._write(Packet(Type.OPEN, port.number))
+        self._write(Packet(PacketType.OPEN, port.number))
         return port
 
     def request_quit(self) -> None:
-        self._write(Packet(Type.QUIT))
+        """Ask the bridge to end Moorage's processes on its machine."""
+        self._write(Packet(PacketType.QUIT))
 
     async def run(self, reader: asyncio.StreamReader) -> None:
-        """Until the link ends. `cause` then says why."""
-        tasks = [asyncio.create_task(self._read(reader)), asyncio.create_task(self._beat())]
+        """Read packets and send heartbeats until the link ends. `cause` then says why it ended."""
+        tasks = [
+            asyncio.create_task(self._read(reader)),
+            asyncio.create_task(self._send_heartbeats()),
+        ]
         try:
             await self._ended.wait()
         finally:
@@ -96,12 +108,12 @@ class Link:
                 task.cancel()
             self.end("the link was closed")
 
-    def end(self, why: str) -> None:
+    def end(self, reason: str) -> None:
         if self.cause is None:
-            self.cause = MoorageError("unreachable", why)
+            self.cause = MoorageError("unreachable", reason)
             self._ended.set()
-            # Later, because an endpoint may be in the middle of a send.
-            asyncio.get_running_loop().call_soon(self._lose_ports)
+            # Close the ports later, because an endpoint may be in the middle of a send.
+            asyncio.get_running_loop().call_soon(self._close_ports)
 
     def send(self, port: Port, kind: Kind, channel: int, payload: bytes) -> None:
         if self.cause is not None or self._ports.get(port.number) is not port:
@@ -110,28 +122,31 @@ class Link:
         self._lanes.add((port.number, channel), kind, frame, ordered=ordered)
         if self._lanes.queued_bytes > MAX_UNSENT_BYTES:
             self.end("far more was to be sent than the link could carry")
-        self._pump()
+        self._flush()
 
-    def close_port(self, port: Port, cause: MoorageError | None, *, tell: bool = True) -> None:
+    def close_port(
+        self, port: Port, cause: MoorageError | None, *, notify_peer: bool = True
+    ) -> None:
         if self._ports.get(port.number) is not port:
             return
         endpoint, port.endpoint = port.endpoint, None
         if endpoint is not None:
             endpoint.lost(cause)
         if self._ports.pop(port.number, None) is None:
-            return  # The endpoint has closed it.
+            return  # `endpoint.lost` has already closed the port.
         self._lanes.drop(port.number)
         for key in [key for key in self._partial if key[0] == port.number]:
             self._partial_bytes -= len(self._partial.pop(key))
-        if tell:
-            self._write(Packet(Type.CLOSE, port.number))
-        self._pump()
+        if notify_peer:
+            self._write(Packet(PacketType.CLOSE, port.number))
+        self._flush()
 
-    def _lose_ports(self) -> None:
+    def _close_ports(self) -> None:
         for port in list(self._ports.values()):
             port.close(self.cause)
 
-    def _pump(self) -> None:
+    def _flush(self) -> None:
+        """Send queued frames while the window has room, and after that only small ones."""
         window = self._window
         while self.cause is None and window.room > -SMALL_RESERVE_BYTES:
             if window.room > 0:
@@ -141,10 +156,11 @@ class Link:
             if taken is None:
                 return
             (connection, channel), piece = taken
-            size = self._write(Packet(Type.PIECE, connection, channel, piece))
+            size = self._write(Packet(PacketType.PIECE, connection, channel, piece))
             window.sent(size, time.monotonic())
 
     def _write(self, packet: Packet) -> int:
+        """Write one packet, and return its size on the wire."""
         if self.cause is not None or self._transport.is_closing():
             return 0
         self._transport.write(packed := self._packer.pack(packet))
@@ -152,28 +168,30 @@ class Link:
             self.end("the other end is not reading")
         return len(packed)
 
-    async def _beat(self) -> None:
-        while not self._fell_silent():
-            self._write(Packet(Type.BEAT))
-            await asyncio.sleep(self._silence / BEATS_PER_SILENCE)
+    async def _send_heartbeats(self) -> None:
+        while not self._end_if_silent():
+            self._write(Packet(PacketType.HEARTBEAT))
+            await asyncio.sleep(self._silence_seconds / HEARTBEATS_PER_TIMEOUT)
 
-    def _fell_silent(self) -> bool:
-        if uptime() - self._heard_at > self._silence:
-            self.end(f"nothing came from it for {self._silence:g} s")
+    def _end_if_silent(self) -> bool:
+        """End the link if the peer has been silent for too long. True if the link has ended."""
+        if uptime() - self._last_received_at > self._silence_seconds:
+            self.end(f"nothing came from it for {self._silence_seconds:g} s")
         return self.cause is not None
 
     async def _read(self, reader: asyncio.StreamReader) -> None:
-        worked = 0
+        bytes_since_yield = 0
         try:
-            # What comes after the silence is dropped: the user was told that it was not sent.
-            while (data := await reader.read(READ_BYTES)) and not self._fell_silent():
+            # Drop data that arrives after the timeout, as after a suspend. It may hold input that
+            # the user has already been told was not sent.
+            while (data := await reader.read(READ_BYTES)) and not self._end_if_silent():
                 self._unpacker.feed(data)
                 while self.cause is None and (taken := self._unpacker.take()):
-                    self._heard_at = uptime()
+                    self._last_received_at = uptime()
                     self._receive(*taken)
-                    worked += taken[1] + len(taken[0].piece)
-                    if worked > YIELD_BYTES:
-                        worked = 0
+                    bytes_since_yield += taken[1] + len(taken[0].piece)
+                    if bytes_since_yield > YIELD_BYTES:
+                        bytes_since_yield = 0
                         self.swelled.emit()
                         await asyncio.sleep(0)
         except (MoorageError, OSError) as error:
@@ -183,34 +201,35 @@ class Link:
 
     def _receive(self, packet: Packet, size: int) -> None:
         port = self._ports.get(packet.connection)
-        if packet.type == Type.PIECE:
+        if packet.type == PacketType.PIECE:
             if port is not None:
-                self._take_piece(port, packet)
+                self._receive_piece(port, packet)
             self._unconfirmed += size
             if self._unconfirmed >= CONFIRM_BYTES:
-                self._write(Packet(Type.RECEIVED, number=self._unconfirmed))
+                self._write(Packet(PacketType.RECEIVED, number=self._unconfirmed))
                 self._unconfirmed = 0
-        elif packet.type == Type.RECEIVED:
+        elif packet.type == PacketType.RECEIVED:
             self._window.received(packet.number, time.monotonic())
-            self._pump()
-        elif packet.type == Type.OPEN:
-            self._take_connection(packet.connection)
-        elif packet.type == Type.CLOSE and port is not None:
-            self.close_port(port, None, tell=False)
-        elif packet.type == Type.QUIT:
+            self._flush()
+        elif packet.type == PacketType.OPEN:
+            self._accept_connection(packet.connection)
+        elif packet.type == PacketType.CLOSE and port is not None:
+            self.close_port(port, None, notify_peer=False)
+        elif packet.type == PacketType.QUIT:
             self.quit_requested = True
             self.end("it was told to quit")
 
-    def _take_connection(self, number: int) -> None:
+    def _accept_connection(self, number: int) -> None:
         if number in self._ports or number % 2 == self._parity:
             raise MoorageError("invalid", f"malformed packet: connection {number} is not free")
         if len(self._ports) >= MAX_CONNECTIONS:
-            self._write(Packet(Type.CLOSE, number))
+            self._write(Packet(PacketType.CLOSE, number))
             return
         port = self._ports[number] = Port(self, number)
         port.endpoint = self._accept(port)
 
-    def _take_piece(self, port: Port, packet: Packet) -> None:
+    def _receive_piece(self, port: Port, packet: Packet) -> None:
+        """Add a piece to its channel's buffer, and deliver each frame that is now complete."""
         key = (port.number, packet.number)
         buffer = self._partial.pop(key, bytearray())
         self._partial_bytes -= len(buffer)

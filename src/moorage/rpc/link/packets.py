@@ -1,4 +1,4 @@
-"""What crosses a link: packets, whose payloads are pieces of one compressed stream. No I/O."""
+"""The wire format of a link: packets whose payloads are pieces of one deflate stream. No I/O."""
 
 import struct
 import zlib
@@ -7,34 +7,38 @@ from typing import NamedTuple
 
 from moorage.protocol.errors import MoorageError
 
-# No UTF-8 text holds these, so whatever a background job prints between packets is skipped.
+# Starts every packet. These bytes never occur in UTF-8, so the reader can skip any text that a
+# background job on the remote machine prints between packets.
 MAGIC = b"\xf5\xfe"
+# Magic, type, connection, number, and the length of the compressed payload.
 HEADER = struct.Struct(">2sBIIH")
 MAX_PIECE_BYTES = 32 << 10
 
 
-class Type(IntEnum):
+class PacketType(IntEnum):
     OPEN = 1
     CLOSE = 2
-    PIECE = 3  # Part of the frames of the channel `number`.
+    PIECE = 3  # Carries the next bytes of the frames on the channel `number`.
     RECEIVED = 4  # `number` more bytes of pieces have arrived.
-    BEAT = 5
+    HEARTBEAT = 5
     QUIT = 6  # To the bridge: end Moorage's processes on that machine.
 
 
 class Packet(NamedTuple):
-    type: Type
+    type: PacketType
     connection: int = 0
     number: int = 0
     piece: bytes = b""
 
 
-_TYPES = {kind.value: kind for kind in Type}
+_TYPES = {kind.value: kind for kind in PacketType}
 
 
 class Packer:
+    """Encodes packets. They share one compression context, so they must be sent in order."""
+
     def __init__(self) -> None:
-        # The fastest level gets most of the gain on terminal output, at a cost that no key feels.
+        # Level 1 gets most of the gain on terminal output, and adds no noticeable latency.
         self._deflater = zlib.compressobj(1, wbits=-zlib.MAX_WBITS)
 
     def pack(self, packet: Packet) -> bytes:
@@ -46,6 +50,8 @@ class Packer:
 
 
 class Unpacker:
+    """Decodes packets from a byte stream, and skips anything between them."""
+
     def __init__(self) -> None:
         self._buffer = bytearray()
         self._inflater = zlib.decompressobj(-zlib.MAX_WBITS)

@@ -1,7 +1,7 @@
-"""How much may be on the wire at once. No I/O, and the caller reads the clock.
+"""The congestion window of a link: how many bytes may be in flight. No I/O, and no clock.
 
-What has been handed to `ssh` can no longer be overtaken by a keystroke. So the window grows only
-while round trips stay near the shortest one seen, and the backlog waits in the lanes instead.
+A keystroke cannot overtake bytes that `ssh` already has. So the window grows only while round trips
+stay near the shortest one seen, and any backlog waits in the lanes instead.
 """
 
 from collections import deque
@@ -9,7 +9,7 @@ from collections import deque
 from moorage.rpc.link.packets import MAX_PIECE_BYTES
 
 MIN_BYTES = 8 << 10
-FIRST_BYTES = 32 << 10
+INITIAL_BYTES = 32 << 10
 MAX_BYTES = 2 << 20
 # The queueing delay that a full link may add to a keystroke.
 TARGET_SECONDS = 0.025
@@ -17,17 +17,19 @@ TARGET_SECONDS = 0.025
 
 class Window:
     def __init__(self) -> None:
-        self.size: float = FIRST_BYTES
+        self.size: float = INITIAL_BYTES
         self.in_flight = 0
         self._sent: deque[tuple[int, float]] = deque()
-        self._shortest = float("inf")
+        self._min_round_trip = float("inf")
 
     @property
     def room(self) -> float:
+        """How many more bytes may be sent. It is negative while the window is exceeded."""
         return self.size - self.in_flight
 
     @property
     def piece_bytes(self) -> int:
+        """The most that one packet should carry."""
         return min(MAX_PIECE_BYTES, int(self.size) // 2)
 
     def sent(self, count: int, now: float) -> None:
@@ -35,6 +37,7 @@ class Window:
         self.in_flight += count
 
     def received(self, count: int, now: float) -> None:
+        """Record that the peer has confirmed `count` more bytes, and adapt the window's size."""
         was_full, left, sent_at = self.in_flight >= self.size / 2, count, None
         while self._sent and self._sent[0][0] <= left:
             size, sent_at = self._sent.popleft()
@@ -44,12 +47,17 @@ class Window:
             self._adapt(count - left, now - sent_at, was_full)
 
     def _adapt(self, count: int, round_trip: float, was_full: bool) -> None:
-        self._shortest = min(self._shortest, round_trip)
-        queued = round_trip - self._shortest
-        if queued <= TARGET_SECONDS:
+        self._min_round_trip = min(self._min_round_trip, round_trip)
+        queueing_delay = round_trip - self._min_round_trip
+        if queueing_delay <= TARGET_SECONDS:
             if was_full:
-                self.size = min(MAX_BYTES, self.size + count * (1 - queued / TARGET_SECONDS))
+                self.size = min(
+                    MAX_BYTES, self.size + count * (1 - queueing_delay / TARGET_SECONDS)
+                )
         elif self.size > MIN_BYTES:
-            self.size = max(MIN_BYTES, self.size - count * (queued - TARGET_SECONDS) / round_trip)
+            self.size = max(
+                MIN_BYTES, self.size - count * (queueing_delay - TARGET_SECONDS) / round_trip
+            )
         else:
-            self._shortest = round_trip  # No queue of ours is to blame: the route has changed.
+            # The window is at its minimum, so the delay is not ours: the route has become slower.
+            self._min_round_trip = round_trip

@@ -1,4 +1,4 @@
-"""Keeping the host or the hub running."""
+"""Supervising the host or the hub: starting it, stopping it, and restarting it after a crash."""
 
 import contextlib
 import logging
@@ -11,7 +11,7 @@ from collections.abc import Callable
 from moorage.home import Home, Role
 from moorage.home.daemons import STOP_SIGNAL, start_daemon
 from moorage.home.locks import role_holder
-from moorage.keeper.loop import Loop
+from moorage.keeper.loop import EventLoop
 
 STOP_GRACE_SECONDS = 20
 # A process that fails by itself within this time of its start is restarted with a backoff.
@@ -25,8 +25,10 @@ def backoff(failures: int) -> float:
     return min(MAX_BACKOFF_SECONDS, 0.1 * 2.0 ** min(failures, 10)) if failures else 0
 
 
-class Service:
-    def __init__(self, loop: Loop, home: Home, role: Role, wanted: Callable[[], bool]) -> None:
+class SupervisedProcess:
+    """The host or the hub, which is kept running for as long as `wanted()` is true."""
+
+    def __init__(self, loop: EventLoop, home: Home, role: Role, wanted: Callable[[], bool]) -> None:
         self.pid: int | None = None
         self.failures = 0
         self.python = sys.executable
@@ -37,21 +39,23 @@ class Service:
         self._started_at = 0.0
 
     def reconcile(self) -> None:
+        """Start or stop the process to match `wanted()`. One that already runs is adopted."""
         if self.pid is None and (holder := role_holder(self._home, self._role)):
             self.pid = holder
-            self._loop.when_stranger_ends(holder, self._ended)
+            self._loop.when_non_child_ends(holder, self._ended)
         if not self._wanted():
             self.stop()
         elif self.pid is None:
             self._start()
 
     def stop(self) -> None:
-        """End the process. If it is still wanted, another follows."""
+        """Ask the process to exit, and kill it if it lingers. It restarts if still wanted."""
         if (pid := self.pid) is not None:
             self.signal(pid, STOP_SIGNAL)
-            self._loop.later(STOP_GRACE_SECONDS, lambda: self.signal(pid, signal.SIGKILL))
+            self._loop.call_later(STOP_GRACE_SECONDS, lambda: self.signal(pid, signal.SIGKILL))
 
     def signal(self, pid: int, number: int) -> None:
+        """Signal `pid` only if it is still the current process: pids are reused."""
         if pid == self.pid:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
@@ -64,7 +68,7 @@ class Service:
             log.error("cannot start the %s: %s", self._role, error)
             self._ended(1)
             return
-        process.returncode = 0  # The loop reaps it; this keeps Popen from trying too.
+        process.returncode = 0  # The event loop reaps the child, so Popen must not try to.
         self.pid = process.pid
         self._loop.when_child_ends(process.pid, self._ended)
 
@@ -75,4 +79,4 @@ class Service:
         self.failures = self.failures + 1 if crashed and early else 0
         if crashed:
             log.error("the %s ended with %s", self._role, code)
-        self._loop.later(backoff(self.failures), self.reconcile)
+        self._loop.call_later(backoff(self.failures), self.reconcile)

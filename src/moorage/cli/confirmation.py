@@ -1,4 +1,4 @@
-"""Asking a person before live work is ended. A script is never asked."""
+"""Asking for confirmation before a command ends live work. Without a tty, nothing is asked."""
 
 import sys
 from collections.abc import Iterable
@@ -16,31 +16,32 @@ def interactive() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
-def insist(question: str) -> None:
+def _confirm_or_fail(question: str) -> None:
     if not click.confirm(printable(question), err=True):
         raise MoorageError("confirm", "nothing was done")
 
 
 def confirm_ending(client: Client, terminals: Iterable[Terminal], question: str) -> None:
+    """List any live work in `terminals` and ask `question`. Raises `confirm` on a no."""
     if not interactive():
         return
-    # In its own terminal, this very command would count as live work.
+    # Skip the current terminal, where this command itself would count as live work.
     others = (each for each in terminals if each.running and each.id != this_terminal())
     busy = [(each, work) for each in others if (work := _live_work(client, each))]
     for terminal, work in busy:
         click.echo(printable(f"{label_of(terminal)}: {work}"), err=True)
     if busy:
-        insist(question)
+        _confirm_or_fail(question)
 
 
 def _live_work(client: Client, terminal: Terminal) -> str | None:
     try:
         return client.live_work(terminal)
     except MoorageError:
-        return None  # Nothing can be ended there either, and the attempt will say why.
+        return None  # The attempt to end the terminal will fail too, and report the error.
 
 
-def own_last(terminals: Iterable[Terminal]) -> list[Terminal]:
-    """Each once, and the one that this command runs in at the end, as that ends the command."""
+def current_last(terminals: Iterable[Terminal]) -> list[Terminal]:
+    """Remove duplicates, and put the current terminal last, since ending it ends this command."""
     unique = {terminal.id: terminal for terminal in terminals}
     return sorted(unique.values(), key=lambda terminal: terminal.id == this_terminal())

@@ -1,4 +1,4 @@
-"""Keeping a result small enough for a model's context, and saying so when it is cut. Pure."""
+"""Truncating a tool's result to fit a model's context, and marking it as `cut`. Pure."""
 
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -16,6 +16,7 @@ def bounded_text(text: str, *, keep: Literal["start", "end"]) -> dict[str, Any]:
 
 
 def bounded_list(name: str, items: Iterable[object], omitted: int = 0) -> dict[str, Any]:
+    """The leading items that fit, under the key `name`. `omitted` counts items already left out."""
     kept, room = [], MAX_RESULT_CHARS
     for item in items:
         if (room := room - len(msgspec.json.encode(item))) >= 0:

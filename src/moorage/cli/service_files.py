@@ -1,7 +1,7 @@
 """The files with which systemd or launchd starts Moorage at login. Pure.
 
-Both only run `moorage up`, and leave its processes alone afterwards: the keeper supervises them,
-and no stop or restart of the service may end anyone's work.
+Both only run `moorage up`, and then leave its processes alone. The keeper supervises those, and
+stopping or restarting the service must not end anyone's work.
 """
 
 import plistlib
@@ -45,7 +45,7 @@ def launchd_agent(label: str, argv: Sequence[str], env: Mapping[str, str]) -> st
         "EnvironmentVariables": dict(env),
         "RunAtLoad": True,
         "AbandonProcessGroup": True,
-        "ProcessType": "Interactive",  # Or every terminal would run throttled.
+        "ProcessType": "Interactive",  # Otherwise launchd throttles every terminal's CPU and I/O.
     }
     return plistlib.dumps(agent).decode()
 
