@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+import typing
 from contextlib import closing
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import msgspec
 import pytest
 
 import moorage as package
+from moorage.host.terminal.observed_fields import ObservedFields
 from moorage.protocol.calls import all_calls, reply_type
 from moorage.protocol.collections import all_collections
 from moorage.protocol.records import Authored, Observed, join
@@ -47,3 +49,9 @@ def test_what_is_saved_has_no_live_field(moorage):
         query = "SELECT json FROM records WHERE collection = 'terminals'"
         (saved,) = (json.loads(row[0]) for row in database.execute(query))
     assert (saved["name"], saved["cwd"], saved["pid"]) == ("saved", str(moorage.user_home), None)
+
+
+def test_the_host_can_observe_every_field_with_its_declared_type():
+    declared = typing.get_type_hints(Observed)
+    del declared["id"]
+    assert typing.get_type_hints(ObservedFields) == declared

@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from moorage.client import MoorageError
-from moorage.host.rounds import Urgency
-from moorage.host.turns import Turns
+from moorage.host.terminal.batched_reads import Urgency
+from moorage.host.terminal.flood_throttle import FloodThrottle
 from moorage.protocol import terminals as calls
 from moorage.protocol.records import Size
 
@@ -294,7 +294,7 @@ def test_only_a_trickle_waits_for_a_round(count, every, urgent):
 
 
 def test_floods_rest_in_turn_only_while_another_terminal_is_typed_in():
-    turns = Turns(0.25)
+    turns = FloodThrottle(0.25)
     assert turns.rest_after("flood", 0, 0.001) == 0
     turns.typed("shell", 10)
     assert turns.rest_after("shell", 10, 10.001) == 0

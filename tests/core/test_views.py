@@ -7,7 +7,7 @@ import os
 import psutil
 import pytest
 
-from moorage.host.features.views.outbox import Outbox
+from moorage.host.views.outbox import Outbox
 from moorage.protocol import views
 from moorage.protocol.records import Size
 from moorage.protocol.terminals import Resize

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moorage.host.storage import formats
-from moorage.host.storage.formats import CheckpointHeader, Damaged, Part, Told
+from moorage.host.terminal.storage import formats
+from moorage.host.terminal.storage.formats import CheckpointHeader, Damaged, EffectsDelivered, Part
 from moorage.protocol.records import Size
 from moorage.protocol.views import Costs
 
@@ -17,7 +17,7 @@ HEADER = CheckpointHeader(engine="e", generation=1, offset=2, size=Size(80, 24),
 ENTRIES = st.lists(
     st.binary()
     | st.builds(Size, st.integers(2, 1000), st.integers(1, 500))
-    | st.builds(Told, st.integers(0, 2**60))
+    | st.builds(EffectsDelivered, st.integers(0, 2**60))
 )
 # Stands in for a fault in the native library: no real output is known to crash it.
 POISON = """

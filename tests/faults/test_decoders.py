@@ -15,13 +15,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from moorage.agents import arguments, keystrokes, profiles
-from moorage.host.features.files.reading import as_utf8
-from moorage.host.features.files.uploads import MAX_NAME_BYTES, safe_name
-from moorage.host.git import Output
-from moorage.host.git.diffs import Entry, parse_entries
-from moorage.host.sensors import gh
-from moorage.host.sensors.repository import parse_status
-from moorage.host.sensors.watcher import decode_events
+from moorage.host.files.reading import as_utf8
+from moorage.host.files.uploads import MAX_NAME_BYTES, safe_name
+from moorage.host.files.watcher import decode_events
+from moorage.host.repos import gh
+from moorage.host.repos.diffs import Entry, parse_entries
+from moorage.host.repos.process import Output
+from moorage.host.repos.watched_status import parse_status
 from moorage.host.shell.lines import quote
 from moorage.hub.features.repos.policy import parse_repo_file
 from moorage.screen import Reply, Saved, Screen, Unloadable, plain_text

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from moorage.host.facts import BURST, PER_SECOND
+from moorage.host.fact_log import BURST, PER_SECOND
 
 MAX_GROWTH_BYTES = 150e6
 STORMS = {

@@ -15,7 +15,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from moorage.host.features.agents.tracker import Saved
+from moorage.host.agents.tracker import Saved
 from moorage.protocol.terminals import UpdateTerminal
 from moorage.rpc.clock import booted_at
 from tests.support import views

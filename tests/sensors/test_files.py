@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moorage.client import MoorageError
-from moorage.host.features.files import reading, uploads
+from moorage.host.files import reading, uploads
 from moorage.protocol import files
 from tests.support.instance import wait_until
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from moorage.host.sensors import gh
+from moorage.host.repos import gh
 from tests.support.instance import wait_until
 
 PULL = {

@@ -23,7 +23,7 @@ from typing import Any
 STALL_SECONDS = 120
 ABANDONED_SECONDS = 24 * 3600
 CHUNK_BYTES = 64 << 10
-IMPORT_CHECK = "import moorage.host.core, moorage.bridge.daemons, uvloop"
+IMPORT_CHECK = "import moorage.host.wiring, moorage.bridge.daemons, uvloop"
 
 
 class InstallError(Exception):

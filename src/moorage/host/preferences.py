@@ -9,9 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from moorage.home.files import write_atomically
+from moorage.host.terminal.storage.formats import Record
+from moorage.host.terminal.storage.journal import ScreenConfig
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.hosts import Palette, SetPalettes
-from moorage.protocol.settings import Settings
+from moorage.protocol.settings import Settings, TerminalSettings
+from moorage.rpc.signal import Signal
 from moorage.screen import Theme
 
 # Until a hub has sent its colours.
@@ -29,6 +32,8 @@ class _Stored(Struct, kw_only=True):
 class Preferences:
     def __init__(self, path: Path) -> None:
         self.settings = Settings({})
+        # The hub sent new settings.
+        self.changed: Signal[[]] = Signal()
         self._path = path
         self._stored = _Stored()
         self._default = _PLAIN
@@ -46,8 +51,11 @@ class Preferences:
         except (OSError, ValueError, msgspec.MsgspecError, MoorageError) as error:
             log.warning("waiting for the hub's settings: %s", error)
 
-    def theme(self, terminal: str) -> Theme:
-        return self._themes.get(terminal, self._default)
+    def screen_config(self, record: Record) -> ScreenConfig:
+        history = self.settings.section(TerminalSettings).history_lines(
+            shell=not record.launch.argv
+        )
+        return ScreenConfig(history, self._themes.get(record.observed.id, self._default))
 
     def set_settings(self, values: dict[str, Any]) -> None:
         try:

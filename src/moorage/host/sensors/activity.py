@@ -3,15 +3,16 @@
 import asyncio
 import time
 
-from moorage.host.core import Host
-from moorage.host.terminal import Terminal
+from moorage.host.preferences import Preferences
+from moorage.host.terminal.events import TerminalEvents
+from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.sensors import SensorSettings
 
 # Each change of the observed half goes to every page, so a long spell is stamped only this often.
 STAMP_SECONDS = 30.0
 
 
-def install(host: Host) -> None:
+def start(events: TerminalEvents, preferences: Preferences) -> None:
     loop = asyncio.get_running_loop()
     timers: dict[str, asyncio.TimerHandle] = {}
 
@@ -26,7 +27,7 @@ def install(host: Host) -> None:
             terminal.observe(busy=True)
 
     def review(terminal: Terminal) -> None:
-        now, hold = time.monotonic(), host.settings.section(SensorSettings).busy_seconds
+        now, hold = time.monotonic(), preferences.settings.section(SensorSettings).busy_seconds
         calm = now - max(terminal.last_output_at, terminal.last_input_at)
         at = time.time() - calm
         over = calm >= hold or not terminal.running
@@ -43,6 +44,6 @@ def install(host: Host) -> None:
             timer.cancel()
             review(terminal)
 
-    host.output.connect(printed)
-    host.typed.connect(stirred)
-    host.ended.connect(ended)
+    events.output.connect(printed)
+    events.typed.connect(stirred)
+    events.ended.connect(ended)

@@ -5,8 +5,8 @@ import time
 import msgspec
 
 from moorage import screen
-from moorage.host.core import Host
-from moorage.host.terminal import Terminal
+from moorage.host.terminal.events import TerminalEvents
+from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.sensed import LastCommand
 
 MAX_COMMAND_CHARS = 2000
@@ -22,9 +22,9 @@ def after_mark(last: LastCommand | None, mark: screen.PromptMark, now: float) ->
     return last
 
 
-def install(host: Host) -> None:
-    host.effect.connect(_record)
-    host.ended.connect(lambda terminal: _follow(terminal, screen.PromptMark("done")))
+def start(events: TerminalEvents) -> None:
+    events.effect.connect(_record)
+    events.ended.connect(lambda terminal: _follow(terminal, screen.PromptMark("done")))
 
 
 def _record(terminal: Terminal, effect: screen.Effect) -> None:

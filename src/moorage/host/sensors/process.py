@@ -16,13 +16,14 @@ from typing import NamedTuple
 import psutil
 
 from moorage import screen
-from moorage.host.core import Host
-from moorage.host.plan import shown_argv
+from moorage.host.debouncer import Debouncer
+from moorage.host.file_names import shown_name
 from moorage.host.sensors.folder import Claim, claim_after_look, is_this_machine
-from moorage.host.sensors.names import shown_name
-from moorage.host.sensors.pacer import Pacer
-from moorage.host.terminal import Terminal
+from moorage.host.terminal.events import TerminalEvents
+from moorage.host.terminal.launch_plan import shown_argv
+from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.sensed import Foreground
+from moorage.rpc.tasks import Tasks
 
 # Time for a shell to fork and exec what was just entered.
 SOON_SECONDS = 0.03
@@ -46,7 +47,7 @@ class _Sight(NamedTuple):
 
 
 class _Tracker:
-    def __init__(self, host: Host, terminal: Terminal) -> None:
+    def __init__(self, terminal: Terminal, tasks: Tasks) -> None:
         self._terminal = terminal
         self._claim = terminal.note(_CLAIM, Claim)
         self._group = terminal.foreground_group()
@@ -56,18 +57,20 @@ class _Tracker:
         self._next_look = 0.0
         self._foreground: Foreground | None = None
         self._reports = 0
-        self.pacer = Pacer(self._look, host.tasks)
-        self.pacer.within(0)
+        self.debouncer = Debouncer(self._look, tasks)
+        self.debouncer.within(0)
 
     def stir(self) -> None:
         self._stirred_at = time.monotonic()
-        self.pacer.within(SOON_SECONDS)
+        self.debouncer.within(SOON_SECONDS)
 
     def printed(self) -> None:
         if self._terminal.foreground_group() != self._group:
-            self.pacer.within(MIN_GAP_SECONDS)
+            self.debouncer.within(MIN_GAP_SECONDS)
         else:
-            self.pacer.within(max(SOON_SECONDS, self._next_look - self._terminal.last_output_at))
+            self.debouncer.within(
+                max(SOON_SECONDS, self._next_look - self._terminal.last_output_at)
+            )
 
     def report(self, path: str | None) -> None:
         """None withdraws the last report."""
@@ -101,7 +104,7 @@ class _Tracker:
         gap = min(max(calm, MIN_GAP_SECONDS), MAX_GAP_SECONDS)
         self._next_look = now + gap
         if calm < FOLLOW_SECONDS:
-            self.pacer.within(gap)
+            self.debouncer.within(gap)
 
     def _move(self, path: str) -> None:
         if path != self._terminal.observed.cwd:
@@ -109,15 +112,15 @@ class _Tracker:
             self._terminal.raise_fact("cwd", path=path)
 
 
-def install(host: Host) -> None:
+def start(events: TerminalEvents, tasks: Tasks) -> None:
     trackers: dict[str, _Tracker] = {}
 
     def started(terminal: Terminal) -> None:
-        trackers[terminal.id] = _Tracker(host, terminal)
+        trackers[terminal.id] = _Tracker(terminal, tasks)
 
     def ended(terminal: Terminal) -> None:
         if tracker := trackers.pop(terminal.id, None):
-            tracker.pacer.stop()
+            tracker.debouncer.stop()
             terminal.set_note(_CLAIM, None)
 
     def printed(terminal: Terminal, _: bytes) -> None:
@@ -139,11 +142,11 @@ def install(host: Host) -> None:
                 case screen.PromptMark("done"):
                     tracker.stir()
 
-    host.started.connect(started)
-    host.ended.connect(ended)
-    host.output.connect(printed)
-    host.typed.connect(typed)
-    host.effect.connect(told)
+    events.started.connect(started)
+    events.ended.connect(ended)
+    events.output.connect(printed)
+    events.typed.connect(typed)
+    events.effect.connect(told)
 
 
 @functools.lru_cache(KNOWN_PROCESSES)

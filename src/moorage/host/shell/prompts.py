@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from moorage import screen
-from moorage.host.core import Host
-from moorage.host.terminal import Terminal
+from moorage.host.terminal.events import TerminalEvents
+from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.errors import MoorageError
 
 # A note on each terminal whose shell was started with the integration.
@@ -67,12 +67,12 @@ class Prompt:
 
 
 class Prompts:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, events: TerminalEvents) -> None:
         self._prompts: dict[str, Prompt] = {}
-        host.started.connect(self._started)
-        host.effect.connect(self._told)
-        host.typed.connect(self._typed)
-        host.ended.connect(self._ended)
+        events.started.connect(self._started)
+        events.effect.connect(self._told)
+        events.typed.connect(self._typed)
+        events.ended.connect(self._ended)
 
     def of(self, terminal: Terminal) -> Prompt:
         terminal.live_pty()

@@ -1,0 +1,121 @@
+"""Telling the hub what changed, in batches."""
+
+import asyncio
+import contextlib
+from pathlib import Path
+
+from moorage.host.fact_log import FactLog
+from moorage.host.terminal.events import TerminalEvents
+from moorage.host.terminal.registry import TerminalRegistry
+from moorage.host.terminal.terminal import Terminal
+from moorage.protocol.facts import CHATTY_KINDS, Fact
+from moorage.protocol.hosts import Hosted, HostUpdate, Mirror
+from moorage.rpc.channel import Channel
+from moorage.rpc.daemon import Warnings
+from moorage.rpc.router import Router
+from moorage.rpc.signal import Signal
+
+# After a quiet spell a change goes at once. While spinners turn, changes go this often.
+CHATTY_SECONDS = 0.5
+URGENT_SECONDS = 0.005
+FACTS_PER_UPDATE = 500
+
+
+def register(
+    router: Router,
+    terminals: TerminalRegistry,
+    events: TerminalEvents,
+    facts: FactLog,
+    warnings: Warnings,
+    answering: Signal[[]],
+) -> None:
+    async def mirror(call: Mirror, channel: Channel) -> None:
+        feed = _Feed(terminals, facts, warnings, channel)
+        feed.send_all(call.after if call.epoch == facts.epoch else 0)
+        with contextlib.ExitStack() as connected:
+            for listening in (
+                events.changed.connected(lambda terminal, _: feed.touch(terminal)),
+                events.started.connected(feed.touch_urgently),
+                events.ended.connected(feed.touch_urgently),
+                events.removed.connected(feed.touch_urgently),
+                facts.raised.connected(feed.add_fact),
+                warnings.changed.connected(feed.schedule),
+                answering.connected(feed.flush),
+            ):
+                connected.enter_context(listening)
+            await channel.result()
+
+    router.add(Mirror, mirror)
+
+
+def _hosted(terminal: Terminal) -> Hosted:
+    ending = None if terminal.observed.running else terminal.record.ending
+    return Hosted(terminal.observed, terminal.lifetime, ending)
+
+
+class _Feed:
+    def __init__(
+        self, terminals: TerminalRegistry, facts: FactLog, warnings: Warnings, channel: Channel
+    ) -> None:
+        self._terminals = terminals
+        self._fact_log = facts
+        self._warnings = warnings
+        self._channel = channel
+        self._loop = asyncio.get_running_loop()
+        self._touched: set[str] = set()
+        self._facts: list[Fact] = []
+        self._timer: asyncio.TimerHandle | None = None
+        self._due = self._sent_at = 0.0
+
+    def send_all(self, after: int) -> None:
+        terminals = [_hosted(terminal) for terminal in self._terminals.values()]
+        self._facts = self._fact_log.since(after)
+        self._send(terminals, [], home=str(Path.home()))
+
+    def touch(self, terminal: Terminal) -> None:
+        if terminal.id in self._terminals:
+            self._touched.add(terminal.id)
+            self.schedule()
+
+    def touch_urgently(self, terminal: Terminal) -> None:
+        self._touched.add(terminal.id)
+        self.schedule(urgent=True)
+
+    def add_fact(self, fact: Fact) -> None:
+        self._facts.append(fact)
+        self.schedule(urgent=fact.kind not in CHATTY_KINDS)
+
+    def schedule(self, urgent: bool = False) -> None:
+        if self._timer is not None and not urgent:
+            return
+        now = self._loop.time()
+        due = max(now + URGENT_SECONDS, 0 if urgent else self._sent_at + CHATTY_SECONDS)
+        if self._timer is None or due < self._due:
+            if self._timer is not None:
+                self._timer.cancel()
+            self._due, self._timer = due, self._loop.call_later(due - now, self.flush)
+
+    def flush(self) -> None:
+        if self._timer is None:
+            return
+        self._timer.cancel()
+        self._timer, self._sent_at = None, self._loop.time()
+        terminals, touched, self._touched = self._terminals, self._touched, set()
+        present = [_hosted(terminals[key]) for key in touched if key in terminals]
+        self._send(present, [key for key in touched if key not in terminals])
+
+    def _send(self, terminals: list[Hosted], removed: list[str], home: str | None = None) -> None:
+        facts, self._facts = self._facts, []
+        epoch = self._fact_log.epoch
+        self._channel.emit(
+            HostUpdate(
+                epoch=epoch,
+                home=home,
+                terminals=terminals,
+                removed=removed,
+                facts=facts[:FACTS_PER_UPDATE],
+                warnings=self._warnings.all(),
+            )
+        )
+        for start in range(FACTS_PER_UPDATE, len(facts), FACTS_PER_UPDATE):
+            self._channel.emit(HostUpdate(epoch=epoch, facts=facts[start:][:FACTS_PER_UPDATE]))

@@ -1,0 +1,1 @@
+"""Git repositories on a host: their status, worktrees, diffs, merges and pull requests."""

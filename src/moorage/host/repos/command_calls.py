@@ -1,0 +1,74 @@
+"""What Commands need from the host: the agents that it has, a repo's file, and prompt files."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+from moorage.agents import profiles
+from moorage.home.files import write_atomically
+from moorage.host.preferences import Preferences
+from moorage.host.repos import repository
+from moorage.host.repos.adding import read_small_file
+from moorage.host.repos.change_calls import store_folder
+from moorage.host.terminal.launch_plan import LaunchPlan
+from moorage.host.terminal.terminal import Terminal
+from moorage.protocol import checkouts
+from moorage.protocol.commands import REPO_FILE, Command
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.profiles import ProfileSettings
+from moorage.rpc.channel import Channel
+from moorage.rpc.router import Router
+
+# The shell is told only the file's path, and makes way for the program.
+_WITH_INPUT = ("/bin/sh", "-c", 'exec "$@" <"$0"')
+
+
+def register(router: Router, stores: Path, preferences: Preferences) -> None:
+    async def survey(call: checkouts.SurveyCommands, _: Channel) -> checkouts.Survey:
+        where = await repository.locate(call.path)
+        agents = await asyncio.to_thread(_installed, _agent_commands(preferences), call.search_path)
+        top = Path(where.worktree.path if where.worktree else where.folder)
+        try:
+            content = await asyncio.to_thread(read_small_file, top / REPO_FILE)
+        except MoorageError as error:
+            return checkouts.Survey(whereabouts=where, agents=agents, repo_file_error=error.message)
+        return checkouts.Survey(whereabouts=where, agents=agents, repo_file=content)
+
+    async def find_program(call: checkouts.FindProgram, _: Channel) -> bool:
+        return bool(await asyncio.to_thread(shutil.which, call.name, os.X_OK, call.search_path))
+
+    async def store_prompt(call: checkouts.StorePrompt, _: Channel) -> str:
+        path = store_folder(stores, call.store) / "prompt.txt"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            await asyncio.to_thread(write_atomically, path, call.text.encode())
+        except OSError as error:
+            raise MoorageError("failed", f"cannot write {path}: {error.strerror}") from None
+        return str(path)
+
+    router.add(checkouts.SurveyCommands, survey)
+    router.add(checkouts.FindProgram, find_program)
+    router.add(checkouts.StorePrompt, store_prompt)
+
+
+async def redirect_input(_: Terminal, plan: LaunchPlan) -> None:
+    path = plan.env.pop(checkouts.STDIN_VARIABLE, None)
+    if path and not plan.shell and plan.start != "auto":
+        plan.argv = [*_WITH_INPUT, path, *plan.argv]
+
+
+def _agent_commands(preferences: Preferences) -> dict[str, Command]:
+    return {
+        name: Command(
+            argv=(profile.commands[0], *profile.prompt_args),
+            argv_without_prompt=profile.commands[:1],
+            description="Found on the PATH",
+        )
+        for name, profile in profiles.in_force(preferences.settings.tables(ProfileSettings)).items()
+        if profile.commands and profile.prompt_args
+    }
+
+
+def _installed(commands: dict[str, Command], search_path: str | None) -> dict[str, Command]:
+    return {n: c for n, c in commands.items() if shutil.which(c.argv[0], path=search_path)}

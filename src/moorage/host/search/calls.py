@@ -1,0 +1,108 @@
+"""Searching this host's terminals. Nothing is woken, paged in or inflated for it."""
+
+import asyncio
+import contextlib
+import os
+from collections import deque
+from concurrent.futures import Executor
+
+import msgspec
+
+from moorage.host.preferences import Preferences
+from moorage.host.search.messages import Job, Setup
+from moorage.host.search.process import Searcher
+from moorage.host.terminal.registry import TerminalRegistry
+from moorage.host.terminal.storage.formats import Damaged
+from moorage.host.terminal.terminal import Terminal
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.search import Found, SearchHost, SearchSettings, trimmed
+from moorage.rpc.channel import Channel
+from moorage.rpc.memory import return_free_memory
+from moorage.rpc.router import Router
+from moorage.rpc.tasks import together
+from moorage.screen import Screen, Unsaveable
+
+MAX_SEARCHES = 4  # At once; more wait their turn.
+MAX_PROCESSES = min(4, os.cpu_count() or 1)  # For one search.
+# A process takes about as long to start as this many terminals take to search.
+TERMINALS_PER_PROCESS = 16
+LINES_PER_ITEM = 500
+
+
+def register(
+    router: Router, terminals: TerminalRegistry, worker: Executor, preferences: Preferences
+) -> None:
+    turns = asyncio.Semaphore(MAX_SEARCHES)
+
+    async def search(call: SearchHost, channel: Channel) -> None:
+        async with turns:
+            try:
+                await _Search(terminals, preferences, call, channel).run()
+            finally:
+                worker.submit(return_free_memory)
+
+    router.add(SearchHost, search)
+
+
+class _Search:
+    def __init__(
+        self,
+        terminals: TerminalRegistry,
+        preferences: Preferences,
+        call: SearchHost,
+        channel: Channel,
+    ) -> None:
+        self._terminals = terminals
+        self._preferences = preferences
+        self._call = call
+        self._channel = channel
+        self._room = call.limit
+        known = (terminals[key] for key in call.ids if key in terminals)
+        self._waiting = deque(sorted(known, key=lambda t: -(t.observed.last_activity_at or 0)))
+        # Results go out in this order, whichever process is done first.
+        self._untold = deque(terminal.id for terminal in self._waiting)
+        self._done: dict[str, Found] = {}
+
+    async def run(self) -> None:
+        count = min(MAX_PROCESSES, 1 + len(self._waiting) // TERMINALS_PER_PROCESS)
+        await together(self._work() for _ in range(count))
+
+    async def _work(self) -> None:
+        setup = Setup(
+            self._call.query, self._preferences.settings.section(SearchSettings).regex_seconds
+        )
+        async with Searcher.start(setup) as searcher:
+            while self._waiting:
+                terminal = self._waiting.popleft()
+                self._done[terminal.id] = await self._search(terminal, searcher)
+                while self._untold and self._untold[0] in self._done:
+                    self._tell(self._done.pop(self._untold.popleft()))
+
+    async def _search(self, terminal: Terminal, searcher: Searcher) -> Found:
+        if terminal.id not in self._terminals:
+            return Found(terminal=terminal.id)
+        try:
+            content = await _content(terminal)
+        except (Unsaveable, OSError, MoorageError) as error:
+            return Found(terminal=terminal.id, error=f"its screen cannot be read: {error}")
+        limit, cols = min(self._room, self._call.limit_each), terminal.observed.size.cols
+        job = Job(terminal=terminal.id, cols=cols, limit=limit, content=content)
+        return await searcher.search(job)
+
+    def _tell(self, found: Found) -> None:
+        found = trimmed(found, self._room)
+        self._room -= len(found.lines)
+        if found.lines or found.omitted or found.error:
+            for start in range(0, len(found.lines) or 1, LINES_PER_ITEM):
+                lines = found.lines[start : start + LINES_PER_ITEM]
+                omitted = 0 if start else found.omitted
+                self._channel.emit(msgspec.structs.replace(found, lines=lines, omitted=omitted))
+
+
+async def _content(terminal: Terminal) -> bytes | tuple[bytes, bytes]:
+    if terminal.checkpointed:
+        with contextlib.suppress(OSError, Damaged):
+            return await asyncio.to_thread(terminal.journal.plain_text)
+    # A save is the quickest way out of the terminal's queue, where its echo would wait.
+    saved = await terminal.look(Screen.save, history=True)
+    return saved.head, saved.history

@@ -1,0 +1,55 @@
+"""Taking settings and colours from the hub, and passing them on to the screens."""
+
+from moorage.host.preferences import Preferences
+from moorage.host.terminal.registry import TerminalRegistry
+from moorage.host.terminal.services import TerminalServices
+from moorage.host.terminal.storage.journal import ScreenConfig
+from moorage.host.terminal.terminal import Terminal
+from moorage.protocol.hosts import Configure, SetPalettes
+from moorage.protocol.settings import TerminalSettings
+from moorage.rpc.channel import Channel
+from moorage.rpc.router import Router
+from moorage.rpc.tasks import Tasks
+
+
+def register(
+    router: Router,
+    terminals: TerminalRegistry,
+    services: TerminalServices,
+    preferences: Preferences,
+    tasks: Tasks,
+) -> None:
+    # A model takes a new look only once its queue gets there, so it cannot be asked.
+    requested: dict[str, ScreenConfig] = {}
+
+    def refresh(terminal: Terminal) -> None:
+        look = preferences.screen_config(terminal.record)
+        if look != requested.get(terminal.id, terminal.model.look):
+            requested[terminal.id] = look
+            terminal.set_look(look.history, look.theme)
+
+    def pace_reads() -> None:
+        settings = preferences.settings.section(TerminalSettings)
+        services.flood_throttle.flood_share = settings.flood_share
+        services.batched_reads.seconds = settings.unwatched_batch_seconds
+
+    async def apply() -> None:
+        for terminal in terminals.values():
+            refresh(terminal)
+        tasks.start(preferences.save())
+
+    async def configure(call: Configure, _: Channel) -> None:
+        preferences.set_settings(call.settings)
+        preferences.changed.emit()
+        await apply()
+
+    async def set_palettes(call: SetPalettes, _: Channel) -> None:
+        preferences.set_palettes(call)
+        await apply()
+
+    pace_reads()
+    preferences.changed.connect(pace_reads)
+    router.add(Configure, configure)
+    router.add(SetPalettes, set_palettes)
+    services.events.started.connect(refresh)
+    services.events.removed.connect(lambda terminal: requested.pop(terminal.id, None))

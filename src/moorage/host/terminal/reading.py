@@ -1,0 +1,105 @@
+"""Reading a screen: once, as a running preview, or until some text shows."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterator
+
+from moorage.host.terminal.events import TerminalEvents
+from moorage.host.terminal.registry import TerminalRegistry
+from moorage.host.terminal.terminal import Terminal
+from moorage.host.terminal.text_matching import Printed, compile_pattern, first_match
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.records import Size
+from moorage.protocol.terminals import Read, WaitText
+from moorage.protocol.views import Picture, Preview, Run
+from moorage.rpc.channel import Channel
+from moorage.rpc.router import Router
+from moorage.screen import Screen
+
+MIN_PREVIEW_SECONDS = 0.1
+# Between two looks for text, so that a wait does not slow down a flood.
+LOOK_AGAIN_SECONDS = 0.01
+
+
+class _Watchers:
+    """Per terminal, so that two hundred previews cost a flood nothing."""
+
+    def __init__(self, events: TerminalEvents) -> None:
+        self._callbacks: dict[str, list[Callable[[bytes], None]]] = {}
+        events.output.connect(self._tell)
+        events.resized.connect(lambda terminal, _: self._tell(terminal))
+        for signal in (events.redrawn, events.ended, events.removed):
+            signal.connect(self._tell)
+
+    @contextlib.contextmanager
+    def watch(self, terminal: Terminal, printed: Printed | None = None) -> Iterator[asyncio.Event]:
+        changed = asyncio.Event()
+
+        def callback(data: bytes) -> None:
+            changed.set()
+            if printed is not None:
+                printed.add(data)
+
+        callbacks = self._callbacks.setdefault(terminal.id, [])
+        callbacks.append(callback)
+        try:
+            yield changed
+        finally:
+            callbacks.remove(callback)
+            if not callbacks:
+                del self._callbacks[terminal.id]
+
+    def _tell(self, terminal: Terminal, data: bytes = b"") -> None:
+        for callback in self._callbacks.get(terminal.id, ()):
+            callback(data)
+
+
+def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents) -> None:
+    watchers = _Watchers(events)
+
+    async def read(call: Read, channel: Channel) -> None:
+        if call.tail is not None and call.tail < 0:
+            raise MoorageError("invalid", f"cannot read the last {call.tail} lines")
+        history = call.history or call.tail is not None
+        terminal = terminals.require(call.terminal)
+        await channel.write(await terminal.look(lambda s: _content(s, call), history=history))
+
+    async def preview(call: Preview, channel: Channel) -> None:
+        with watchers.watch(terminals.require(call.terminal)) as changed:
+            while True:
+                changed.clear()
+                channel.emit(await terminals.require(call.terminal).look(_picture))
+                await asyncio.sleep(max(call.interval, MIN_PREVIEW_SECONDS))
+                await changed.wait()
+
+    async def wait_text(call: WaitText, _: Channel) -> str:
+        terminal, pattern = terminals.require(call.terminal), compile_pattern(call.pattern)
+        printed = Printed()
+        with watchers.watch(terminal, printed) as changed:
+            while True:
+                changed.clear()
+                ended = not terminal.observed.running
+                shown = await terminal.look(lambda screen: screen.text(unwrap=True))
+                # What was printed counts too: it may have scrolled away between two looks.
+                found = await asyncio.to_thread(first_match, pattern, shown, printed.take())
+                if found is not None:
+                    return found
+                if ended:
+                    raise MoorageError("conflict", "the program has ended without that text")
+                await asyncio.sleep(LOOK_AGAIN_SECONDS)
+                await changed.wait()
+
+    router.add(Read, read)
+    router.add(Preview, preview)
+    router.add(WaitText, wait_text)
+
+
+def _content(screen: Screen, call: Read) -> bytes:
+    if call.format == "vt":
+        return screen.snapshot(None if call.history and call.tail is None else call.tail or 0)
+    text = screen.text(history=call.history, tail=call.tail)
+    return f"{text}\n".encode(errors="replace") if text else b""
+
+
+def _picture(screen: Screen) -> Picture:
+    return Picture(Size(*screen.size), [[Run(*run) for run in row] for row in screen.preview()])

@@ -1,0 +1,173 @@
+"""One view's stream: a snapshot, then live output, and a new snapshot in place of a backlog."""
+
+import asyncio
+from typing import Literal
+
+from moorage.host.preferences import Preferences
+from moorage.host.terminal.pty import MAX_QUEUED_INPUT_BYTES
+from moorage.host.terminal.registry import TerminalRegistry
+from moorage.host.terminal.view_counts import ViewCounts
+from moorage.host.views.audience import Audience
+from moorage.host.views.outbox import Outbox
+from moorage.protocol import views
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.frames import ACK_COUNT, Kind
+from moorage.protocol.records import Size
+from moorage.protocol.settings import TerminalSettings
+from moorage.rpc.channel import Channel, decode
+from moorage.rpc.tasks import Tasks
+from moorage.screen import Screen
+
+Reason = Literal["open", "skip", "history"]
+MAX_CELL_PIXELS = 1000
+
+
+class Viewer:
+    def __init__(
+        self,
+        audience: Audience,
+        channel: Channel,
+        terminals: TerminalRegistry,
+        view_counts: ViewCounts,
+        preferences: Preferences,
+        tasks: Tasks,
+    ) -> None:
+        self.measured: views.Measured | None = None
+        self.focused = False
+        self._terminals = terminals
+        self._view_counts = view_counts
+        self._tasks = tasks
+        self._audience = audience
+        self._terminal = audience.terminal
+        self._channel = channel
+        self._outbox = Outbox(preferences.settings.section(TerminalSettings).view_window_bytes)
+        self._wake = asyncio.Event()
+        self._history_wanted: views.WantHistory | None = None
+        self._input_unacked = 0
+
+    async def run(self, call: views.View) -> None:
+        """Snapshots are taken here, one at a time. Live output needs no task."""
+        self._channel.listen(self._receive)
+        if call.resume is not None:
+            position = call.resume
+            model = self._terminal.model
+            await model.run(lambda _: None, lambda _: self._resume(position), needs="screen")
+        if not self._outbox.following:
+            await self._snapshot("open", call.history)
+        while self._terminal.id in self._terminals:
+            self._wake.clear()
+            if (wanted := self._history_wanted) and self._outbox.drained:
+                self._history_wanted = None
+                await self._snapshot("history" if self._outbox.following else "skip", wanted.rows)
+            elif not self._outbox.following and self._outbox.drained:
+                await self._snapshot("skip", 0)
+            else:
+                await self._wake.wait()
+
+    def send_live(self, content: bytes | views.Resized) -> None:
+        self._outbox.add_live(content)
+        self._pump()
+
+    def skip(self) -> None:
+        self._outbox.fall_behind()
+        self.wake()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def _resume(self, position: views.Position) -> None:
+        if (missed := self._audience.missed_since(position)) is not None:
+            self._channel.emit(views.Resumed())
+            self._outbox.following = True
+            if missed:
+                self.send_live(missed)
+
+    async def _snapshot(self, reason: Reason, rows: int | None) -> None:
+        terminal, rows = self._terminal, rows and max(0, rows)
+
+        def take(screen: Screen) -> tuple[bytes, Size, int]:
+            # A copy lent without its history cannot say how long that is.
+            known = terminal.model.resident or rows != 0
+            total = screen.history_rows if known else terminal.journal.history_rows
+            return screen.snapshot(rows), Size(*screen.size), total
+
+        def taken(result: tuple[bytes, Size, int]) -> None:
+            content, size, total = result
+            snapshot = views.Snapshot(
+                "skip" if reason == "history" and not self._outbox.following else reason,
+                views.Position(terminal.record.run, terminal.offset),
+                size,
+                length=len(content),
+                history=total if rows is None else min(rows, total),
+                history_total=total,
+                history_limit=terminal.model.look.history,
+            )
+            self._outbox.add_snapshot(snapshot, content)
+            self._pump()
+
+        await terminal.model.run(take, taken, needs="screen" if rows == 0 else "history")
+
+    def _pump(self) -> None:
+        for content in self._outbox.sendable():
+            if isinstance(content, bytes):
+                sent = self._view_counts.bytes_sent
+                sent[self._terminal.id] = sent.get(self._terminal.id, 0) + len(content)
+                self._channel.send(Kind.DATA, content)
+            else:
+                self._channel.emit(content)
+        if (self._history_wanted or not self._outbox.following) and self._outbox.drained:
+            self.wake()
+
+    def _receive(self, kind: Kind, payload: bytes) -> None:
+        if kind == Kind.ACK:
+            self._outbox.acknowledge(ACK_COUNT.unpack(payload)[0])
+            self._pump()
+        elif kind == Kind.ITEM:
+            self._take_note(decode(payload, views.ViewNote))
+        elif payload:
+            self._take_input(payload)
+
+    def _take_note(self, note: views.ViewNote) -> None:
+        match note:
+            case views.Measured(size, width, height):
+                if not (0 < width <= MAX_CELL_PIXELS and 0 < height <= MAX_CELL_PIXELS):
+                    raise MoorageError("invalid", f"impossible cell size {width}x{height}")
+                self.measured = views.Measured(size and size.clamp(), width, height)
+                if self._audience.owner is self:
+                    self._audience.fit()
+            case views.Claim():
+                self._claim()
+            case views.Focus(focused):
+                self.focused = focused
+                self._audience.report_focus()
+            case views.WantHistory():
+                self._history_wanted = note
+                self.wake()
+
+    def _claim(self) -> None:
+        self._audience.owner = self
+        self._audience.fit()
+
+    def _take_input(self, data: bytes) -> None:
+        try:
+            pty = self._terminal.live_pty()
+            if len(pty.unwritten) > 2 * MAX_QUEUED_INPUT_BYTES:
+                raise MoorageError("limit", "the program is not reading its input")
+        except MoorageError as error:
+            self._channel.emit(views.InputRefused(error.message))
+            self._channel.ack(len(data))
+            return
+        self._claim()
+        self._terminal.write(data)
+        if not pty.full and not self._input_unacked:
+            self._channel.ack(len(data))
+            return
+        if not self._input_unacked:
+            self._tasks.start(self._ack_when_there_is_room())
+        self._input_unacked += len(data)
+
+    async def _ack_when_there_is_room(self) -> None:
+        if self._terminal.pty is not None:
+            await self._terminal.pty.room()
+        self._channel.ack(self._input_unacked)
+        self._input_unacked = 0

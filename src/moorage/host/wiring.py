@@ -1,0 +1,129 @@
+"""Builds the parts of the host in order, and gives each the others that it needs.
+
+Listeners of one signal run in the order in which they are connected here.
+"""
+
+from typing import NamedTuple
+
+from moorage.home import Home
+from moorage.home.remote import is_remote
+from moorage.host import mirror, remote
+from moorage.host.agents import driving, ending, explaining
+from moorage.host.agents.resuming import AgentLauncher
+from moorage.host.agents.roster import Roster
+from moorage.host.fact_log import FactLog
+from moorage.host.files import calls as file_calls
+from moorage.host.files import uploads
+from moorage.host.files.watcher import new_watcher
+from moorage.host.keeper_link import KeeperLink
+from moorage.host.preferences import Preferences
+from moorage.host.repos import change_calls, command_calls, git_sensor, project_calls, pulls
+from moorage.host.repos.worktrees import Worktrees
+from moorage.host.search import calls as search_calls
+from moorage.host.sensors import activity, commands, escape_sequences, ports, process
+from moorage.host.server import HostServer
+from moorage.host.shell import execution
+from moorage.host.shell.integration import shell_integration_step
+from moorage.host.terminal import configuration, input_calls, reading
+from moorage.host.terminal.compaction import Compactor
+from moorage.host.terminal.events import TerminalEvents
+from moorage.host.terminal.lifecycle import Lifecycle, LifecycleHooks
+from moorage.host.terminal.recovery import Recovery
+from moorage.host.terminal.registry import TerminalRegistry
+from moorage.host.terminal.services import TerminalServices
+from moorage.host.terminal.storage.blob_stores import MemoryBlobStore
+from moorage.host.terminal.storage.locations import StorageLocations
+from moorage.host.terminal.view_counts import ViewCounts
+from moorage.host.views import calls as view_calls
+from moorage.rpc.daemon import Warnings
+from moorage.rpc.tasks import Tasks
+
+
+class RunningHost(NamedTuple):
+    """The parts that `__main__` needs, to serve calls and to stop."""
+
+    server: HostServer
+    recovery: Recovery
+
+
+async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
+    server = HostServer()
+    router = server.router
+    tasks = Tasks()
+    warnings = Warnings()
+    preferences = Preferences(home.data / "host.json")
+    facts = FactLog(MemoryBlobStore(keeper, "host"))
+    events = TerminalEvents()
+    terminals = TerminalRegistry()
+    services = TerminalServices(events, facts, warnings)
+    storage = StorageLocations(home.data, keeper)
+    view_counts = ViewCounts()
+    watcher = new_watcher(tasks)
+
+    roster = Roster(home, terminals, events, preferences, tasks)
+    agent_launcher = AgentLauncher(home, roster, events)
+
+    # Each launch step sees the plan as the steps before it left it.
+    launch_steps = [
+        # Before the input is redirected, which hides the agent's command behind `sh -c`.
+        agent_launcher.prepare,
+        command_calls.redirect_input,
+        # Last, since it looks at the program that will really be started.
+        shell_integration_step(home, preferences),
+    ]
+    if is_remote(home):
+        # First, so that the other steps see the final PATH.
+        launch_steps = [remote.path_step(home), *launch_steps]
+        remote.register(router, home, preferences)
+    hooks = LifecycleHooks(
+        launch_steps=launch_steps,
+        before_end=[ending.interrupt_step(roster, keeper)],
+        is_shared=[ending.shared_server_test(roster)],
+    )
+    lifecycle = Lifecycle(home, keeper, terminals, services, storage, preferences, tasks, hooks)
+    lifecycle.register(router)
+
+    # Terminals.
+    configuration.register(router, terminals, services, preferences, tasks)
+    input_calls.register(router, terminals)
+    reading.register(router, terminals, events)
+    compactor = Compactor(terminals, services, view_counts, preferences, tasks)
+    compactor.register(router)
+    mirror.register(router, terminals, events, facts, warnings, server.answering)
+    view_calls.register(router, terminals, events, view_counts, preferences, tasks)
+    search_calls.register(router, terminals, services.checkpointer, preferences)
+    execution.register(router, terminals, events)
+
+    # Sensors, which fill in each terminal's observed half.
+    process.start(events, tasks)
+    commands.start(events)
+    activity.start(events, preferences)
+    escape_sequences.start(events)
+    ports.register(router, terminals)
+
+    # Files.
+    file_calls.register(router, terminals, watcher, preferences)
+    uploads_folder = home.data / "uploads"
+    uploads.register(router, uploads_folder, terminals, events, preferences, tasks)
+
+    # Agents.
+    driving.register(router, terminals, roster, preferences, tasks)
+    ending.register(router, terminals, roster, lifecycle, tasks)
+    explaining.register(router, terminals, roster)
+
+    # Repositories.
+    stores = home.data / "trees.1"
+    worktrees = Worktrees(watcher, preferences, tasks)
+    pull_requests = pulls.Pulls(preferences, tasks)
+    git_sensor.start(events, worktrees, pull_requests, preferences, tasks)
+    pulls.watch_output(events, pull_requests)
+    change_calls.register(router, stores, worktrees, preferences, tasks)
+    command_calls.register(router, stores, preferences)
+    project_calls.register(router, stores, pull_requests, preferences, tasks)
+
+    # Last, so that every listener hears of the terminals that earlier hosts left.
+    recovery = Recovery(keeper, terminals, services, storage, lifecycle, tasks)
+    await recovery.recover()
+    tasks.start(compactor.replay_logs())
+    tasks.start(uploads.prune_daily(uploads_folder, preferences))
+    return RunningHost(server, recovery)
