@@ -22,7 +22,7 @@ class Debouncer:
         self._running: asyncio.Task[None] | None = None
         self._stopped = False
 
-    def within(self, seconds: float) -> None:
+    def run_within(self, seconds: float) -> None:
         due = self._loop.time() + seconds
         if due < self._due - SLACK_SECONDS and not self._stopped:
             self._due = due

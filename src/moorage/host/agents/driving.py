@@ -111,7 +111,7 @@ def _check_text(text: str) -> None:
 
 
 async def _starting(tracker: Tracker) -> bool:
-    takes_pastes = await tracker.terminal.look(lambda screen: screen.bracketed_paste)
+    takes_pastes = await tracker.terminal.read_screen(lambda screen: screen.bracketed_paste)
     idle = tracker.agent.state == "idle"
     return idle and tracker.machine.starting(uptime(), takes_pastes=takes_pastes)
 
@@ -131,7 +131,7 @@ async def _ready(terminal: Terminal, roster: Roster, patience: float) -> Tracker
                 raise MoorageError("conflict", "no agent runs there; `send` types into anything")
             await asyncio.sleep(RECHECK_SECONDS)
             continue
-        takes_pastes = await terminal.look(lambda screen: screen.bracketed_paste)
+        takes_pastes = await terminal.read_screen(lambda screen: screen.bracketed_paste)
         shown = await tracker.look()
         state = tracker.agent.state
         if state == "waiting":
@@ -228,7 +228,7 @@ async def _answer(tracker: Tracker, asked: Question, answer: str) -> None:
 
 async def _paste(terminal: Terminal, text: str) -> None:
     data = text.strip("\r\n").encode(errors="replace")
-    pasted = await terminal.look(lambda screen: screen.encode_paste(data))
+    pasted = await terminal.read_screen(lambda screen: screen.encode_paste(data))
     if b"\r" in pasted and not pasted.startswith(b"\x1b[200~"):
         raise MoorageError("invalid", "this agent takes no pastes, so the text must be one line")
     terminal.write(pasted)
@@ -237,7 +237,7 @@ async def _paste(terminal: Terminal, text: str) -> None:
 
 async def _press(terminal: Terminal, key: str) -> None:
     try:
-        terminal.write(await terminal.look(lambda screen: screen.encode_key(key)))
+        terminal.write(await terminal.read_screen(lambda screen: screen.encode_key(key)))
     except ValueError as error:
         raise MoorageError("invalid", f"in the agent's profile, {error}") from None
 

@@ -41,7 +41,7 @@ def interrupt_step(roster: Roster, keeper: KeeperLink) -> Callable[[Terminal], A
         keys = tracker.machine.profile.interrupt_keys
         if keys and tracker.machine.memory.state in _DOING:
             with contextlib.suppress(OSError, ValueError):
-                pressed = await terminal.look(lambda s: b"".join(map(s.encode_key, keys)))
+                pressed = await terminal.read_screen(lambda s: b"".join(map(s.encode_key, keys)))
                 os.write(program.fd, pressed)
                 await asyncio.sleep(INTERRUPT_SECONDS)
 

@@ -58,7 +58,7 @@ class SessionKeeper:
 
     def check_soon(self) -> None:
         first, *self._gaps = CHECK_GAPS_SECONDS
-        self._debouncer.within(first)
+        self._debouncer.run_within(first)
 
     def state_changed(self) -> None:
         """The first turn makes the conversation, so only its start is followed closely."""
@@ -67,7 +67,7 @@ class SessionKeeper:
         if began and memory.turns <= 1:
             self.check_soon()
         elif began or memory.state != "working":
-            self._debouncer.within(CHECK_GAPS_SECONDS[1])
+            self._debouncer.run_within(CHECK_GAPS_SECONDS[1])
 
     def stop(self) -> None:
         self._debouncer.stop()
@@ -95,7 +95,7 @@ class SessionKeeper:
 
     async def _check_and_follow(self) -> None:
         if self._gaps:
-            self._debouncer.within(self._gaps.pop(0))
+            self._debouncer.run_within(self._gaps.pop(0))
         await self.check()
 
     def _probe(self, kept: Conversation) -> tuple[str | None, str | None]:

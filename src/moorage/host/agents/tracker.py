@@ -179,7 +179,7 @@ class Tracker:
     def _schedule(self) -> None:
         if (due := self.machine.due()) < math.inf:
             # Timers fire up to a millisecond early.
-            self._debouncer.within(max(0.0, due - uptime()) + 0.002)
+            self._debouncer.run_within(max(0.0, due - uptime()) + 0.002)
 
     def _save(self) -> None:
         memory = self.machine.memory

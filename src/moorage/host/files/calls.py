@@ -41,14 +41,14 @@ def register(
 
         try:
             # A file's folder, because editors save by putting a new file in the old one's place.
-            await watcher.follow(noticed, [str(path if whole else path.parent)])
+            await watcher.watch(noticed, [str(path if whole else path.parent)])
             for count in itertools.count():
                 changed.clear()
                 channel.emit(count)
                 await asyncio.sleep(RELOAD_SECONDS)
                 await changed.wait()
         finally:
-            watcher.forget(noticed)
+            watcher.unwatch(noticed)
 
     router.add(OpenPath, open_path)
     router.add(WatchPath, watch_path)

@@ -35,10 +35,10 @@ _WANTED = _MODIFY | _ATTRIB | _MOVED | _CREATE | _DELETE | _SELF | _ONLYDIR | _E
 
 
 class Watcher(Protocol):
-    async def follow(self, listener: Listener, folders: Sequence[str]) -> bool:
+    async def watch(self, listener: Listener, folders: Sequence[str]) -> bool:
         """Replace the listener's folders, the most wanted first. False if not all had room."""
 
-    def forget(self, listener: Listener) -> None: ...
+    def unwatch(self, listener: Listener) -> None: ...
 
 
 def new_watcher(tasks: Tasks) -> Watcher:
@@ -67,7 +67,7 @@ class Inotify:
             allowed = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
         self.limit = int(allowed * SHARE_OF_WATCHES)
 
-    async def follow(self, listener: Listener, folders: Sequence[str]) -> bool:
+    async def watch(self, listener: Listener, folders: Sequence[str]) -> bool:
         if not self._open():
             return False
         before = self._watches.setdefault(listener, set())
@@ -90,7 +90,7 @@ class Inotify:
         self._watches[listener] = kept
         return complete
 
-    def forget(self, listener: Listener) -> None:
+    def unwatch(self, listener: Listener) -> None:
         self._drop(listener, self._watches.pop(listener, set()))
 
     def _drop(self, listener: Listener, watches: set[int]) -> None:
@@ -131,18 +131,18 @@ class Portable:
         self._folders: dict[Listener, frozenset[str]] = {}
         self._running: dict[Listener, tuple[list[str], asyncio.Event]] = {}
 
-    async def follow(self, listener: Listener, folders: Sequence[str]) -> bool:
+    async def watch(self, listener: Listener, folders: Sequence[str]) -> bool:
         wanted = frozenset(folders)
         tops = [f for f in sorted(wanted) if str(Path(f).parent) not in wanted and Path(f).is_dir()]
         if listener not in self._running or self._running[listener][0] != tops:
-            self.forget(listener)
+            self.unwatch(listener)
             stop = asyncio.Event()
             self._running[listener] = tops, stop
             self._tasks.start(self._watch(listener, tops, stop))
         self._folders[listener] = wanted
         return True
 
-    def forget(self, listener: Listener) -> None:
+    def unwatch(self, listener: Listener) -> None:
         self._folders.pop(listener, None)
         if running := self._running.pop(listener, None):
             running[1].set()

@@ -37,13 +37,13 @@ class Pull:
         self._changed = changed
         self._unchanged = 0
         self._debouncer = Debouncer(self._ask, owner.tasks)
-        self._debouncer.within(max(0, self._asked_at + self._first_pause - time.monotonic()))
+        self._debouncer.run_within(max(0, self._asked_at + self._first_pause - time.monotonic()))
         owner.open[key[0]] = self
 
     def refresh(self) -> None:
         self._unchanged = 0
         gap = min(MIN_GAP_SECONDS, self._first_pause)
-        self._debouncer.within(max(0, self._asked_at + gap - time.monotonic()))
+        self._debouncer.run_within(max(0, self._asked_at + gap - time.monotonic()))
 
     def close(self) -> None:
         self._debouncer.stop()
@@ -71,7 +71,7 @@ class Pull:
         self._unchanged = self._unchanged + 1 if same else 0
         self.answer = answer
         self._changed()
-        self._debouncer.within(gh.pause(self._first_pause, self._unchanged, answer))
+        self._debouncer.run_within(gh.pause(self._first_pause, self._unchanged, answer))
 
 
 class Pulls:

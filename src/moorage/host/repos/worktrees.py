@@ -39,7 +39,7 @@ class Worktree:
         self._reshaped = True
         self._rest_until = 0.0
         self._debouncer = Debouncer(self._look, owner.tasks)
-        self._debouncer.within(0)
+        self._debouncer.run_within(0)
 
     def stir(self) -> None:
         """Something may have changed that the watches do not cover."""
@@ -49,11 +49,11 @@ class Worktree:
 
     def refresh(self) -> None:
         delay = self._owner.preferences.settings.section(SensorSettings).git_delay_seconds
-        self._debouncer.within(max(delay, self._rest_until - time.monotonic()))
+        self._debouncer.run_within(max(delay, self._rest_until - time.monotonic()))
 
     def close(self) -> None:
         self._debouncer.stop()
-        self._owner.watcher.forget(self._noticed)
+        self._owner.watcher.unwatch(self._noticed)
 
     def _noticed(self, folder: str, name: str, reshaped: bool) -> None:
         path, layout = f"{folder}/{name}", self.layout
@@ -101,7 +101,7 @@ class Worktree:
             watched_status.folders_under, layout.root, self._ignored, limit
         )
         before, self._folders = set(self._folders), own + tree
-        self._complete = await self._owner.watcher.follow(self._noticed, self._folders) and whole
+        self._complete = await self._owner.watcher.watch(self._noticed, self._folders) and whole
         return not before.issuperset(self._folders)
 
 

@@ -104,5 +104,5 @@ async def _content(terminal: Terminal) -> bytes | tuple[bytes, bytes]:
         with contextlib.suppress(OSError, Damaged):
             return await asyncio.to_thread(terminal.journal.plain_text)
     # A save is the quickest way out of the terminal's queue, where its echo would wait.
-    saved = await terminal.look(Screen.save, history=True)
+    saved = await terminal.read_screen(Screen.save, history=True)
     return saved.head, saved.history

@@ -58,17 +58,17 @@ class _Tracker:
         self._foreground: Foreground | None = None
         self._reports = 0
         self.debouncer = Debouncer(self._look, tasks)
-        self.debouncer.within(0)
+        self.debouncer.run_within(0)
 
     def stir(self) -> None:
         self._stirred_at = time.monotonic()
-        self.debouncer.within(SOON_SECONDS)
+        self.debouncer.run_within(SOON_SECONDS)
 
     def printed(self) -> None:
         if self._terminal.foreground_group() != self._group:
-            self.debouncer.within(MIN_GAP_SECONDS)
+            self.debouncer.run_within(MIN_GAP_SECONDS)
         else:
-            self.debouncer.within(
+            self.debouncer.run_within(
                 max(SOON_SECONDS, self._next_look - self._terminal.last_output_at)
             )
 
@@ -104,7 +104,7 @@ class _Tracker:
         gap = min(max(calm, MIN_GAP_SECONDS), MAX_GAP_SECONDS)
         self._next_look = now + gap
         if calm < FOLLOW_SECONDS:
-            self.debouncer.within(gap)
+            self.debouncer.run_within(gap)
 
     def _move(self, path: str) -> None:
         if path != self._terminal.observed.cwd:

@@ -93,13 +93,13 @@ async def _type(
 ) -> None:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(EDITOR_SECONDS):
-            while not await terminal.look(lambda screen: screen.bracketed_paste):
+            while not await terminal.read_screen(lambda screen: screen.bracketed_paste):
                 await backlog.grew.wait()
                 backlog.grew.clear()
     fish = await asyncio.to_thread(_is_fish, terminal.foreground_group())
     line = command_line(command, fish=fish).encode()
     # As a paste, which no key binding or abbreviation changes.
-    pasted = await terminal.look(lambda screen: screen.encode_paste(line))
+    pasted = await terminal.read_screen(lambda screen: screen.encode_paste(line))
     await until_empty(terminal, prompt)  # The user may have begun to type meanwhile.
     backlog.data.clear()
     terminal.write(CLEAR_LINE * prompt.doubtful + pasted + b"\r")

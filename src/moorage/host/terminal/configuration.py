@@ -23,10 +23,10 @@ def register(
     requested: dict[str, ScreenConfig] = {}
 
     def refresh(terminal: Terminal) -> None:
-        look = preferences.screen_config(terminal.record)
-        if look != requested.get(terminal.id, terminal.model.look):
-            requested[terminal.id] = look
-            terminal.set_look(look.history, look.theme)
+        config = preferences.screen_config(terminal.record)
+        if config != requested.get(terminal.id, terminal.model.config):
+            requested[terminal.id] = config
+            terminal.set_screen_config(config.history, config.theme)
 
     def pace_reads() -> None:
         settings = preferences.settings.section(TerminalSettings)

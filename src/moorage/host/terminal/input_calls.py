@@ -22,7 +22,7 @@ def register(router: Router, terminals: TerminalRegistry) -> None:
             if not call.keys:
                 return b""
             try:
-                return await terminal.look(lambda s: b"".join(map(s.encode_key, call.keys)))
+                return await terminal.read_screen(lambda s: b"".join(map(s.encode_key, call.keys)))
             except ValueError as error:
                 raise MoorageError("invalid", str(error)) from None
 
@@ -32,7 +32,7 @@ def register(router: Router, terminals: TerminalRegistry) -> None:
         if call.paste:
             if call.data:
                 text += await channel.all_data(MAX_QUEUED_INPUT_BYTES, "a paste")
-            text = await terminal.look(lambda screen: screen.encode_paste(text))
+            text = await terminal.read_screen(lambda screen: screen.encode_paste(text))
         elif call.data:
             async for chunk in channel.data():
                 await write(text + chunk)

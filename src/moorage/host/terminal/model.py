@@ -53,9 +53,9 @@ class _Job:
 
 class Model:
     def __init__(
-        self, journal: Journal, look: ScreenConfig, workers: Executor, owner: Owner
+        self, journal: Journal, config: ScreenConfig, workers: Executor, owner: Owner
     ) -> None:
-        self.look = look
+        self.config = config
         self._journal = journal
         self._workers = workers
         self._owner = owner
@@ -139,9 +139,9 @@ class Model:
         try:
             copy = None
             if self._screen is None and isinstance(step, _Job) and step.needs != "original":
-                copy = self._journal.lend(self.look, history=step.needs == "history")
+                copy = self._journal.lend(self.config, history=step.needs == "history")
             if self._screen is None and copy is None:
-                restored = self._journal.restore(self.look)
+                restored = self._journal.restore(self.config)
                 self._screen = restored.screen
             screen = copy or self._screen
             assert screen is not None

@@ -62,13 +62,15 @@ def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents
             raise MoorageError("invalid", f"cannot read the last {call.tail} lines")
         history = call.history or call.tail is not None
         terminal = terminals.require(call.terminal)
-        await channel.write(await terminal.look(lambda s: _content(s, call), history=history))
+        await channel.write(
+            await terminal.read_screen(lambda s: _content(s, call), history=history)
+        )
 
     async def preview(call: Preview, channel: Channel) -> None:
         with watchers.watch(terminals.require(call.terminal)) as changed:
             while True:
                 changed.clear()
-                channel.emit(await terminals.require(call.terminal).look(_picture))
+                channel.emit(await terminals.require(call.terminal).read_screen(_picture))
                 await asyncio.sleep(max(call.interval, MIN_PREVIEW_SECONDS))
                 await changed.wait()
 
@@ -79,7 +81,7 @@ def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents
             while True:
                 changed.clear()
                 ended = not terminal.observed.running
-                shown = await terminal.look(lambda screen: screen.text(unwrap=True))
+                shown = await terminal.read_screen(lambda screen: screen.text(unwrap=True))
                 # What was printed counts too: it may have scrolled away between two looks.
                 found = await asyncio.to_thread(first_match, pattern, shown, printed.take())
                 if found is not None:

@@ -35,7 +35,7 @@ class Terminal:
         blobs: BlobStore,
         private_blobs: BlobStore,
         lifetime: Lifetime,
-        look: ScreenConfig,
+        config: ScreenConfig,
         services: TerminalServices,
     ) -> None:
         self.id = record.observed.id
@@ -57,7 +57,7 @@ class Terminal:
         self._checkpointing = asyncio.Lock()
         self.record_file = RecordFile(record, blobs, services.syncer, self._warn_of_storage)
         self.journal = Journal(blobs, record.observed.size, self._warn, self._warn_of_storage)
-        self.model = Model(self.journal, look, services.parsers, self)
+        self.model = Model(self.journal, config, services.parsers, self)
         # How far the screen is into the stream. Each byte, and each resize, adds one.
         self.offset = self.journal.offset
 
@@ -98,7 +98,7 @@ class Terminal:
             self.record.notes[name] = plain
             self.record_file.save_soon()
 
-    async def look(self, read: Callable[[Screen], T], *, history: bool = False) -> T:
+    async def read_screen(self, read: Callable[[Screen], T], *, history: bool = False) -> T:
         """Read the screen on a worker, after all output so far. It pages nothing in."""
         return await self.model.run(read, needs="history" if history else "screen")
 
@@ -138,14 +138,14 @@ class Terminal:
         self.journal.append(size)
         self.model.run(lambda screen: screen.resize(size.cols, size.rows, cell), resized)
 
-    def set_look(self, history: int, theme: Theme) -> None:
+    def set_screen_config(self, history: int, theme: Theme) -> None:
         def apply(screen: Screen) -> list[Effect]:
             screen.set_history(history)
             return screen.set_theme(theme)
 
         def applied(effects: list[Effect]) -> None:
             # Not sooner: a copy loaded with the new theme would see no change to report.
-            self.model.look = ScreenConfig(history, theme)
+            self.model.config = ScreenConfig(history, theme)
             self._tell(effects)
 
         self.model.run(apply, applied, needs="screen")
@@ -194,7 +194,7 @@ class Terminal:
             saving = self.model.run(Screen.save, lambda _: offsets.append(self.offset))
             try:
                 write = self.journal.write_checkpoint
-                arguments = (await saving, generation, offsets[0], self.model.look)
+                arguments = (await saving, generation, offsets[0], self.model.config)
                 await self._loop.run_in_executor(self._services.checkpointer, write, *arguments)
             except Unsaveable:
                 return  # The logs still hold everything.

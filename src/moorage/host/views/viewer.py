@@ -100,7 +100,7 @@ class Viewer:
                 length=len(content),
                 history=total if rows is None else min(rows, total),
                 history_total=total,
-                history_limit=terminal.model.look.history,
+                history_limit=terminal.model.config.history,
             )
             self._outbox.add_snapshot(snapshot, content)
             self._pump()

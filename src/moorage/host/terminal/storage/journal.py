@@ -136,9 +136,9 @@ class Journal:
         return names
 
     def write_checkpoint(
-        self, saved: Saved, generation: int, offset: int, look: ScreenConfig
+        self, saved: Saved, generation: int, offset: int, config: ScreenConfig
     ) -> None:
-        clone = Screen.load(saved, history=look.history, theme=look.theme)
+        clone = Screen.load(saved, history=config.history, theme=config.theme)
         with contextlib.closing(clone):
             header = CheckpointHeader(
                 engine=ENGINE,
@@ -159,38 +159,40 @@ class Journal:
         """Of the checkpoint. For a worker."""
         return formats.checkpoint_part(self._blobs.read(CHECKPOINT), Part.PLAIN)
 
-    def lend(self, look: ScreenConfig, *, history: bool) -> Screen | None:
+    def lend(self, config: ScreenConfig, *, history: bool) -> Screen | None:
         """A copy of the checkpoint, if that is all there is. Without history it loads at once."""
         if self._inherited or self._header.engine != ENGINE:
             return None
         try:
-            return self._load_native(look, history=history)
+            return self._load_native(config, history=history)
         except (OSError, Damaged, Unloadable):
             return None
 
-    def _load_native(self, look: ScreenConfig, *, history: bool) -> Screen:
+    def _load_native(self, config: ScreenConfig, *, history: bool) -> Screen:
         parts = [Part.NATIVE_HEAD, Part.NATIVE_HISTORY][: 1 + history]
         wanted = formats.MAX_CHECKPOINT_HEADER_BYTES + sum(self._header.lengths[: len(parts)])
         stored = self._blobs.read(CHECKPOINT, wanted)
         head, *rest = (formats.checkpoint_part(stored, part) for part in parts)
-        return Screen.load(Saved(head, b"".join(rest)), history=look.history, theme=look.theme)
+        return Screen.load(Saved(head, b"".join(rest)), history=config.history, theme=config.theme)
 
-    def restore(self, look: ScreenConfig) -> Restored:
+    def restore(self, config: ScreenConfig) -> Restored:
         if self._proven or not (self._inherited or self._header.engine):
-            return self._restore(look)
+            return self._restore(config)
         with _ONE_SUSPECT if _ATTEMPTS in self._blobs.names() else contextlib.nullcontext():
             self._count_attempt()
             try:
-                restored = self._restore(look)
+                restored = self._restore(config)
             finally:  # Only what ends the process counts.
                 with contextlib.suppress(OSError):
                     self._blobs.delete(_ATTEMPTS)
             self._proven = True
         return restored
 
-    def _restore(self, look: ScreenConfig) -> Restored:
+    def _restore(self, config: ScreenConfig) -> Restored:
         entries, damaged = self._read_logs()
-        restored = Restored(self._restore_checkpoint(look), self._header.offset, self.needs_replay)
+        restored = Restored(
+            self._restore_checkpoint(config), self._header.offset, self.needs_replay
+        )
         for name, error in damaged.items():
             self._set_aside([name], f"log is damaged ({error})")
         told = max(
@@ -223,19 +225,21 @@ class Journal:
                 damaged[name] = error
         return entries, damaged
 
-    def _restore_checkpoint(self, look: ScreenConfig) -> Screen:
+    def _restore_checkpoint(self, config: ScreenConfig) -> Screen:
         header, portable = self._header, b""
         try:
             if header.engine == ENGINE:
                 with contextlib.suppress(Damaged, Unloadable):
-                    return self._load_native(look, history=True)
+                    return self._load_native(config, history=True)
             if header.engine:
                 portable = formats.checkpoint_part(self._blobs.read(CHECKPOINT), Part.PORTABLE)
         except (Damaged, OSError) as error:
             if is_shortage(error):
                 raise
             self._give_up_checkpoint(f"is damaged ({error})")
-        screen = Screen(header.size.cols, header.size.rows, history=look.history, theme=look.theme)
+        screen = Screen(
+            header.size.cols, header.size.rows, history=config.history, theme=config.theme
+        )
         screen.feed(portable)
         return screen
 
