@@ -10,12 +10,14 @@ from pathlib import Path
 from moorage.client.connection import Connection
 from moorage.home import Home
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.remote import Ask
+from moorage.protocol.remote import AskSshQuestion
 
 
 def main(home: Home, question: str) -> None:
     text = question.encode(errors="replace").decode()
-    ask = Ask(os.environ["MOORAGE_ASKING_FOR"], text, os.environ.get("SSH_ASKPASS_PROMPT", ""))
+    ask = AskSshQuestion(
+        os.environ["MOORAGE_ASKING_FOR"], text, os.environ.get("SSH_ASKPASS_PROMPT", "")
+    )
     try:
         with Connection.open(home, start=False) as hub:
             answer = hub.call(ask)

@@ -60,7 +60,7 @@ class RepoOperations:
         path: Folder,
         message: str = "",
         *,
-        how: projects.How = "merge",
+        how: projects.KeepMethod = "merge",
         into: str | None = None,
         host: str | None = None,
     ) -> Steps[projects.Kept]:

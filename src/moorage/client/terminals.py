@@ -16,7 +16,7 @@ from moorage.client.steps import (
 )
 from moorage.protocol import terminals as calls
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.records import Halves, Lifetime, Size, Start, Terminal, join
+from moorage.protocol.records import Halves, Lifetime, Size, Terminal, WakeMode, join
 from moorage.protocol.search import MAX_MATCHES, Found, Query, Search
 from moorage.protocol.sensors import Exec
 
@@ -165,7 +165,7 @@ class TerminalOperations:
         return _joined((yield from ask(calls.SleepTerminal(terminal_ref(terminal)))))
 
     @operation
-    def wake(self, terminal: TerminalRef, start: Start = "auto") -> Steps[Terminal]:
+    def wake(self, terminal: TerminalRef, start: WakeMode = "auto") -> Steps[Terminal]:
         """Restart the shell or resume the agent. Any other command needs `again` or `shell`."""
         return _joined((yield from ask(calls.WakeTerminal(terminal_ref(terminal), start))))
 

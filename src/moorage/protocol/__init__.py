@@ -1,4 +1,7 @@
-"""Every message and record that crosses a socket. No I/O, and no imports from the other layers."""
+"""Every message and record that crosses a socket. No I/O, and no imports from the other layers.
+
+Every name in this package is public. A renamed one keeps its earlier name as an alias.
+"""
 
 import importlib
 

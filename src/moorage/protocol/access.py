@@ -1,4 +1,4 @@
-"""Who may reach the web app: where it listens, and the tokens of signed-in devices."""
+"""Access to the web app: the addresses that it listens on, and the tokens of signed-in devices."""
 
 import re
 from typing import Annotated, ClassVar
@@ -21,17 +21,19 @@ class WebSettings(Section, frozen=True):
 
     origin: Annotated[
         str,
-        Meta(description="The address at which other devices open it: `https://box.example.com`."),
+        Meta(
+            description="The address at which other devices open the app: `https://box.example.com`."
+        ),
     ] = ""
     listen: Annotated[
         str,
-        Meta(description="Also listen here, such as `0.0.0.0:7718`. It needs TLS or an `origin`."),
+        Meta(description="Another address, such as `0.0.0.0:7718`. It needs TLS or an `origin`."),
     ] = ""
     certificate: Annotated[
         str, Meta(description="A PEM file with the TLS certificate chain for `listen`.")
     ] = ""
     key: Annotated[
-        str, Meta(description="A PEM file with its private key, unless the first has it.")
+        str, Meta(description="A PEM file with the private key, unless `certificate` has it.")
     ] = ""
 
     def __post_init__(self) -> None:
@@ -50,10 +52,10 @@ class WebSettings(Section, frozen=True):
 
 
 class Device(Struct, frozen=True, kw_only=True):
-    """A token, as far as it can be shown."""
+    """A browser or a script that holds a token. The token itself is not included."""
 
     id: str
-    name: str  # A browser's User-Agent, or what a script's token was called.
+    name: str  # A browser's User-Agent, or the name given to a script's token.
     created_at: float
 
 
@@ -61,16 +63,16 @@ DEVICES = CollectionSpec("devices", Device)
 
 
 class Pair(Call[SignIn], tag="web.pair"):
-    """A sign-in URL that works once, at the address that other devices can reach."""
+    """Create a single-use sign-in URL at the address that other devices can reach."""
 
 
 class NewToken(Call[str], tag="tokens.new"):
-    """A token for the HTTP API. It is shown this once."""
+    """Create a token for the HTTP API. It cannot be shown again."""
 
     name: str
 
 
 class RevokeTokens(Call[int], tag="tokens.revoke"):
-    """Sign out the device whose id starts so, or with null every one. Returns how many."""
+    """Revoke the token whose id starts with `id`, or with null all of them. Returns how many."""
 
     id: str | None

@@ -9,6 +9,7 @@ from moorage.protocol.records import Observed
 from moorage.protocol.sensed import Agent, AgentState
 from moorage.protocol.settings import Section
 
+# The states in which an agent's turn has ended or needs the user.
 TURN_OVER: tuple[AgentState, ...] = ("idle", "waiting", "exited")
 
 
@@ -27,22 +28,25 @@ class Prompt(Call[Agent], tag="agent.prompt"):
 
 
 class SubmitPrompt(Call[Agent], tag="host.prompt"):
+    """The host's part of `Prompt`: type the text into the agent, and see its turn start."""
+
     route: ClassVar[Route] = Route.HOST
     id: str
     text: str
 
 
 class AwaitStart(Call[None], tag="host.await_start"):
-    """Return once the agent takes input, or after `agents.ready_seconds`."""
+    """Return once a starting agent accepts input, or after `agents.ready_seconds`."""
 
     route: ClassVar[Route] = Route.HOST
     id: str
 
 
 class WaitAgent(Call[Agent], tag="agent.wait"):
-    """Return once the agent is in one of these states. Fails if it ends or sleeps first.
+    """Return once the agent is in one of `states`. Fails if it exits or sleeps first.
 
-    With `stalled`, an agent that has stopped without a word ends the wait too.
+    With `stalled`, the wait also ends if the agent stalls: it still reports that it is working, but
+    has been silent for `agents.stall_seconds`.
     """
 
     terminal: str
@@ -51,12 +55,14 @@ class WaitAgent(Call[Agent], tag="agent.wait"):
 
 
 class Choice(Struct, frozen=True):
+    """One option of a dialog. `key` is what to give `Answer` to pick it."""
+
     key: str
     label: str
 
 
 class Question(Struct, frozen=True, kw_only=True):
-    """The dialog on screen. `since` tells it from the one before and the one after."""
+    """The dialog that an agent shows. `since`, the time when it appeared, identifies it."""
 
     since: float
     text: str
@@ -71,9 +77,9 @@ class GetQuestion(Call[Question | None], tag="agent.question"):
 
 
 class Answer(Call[None], tag="agent.answer"):
-    """Answer with a choice's key, or with text where there are no choices.
+    """Answer with a choice's key, or with text if the question has no choices.
 
-    With `since`, it is refused unless that very question is still open.
+    With `since`, the call fails unless the question with that `since` is still open.
     """
 
     route: ClassVar[Route] = Route.TERMINAL
@@ -83,20 +89,25 @@ class Answer(Call[None], tag="agent.answer"):
 
 
 class Evidence(Struct, frozen=True, kw_only=True):
+    """What one source says about an agent's state."""
+
     source: Literal["status", "title", "screen", "process"]
     state: AgentState | None  # Null if this source says nothing.
     detail: str
+    # True for the source that determined the state.
     decides: bool = False
 
 
 class Explanation(Struct, frozen=True, kw_only=True):
+    """Why an agent is in its state, and what a wake or Eco would do with its terminal."""
+
     agent: Agent | None
     profile: str | None = None
     evidence: tuple[Evidence, ...] = ()  # Strongest first.
     session: str | None = None
     wake: str  # What a wake would do.
     live_work: str | None = None
-    stays_awake: str | None = None  # Why Eco would leave it alone.
+    stays_awake: str | None = None  # Why Eco would not put the terminal to sleep.
 
 
 class Explain(Call[Explanation], tag="agent.explain"):
@@ -105,14 +116,14 @@ class Explain(Call[Explanation], tag="agent.explain"):
 
 
 class LiveWork(Call[str | None], tag="terminal.live_work"):
-    """What a close or a sleep would cut short, such as `claude is working`; null if nothing."""
+    """The work that a close or a sleep would interrupt, such as `claude is working`, or null."""
 
     route: ClassVar[Route] = Route.TERMINAL
     terminal: str
 
 
 class SuspendIdle(Call[Observed], tag="host.suspend_idle"):
-    """Sleep for Eco. Fails with `conflict` if anything at all would be lost."""
+    """Put an idle agent to sleep for Eco. Fails with `conflict` if anything would be lost."""
 
     route: ClassVar[Route] = Route.HOST
     id: str
@@ -124,15 +135,15 @@ class AgentSettings(Section, frozen=True):
     name: ClassVar[str] = "agents"
     sent_to_remote_hosts: ClassVar[bool] = True
     settle_seconds: Annotated[
-        float, Meta(ge=0, le=60, description="A turn has ended once the end has held this long.")
+        float, Meta(ge=0, le=60, description="How long an agent must stay idle to end a turn.")
     ] = 0.6
     stall_seconds: Annotated[
         float,
         Meta(
             ge=0.1,
             le=3600,
-            description="An agent that claims to work, but sits silent at its input box for this "
-            "long, has stopped.",
+            description="An agent that reports that it is working, but is silent at its input "
+            "box for this long, counts as stalled.",
         ),
     ] = 5
     start_seconds: Annotated[

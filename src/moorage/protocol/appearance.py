@@ -1,4 +1,4 @@
-"""Themes, fonts and shortcuts: the settings of the app's look, and the terminals' colours."""
+"""The settings of the web app's appearance and shortcuts, and the terminals' colour themes."""
 
 from typing import Annotated, ClassVar, Literal
 
@@ -116,14 +116,14 @@ class AppearanceSettings(Section, frozen=True):
 
 
 class ReportScheme(Call[None], tag="appearance.scheme"):
-    """The scheme of the device in use, which programs are told while the theme is `system`."""
+    """Report whether the user's device is light or dark. The `system` theme follows this."""
 
     scheme: Scheme
 
 
 _CHORD = r"((Ctrl|Alt|Shift|Meta)\+)*([^\s]|[A-Z][A-Za-z0-9]+)"
-# A key without one of these would be lost to typing.
-_HELD = rf"(Shift\+)?(Ctrl|Alt|Meta)\+{_CHORD}"
+# A shortcut needs Ctrl, Alt or Meta, or its key could no longer be typed.
+_CHORD_WITH_MODIFIER = rf"(Shift\+)?(Ctrl|Alt|Meta)\+{_CHORD}"
 
 
 class ShortcutSettings(Section, frozen=True):
@@ -134,12 +134,17 @@ class ShortcutSettings(Section, frozen=True):
     leader: Annotated[
         str,
         Meta(
-            pattern=rf"^{_HELD}$",
-            description="The key that begins most shortcuts. Press it twice to send it on.",
+            pattern=rf"^{_CHORD_WITH_MODIFIER}$",
+            description="The key that begins most shortcuts. Press it twice to type it.",
         ),
     ] = "Ctrl+;"
     keys: Annotated[
-        dict[str, Annotated[str, Meta(pattern=rf"^(Leader {_CHORD}|{_HELD}|(Shift\+)?F\d+)?$")]],
+        dict[
+            str,
+            Annotated[
+                str, Meta(pattern=rf"^(Leader {_CHORD}|{_CHORD_WITH_MODIFIER}|(Shift\+)?F\d+)?$")
+            ],
+        ],
         Meta(description="Shortcuts by action, such as `Leader N` or `Ctrl+Alt+N`. Empty: none."),
     ] = {}
 

@@ -1,4 +1,4 @@
-"""Notices: the things that need the user, each told once."""
+"""Notices: the events that need the user's attention. Each is delivered once."""
 
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -12,7 +12,10 @@ NoticeKind = Literal["question", "done", "error", "bell", "notification", "exit"
 
 
 class Notice(Struct, frozen=True, kw_only=True):
-    """Reading a notice removes it. Only a question stays, as `read`, until it is answered."""
+    """An entry of the inbox.
+
+    Reading a notice removes it, except that a question stays, marked `read`, until it is answered.
+    """
 
     id: str
     terminal: str
@@ -27,7 +30,7 @@ NOTICES = CollectionSpec("notices", Notice)
 
 
 class ListNotices(Call[list[Notice]], tag="notices.list"):
-    """The inbox, longest wait first."""
+    """List the inbox, oldest notice first."""
 
 
 class MarkRead(Call[None], tag="notices.read"):
@@ -37,17 +40,21 @@ class MarkRead(Call[None], tag="notices.read"):
 
 
 class Presence(Struct, frozen=True, kw_only=True):
-    """What a client shows. The user is at `looking_at` for the next `seconds`."""
+    """Which terminals a client shows, and which one the user is looking at.
+
+    `looking_at` holds for the next `seconds`, unless a new `Presence` replaces it.
+    """
 
     visible: tuple[str, ...] = ()
     looking_at: str | None = None
     seconds: float = 0
 
 
-class Attend(Stream[Notice], tag="notices.attend"):
-    """Each new notice, for a client that tells the user. It sends its `Presence` as that changes.
+class WatchNotices(Stream[Notice], tag="notices.attend"):
+    """Stream new notices. The client sends a `Presence` item whenever its presence changes.
 
-    Without `tells`, the client does not count as an open page.
+    `tells` says that the client shows notices to the user. Only such a client counts as an open
+    page for `attention.command_when`.
     """
 
     notes: ClassVar[Any] = Presence
@@ -71,8 +78,12 @@ class AttentionSettings(Section, frozen=True):
     ] = ""
     command_when: Annotated[
         Literal["no_page", "away", "always"],
-        Meta(description="Run it if no page is open, if you are at none, or for every notice."),
+        Meta(description="When to run `command`: if no page is open, if you are away, or always."),
     ] = "no_page"
     command_seconds: Annotated[
         float, Meta(gt=0, le=3600, description="The command is ended after this long.")
     ] = 30
+
+
+# An earlier name, kept for the programs that import it.
+Attend = WatchNotices

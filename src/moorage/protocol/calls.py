@@ -1,4 +1,7 @@
-"""What a call is: a struct whose tag is its method name, typed with what it gives back."""
+"""The base classes of calls, and the table of all of them.
+
+A call is a struct whose tag is its method name, and whose type parameter is its result.
+"""
 
 import functools
 from enum import Enum, auto
@@ -15,12 +18,12 @@ Item = TypeVar("Item")
 
 
 class Route(Enum):
-    """Who serves a call. The hub relays TERMINAL and LOCATION calls without a handler."""
+    """Which process serves a call. The hub relays TERMINAL and LOCATION calls with no handler."""
 
     HUB = auto()
     TERMINAL = auto()  # The host of the terminal that its `terminal` field names.
     LOCATION = auto()  # The host that its `location` field names.
-    HOST = auto()  # A host, asked by the hub itself; clients cannot make it.
+    HOST = auto()  # A host. Only the hub may make such a call.
 
 
 class Call(Struct, Generic[R], tag_field="method", forbid_unknown_fields=True, omit_defaults=True):
@@ -36,6 +39,8 @@ class Stream(Call[None], Generic[Item]):
 
 
 class Greeting(Struct, frozen=True):
+    """The result of `Hello`: the server's protocol, its version and its pid."""
+
     protocol: int
     version: str
     pid: int

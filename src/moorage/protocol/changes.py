@@ -16,7 +16,7 @@ class ReviewSettings(Section, frozen=True):
     sent_to_remote_hosts: ClassVar[bool] = True
     max_file_bytes: Annotated[
         int,
-        Meta(ge=1024, le=8 << 20, description="A larger file gets a notice in place of its diff."),
+        Meta(ge=1024, le=8 << 20, description="The largest file whose diff is shown, in bytes."),
     ] = 1 << 20
     max_files: Annotated[
         int, Meta(ge=1, le=5000, description="How many changed files a diff or a run lists.")
@@ -27,7 +27,10 @@ class ReviewSettings(Section, frozen=True):
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
-    """Two trees, and the store on their host that holds what the repo does not."""
+    """Two git trees to compare.
+
+    `store` names the object store on their host that holds the objects which are not in `repo`.
+    """
 
     repo: str
     store: str
@@ -36,7 +39,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
 
 
 class FileChange(Struct, frozen=True, kw_only=True):
-    """`key` names its two contents, so equal keys have equal patches."""
+    """One changed file. `key` identifies its old and new content, and so its patch."""
 
     path: str
     old_path: str | None
@@ -44,7 +47,7 @@ class FileChange(Struct, frozen=True, kw_only=True):
     key: str
     insertions: int
     deletions: int
-    # Why it has no patch. `same`: only its name or its mode changed, or it is empty.
+    # Why the file has no patch. `same` means that only its name or mode changed, or it is empty.
     notice: Literal["binary", "huge", "submodule", "type", "same"] | None
 
 
@@ -54,11 +57,11 @@ class Changes(Struct, frozen=True, kw_only=True):
     count: int
     insertions: int
     deletions: int
-    base: str | None = None  # The branch that it is compared with, if it is one.
+    base: str | None = None  # The branch that the worktree is compared with, if any.
 
 
 class WatchChanges(Stream[Changes], tag="changes.watch"):
-    """A worktree's files against its last commit, or against where it left its base, live."""
+    """Stream a worktree's changes since its last commit, or since it forked from its base."""
 
     route: ClassVar[Route] = Route.LOCATION
     location: str
@@ -67,7 +70,7 @@ class WatchChanges(Stream[Changes], tag="changes.watch"):
 
 
 class ReadPatch(Call[None], tag="changes.patch"):
-    """The hunks of the file that has `key`, as DATA, with `context` lines around each change."""
+    """Send the hunks of the file with `key` as DATA, with `context` lines around each change."""
 
     route: ClassVar[Route] = Route.LOCATION
     location: str
@@ -78,7 +81,7 @@ class ReadPatch(Call[None], tag="changes.patch"):
 
 
 class ReadDiff(Call[None], tag="changes.diff"):
-    """The whole comparison as one unified diff, as DATA."""
+    """Send the whole comparison as DATA, in one unified diff."""
 
     route: ClassVar[Route] = Route.LOCATION
     location: str
@@ -86,9 +89,11 @@ class ReadDiff(Call[None], tag="changes.diff"):
 
 
 class LineComment(Struct, frozen=True, kw_only=True):
+    """A review comment on one line of a diff. `quote` is the text of that line."""
+
     path: str
     line: int
-    removed: bool = False  # `line` counts in the old content.
+    removed: bool = False  # The line was removed, so `line` is its number in the old content.
     quote: str = ""
     text: str
 
@@ -98,7 +103,7 @@ COMMENTS = CollectionSpec("comments", tuple[LineComment, ...])
 
 
 class SetComment(Call[None], tag="comments.set"):
-    """Draft a comment, in place of any on that line. Empty text deletes it."""
+    """Save a draft comment, replacing any on the same line. Empty text deletes the draft."""
 
     terminal: str
     comment: LineComment

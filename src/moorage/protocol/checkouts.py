@@ -1,4 +1,7 @@
-"""What the hub asks of a host about its repositories. A `path` is absolute or from `~`."""
+"""The calls that the hub makes to a host about its repositories and worktrees.
+
+A `path` is absolute or starts with `~`. Clients use the calls in `projects` and `runs` instead.
+"""
 
 from typing import ClassVar
 
@@ -7,14 +10,17 @@ from msgspec import Struct
 from moorage.protocol.calls import Call, Route
 from moorage.protocol.changes import Changes, Comparison
 from moorage.protocol.commands import Command
-from moorage.protocol.projects import Created, How, Kept, Removal, Removed, Worktree
+from moorage.protocol.projects import Created, KeepMethod, Kept, Removal, Removed, Worktree
 
 STDIN_VARIABLE = "MOORAGE_STDIN"
 """In a launch's environment, the path of a file that becomes the program's input."""
 
 
-class Whereabouts(Struct, frozen=True, kw_only=True):
-    """Real paths. Outside a repository `repo` is the folder itself, and there is no `worktree`."""
+class RepoLocation(Struct, frozen=True, kw_only=True):
+    """The repository and the worktree that contain a folder, with symlinks resolved.
+
+    Outside a repository, `repo` is the folder itself and `worktree` is null.
+    """
 
     folder: str
     repo: str
@@ -22,32 +28,40 @@ class Whereabouts(Struct, frozen=True, kw_only=True):
     worktrees: tuple[Worktree, ...] = ()
 
 
-class Locate(Call[Whereabouts], tag="host.locate"):
+class Locate(Call[RepoLocation], tag="host.locate"):
+    """Find the repository and the worktree that contain `path`."""
+
     route: ClassVar[Route] = Route.HOST
     path: str
 
 
-class Survey(Struct, frozen=True, kw_only=True):
-    whereabouts: Whereabouts
-    agents: dict[str, Command]  # Those that are installed.
+class CommandSources(Struct, frozen=True, kw_only=True):
+    """What a host contributes to a folder's Commands: its agents, and the `.moorage.toml`."""
+
+    whereabouts: RepoLocation
+    agents: dict[str, Command]  # The agents that are installed on the host.
     repo_file: bytes | None = None
     repo_file_error: str | None = None
 
 
-class SurveyCommands(Call[Survey], tag="host.survey"):
+class GetCommandSources(Call[CommandSources], tag="host.survey"):
+    """Gather a folder's `CommandSources`. Agents are looked for on `search_path`."""
+
     route: ClassVar[Route] = Route.HOST
     path: str
     search_path: str | None = None
 
 
 class FindProgram(Call[bool], tag="host.find_program"):
+    """Whether the program `name` can be found on the host."""
+
     route: ClassVar[Route] = Route.HOST
     name: str
     search_path: str | None = None
 
 
 class AddCheckout(Call[Created], tag="host.add_worktree"):
-    """With `numbered`, `branch` gets the first number that makes it a new one."""
+    """Create a worktree. With `numbered`, `branch` gets the first number that makes it new."""
 
     route: ClassVar[Route] = Route.HOST
     path: str
@@ -57,12 +71,16 @@ class AddCheckout(Call[Created], tag="host.add_worktree"):
 
 
 class InspectCheckout(Call[Removal], tag="host.inspect_worktree"):
+    """List what deleting a worktree would lose."""
+
     route: ClassVar[Route] = Route.HOST
     path: str
-    repo: str | None = None  # Where to ask about one whose folder is gone.
+    repo: str | None = None  # The repository, for a worktree whose folder is gone.
 
 
 class DeleteCheckout(Call[Removed], tag="host.delete_worktree"):
+    """Delete a worktree, unless that would lose something that `confirmed` does not list."""
+
     route: ClassVar[Route] = Route.HOST
     path: str
     repo: str | None
@@ -70,15 +88,17 @@ class DeleteCheckout(Call[Removed], tag="host.delete_worktree"):
 
 
 class KeepCheckout(Call[Kept], tag="host.keep_worktree"):
+    """The host's part of `KeepWorktree`: commit, and then merge or open a pull request."""
+
     route: ClassVar[Route] = Route.HOST
     path: str
     message: str
-    how: How
+    how: KeepMethod
     into: str | None
 
 
 class RecordTree(Call[str], tag="host.record_tree"):
-    """Put the worktree's files as they are now into a store, and return their tree."""
+    """Snapshot the worktree's files into the object store `store`, and return the tree's id."""
 
     route: ClassVar[Route] = Route.HOST
     path: str
@@ -91,7 +111,7 @@ class CompareTrees(Call[Changes], tag="host.compare_trees"):
 
 
 class StorePrompt(Call[str], tag="host.store_prompt"):
-    """Write a prompt into a file of a store, and return its path."""
+    """Write a prompt to a file inside the object store `store`, and return the file's path."""
 
     route: ClassVar[Route] = Route.HOST
     store: str
@@ -99,5 +119,13 @@ class StorePrompt(Call[str], tag="host.store_prompt"):
 
 
 class DropStores(Call[None], tag="host.drop_stores"):
+    """Delete these object stores."""
+
     route: ClassVar[Route] = Route.HOST
     stores: tuple[str, ...]
+
+
+# Earlier names, kept for the programs that import them.
+Whereabouts = RepoLocation
+Survey = CommandSources
+SurveyCommands = GetCommandSources

@@ -15,7 +15,7 @@ _DECLARED: dict[str, "CollectionSpec[Any]"] = {}
 
 
 class CollectionSpec(Generic[T]):
-    """A collection's name and record type. Declaring one here also types it for the web app."""
+    """A collection's name and record type. Declaring one also generates its TypeScript type."""
 
     def __init__(self, name: str, record: type[T]) -> None:
         self.name = name
@@ -44,6 +44,6 @@ class Change(Struct, frozen=True, kw_only=True):
 
 
 class Watch(Stream[Change], tag="watch"):
-    """One `reset` change for each named collection, in order, and then changes as they come."""
+    """Stream collections: first a `reset` change for each, in order, and then every change."""
 
     collections: list[str]

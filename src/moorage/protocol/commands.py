@@ -1,4 +1,4 @@
-"""Commands: what can be run with a prompt, where each comes from, and which repos are trusted."""
+"""Commands: the named programs that can be run with a prompt, and the trust in a repo's own."""
 
 from typing import Annotated, ClassVar, Literal
 
@@ -21,12 +21,12 @@ class Command(Section, frozen=True):
     ] = ()
     argv_without_prompt: Annotated[
         tuple[str, ...],
-        Meta(description="What to run with no prompt. Empty: `argv` less the prompt's arguments."),
+        Meta(description="What to run with no prompt. Empty: `argv` without the prompt's words."),
     ] = ()
     description: Annotated[str, Meta(description="Shown beside its name.")] = ""
     cwd: Annotated[
         str,
-        Meta(description="Where it runs, from the worktree's top. Empty: where it is started."),
+        Meta(description="Its folder, relative to the worktree. Empty: the one it is run from."),
     ] = ""
     env: Annotated[
         dict[str, str], Meta(description="Added to its environment. `{prompt}` works here too.")
@@ -41,6 +41,8 @@ class Command(Section, frozen=True):
 
 
 class OfferedCommand(Struct, frozen=True, kw_only=True):
+    """A Command that is available in a folder, with where it was defined."""
+
     name: str
     source: Literal["settings", "repo", "agent"]
     trusted: bool
@@ -48,22 +50,22 @@ class OfferedCommand(Struct, frozen=True, kw_only=True):
 
 
 class RepoFile(Struct, frozen=True, kw_only=True):
-    """What a repo's `.moorage.toml` would run. `digest` changes whenever that does."""
+    """What a repo's `.moorage.toml` would run. `digest` changes whenever any of that changes."""
 
     path: str
     digest: str = ""
     commands: dict[str, Command] = {}
     setup: str = ""
-    error: str | None = None  # Why it cannot be read.
+    error: str | None = None  # Why the file cannot be read.
     trusted: bool = False
 
 
-class Offer(Struct, frozen=True, kw_only=True):
+class CommandList(Struct, frozen=True, kw_only=True):
     commands: list[OfferedCommand]
     repo_file: RepoFile | None
 
 
-class ListCommands(Call[Offer], tag="command.list"):
+class ListCommands(Call[CommandList], tag="command.list"):
     """The Commands that can be run in a folder. Agents are looked for on `search_path`."""
 
     cwd: str = "~"
@@ -72,8 +74,15 @@ class ListCommands(Call[Offer], tag="command.list"):
 
 
 class TrustRepo(Call[None], tag="command.trust"):
-    """Let the repo around `cwd` run what its file holds at `digest`. Null withdraws all trust."""
+    """Trust the `.moorage.toml` of the repo around `cwd`, for as long as it has this `digest`.
+
+    A null `digest` withdraws the trust.
+    """
 
     cwd: str
     digest: str | None
     location: str | None = None
+
+
+# An earlier name, kept for the programs that import it.
+Offer = CommandList

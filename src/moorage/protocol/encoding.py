@@ -1,4 +1,4 @@
-"""The text of files that users write."""
+"""Decoding the text of files that users write."""
 
 import codecs
 
@@ -6,7 +6,7 @@ from moorage.protocol.errors import MoorageError
 
 
 def decode_text(content: bytes) -> str:
-    """As editors save it: with or without a byte order mark, and with any line ending."""
+    """Decode UTF-8, or UTF-16 with a byte order mark. Every line ending becomes a line feed."""
     utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = content.decode("utf-16" if utf16 else "utf-8-sig")

@@ -1,4 +1,4 @@
-"""A terminal's files, the files that the user drops on it, and the web pages that it serves."""
+"""Calls to browse a terminal's files, upload files to its host, and find its web servers."""
 
 from typing import Annotated, ClassVar, Literal
 
@@ -32,12 +32,17 @@ class FileSettings(Section, frozen=True):
         float, Meta(gt=0, description="How long a dropped or pasted file is kept.")
     ] = 7
     uploads_total_megabytes: Annotated[
-        float, Meta(gt=0, description="Beyond this on one machine, the oldest of them are deleted.")
+        float,
+        Meta(gt=0, description="Past this total on one machine, the oldest uploads are deleted."),
     ] = 2000
 
 
 class FolderEntry(Struct, frozen=True, kw_only=True):
-    """`blocked`: a link that is broken or leads outside, or something such as a socket."""
+    """One entry of a folder.
+
+    A `blocked` one cannot be opened: it is a broken link, a link that leads outside the root, or a
+    special file such as a socket.
+    """
 
     name: str
     kind: Literal["folder", "file", "blocked"]
@@ -50,15 +55,16 @@ class OpenedPath(Struct, frozen=True, kw_only=True):
     path: str  # Absolute, with links followed.
     kind: Literal["folder", "text", "image", "binary", "huge"]
     size: int = 0
-    media_type: str | None = None  # Of an image.
+    media_type: str | None = None  # Set for an image.
     entries: list[FolderEntry] = []
     cut: bool = False  # The folder has more entries than these.
 
 
 class OpenPath(Call[OpenedPath], tag="files.open"):
-    """List a folder, or send an image, or a text file in UTF-8, as DATA.
+    """List a folder, or send a file as DATA: an image as it is, and text as UTF-8.
 
-    `path` is absolute, from `~`, or relative to the terminal's folder or else to its root.
+    `path` is absolute, or starts with `~`, or is relative. A relative one is tried in the
+    terminal's folder, and then in its root.
     """
 
     route: ClassVar[Route] = Route.TERMINAL
@@ -67,7 +73,7 @@ class OpenPath(Call[OpenedPath], tag="files.open"):
 
 
 class WatchPath(Stream[int], tag="files.watch"):
-    """Counts the changes to a file or to a folder's entries, from 0 once it is watching."""
+    """Stream a count of the changes to a file or a folder. The first item, 0, means ready."""
 
     route: ClassVar[Route] = Route.TERMINAL
     terminal: str
@@ -76,7 +82,7 @@ class WatchPath(Stream[int], tag="files.watch"):
 
 class Uploaded(Struct, frozen=True, kw_only=True):
     path: str
-    quoted: str  # For any shell.
+    quoted: str  # The path, quoted so that any shell reads it as one word.
 
 
 class Upload(Call[Uploaded], tag="files.upload"):
@@ -88,6 +94,8 @@ class Upload(Call[Uploaded], tag="files.upload"):
 
 
 class Listener(Struct, frozen=True, kw_only=True):
+    """A TCP port on which a program listens."""
+
     port: int
     program: str
 

@@ -40,7 +40,7 @@ class Frame(NamedTuple):
 _KINDS = {kind.value: kind for kind in Kind}
 
 
-def _checked(kind: int, length: int) -> Kind:
+def _check_header(kind: int, length: int) -> Kind:
     if kind not in _KINDS:
         raise MoorageError("invalid", f"malformed frame: unknown kind {kind}")
     if length > MAX_PAYLOAD_BYTES:
@@ -53,6 +53,7 @@ def _checked(kind: int, length: int) -> Kind:
 
 
 def check_size(payload: bytes) -> bytes:
+    """Return `payload`, or raise a `limit` error if it does not fit in a frame."""
     if len(payload) > MAX_PAYLOAD_BYTES:
         raise MoorageError(
             "limit", f"a message of {len(payload)} bytes is over the limit of {MAX_PAYLOAD_BYTES}"
@@ -67,12 +68,12 @@ def encode_frame(kind: Kind, channel: int, payload: bytes) -> bytes:
 def take_frame(buffer: bytearray) -> Frame | None:
     """Remove and return the first frame, or None if more bytes are needed.
 
-    A bad frame is refused from its header alone, before any of its payload is awaited.
+    A malformed or oversized frame is rejected from its header, without waiting for its payload.
     """
     if len(buffer) < HEADER.size:
         return None
     number, channel, length = HEADER.unpack_from(buffer)
-    kind = _checked(number, length)
+    kind = _check_header(number, length)
     end = HEADER.size + length
     if len(buffer) < end:
         return None
@@ -82,6 +83,7 @@ def take_frame(buffer: bytearray) -> Frame | None:
 
 
 def encode_message(kind: Kind, channel: int, payload: bytes) -> bytes:
+    """Encode a frame as a WebSocket message, which needs no length."""
     return MESSAGE_HEADER.pack(kind, channel) + payload
 
 
@@ -90,4 +92,4 @@ def decode_message(message: bytes) -> Frame:
         raise MoorageError("invalid", f"malformed frame: only {len(message)} bytes")
     number, channel = MESSAGE_HEADER.unpack_from(message)
     payload = message[MESSAGE_HEADER.size :]
-    return Frame(_checked(number, len(payload)), channel, payload)
+    return Frame(_check_header(number, len(payload)), channel, payload)

@@ -1,4 +1,4 @@
-"""What the hub asks of a host, and what it knows about each one."""
+"""The calls that the hub makes to a host, and the state that it keeps about each host."""
 
 from typing import Any, ClassVar, Literal
 
@@ -7,16 +7,16 @@ from msgspec import Struct
 from moorage.protocol.calls import Call, Route, Stream
 from moorage.protocol.collections import CollectionSpec
 from moorage.protocol.facts import Fact
-from moorage.protocol.records import Lifetime, Observed, Size, Start
+from moorage.protocol.records import Lifetime, Observed, Size, WakeMode
 
 
 class HostState(Struct, frozen=True, kw_only=True):
     location: str
     state: Literal["connecting", "connected", "unreachable"]
-    detail: str | None = None  # Why it is unreachable, or what connecting is doing.
+    detail: str | None = None  # Why the host is unreachable, or the current step of connecting.
     version: str | None = None
     pid: int | None = None
-    home: str | None = None  # The user's home folder there.
+    home: str | None = None  # The user's home folder on that machine.
     warnings: tuple[str, ...] = ()
 
 
@@ -32,6 +32,8 @@ class Launch(Struct, frozen=True, kw_only=True):
 
 
 class Spawn(Call[Observed], tag="host.spawn"):
+    """Create a terminal and start its program. `inherit` is as in `NewTerminal`."""
+
     route: ClassVar[Route] = Route.HOST
     id: str
     launch: Launch
@@ -41,27 +43,29 @@ class Spawn(Call[Observed], tag="host.spawn"):
 
 
 class Suspend(Call[Observed], tag="host.suspend"):
-    """Freeze the screen and end the processes. Everything stored stays."""
+    """The host's part of a sleep: save the screen and end the processes. Nothing is deleted."""
 
     route: ClassVar[Route] = Route.HOST
     id: str
 
 
 class Respawn(Call[Observed], tag="host.respawn"):
+    """The host's part of a wake: start a program again in an existing terminal."""
+
     route: ClassVar[Route] = Route.HOST
     id: str
-    start: Start
+    start: WakeMode
 
 
 class Remove(Call[None], tag="host.remove"):
-    """End the processes and delete everything stored."""
+    """End a terminal's processes, and delete everything that is stored for it."""
 
     route: ClassVar[Route] = Route.HOST
     id: str
 
 
 class Configure(Call[None], tag="host.configure"):
-    """The settings, by section. A host keeps them for its next start."""
+    """Give a host the settings, by section. It stores them for its next start."""
 
     route: ClassVar[Route] = Route.HOST
     settings: dict[str, Any]
@@ -77,7 +81,7 @@ class Palette(Struct, frozen=True, kw_only=True):
 
 
 class SetPalettes(Call[None], tag="host.palettes"):
-    """The colours with which a host answers programs. It keeps them for its next start."""
+    """Set the colours that a host reports to programs. It stores them for its next start."""
 
     route: ClassVar[Route] = Route.HOST
     default: Palette
@@ -91,11 +95,11 @@ class Ping(Call[None], tag="host.ping"):
 Ending = Literal["left", "exited", "suspended", "lost"]
 
 
-class Hosted(Struct, frozen=True):
+class HostedTerminal(Struct, frozen=True):
     """A terminal as its host reports it.
 
-    `ending` says why nothing runs: the user `left` a plain shell, the program `exited`, it was
-    `suspended`, or it was `lost` with the machine.
+    `ending` says why no program runs: the user `left` a plain shell, the program `exited`, the
+    terminal was `suspended`, or the program was `lost`, as in a reboot.
     """
 
     observed: Observed
@@ -104,19 +108,26 @@ class Hosted(Struct, frozen=True):
 
 
 class HostUpdate(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The first update has every terminal. Facts are numbered within an `epoch`."""
+    """What has changed on a host. The first update of a stream lists every terminal.
+
+    `epoch` identifies one numbering of the host's facts.
+    """
 
     epoch: str
     home: str | None = None
-    terminals: list[Hosted] = []
+    terminals: list[HostedTerminal] = []
     removed: list[str] = []
     facts: list[Fact] = []
     warnings: tuple[str, ...] | None = None
 
 
 class Mirror(Stream[HostUpdate], tag="host.mirror"):
-    """A host's terminals and facts, leaving out the facts up to `after` in `epoch`."""
+    """Stream a host's terminals and facts. Facts up to number `after` in `epoch` are skipped."""
 
     route: ClassVar[Route] = Route.HOST
     epoch: str = ""
     after: int = 0
+
+
+# An earlier name, kept for the programs that import it.
+Hosted = HostedTerminal

@@ -1,4 +1,4 @@
-"""The settings of the ladder, by which the web app lets go of views that nobody sees."""
+"""The settings of the ladder: the steps by which the web app frees the memory of hidden views."""
 
 from typing import Annotated, ClassVar, Literal
 
@@ -13,19 +13,19 @@ class LadderSettings(Section, frozen=True):
     name: ClassVar[str] = "ladder"
     sent_to_remote_hosts: ClassVar[bool] = True
     parking: Annotated[
-        bool, Meta(description="Park hidden views. Off, every view that was shown stays in memory.")
+        bool, Meta(description="Park hidden views, freeing their memory. Off, every view is kept.")
     ] = True
     background_after_seconds: Annotated[
-        float, Meta(description="A view hidden for this long gives up WebGL and is trimmed.")
+        float, Meta(description="A view hidden for this long gives up WebGL and older history.")
     ] = 2
     background_history_lines: Annotated[
-        int, Meta(ge=0, description="Lines that a trimmed view keeps, 64 at the least.")
+        int, Meta(ge=0, description="Lines of history that such a view keeps, at least 64.")
     ] = 500
     background_batch_seconds: Annotated[
-        float, Meta(le=10, description="A background view takes its output this often.")
+        float, Meta(le=10, description="A background view parses its output this often.")
     ] = 0.25
     park_after_seconds: Annotated[
-        float, Meta(description="A view outside the warm set parks once hidden for this long.")
+        float, Meta(description="A view that is not kept warm parks once hidden for this long.")
     ] = 30
     warm_tabs: Annotated[
         int, Meta(ge=0, description="How many of the most recently seen tabs are kept warm.")
@@ -44,7 +44,7 @@ class LadderSettings(Section, frozen=True):
         bool, Meta(description="The tab and the worktree that you last left never time out.")
     ] = True
     hidden_budget_bytes: Annotated[
-        int, Meta(description="A hidden view that is sent this much parks at once. 0: no budget.")
+        int, Meta(description="A hidden view parks once it is sent this much output. 0: no limit.")
     ] = 2 << 20
     webgl: Annotated[
         Literal["auto", "on", "off"],

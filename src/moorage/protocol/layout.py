@@ -1,4 +1,7 @@
-"""How terminals are arranged in tabs and splits. A terminal that is in no tab has its own."""
+"""How terminals are arranged in tabs and splits.
+
+A terminal that the layout does not place is shown in a tab of its own.
+"""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal
@@ -22,7 +25,7 @@ class LayoutPane(Struct, frozen=True, tag_field="type", tag="pane"):
 
 
 class LayoutSplit(Struct, frozen=True, tag_field="type", tag="split"):
-    """`first` is left of `second` in a `row`, above it in a `column`, and gets `share`."""
+    """Two parts side by side (`row`) or stacked (`column`). `first` gets `share` of the space."""
 
     direction: Literal["row", "column"]
     share: _Share
@@ -31,7 +34,7 @@ class LayoutSplit(Struct, frozen=True, tag_field="type", tag="split"):
 
 
 class LayoutTab(Struct, frozen=True, kw_only=True):
-    """Tabs are ordered by `rank`. That of a terminal's own tab is its `created_at`."""
+    """A tab. Tabs are ordered by `rank`, and an unplaced terminal's rank is its `created_at`."""
 
     id: _Id
     rank: float
@@ -40,7 +43,7 @@ class LayoutTab(Struct, frozen=True, kw_only=True):
 
 
 class LayoutFloat(Struct, frozen=True, kw_only=True):
-    """The terminal that floats over every tab. Its box is in shares of the main area."""
+    """The terminal that floats over every tab. Its box is in fractions of the main area."""
 
     terminal: _Id
     open: bool = True
@@ -51,7 +54,10 @@ class LayoutFloat(Struct, frozen=True, kw_only=True):
 
 
 class Layout(Struct, frozen=True, kw_only=True):
-    """It may name closed terminals: readers skip them, and a reopened one finds its place."""
+    """The whole arrangement.
+
+    It may name closed terminals. Readers skip those, and one that is reopened returns to its place.
+    """
 
     version: Literal[1] = 1
     revision: int = 0
@@ -91,6 +97,6 @@ LAYOUT = CollectionSpec("layout", Layout)
 
 
 class SetLayout(Call[None], tag="layout.set"):
-    """Replace the layout. Fails with `conflict` unless its `revision` is the next one."""
+    """Replace the layout. Fails with `conflict` unless `revision` is one above the stored one."""
 
     layout: Layout

@@ -1,7 +1,7 @@
 """Projects and their worktrees.
 
-A `path` is any folder of the project on the host at `location`, absolute or from `~`. No
-`location` means the caller's own machine.
+A `path` is any folder of the project on the host at `location`. It is absolute or starts with `~`.
+Without a `location`, a call is about the caller's own machine.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class WorktreeSettings(Section, frozen=True):
         str,
         Meta(
             pattern=r"\{name\}",
-            description="Where a new worktree goes, from the project's folder. "
+            description="Where a new worktree goes, relative to the project's folder. "
             "`{project}` is the project's name and `{name}` the branch's.",
         ),
     ] = "../{project}.worktrees/{name}"
@@ -43,11 +43,11 @@ class Worktree(Struct, frozen=True, kw_only=True):
     base: str | None = None  # The branch that its work is compared with and merged into.
     main: bool = False
     locked: bool = False
-    missing: bool = False  # Git knows it, but its folder is gone.
+    missing: bool = False  # Git lists the worktree, but its folder is gone.
 
 
 class Project(Struct, frozen=True, kw_only=True):
-    """A repository, or a plain folder, which has no worktrees."""
+    """A git repository, or a plain folder. A plain folder has no `worktrees`."""
 
     location: str
     repo: str  # The main worktree's folder.
@@ -88,6 +88,8 @@ class ShowProject(Call[Project], tag="project.show"):
 
 
 class Folder(Struct, frozen=True):
+    """A completion of a folder's path. `repo` is true if the folder is a git repository."""
+
     path: str
     repo: bool
 
@@ -101,7 +103,7 @@ class CompleteFolder(Call[list[Folder]], tag="project.folders"):
 
 
 class ListBranches(Call[list[str]], tag="project.branches"):
-    """Local branches and then remote ones, each latest first."""
+    """List the local branches and then the remote ones, each group newest first."""
 
     route: ClassVar[Route] = Route.LOCATION
     location: str
@@ -109,17 +111,19 @@ class ListBranches(Call[list[str]], tag="project.branches"):
 
 
 class Created(Struct, frozen=True, kw_only=True):
+    """The result of `NewWorktree`."""
+
     worktree: Worktree
-    copied: int = 0  # Files, as `.worktreeinclude` names them.
+    copied: int = 0  # How many files were copied in because `.worktreeinclude` names them.
     setup_terminal: str | None = None
 
 
 class NewWorktree(Call[Created], tag="worktree.new"):
-    """Check out `branch` in a new worktree, making it from `base` unless it exists.
+    """Check out `branch` in a new worktree. A branch that does not exist is made from `base`.
 
-    No `base` means what `path` has checked out. No `setup` means the repo's or the settings', and
-    an empty one means none. The set-up is started in a terminal, and is not waited for.
-    Fails with `confirm` if the repo's set-up is not trusted.
+    `base` defaults to what `path` has checked out. `setup` defaults to the repo's command or that
+    of the settings, and an empty one runs nothing. The set-up is started in a terminal, and is not
+    waited for. Fails with `confirm` if the repo's set-up is not trusted.
     """
 
     path: str
@@ -131,15 +135,15 @@ class NewWorktree(Call[Created], tag="worktree.new"):
 
 
 class Removal(Struct, frozen=True, kw_only=True):
-    """What would go with a worktree. A path that ends in `/` stands for all that is under it."""
+    """What removing a worktree would lose. A path that ends in `/` stands for a whole folder."""
 
     worktree: str
     branch: str | None = None
-    changed: tuple[str, ...] = ()  # Not committed.
-    ignored: tuple[str, ...] = ()  # Left out: copies of the main worktree's own.
+    changed: tuple[str, ...] = ()  # Uncommitted files.
+    ignored: tuple[str, ...] = ()  # Ignored files, except copies of the main worktree's own.
     nested: tuple[str, ...] = ()  # Submodules and other repositories, with their own commits.
     commits: tuple[str, ...] = ()  # On no branch or tag; each is a short id and a subject.
-    terminals: tuple[str, ...] = ()  # Those that work in it.
+    terminals: tuple[str, ...] = ()  # The terminals that work in the worktree.
 
     def beyond(self, confirmed: "Removal | None") -> list[str]:
         """A phrase for each kind of loss that `confirmed` does not list, with its names."""
@@ -152,6 +156,7 @@ class Removal(Struct, frozen=True, kw_only=True):
         return phrases
 
     def require(self, confirmed: "Removal | None") -> None:
+        """Raise a `confirm` error if there is a loss that `confirmed` does not list."""
         if losses := self.beyond(confirmed):
             raise MoorageError("confirm", f"{self.worktree} has {'; '.join(losses)}")
 
@@ -166,27 +171,30 @@ _LOSSES = {
 
 
 def some_of(names: Sequence[str], most: int = 20) -> str:
+    """The first `most` names with commas between them, and a count of the rest."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 
 
 class CheckRemoval(Call[Removal], tag="worktree.check_removal"):
-    """Say what removing the worktree at `path` would take. Nothing is changed."""
+    """List what removing the worktree at `path` would lose. Nothing is changed."""
 
     path: str
     location: str | None = None
 
 
 class Removed(Struct, frozen=True, kw_only=True):
+    """The result of `RemoveWorktree`."""
+
     worktree: str
     saved: str | None = None  # A ref that holds what was not committed.
     rescued: str | None = None  # A new branch that holds the commits of a detached HEAD.
 
 
 class RemoveWorktree(Call[Removed], tag="worktree.remove"):
-    """Close a worktree's terminals and delete its folder. Its branch always stays.
+    """Close a worktree's terminals and delete its folder. Its branch is never deleted.
 
-    Fails with `confirm`, naming them, if anything would go that `confirmed` does not list.
+    If anything would be lost that `confirmed` does not list, it fails with `confirm` and names it.
     """
 
     path: str
@@ -195,15 +203,16 @@ class RemoveWorktree(Call[Removed], tag="worktree.remove"):
 
 
 class KeepPlan(Struct, frozen=True, kw_only=True):
-    """What keeping a worktree's work would do."""
+    """What `KeepWorktree` would do."""
 
     branch: str | None
     into: str | None
     uncommitted: tuple[str, ...]
-    commits: int  # On the branch, and not in `into`.
+    commits: int  # How many commits are on the branch and not in `into`.
     conflicts: tuple[str, ...]  # Files that both sides changed in ways that do not merge.
-    in_the_way: tuple[str, ...]  # Uncommitted where `into` is checked out, and would be written.
-    pull_request: bool  # There is a remote, and `gh` is installed.
+    # Uncommitted files in the checkout of `into` that the merge would overwrite.
+    in_the_way: tuple[str, ...]
+    pull_request: bool  # A pull request is possible: there is a remote, and `gh` is installed.
 
 
 class PlanKeep(Call[KeepPlan], tag="worktree.plan_keep"):
@@ -213,27 +222,34 @@ class PlanKeep(Call[KeepPlan], tag="worktree.plan_keep"):
     into: str | None = None
 
 
-How = Literal["commit", "merge", "pull_request"]
+KeepMethod = Literal["commit", "merge", "pull_request"]
 
 
 class Kept(Struct, frozen=True, kw_only=True):
+    """The result of `KeepWorktree`."""
+
     commit: str
     merged_into: str | None = None
     pull_request: str | None = None  # Its URL.
     removed: tuple[Removed, ...] = ()
-    not_removed: dict[str, str] = {}  # Each worktree's reason.
+    not_removed: dict[str, str] = {}  # Why each of these worktrees was not removed.
 
 
 class KeepWorktree(Call[Kept], tag="worktree.keep"):
-    """Commit all that a worktree has changed, merge it or open a pull request, and remove others.
+    """Commit a worktree's changes, and then merge them or open a pull request, as `how` says.
 
-    No `into` means the worktree's base. A conflict fails with `conflict`, names the files, and
-    changes nothing. `remove` holds confirmed removals, which happen only if the rest worked.
+    `into` defaults to the worktree's base. A merge conflict fails with `conflict`, names the files,
+    and changes nothing. `remove` lists confirmed removals of worktrees, which happen only if the
+    rest succeeded.
     """
 
     path: str
     message: str = ""
-    how: How = "merge"
+    how: KeepMethod = "merge"
     into: str | None = None
     remove: tuple[Removal, ...] = ()
     location: str | None = None
+
+
+# An earlier name, kept for the programs that import it.
+How = KeepMethod

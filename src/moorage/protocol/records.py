@@ -1,4 +1,8 @@
-"""A terminal's two halves, and the one function that joins them. Times are Unix seconds."""
+"""The records of a terminal, and the function that joins them. Times are Unix seconds.
+
+A terminal has two halves: `Authored` is what the user decided, and `Observed` is what its host
+sees. They are stored and served apart, and each reader joins them into a `Terminal`.
+"""
 
 from typing import Any, Literal
 
@@ -12,10 +16,11 @@ from moorage.protocol.sensed import Agent, Foreground, Git, LastCommand, Progres
 Lifetime = Literal["durable", "ephemeral"]
 State = Literal["active", "sleeping"]
 SleptBy = Literal["user", "eco", "stop", "reboot"]
-Start = Literal["auto", "again", "shell"]
+# What a wake starts. `WakeTerminal` describes each.
+WakeMode = Literal["auto", "again", "shell"]
 
-MAX_TERMINALS = 4000  # Open on one host.
-MAX_HOSTED = MAX_TERMINALS + 1000  # With the closed ones that it still keeps.
+MAX_TERMINALS = 4000  # The limit on open terminals on one host.
+MAX_HOSTED = MAX_TERMINALS + 1000  # The same, with closed ones that can be reopened.
 MIN_COLS, MIN_ROWS = 2, 1
 MAX_COLS, MAX_ROWS = 1000, 500
 
@@ -54,7 +59,7 @@ class Tile(Struct, frozen=True):
 
 
 class SubPanel(Struct, frozen=True, kw_only=True):
-    """The panel under a terminal that holds its children. `share` is of the pane's height."""
+    """The panel under a terminal that holds its children. `share` is its part of the height."""
 
     open: bool = True
     share: float = 0.35
@@ -62,6 +67,8 @@ class SubPanel(Struct, frozen=True, kw_only=True):
 
 
 class RightPanel(Struct, frozen=True, kw_only=True):
+    """The state of the panel beside a terminal, which shows changes, files or a web page."""
+
     open: bool = True
     tab: str = "changes"
     width: float = 480
@@ -70,10 +77,10 @@ class RightPanel(Struct, frozen=True, kw_only=True):
 
 
 class Observed(Struct, frozen=True, kw_only=True):
-    """What the host's sensors see. Nothing else writes it."""
+    """The half of a terminal that its host observes. Only the host writes it."""
 
     id: str
-    argv: tuple[str, ...] = ()  # What it was started with; empty for the login shell.
+    argv: tuple[str, ...] = ()  # The command that was started. Empty for the login shell.
     running: bool = False
     pid: int | None = None
     exit_code: int | None = None  # 128 + N after signal N; null if it is not known.
@@ -88,12 +95,12 @@ class Observed(Struct, frozen=True, kw_only=True):
     last_agent_command: tuple[str, ...] | None = None
     agent_session: str | None = None
     last_activity_at: float | None = None
-    busy: bool = False  # It printed within the last few seconds.
+    busy: bool = False  # The program printed within the last few seconds.
     progress: Progress | None = None
 
 
 class Authored(Struct, frozen=True, kw_only=True):
-    """What the user decided. Only the hub writes it."""
+    """The half of a terminal that the user decides. Only the hub writes it."""
 
     id: str
     location: str = LOCAL
@@ -110,11 +117,11 @@ class Authored(Struct, frozen=True, kw_only=True):
     state: State = "active"
     slept_at: float | None = None
     slept_by: SleptBy | None = None
-    pr: PullRequest | None = None  # Frozen at sleep.
+    pr: PullRequest | None = None  # The pull request when the terminal was put to sleep.
 
 
 class Terminal(Observed, frozen=True, kw_only=True):
-    """Both halves as a reader sees them. Servers neither serve nor keep one."""
+    """Both halves joined, as a reader sees them. Servers never send or store this form."""
 
     location: str
     created_at: float
@@ -133,12 +140,15 @@ class Terminal(Observed, frozen=True, kw_only=True):
 
 
 class Halves(Struct, frozen=True):
+    """One terminal as the hub serves it. `observed` is null if no host has reported it."""
+
     authored: Authored
     observed: Observed | None
 
 
-# True only while a process runs, so never shown for a sleeping terminal, and never saved.
-_NOT_LIVE: dict[str, Any] = {
+# These fields mean something only while a process runs. They are reset to these values for a
+# sleeping terminal, and before a record is saved.
+_LIVE_FIELDS_CLEARED: dict[str, Any] = {
     "pr": None,
     "agent": None,
     "foreground": None,
@@ -150,15 +160,23 @@ _NOT_LIVE: dict[str, Any] = {
 
 
 def without_live_fields(observed: Observed) -> Observed:
-    return msgspec.structs.replace(observed, **_NOT_LIVE)
+    return msgspec.structs.replace(observed, **_LIVE_FIELDS_CLEARED)
 
 
 def join(authored: Authored, observed: Observed | None, *, saving: bool = False) -> Terminal:
-    """Join the halves. Authored wins, and its frozen `pr` stands in for the live one."""
+    """Join the halves into a `Terminal`. Where both have a field, the authored value wins.
+
+    The exception is `pr`, which is the observed one while the terminal is awake. For a sleeping
+    terminal, or with `saving`, the fields that need a running process are cleared.
+    """
     observed = observed or Observed(id=authored.id)
     fields = msgspec.structs.asdict(observed) | msgspec.structs.asdict(authored)
     if saving or authored.state == "sleeping":
-        fields |= _NOT_LIVE | {"pr": authored.pr}
+        fields |= _LIVE_FIELDS_CLEARED | {"pr": authored.pr}
     else:
         fields["pr"] = observed.pr
     return Terminal(**fields)
+
+
+# An earlier name, kept for the programs that import it.
+Start = WakeMode

@@ -1,4 +1,4 @@
-"""Other machines: their settings, adding and removing them, SSH's questions, and their ports."""
+"""Remote hosts: their settings, adding and removing them, SSH's prompts, and port forwarding."""
 
 import re
 from typing import Annotated, ClassVar, Literal
@@ -57,7 +57,7 @@ class HostSettings(Section, frozen=True, omit_defaults=True):
 
 
 class SshQuestion(Struct, frozen=True, kw_only=True):
-    """What SSH asks. A `yes_no` takes "yes" or "no"; a `notice` takes nothing and goes away."""
+    """A prompt from SSH. A `yes_no` is answered "yes" or "no", and a `notice` needs no answer."""
 
     id: str
     location: str
@@ -69,43 +69,49 @@ QUESTIONS = CollectionSpec("host-questions", SshQuestion)
 
 
 class Step(Struct, frozen=True, kw_only=True):
-    """One of the two: what connecting is doing now, or a question that it waits on."""
+    """The progress of connecting: either the `text` of a step, or a `question` for the user."""
 
     text: str | None = None
     question: SshQuestion | None = None
 
 
 class AddHost(Stream[Step], tag="hosts.add"):
-    """Connect to a machine and install there. It enters the settings only once that has worked."""
+    """Connect to a machine and install Moorage there. Only then is it added to the settings."""
 
     name: str
     settings: HostSettings
 
 
 class ConnectHost(Stream[Step], tag="hosts.connect"):
-    """Try an unreachable host again now. It ends once connected, or fails with the cause."""
+    """Retry an unreachable host now. The stream ends once connected, or fails with the reason."""
 
     name: str
 
 
 class RemoveHost(Call[int], tag="hosts.remove"):
-    """Returns how many programs were left running. `close` ends them and deletes their output."""
+    """Forget a host, and return how many programs were left running there.
+
+    With `close`, its programs are ended and their output is deleted.
+    """
 
     name: str
     close: bool = False
 
 
 class LeaveHosts(Call[list[str]], tag="hosts.leave"):
-    """Before the hub stops: end ephemeral remote terminals, and say what is left running.
+    """Before the hub stops: end ephemeral remote terminals, and describe what keeps running.
 
-    With `stop`, durable ones are put to sleep, and Moorage's processes there end.
+    With `stop`, durable terminals are put to sleep, and Moorage's remote processes end.
     """
 
     stop: bool = False
 
 
-class Ask(Call[str | None], tag="hosts.ask"):
-    """From SSH's askpass program. Returns the user's answer, or null if they declined."""
+class AskSshQuestion(Call[str | None], tag="hosts.ask"):
+    """Put a prompt from SSH's askpass program to the user. Null means that they declined.
+
+    `hint` is the value of `SSH_ASKPASS_PROMPT`, which says what kind of prompt it is.
+    """
 
     location: str
     text: str
@@ -113,14 +119,14 @@ class Ask(Call[str | None], tag="hosts.ask"):
 
 
 class AnswerSsh(Call[None], tag="hosts.answer"):
-    """Null declines, and the host is then not tried again until the user asks."""
+    """Answer an `SshQuestion`. Null declines, and the host is not retried until the user asks."""
 
     question: str
     answer: str | None
 
 
 class ForwardPort(Call[int], tag="hosts.forward"):
-    """A port on the hub's 127.0.0.1 that leads to `port` on a host's loopback.
+    """Return a port on the hub's 127.0.0.1 that is forwarded to `port` on a host's loopback.
 
     For the local host that is `port` itself. A forward lasts until the hub restarts.
     """
@@ -134,3 +140,7 @@ class Tunnel(Call[None], tag="host.tunnel"):
 
     route: ClassVar[Route] = Route.HOST
     port: Port
+
+
+# An earlier name, kept for the programs that import it.
+Ask = AskSshQuestion

@@ -1,6 +1,6 @@
-"""Runs: each invocation of a Command, and what it changed.
+"""Runs: each invocation of a Command, and the changes that it made.
 
-`run` is a run's id, a prefix of one, or its terminal.
+A field named `run` takes a run's id, a prefix of one, or the run's terminal.
 """
 
 from typing import Literal
@@ -15,15 +15,17 @@ from moorage.protocol.records import Lifetime, Size
 MAX_FAN_OUT = 50
 
 Outcome = Literal[
-    "preparing",  # Its worktree's set-up runs.
+    "preparing",  # The set-up of its worktree is running.
     "running",
     "done",  # It exited with 0, or its agent ended a turn. Another turn makes it `running` again.
     "failed",
-    "stopped",  # It was closed or put to sleep at work.
+    "stopped",  # Its terminal was closed or put to sleep while it was working.
 ]
 
 
 class Invocation(Struct, frozen=True, kw_only=True):
+    """The record of one run."""
+
     id: str
     command: str
     prompt: str
@@ -46,7 +48,7 @@ class Invocation(Struct, frozen=True, kw_only=True):
     insertions: int = 0
     deletions: int = 0
     changes_error: str | None = None  # Why the changes could not be found.
-    overlapped: tuple[str, ...] = ()  # Runs in the same worktree at the same time.
+    overlapped: tuple[str, ...] = ()  # Other runs in the same worktree at the same time.
     reviewed: bool = False
     kept: str | None = None  # What became of its work, such as `merged into main`.
 
@@ -55,11 +57,13 @@ RUNS = CollectionSpec("runs", Invocation)
 
 
 class StartRuns(Call[list[Invocation]], tag="run.start"):
-    """Run a Command in `cwd`, or fanned out over new `worktrees`; several Commands take turns.
+    """Run a Command in `cwd`, or once in each of `worktrees` new worktrees (a fan-out).
 
-    It returns once each has a terminal or has failed, or without `wait` as soon as the set-ups
-    have started. Fails with `confirm` for a repo's Command or set-up that is not trusted.
-    `branch`, `base` and `setup` are as for `NewWorktree`, and `inherit` as for `NewTerminal`.
+    Several `commands` are assigned to the worktrees in rotation. The call returns once each run has
+    a terminal or has failed, or without `wait` as soon as the set-ups have started. It fails with
+    `confirm` for a repo's Command or set-up that is not trusted.
+
+    `branch`, `base` and `setup` are as in `NewWorktree`, and `inherit` is as in `NewTerminal`.
     """
 
     commands: tuple[str, ...]
@@ -77,7 +81,7 @@ class StartRuns(Call[list[Invocation]], tag="run.start"):
 
 
 class ListRuns(Call[list[Invocation]], tag="run.list"):
-    """Oldest first."""
+    """List the runs, oldest first."""
 
 
 class ShowRun(Call[Invocation], tag="run.show"):
@@ -85,13 +89,13 @@ class ShowRun(Call[Invocation], tag="run.show"):
 
 
 class WaitRun(Call[Invocation], tag="run.wait"):
-    """Return once it is neither preparing nor running, with its changes."""
+    """Return a run, with its changes, once it is neither preparing nor running."""
 
     run: str
 
 
 class ShowRunChanges(Call[Changes], tag="run.changes"):
-    """What it changed; so far, if it is still running. `ReadDiff` gives the text."""
+    """The files that a run has changed so far. `ReadDiff` gives the text of the changes."""
 
     run: str
 
@@ -102,6 +106,6 @@ class ReviewRun(Call[Invocation], tag="run.review"):
 
 
 class ForgetRun(Call[None], tag="run.forget"):
-    """Drop its record and its diff. Its terminal and its worktree stay."""
+    """Delete a run's record and its diff. Its terminal and its worktree stay."""
 
     run: str

@@ -20,7 +20,7 @@ class SearchSettings(Section, frozen=True):
     name: ClassVar[str] = "search"
     sent_to_remote_hosts: ClassVar[bool] = True
     max_matches: Annotated[
-        MatchCount, Meta(description="Lines that one search gives. The rest are only counted.")
+        MatchCount, Meta(description="The most lines that a search returns. The rest are counted.")
     ] = 10_000
     regex_seconds: Annotated[
         float,
@@ -41,10 +41,10 @@ class Query(Struct, frozen=True):
 
 
 class FoundLine(Struct, frozen=True, kw_only=True):
-    """`text[start:end]`, in code points, is the line's first match."""
+    """A matching line. `text[start:end]`, counted in code points, is its first match."""
 
-    line: int  # From 1, at the oldest line of history.
-    rows_below: int  # About how far above the screen's last row it is.
+    line: int  # The line's number. The oldest line of history is 1.
+    rows_below: int  # Roughly how many rows the line is above the screen's last row.
     text: str
     start: int
     end: int
@@ -52,18 +52,19 @@ class FoundLine(Struct, frozen=True, kw_only=True):
 
 
 class Found(Struct, frozen=True, kw_only=True):
-    """Matches in one terminal, oldest first. One with very many takes several of these."""
+    """Matches in one terminal, oldest first. Very many matches are split over several of these."""
 
     terminal: str
     lines: list[FoundLine] = []
-    omitted: int = 0  # Older matches, left out for a limit.
-    error: str | None = None  # Why it could not be searched.
+    omitted: int = 0  # How many older matches were left out because of a limit.
+    error: str | None = None  # Why the terminal could not be searched.
 
 
 class Search(Stream[Found], tag="search"):
-    """Search `terminals`, or all of them; each host starts with those that were active last.
+    """Search `terminals`, or all of them. Each host starts with its most recently active.
 
-    Terminals without a match are not mentioned. No `limit` means that of the settings.
+    A terminal without a match yields nothing. `limit` is for the whole search, and defaults to
+    `search.max_matches`. `limit_each` is for each terminal.
     """
 
     query: Query
@@ -73,6 +74,8 @@ class Search(Stream[Found], tag="search"):
 
 
 class SearchHost(Stream[Found], tag="host.search"):
+    """One host's part of a `Search`."""
+
     route: ClassVar[Route] = Route.HOST
     query: Query
     ids: tuple[str, ...]
@@ -81,7 +84,7 @@ class SearchHost(Stream[Found], tag="host.search"):
 
 
 def trimmed(found: Found, limit: int) -> Found:
-    """With only the latest `limit` of its lines."""
+    """Keep only the latest `limit` lines of a result, and count the rest as omitted."""
     extra = len(found.lines) - limit
     if extra <= 0:
         return found

@@ -8,6 +8,8 @@ AgentState = Literal["working", "waiting", "idle", "exited", "unknown"]
 
 
 class Agent(Struct, frozen=True, kw_only=True):
+    """The coding agent in a terminal. `since` is the time when it entered its `state`."""
+
     name: str
     state: AgentState
     reason: str | None = None
@@ -15,7 +17,7 @@ class Agent(Struct, frozen=True, kw_only=True):
 
 
 class Foreground(Struct, frozen=True, kw_only=True):
-    """The leader of the process group that has the tty."""
+    """The leader of the terminal's foreground process group."""
 
     pid: int
     name: str
@@ -29,7 +31,7 @@ class Git(Struct, frozen=True, kw_only=True):
     dirty: bool = False
     ahead: int = 0
     behind: int = 0
-    pr_hint: str | None = None  # What keeps the pull request from being known.
+    pr_hint: str | None = None  # Why the pull request is not known, such as a missing `gh`.
 
 
 class PullRequest(Struct, frozen=True, kw_only=True):
@@ -50,5 +52,7 @@ class LastCommand(Struct, frozen=True, kw_only=True):
 
 
 class Progress(Struct, frozen=True, kw_only=True):
+    """The progress that a program reports with OSC 9;4."""
+
     state: str
     percent: int | None = None

@@ -20,14 +20,14 @@ class SensorSettings(Section, frozen=True):
         float, Meta(ge=0.1, le=600, description="How long a terminal is busy after it printed.")
     ] = 3
     git_delay_seconds: Annotated[
-        float, Meta(ge=0.05, le=600, description="How long after a change git is asked again.")
+        float, Meta(ge=0.05, le=600, description="The delay between a change and a git refresh.")
     ] = 0.3
     watched_folders: Annotated[
         int,
         Meta(
             ge=0,
             description="Folders watched in one worktree. "
-            "A change in any other is seen when a command ends or output stops.",
+            "A change in any other folder is noticed when a command ends or output stops.",
         ),
     ] = 4000
     pull_requests: Annotated[
@@ -38,18 +38,18 @@ class SensorSettings(Section, frozen=True):
         Meta(
             ge=0.1,
             le=86_400,
-            description="The first pause between two questions to `gh`. "
+            description="The shortest interval between two calls of `gh`. "
             "It doubles while nothing changes.",
         ),
     ] = 30
 
 
-class Executed(Struct, frozen=True, kw_only=True):
-    exit_code: int | None  # Null if the shell did not say.
+class ExecResult(Struct, frozen=True, kw_only=True):
+    exit_code: int | None  # Null if the shell did not report it.
     cut: bool = False  # The caller fell too far behind, and some output was left out.
 
 
-class Exec(Call[Executed], tag="terminal.exec"):
+class Exec(Call[ExecResult], tag="terminal.exec"):
     """Run a command at a shell's prompt. Its output comes as DATA, in plain text.
 
     One word is a line in the shell's language. Several are a program and its exact arguments.
@@ -59,3 +59,7 @@ class Exec(Call[Executed], tag="terminal.exec"):
     route: ClassVar[Route] = Route.TERMINAL
     terminal: str
     command: tuple[str, ...]
+
+
+# An earlier name, kept for the programs that import it.
+Executed = ExecResult

@@ -1,4 +1,4 @@
-"""Calls about Moorage itself: its health, its web server and its end."""
+"""Calls about Moorage itself: its status, its web server and stopping it."""
 
 from msgspec import Struct
 
@@ -19,7 +19,7 @@ WARNINGS = CollectionSpec("warnings", list[str])
 
 
 class GetStatus(Call[HubStatus], tag="status"):
-    """The hub's own account of its health."""
+    """Report the hub's version, its URL, its hosts and its warnings."""
 
 
 class SignIn(Struct, frozen=True):
@@ -33,9 +33,9 @@ class OpenWeb(Call[SignIn], tag="web.open"):
 
 
 class PrepareStop(Call[None], tag="prepare_stop"):
-    """End this machine's ephemeral terminals; with `all`, put its durable ones to sleep too.
+    """End this machine's ephemeral terminals, and with `all` put its durable ones to sleep.
 
-    If the caller has gone by then, the hub finishes the stop.
+    If that ends the caller too, because it ran in one of them, the hub completes the stop itself.
     """
 
     all: bool = False

@@ -1,4 +1,4 @@
-"""The calls with which clients make, change, drive and end terminals."""
+"""The calls with which clients create, change, drive and end terminals."""
 
 from typing import ClassVar, Literal
 
@@ -12,19 +12,19 @@ from moorage.protocol.records import (
     Observed,
     RightPanel,
     Size,
-    Start,
     SubPanel,
     Terminal,
     Tile,
+    WakeMode,
     join,
 )
 
 
 class NewTerminal(Call[Halves], tag="terminal.new"):
-    """Start a terminal. No `argv` means the login shell.
+    """Start a terminal. Without `argv`, it runs the login shell.
 
-    `env` is added to the environment, and stored so that a wake has it too. `inherit` is the
-    caller's whole environment, to start from in place of the host's; it is never put on disk.
+    `env` is added to the environment, and is stored so that a wake has it too. `inherit` is the
+    caller's whole environment, which replaces the host's as the base. It is never stored on disk.
     """
 
     argv: tuple[str, ...] = ()
@@ -40,17 +40,19 @@ class NewTerminal(Call[Halves], tag="terminal.new"):
 
 
 class Listing(Struct, frozen=True):
+    """Both halves of every terminal."""
+
     authored: list[Authored]
     observed: list[Observed]
 
     def joined(self) -> list[Terminal]:
-        """For readers."""
+        """Join each terminal's halves by id."""
         observed = {half.id: half for half in self.observed}
         return [join(half, observed.get(half.id)) for half in self.authored]
 
 
 class ListTerminals(Call[Listing], tag="terminal.list"):
-    """Both collections, oldest terminal first."""
+    """List every open terminal, oldest first."""
 
 
 class ShowTerminal(Call[Halves], tag="terminal.show"):
@@ -72,28 +74,28 @@ class UpdateTerminal(Call[Authored], tag="terminal.update"):
 
 
 class CloseTerminal(Call[None], tag="terminal.close"):
-    """End its processes and remove it. Without `purge`, a durable one can be reopened."""
+    """End a terminal's processes and remove it. Without `purge`, a durable one can be reopened."""
 
     terminal: str
     purge: bool = False
 
 
 class SleepTerminal(Call[Halves], tag="terminal.sleep"):
-    """Freeze its screen, then end its processes."""
+    """Save a terminal's screen, and then end its processes."""
 
     terminal: str
 
 
 class WakeTerminal(Call[Halves], tag="terminal.wake"):
-    """Start a sleeping or exited terminal again, below its old history.
+    """Start a program in a sleeping or exited terminal, below its old history.
 
-    `auto` starts a shell or resumes an agent, and fails with `confirm` for anything else.
-    `again` is the yes to that: the command runs again, an agent in a new conversation.
-    `shell` starts the login shell in its place.
+    `auto` starts a shell or resumes an agent, and fails with `confirm` for any other command.
+    `again` runs the original command again, an agent in a new conversation. `shell` starts the
+    login shell instead.
     """
 
     terminal: str
-    start: Start = "auto"
+    start: WakeMode = "auto"
 
 
 class ClosedTerminal(Struct, frozen=True):
@@ -138,7 +140,7 @@ class Send(Call[None], tag="terminal.send"):
 
 
 class Read(Call[None], tag="terminal.read"):
-    """The screen, as DATA. `vt` is the snapshot that a view is sent."""
+    """Send the screen as DATA. The format `vt` is the snapshot that a view is sent."""
 
     route: ClassVar[Route] = Route.TERMINAL
     terminal: str

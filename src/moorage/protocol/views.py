@@ -1,7 +1,7 @@
-"""The stream between a view and its terminal.
+"""The stream between a terminal and a view of it, such as a pane in the browser.
 
-The host sends items and DATA in one order. DATA from the view is input. The view acknowledges
-every byte of DATA, snapshots too, once it has parsed it. A view that falls a window behind is
+The host sends items and DATA in a single order. DATA from the view is input. The view acknowledges
+every byte of DATA, snapshots included, once it has parsed it. A view that falls a window behind is
 sent nothing more until it has caught up, and then gets a `skip` snapshot.
 """
 
@@ -14,7 +14,10 @@ from moorage.protocol.records import Size
 
 
 class Position(Struct, frozen=True):
-    """A place in a terminal's stream. Each live byte, and each resize, adds one to `offset`."""
+    """A place in a terminal's output. Each byte, and each resize, adds one to `offset`.
+
+    Offsets can be compared only between positions that have the same `run`.
+    """
 
     run: str
     offset: int
@@ -23,8 +26,9 @@ class Position(Struct, frozen=True):
 class Snapshot(Struct, frozen=True, tag_field="type", tag="snapshot"):
     """The next `length` bytes of DATA rebuild the terminal at `position` in a fresh emulator.
 
-    They hold `history` of the `history_total` rows above the screen. `open` is the first one,
-    `skip` replaces a backlog (or follows a wake), and `history` answers `want_history`.
+    They include `history` of the `history_total` rows above the screen. The `reason` is `open` for
+    a stream's first snapshot, `skip` for one that replaces a backlog or follows a wake, and
+    `history` for the answer to `WantHistory`.
     """
 
     reason: Literal["open", "skip", "history"]
@@ -37,7 +41,7 @@ class Snapshot(Struct, frozen=True, tag_field="type", tag="snapshot"):
 
 
 class Resumed(Struct, frozen=True, tag_field="type", tag="resumed"):
-    """In place of the first snapshot: the stream goes on from where the view left off."""
+    """Sent instead of the first snapshot when the stream can go on from `View.resume`."""
 
 
 class Resized(Struct, frozen=True, tag_field="type", tag="resized"):
@@ -45,14 +49,16 @@ class Resized(Struct, frozen=True, tag_field="type", tag="resized"):
 
 
 class InputRefused(Struct, frozen=True, tag_field="type", tag="input_refused"):
-    """Input was not queued, and will not be."""
+    """The view's input was dropped. `message` tells the user why."""
 
     message: str
 
 
 class Measured(Struct, frozen=True, tag_field="type", tag="measured"):
-    """The size that fits the view, or null while it is hidden. It is used once the view has
-    taken input or claimed the terminal. A cell's size is in pixels."""
+    """The size that fits the view, or null while the view is hidden. Cells are in pixels.
+
+    The terminal takes this size once the view sends input or a `Claim`.
+    """
 
     size: Size | None
     cell_width: int = 8
@@ -60,11 +66,11 @@ class Measured(Struct, frozen=True, tag_field="type", tag="measured"):
 
 
 class Claim(Struct, frozen=True, tag_field="type", tag="claim"):
-    """The user turned to this view: the terminal's size follows it from now on."""
+    """The user has switched to this view, so the terminal's size follows it from now on."""
 
 
 class Focus(Struct, frozen=True, tag_field="type", tag="focus"):
-    """The view's real focus. The host reports it to a program that asked."""
+    """Whether the view has keyboard focus. The host passes it to a program that asked for it."""
 
     focused: bool
 
@@ -75,12 +81,16 @@ class WantHistory(Struct, frozen=True, tag_field="type", tag="want_history"):
     rows: int | None = None
 
 
+# What the host sends to a view, and what a view sends to the host.
 ViewItem = Snapshot | Resumed | Resized | InputRefused
 ViewNote = Measured | Claim | Focus | WantHistory
 
 
 class View(Stream[ViewItem], tag="terminal.view"):
-    """Watch a terminal, running or not. The host acknowledges input as it queues it."""
+    """Watch a terminal, running or not. The host acknowledges input once it is queued.
+
+    `history` is how many rows of history the first snapshot has, and null means all of them.
+    """
 
     route: ClassVar[Route] = Route.TERMINAL
     notes: ClassVar[Any] = ViewNote
@@ -89,7 +99,7 @@ class View(Stream[ViewItem], tag="terminal.view"):
     resume: Position | None = None
 
 
-class Run(Struct, frozen=True, array_like=True):
+class StyledText(Struct, frozen=True, array_like=True):
     """Text in one style. A colour is a palette index or `#rrggbb`."""
 
     text: str
@@ -99,12 +109,14 @@ class Run(Struct, frozen=True, array_like=True):
 
 
 class Picture(Struct, frozen=True):
+    """A screen as rows of styled text, which can be drawn without an emulator."""
+
     size: Size
-    rows: list[list[Run]]
+    rows: list[list[StyledText]]
 
 
 class Preview(Stream[Picture], tag="terminal.preview"):
-    """The screen as styled text, now and after changes, at most once in `interval` seconds."""
+    """Stream the screen, now and after changes, at most once in `interval` seconds."""
 
     route: ClassVar[Route] = Route.TERMINAL
     terminal: str
@@ -112,7 +124,7 @@ class Preview(Stream[Picture], tag="terminal.preview"):
 
 
 class Cost(Struct, frozen=True, kw_only=True):
-    """Where a terminal is on the host's part of the ladder, and what it costs there."""
+    """What a terminal costs on its host. `rung` is how its screen is held, and `why` the reason."""
 
     rung: Literal["resident", "compact", "sleeping"]
     why: str
@@ -124,7 +136,11 @@ class Cost(Struct, frozen=True, kw_only=True):
 
 
 class Costs(Call[dict[str, Cost]], tag="host.costs"):
-    """By terminal id. The byte counts start when the host does."""
+    """Each terminal's `Cost` on one host, by id. Byte counts are since the host started."""
 
     route: ClassVar[Route] = Route.LOCATION
     location: str = "local"
+
+
+# An earlier name, kept for the programs that import it.
+Run = StyledText

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from moorage.protocol.keyboard import PASTE, SPELLED_KEY, plain_keys
+from moorage.protocol.keyboard import ENCODED_KEY, PASTE, plain_keys
 
 InputEvent = Literal["focus", "blur", "detach"]
 
@@ -102,7 +102,7 @@ def control_key(name: str) -> int | None:
 def read_input(data: bytes, detach: int) -> Iterator[bytes | InputEvent]:
     """Split input into bytes for the program and events: focus, blur and the `detach` key."""
     key, start = bytes([detach]), 0
-    for found in re.finditer(rb"%b|\x1b\[[IO]|%b|%b" % (PASTE, SPELLED_KEY, re.escape(key)), data):
+    for found in re.finditer(rb"%b|\x1b\[[IO]|%b|%b" % (PASTE, ENCODED_KEY, re.escape(key)), data):
         if found[0] in _FOCUS or plain_keys(found[0]) == key:
             if found.start() > start:
                 yield data[start : found.start()]

@@ -10,7 +10,7 @@ from typing import Any
 from moorage.cli.attach import filters, outer
 from moorage.client import AsyncClient
 from moorage.protocol import views
-from moorage.protocol.attention import Attend, AttentionSettings, Presence
+from moorage.protocol.attention import AttentionSettings, Presence, WatchNotices
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import Kind
 from moorage.rpc.channel import Channel, decode
@@ -81,7 +81,7 @@ class AttachSession:
         caller = await self._client.caller()
         with (
             caller.open(views.View(self._terminal, self._history)) as view,
-            caller.open(Attend(tells=False)) as presence_channel,
+            caller.open(WatchNotices(tells=False)) as presence_channel,
         ):
             self._view, self._presence_channel, self._history = view, presence_channel, 0
             self._claim_size()

@@ -6,7 +6,7 @@ import click
 
 from moorage.cli.arguments import TERMINAL, examples
 from moorage.client import Client, MoorageError
-from moorage.protocol.records import Start, Terminal
+from moorage.protocol.records import Terminal, WakeMode
 
 # The limit on concurrent wakes. Agents that start together compete for the CPU.
 WAKES_AT_ONCE = 4
@@ -26,7 +26,7 @@ def command(terminals: tuple[str, ...], everything: bool, again: bool, shell: bo
         raise click.UsageError("give one of --again and --shell")
     if everything == bool(terminals):
         raise click.UsageError("give one of ID and --all")
-    start: Start = "again" if again else "shell" if shell else "auto"
+    start: WakeMode = "again" if again else "shell" if shell else "auto"
 
     def wake(terminal: Terminal) -> MoorageError | None:
         try:

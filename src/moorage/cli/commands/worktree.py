@@ -120,7 +120,7 @@ def keep(
     """Commit a worktree's work and merge it. A conflict changes nothing."""
     if pull_request and no_merge:
         raise click.UsageError("give only one of --pull-request and --no-merge")
-    how: calls.How = "pull_request" if pull_request else "commit" if no_merge else "merge"
+    how: calls.KeepMethod = "pull_request" if pull_request else "commit" if no_merge else "merge"
     with Connection.open() as hub:
         path = _folder_of(hub, worktree, host, cwd)
         others = _rest_of_fan_out(hub, path, host) if remove_others else []
