@@ -102,7 +102,7 @@ def _replace_host(home: Home) -> None:
 def _link_ssh_agent(home: Home) -> None:
     """Point the home's stable symlink at the SSH agent that this connection forwards."""
     if forwarded := os.environ.pop("SSH_AUTH_SOCK", None):
-        link = remote.agent_link(home)
+        link = remote.ssh_agent_link(home)
         fresh = link.with_suffix(".new")
         with contextlib.suppress(OSError):  # A full disk must not keep the user out.
             fresh.unlink(missing_ok=True)
@@ -112,7 +112,7 @@ def _link_ssh_agent(home: Home) -> None:
 
 def _write_cli_wrapper(home: Home) -> None:
     """Write the `moorage` script that this home's terminals find on their PATH."""
-    (folder := remote.programs_folder(home)).mkdir(exist_ok=True)
+    (folder := remote.bin_folder(home)).mkdir(exist_ok=True)
     state, python = shlex.quote(str(home.state)), shlex.quote(sys.executable)
     script = f'#!/bin/sh\nMOORAGE_HOME={state} exec {python} -I -m moorage "$@"\n'
     write_atomically(folder / "moorage", os.fsencode(script), 0o700)

@@ -22,11 +22,11 @@ def is_remote(home: Home) -> bool:
     return release_file(home).exists()
 
 
-def programs_folder(home: Home) -> Path:
+def bin_folder(home: Home) -> Path:
     """The folder with this home's `moorage` command, which is put on its terminals' PATH."""
     return home.state / "bin"
 
 
-def agent_link(home: Home) -> Path:
+def ssh_agent_link(home: Home) -> Path:
     """A symlink to the latest forwarded SSH agent, so that `SSH_AUTH_SOCK` survives reconnects."""
     return home.socket("agent")

@@ -27,7 +27,7 @@ def register(router: Router, home: Home, preferences: Preferences) -> None:
 
     def use_agent() -> None:
         """In the host's own environment, so that the git that it runs has the agent too."""
-        if (link := remote.agent_link(home)).is_symlink():
+        if (link := remote.ssh_agent_link(home)).is_symlink():
             os.environ["SSH_AUTH_SOCK"] = str(link)
 
     router.add(Tunnel, tunnel)
@@ -38,7 +38,7 @@ def path_step(home: Home) -> LaunchStep:
     """Puts the `moorage` command on the PATH of each terminal."""
 
     async def add_command(_: Terminal, plan: LaunchPlan) -> None:
-        folder = str(remote.programs_folder(home))
+        folder = str(remote.bin_folder(home))
         # Some systems' /etc/profile resets PATH. Shell integration puts the folder back.
         plan.env["MOORAGE_BIN"] = folder
         if folder not in plan.env["PATH"].split(os.pathsep):
