@@ -287,21 +287,21 @@ def test_only_a_trickle_waits_for_a_round(count, every, urgent):
     urgency = Urgency()
     for turn in range(100):
         urgency.printed(count, now := turn * every)
-    assert urgency.holds(now) is urgent
-    assert not urgency.holds(now + 1.01)
-    urgency.stirred(now)
-    assert urgency.holds(now + 0.99)
+    assert urgency.is_urgent(now) is urgent
+    assert not urgency.is_urgent(now + 1.01)
+    urgency.make_urgent(now)
+    assert urgency.is_urgent(now + 0.99)
 
 
 def test_floods_rest_in_turn_only_while_another_terminal_is_typed_in():
     turns = FloodThrottle(0.25)
-    assert turns.rest_after("flood", 0, 0.001) == 0
+    assert turns.delay_after("flood", 0, 0.001) == 0
     turns.typed("shell", 10)
-    assert turns.rest_after("shell", 10, 10.001) == 0
-    rests = [turns.rest_after(flood, 10, 10.002) for flood in range(20)]
+    assert turns.delay_after("shell", 10, 10.001) == 0
+    rests = [turns.delay_after(flood, 10, 10.002) for flood in range(20)]
     assert rests[:2] == pytest.approx([0.006, 0.014])
     assert rests[-1] == pytest.approx(0.1)
-    assert turns.rest_after("flood", 12, 12.001) == 0
+    assert turns.delay_after("flood", 12, 12.001) == 0
     turns.flood_share = 1
     turns.typed("shell", 20)
-    assert turns.rest_after("flood", 20, 20.5) == 0
+    assert turns.delay_after("flood", 20, 20.5) == 0

@@ -193,4 +193,4 @@ def test_a_snapshot_that_was_announced_is_sent_whole_when_the_view_falls_behind(
     while not outbox.drained:
         sent += outbox.sendable()
         outbox.acknowledge(1 << 20)
-    assert (sent[0], b"".join(sent[1:]), outbox.following) == (item, b"s" * 200_000, False)
+    assert (sent[0], b"".join(sent[1:]), outbox.in_sync) == (item, b"s" * 200_000, False)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moorage.client import MoorageError
-from moorage.host.shell.lines import MAX_LINE_BYTES, Transcript, command_line
+from moorage.host.shell.lines import MAX_LINE_BYTES, CommandOutput, command_line
 from moorage.protocol.sensors import Exec
 from tests.support.instance import wait_until
 
@@ -165,13 +165,13 @@ def test_a_plain_command_is_typed_as_it_is(command, typed):
 def test_a_transcript_is_the_same_however_it_is_cut(lines, step, status):
     printed = "\r\n".join(f"\x1b[1m{line}\x1b]0;title\a" for line in lines)
     stream = f"$ x\r\n\x1b]133;C\a{printed}\x1b]133;D;{status}\x1b\\\x1b]133;A\a$ \r\n".encode()
-    transcript = Transcript()
+    transcript = CommandOutput()
     pieces = [transcript.feed(stream[at : at + step]) for at in range(0, len(stream), step)]
     assert (b"".join(pieces).decode(), transcript.exit_code) == ("\n".join(lines), status)
 
 
 def test_a_line_without_end_is_passed_on_and_not_hoarded():
-    transcript = Transcript()
+    transcript = CommandOutput()
     early = transcript.feed(b"\x1b]133;C\a" + b"\x1b[1mx" * MAX_LINE_BYTES)
     assert early
     assert early + transcript.feed(b"\x1b]133;D;0\a") == b"x" * MAX_LINE_BYTES

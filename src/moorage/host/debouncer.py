@@ -1,4 +1,4 @@
-"""Turning a burst of events into one piece of work."""
+"""Coalesces a burst of events into one run of a coroutine."""
 
 import asyncio
 import math
@@ -6,12 +6,12 @@ from collections.abc import Callable, Coroutine
 
 from moorage.rpc.tasks import Tasks
 
-# The loop's clock is coarse, so one and the same time can look a little sooner at each asking.
+# The loop's clock is coarse. A deadline this close to the present one does not move the timer.
 SLACK_SECONDS = 0.002
 
 
 class Debouncer:
-    """Runs `work` by the earliest time asked for, never twice at once. Idle, it has no timer."""
+    """Runs `work` by the earliest deadline given, never twice at once. It has no idle timer."""
 
     def __init__(self, work: Callable[[], Coroutine[None, None, None]], tasks: Tasks) -> None:
         self._work = work

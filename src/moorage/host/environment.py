@@ -1,4 +1,4 @@
-"""What a program starts with: its shell, and an environment that speaks of this terminal alone."""
+"""The environment and the shell that a terminal's program starts with."""
 
 import os
 import pwd
@@ -22,6 +22,7 @@ _STALE_PREFIXES = (
 
 
 def clean_environment(inherited: Mapping[str, str]) -> dict[str, str]:
+    """Drop the variables of other terminals, ensure a UTF-8 locale, and name this terminal."""
     env = {
         name: value
         for name, value in inherited.items()

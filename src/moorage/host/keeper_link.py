@@ -1,4 +1,8 @@
-"""The host's side of the pact with the keeper: each holds every descriptor for the other."""
+"""The host's connection to the keeper.
+
+Both processes hold every PTY master and every shared-memory descriptor. If either dies, the
+other starts a new one and hands the descriptors back.
+"""
 
 import asyncio
 import itertools
@@ -16,8 +20,8 @@ from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Size
 from moorage.rpc.signal import Signal
 
-# At a shutdown of the machine our own SIGTERM is close behind the keeper's.
-REVIVE_DELAY_SECONDS = 0.05
+# Wait before restarting a lost keeper: at a shutdown, the host's own SIGTERM is about to arrive.
+RESTART_DELAY_SECONDS = 0.05
 RETRY_SECONDS = 0.02
 
 log = logging.getLogger(__name__)
@@ -25,18 +29,21 @@ log = logging.getLogger(__name__)
 
 class KeeperLink:
     def __init__(self, home: Home) -> None:
+        # By terminal id.
         self.programs: dict[str, Program] = {}
+        # Shared-memory descriptors, by key.
         self.held: dict[str, int] = {}
         self.attached = asyncio.Event()
         self.exited: Signal[[Program]] = Signal()
-        self.reviving = True
+        self.restart_keeper = True
         self._home = home
         self._loop = asyncio.get_running_loop()
         self._wire: Wire | None = None
         self._lost = asyncio.Event()
         self._tags = itertools.count(1)
-        self._waiting: dict[int, asyncio.Future[Message]] = {}
-        self._inheriting = True
+        self._replies: dict[int, asyncio.Future[Message]] = {}
+        # True while the descriptors that the keeper sends are those of an earlier host.
+        self._first_attach = True
 
     async def run(self) -> None:
         """Stay attached, starting a new keeper whenever there is none."""
@@ -45,12 +52,12 @@ class KeeperLink:
             connection = socket.socket(socket.AF_UNIX)
             connection.setblocking(False)
             if connection.connect_ex(str(self._home.socket("keeper"))) == 0:
-                await self._attend(Wire(connection))
-                await asyncio.sleep(REVIVE_DELAY_SECONDS)
+                await self._stay_attached(Wire(connection))
+                await asyncio.sleep(RESTART_DELAY_SECONDS)
                 continue
             connection.close()
             starting = started is not None and started.poll() is None
-            if self.reviving and not starting and role_holder(self._home, "keeper") is None:
+            if self.restart_keeper and not starting and role_holder(self._home, "keeper") is None:
                 if not self._home.run.exists():
                     raise SystemExit("the home folder was deleted")
                 started = start_daemon(self._home, "keeper")
@@ -61,7 +68,7 @@ class KeeperLink:
     ) -> Program:
         await self.attached.wait()
         request = {"op": "spawn", "id": terminal, "argv": argv, "cwd": cwd, "env": env}
-        await self._ask(request | {"cols": size.cols, "rows": size.rows})
+        await self._request(request | {"cols": size.cols, "rows": size.rows})
         if terminal not in self.programs:
             self._send({"op": "release", "id": terminal})
             raise MoorageError("limit", "the host has no descriptors left; close some terminals")
@@ -85,15 +92,15 @@ class KeeperLink:
             self._close(self.held.pop(key))
             self._send({"op": "drop", "key": key})
 
-    async def settle(self) -> None:
-        """Return once the keeper has taken in everything sent so far."""
+    async def flush_requests(self) -> None:
+        """Return once the keeper has processed everything sent so far."""
         if self._wire is not None:
-            await self._ask({"op": "status"})
+            await self._request({"op": "status"})
 
     def _close(self, descriptor: int) -> None:
         (self._wire.disown if self._wire else os.close)(descriptor)
 
-    async def _attend(self, wire: Wire) -> None:
+    async def _stay_attached(self, wire: Wire) -> None:
         self._wire = wire
         self._lost.clear()
         self._loop.add_reader(wire.socket.fileno(), self._read, wire)
@@ -102,35 +109,35 @@ class KeeperLink:
         for program in self.programs.values():
             self._send({"op": "adopt", **vars(program)})
         try:
-            await self._ask({"op": "attach"})
+            await self._request({"op": "attach"})
         except MoorageError:
             return
-        self._inheriting = False
+        self._first_attach = False
         self.attached.set()
         await self._lost.wait()
 
-    async def _ask(self, request: Message) -> Message:
+    async def _request(self, request: Message) -> Message:
         tag = next(self._tags)
         reply: asyncio.Future[Message] = self._loop.create_future()
-        self._waiting[tag] = reply
+        self._replies[tag] = reply
         self._send(request | {"tag": tag})
         try:
             answer = await reply
         finally:
-            del self._waiting[tag]
+            del self._replies[tag]
         if "error" in answer:
             raise MoorageError("failed", answer["error"])
         return answer
 
     def _send(self, message: Message) -> None:
         if (wire := self._wire) is None:
-            self._fail_waiting()
+            self._fail_requests()
             return  # The next keeper is told everything when we attach.
         try:
             wire.send(message)
         except OSError:
             log.exception("cannot send to the keeper")
-            self._fail_waiting()
+            self._fail_requests()
         self._flush(wire)
 
     def _flush(self, wire: Wire) -> None:
@@ -149,13 +156,13 @@ class KeeperLink:
             self._disconnect(wire)
             return
         for message in messages:
-            self._take(message)
+            self._handle(message)
 
-    def _take(self, message: Message) -> None:
+    def _handle(self, message: Message) -> None:
         op, descriptor = message.get("op"), message.get("fd")
         if descriptor is not None:
-            if op is not None and not self._inheriting:
-                os.close(descriptor)  # Our own, echoed by the keeper that we gave it to.
+            if op is not None and not self._first_attach:
+                os.close(descriptor)  # A new keeper echoes the descriptors that we gave it.
             elif op == "held":
                 self.held[message["key"]] = descriptor
             else:
@@ -167,7 +174,7 @@ class KeeperLink:
             if program := self.programs.get(message["id"]):
                 program.exited, program.code = True, message["code"]
                 self.exited.emit(program)
-        elif (reply := self._waiting.get(message.get("tag", 0))) and not reply.done():
+        elif (reply := self._replies.get(message.get("tag", 0))) and not reply.done():
             reply.set_result(message)
 
     def _disconnect(self, wire: Wire) -> None:
@@ -176,10 +183,10 @@ class KeeperLink:
         wire.close()
         self._wire = None
         self.attached.clear()
-        self._fail_waiting()
+        self._fail_requests()
         self._lost.set()
 
-    def _fail_waiting(self) -> None:
-        for reply in self._waiting.values():
+    def _fail_requests(self) -> None:
+        for reply in self._replies.values():
             if not reply.done():
                 reply.set_result({"error": "the keeper is being replaced; try again"})

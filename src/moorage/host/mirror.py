@@ -1,4 +1,4 @@
-"""Telling the hub what changed, in batches."""
+"""Streams changes of terminals, new facts and warnings to the hub, in batches."""
 
 import asyncio
 import contextlib
@@ -15,8 +15,9 @@ from moorage.rpc.daemon import Warnings
 from moorage.rpc.router import Router
 from moorage.rpc.signal import Signal
 
-# After a quiet spell a change goes at once. While spinners turn, changes go this often.
+# Frequent changes, such as a spinner in a title, are sent at most this often.
 CHATTY_SECONDS = 0.5
+# Other changes wait only this long, so that those with one cause share an update.
 URGENT_SECONDS = 0.005
 FACTS_PER_UPDATE = 500
 
@@ -30,19 +31,19 @@ def register(
     answering: Signal[[]],
 ) -> None:
     async def mirror(call: Mirror, channel: Channel) -> None:
-        feed = _Feed(terminals, facts, warnings, channel)
-        feed.send_all(call.after if call.epoch == facts.epoch else 0)
+        stream = _UpdateStream(terminals, facts, warnings, channel)
+        stream.send_all(call.after if call.epoch == facts.epoch else 0)
         with contextlib.ExitStack() as connected:
-            for listening in (
-                events.changed.connected(lambda terminal, _: feed.touch(terminal)),
-                events.started.connected(feed.touch_urgently),
-                events.ended.connected(feed.touch_urgently),
-                events.removed.connected(feed.touch_urgently),
-                facts.raised.connected(feed.add_fact),
-                warnings.changed.connected(feed.schedule),
-                answering.connected(feed.flush),
+            for subscription in (
+                events.changed.connected(lambda terminal, _: stream.mark_changed(terminal)),
+                events.started.connected(stream.mark_changed_urgently),
+                events.ended.connected(stream.mark_changed_urgently),
+                events.removed.connected(stream.mark_changed_urgently),
+                facts.raised.connected(stream.add_fact),
+                warnings.changed.connected(stream.schedule),
+                answering.connected(stream.flush),
             ):
-                connected.enter_context(listening)
+                connected.enter_context(subscription)
             await channel.result()
 
     router.add(Mirror, mirror)
@@ -53,7 +54,7 @@ def _hosted(terminal: Terminal) -> Hosted:
     return Hosted(terminal.observed, terminal.lifetime, ending)
 
 
-class _Feed:
+class _UpdateStream:
     def __init__(
         self, terminals: TerminalRegistry, facts: FactLog, warnings: Warnings, channel: Channel
     ) -> None:
@@ -62,7 +63,7 @@ class _Feed:
         self._warnings = warnings
         self._channel = channel
         self._loop = asyncio.get_running_loop()
-        self._touched: set[str] = set()
+        self._changed: set[str] = set()
         self._facts: list[Fact] = []
         self._timer: asyncio.TimerHandle | None = None
         self._due = self._sent_at = 0.0
@@ -72,13 +73,13 @@ class _Feed:
         self._facts = self._fact_log.since(after)
         self._send(terminals, [], home=str(Path.home()))
 
-    def touch(self, terminal: Terminal) -> None:
+    def mark_changed(self, terminal: Terminal) -> None:
         if terminal.id in self._terminals:
-            self._touched.add(terminal.id)
+            self._changed.add(terminal.id)
             self.schedule()
 
-    def touch_urgently(self, terminal: Terminal) -> None:
-        self._touched.add(terminal.id)
+    def mark_changed_urgently(self, terminal: Terminal) -> None:
+        self._changed.add(terminal.id)
         self.schedule(urgent=True)
 
     def add_fact(self, fact: Fact) -> None:
@@ -100,9 +101,9 @@ class _Feed:
             return
         self._timer.cancel()
         self._timer, self._sent_at = None, self._loop.time()
-        terminals, touched, self._touched = self._terminals, self._touched, set()
-        present = [_hosted(terminals[key]) for key in touched if key in terminals]
-        self._send(present, [key for key in touched if key not in terminals])
+        terminals, changed, self._changed = self._terminals, self._changed, set()
+        present = [_hosted(terminals[key]) for key in changed if key in terminals]
+        self._send(present, [key for key in changed if key not in terminals])
 
     def _send(self, terminals: list[Hosted], removed: list[str], home: str | None = None) -> None:
         facts, self._facts = self._facts, []

@@ -17,13 +17,15 @@ from moorage.protocol.settings import Settings, TerminalSettings
 from moorage.rpc.signal import Signal
 from moorage.screen import Theme
 
-# Until a hub has sent its colours.
-_PLAIN = Theme("#d0d0d0", "#000000", "#d0d0d0", tuple(f"#{n * 0x111111:06x}" for n in range(16)))
+# The theme in use until a hub has sent its colours.
+_FALLBACK_THEME = Theme(
+    "#d0d0d0", "#000000", "#d0d0d0", tuple(f"#{n * 0x111111:06x}" for n in range(16))
+)
 
 log = logging.getLogger(__name__)
 
 
-class _Stored(Struct, kw_only=True):
+class _StoredPreferences(Struct, kw_only=True):
     version: int = 1
     settings: dict[str, Any] = {}
     palettes: SetPalettes | None = None
@@ -35,14 +37,14 @@ class Preferences:
         # The hub sent new settings.
         self.changed: Signal[[]] = Signal()
         self._path = path
-        self._stored = _Stored()
-        self._default = _PLAIN
+        self._stored = _StoredPreferences()
+        self._default = _FALLBACK_THEME
         self._themes: dict[str, Theme] = {}
         self._written = b""
         self._writing = asyncio.Lock()
         try:
             self._written = path.read_bytes()
-            stored = msgspec.json.decode(self._written, type=_Stored)
+            stored = msgspec.json.decode(self._written, type=_StoredPreferences)
             if stored.palettes is not None:
                 self.set_palettes(stored.palettes)
             self.set_settings(stored.settings)

@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 import psutil
 
-Spares = Callable[[psutil.Process], bool]
+ProcessTest = Callable[[psutil.Process], bool]
 
 POLL_SECONDS = 0.01
 KILL_SECONDS = 5.0
 MAX_SURVIVORS = 1000
 
 
-def family(
-    session: int | None, known: Iterable[psutil.Process] = (), spared: Sequence[Spares] = ()
+def process_tree(
+    session: int | None, known: Iterable[psutil.Process] = (), spared: Sequence[ProcessTest] = ()
 ) -> set[psutil.Process]:
     """The living members of a session, those in `known`, and the descendants of both.
 
@@ -41,7 +41,7 @@ def family(
     pending = list(members)
     while pending:
         for child in children.pop(pending.pop().pid, ()):
-            if _alive(child) and not any(spares(child) for spares in (_is_keeper, *spared)):
+            if _alive(child) and not any(is_spared(child) for is_spared in (_is_keeper, *spared)):
                 members.add(child)
                 pending.append(child)
     return members
@@ -50,13 +50,14 @@ def family(
 def survivors(session: int) -> list[tuple[int, float]]:
     """Pid and start time of what is left of a session. The pair tells a reused pid apart."""
     found = []
-    for process in family(session):
+    for process in process_tree(session):
         with contextlib.suppress(psutil.Error):
             found.append((process.pid, process.create_time()))
     return found[:MAX_SURVIVORS]
 
 
-def recognize(remembered: Iterable[tuple[int, float]]) -> list[psutil.Process]:
+def still_running(remembered: Iterable[tuple[int, float]]) -> list[psutil.Process]:
+    """The processes from `survivors` that have not ended since."""
     found = []
     for pid, created in remembered:
         with contextlib.suppress(psutil.Error):
@@ -65,8 +66,11 @@ def recognize(remembered: Iterable[tuple[int, float]]) -> list[psutil.Process]:
     return found
 
 
-async def end_family(
-    session: int | None, known: Iterable[psutil.Process], grace: float, spared: Sequence[Spares]
+async def end_process_tree(
+    session: int | None,
+    known: Iterable[psutil.Process],
+    grace: float,
+    spared: Sequence[ProcessTest],
 ) -> None:
     """Hang up, as a closing terminal does; then SIGTERM; and when the grace is over, SIGKILL."""
     members = set(known)
@@ -74,10 +78,10 @@ async def end_family(
         ((signal.SIGHUP, signal.SIGCONT), grace / 3),
         ((signal.SIGTERM,), grace * 2 / 3),
         ((signal.SIGKILL,), KILL_SECONDS),
-        ((signal.SIGKILL,), KILL_SECONDS),  # For what was forked between the look and the kill.
+        ((signal.SIGKILL,), KILL_SECONDS),  # For children forked just before the first kill.
     ]
     for signals, seconds in steps:
-        members = await asyncio.to_thread(family, session, members, spared)
+        members = await asyncio.to_thread(process_tree, session, members, spared)
         if not members:
             return
         for process in await asyncio.to_thread(_parents_first, members):
@@ -90,7 +94,7 @@ async def end_family(
 
 
 def _parents_first(members: set[psutil.Process]) -> list[psutil.Process]:
-    """A script whose command ended before it did would go on to the next one."""
+    """Signal parents first: a script that outlived its command would start the next one."""
     pids = {process.pid for process in members}
     children = defaultdict[int | None, list[psutil.Process]](list)
     for process in members:
@@ -100,7 +104,7 @@ def _parents_first(members: set[psutil.Process]) -> list[psutil.Process]:
     ordered = children.pop(None, [])
     for process in ordered:
         ordered += children.pop(process.pid, ())
-    # Those whose parent ended just now.
+    # What remains in `children` lost its parent during the scan.
     return ordered + [process for orphans in children.values() for process in orphans]
 
 

@@ -16,7 +16,7 @@ from moorage.rpc.tunnel import splice
 
 def register(router: Router, home: Home, preferences: Preferences) -> None:
     async def tunnel(call: Tunnel, channel: Channel) -> None:
-        # Dev servers that are told "localhost" listen on either.
+        # A dev server bound to "localhost" may listen on either address.
         for address in ("127.0.0.1", "::1"):
             try:
                 reader, writer = await asyncio.open_connection(address, call.port)
@@ -25,13 +25,13 @@ def register(router: Router, home: Home, preferences: Preferences) -> None:
             return await splice(channel, reader, writer)
         raise MoorageError("unreachable", f"nothing listens on port {call.port}")
 
-    def use_agent() -> None:
-        """In the host's own environment, so that the git that it runs has the agent too."""
+    def use_forwarded_ssh_agent() -> None:
+        """Set the SSH agent in the host's own environment, so that its git commands have it too."""
         if (link := remote.ssh_agent_link(home)).is_symlink():
             os.environ["SSH_AUTH_SOCK"] = str(link)
 
     router.add(Tunnel, tunnel)
-    preferences.changed.connect(use_agent)
+    preferences.changed.connect(use_forwarded_ssh_agent)
 
 
 def path_step(home: Home) -> LaunchStep:

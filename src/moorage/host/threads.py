@@ -1,4 +1,4 @@
-"""The threads behind `asyncio.to_thread`: a few, and more only while those few are stuck.
+"""The thread pool behind `asyncio.to_thread`. It grows while its threads are stuck.
 
 A call that touches a lost network drive may never return. In a pool of fixed size, a handful of
 those would stop every sensor, and every start of a terminal.
@@ -20,14 +20,15 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 USUAL_THREADS = 6
-# Each terminal has at most a few calls under way.
+# High enough for every terminal to have a call stuck.
 MAX_THREADS = 4096
+# The pool doubles when no waiting call has been started for this long.
 STUCK_SECONDS = 0.25
 FOLDER_SECONDS = 10
 
 
 async def is_folder(path: str | Path) -> bool:
-    """Raises `timeout` if its drive does not say."""
+    """Raises `timeout` if the folder's drive does not respond."""
     try:
         return await asyncio.wait_for(asyncio.to_thread(os.path.isdir, path), FOLDER_SECONDS)
     except TimeoutError:
@@ -37,22 +38,22 @@ async def is_folder(path: str | Path) -> bool:
 
 
 class GrowingThreadPool(ThreadPoolExecutor):
-    """`submit` belongs to the loop."""
+    """Call `submit` only from the event loop."""
 
     def __init__(self) -> None:
         super().__init__(MAX_THREADS, "worker")
         self._loop = asyncio.get_running_loop()
         self._lock = threading.Lock()
         self._waiting: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
-        self._working, self._allowed, self._taken = 0, USUAL_THREADS, 0
-        self._watching = False
+        self._working, self._allowed, self._started_calls = 0, USUAL_THREADS, 0
+        self._check_scheduled = False
 
     def submit(self, call: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         done: Future[T] = Future()
         self._waiting.append((done, partial(call, *args, **kwargs)))
-        if not self._add_worker() and not self._watching:
-            self._watching = True
-            self._loop.call_later(STUCK_SECONDS, self._watch, self._taken)
+        if not self._add_worker() and not self._check_scheduled:
+            self._check_scheduled = True
+            self._loop.call_later(STUCK_SECONDS, self._grow_if_stuck, self._started_calls)
         return done
 
     def _add_worker(self) -> bool:
@@ -63,17 +64,17 @@ class GrowingThreadPool(ThreadPoolExecutor):
         super().submit(self._work)
         return True
 
-    def _watch(self, taken_before: int) -> None:
-        if self._waiting and self._taken == taken_before:
+    def _grow_if_stuck(self, started_before: int) -> None:
+        if self._waiting and self._started_calls == started_before:
             self._allowed = min(2 * self._working, MAX_THREADS)
             for _ in range(len(self._waiting)):
                 self._add_worker()
-        self._watching = bool(self._waiting)
-        if self._watching:
-            self._loop.call_later(STUCK_SECONDS, self._watch, self._taken)
+        self._check_scheduled = bool(self._waiting)
+        if self._check_scheduled:
+            self._loop.call_later(STUCK_SECONDS, self._grow_if_stuck, self._started_calls)
 
     def _work(self) -> None:
-        while job := self._take():
+        while job := self._next_call():
             done, call = job
             if done.set_running_or_notify_cancel():
                 try:
@@ -81,10 +82,10 @@ class GrowingThreadPool(ThreadPoolExecutor):
                 except BaseException as error:
                     done.set_exception(error)
 
-    def _take(self) -> tuple[Future[Any], Callable[[], Any]] | None:
+    def _next_call(self) -> tuple[Future[Any], Callable[[], Any]] | None:
         with self._lock:
             if self._waiting:
-                self._taken += 1
+                self._started_calls += 1
                 return self._waiting.popleft()
             self._working -= 1
             self._allowed = max(USUAL_THREADS, min(self._allowed, 2 * self._working))

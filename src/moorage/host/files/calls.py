@@ -18,37 +18,37 @@ RELOAD_SECONDS = 0.5
 def register(
     router: Router, terminals: TerminalRegistry, watcher: Watcher, preferences: Preferences
 ) -> None:
-    async def locate(terminal: str, path: str) -> reading.Place:
+    async def locate(terminal: str, path: str) -> reading.ConfinedPath:
         folder = terminals.require(terminal).observed.cwd or "/"
         return await asyncio.to_thread(reading.locate, folder, path)
 
     async def open_path(call: OpenPath, channel: Channel) -> OpenedPath:
-        place, limits = (
+        target, limits = (
             await locate(call.terminal, call.path),
             preferences.settings.section(FileSettings),
         )
-        opened, content = await asyncio.to_thread(reading.read, place, limits)
+        opened, content = await asyncio.to_thread(reading.read, target, limits)
         await channel.write(content)
         return opened
 
     async def watch_path(call: WatchPath, channel: Channel) -> None:
         path = (await locate(call.terminal, call.path)).path
-        whole, changed = await asyncio.to_thread(path.is_dir), asyncio.Event()
+        is_folder, changed = await asyncio.to_thread(path.is_dir), asyncio.Event()
 
-        def noticed(_folder: str, name: str, _reshaped: bool) -> None:
-            if whole or name in (path.name, ""):
+        def on_change(_folder: str, name: str, _folders_changed: bool) -> None:
+            if is_folder or name in (path.name, ""):
                 changed.set()
 
         try:
-            # A file's folder, because editors save by putting a new file in the old one's place.
-            await watcher.watch(noticed, [str(path if whole else path.parent)])
+            # Watch a file's folder, because editors save by replacing the file.
+            await watcher.watch(on_change, [str(path if is_folder else path.parent)])
             for count in itertools.count():
                 changed.clear()
                 channel.emit(count)
                 await asyncio.sleep(RELOAD_SECONDS)
                 await changed.wait()
         finally:
-            watcher.unwatch(noticed)
+            watcher.unwatch(on_change)
 
     router.add(OpenPath, open_path)
     router.add(WatchPath, watch_path)

@@ -1,4 +1,4 @@
-"""Reading files and folders without ever leaving a terminal's root. Everything here blocks."""
+"""Reads files and folders, but only inside a terminal's worktree or folder. All of it blocks."""
 
 import codecs
 import contextlib
@@ -27,7 +27,7 @@ _IMAGES = {
     "image/avif": rb"....ftypavif",
 }
 # UTF-32 comes first: its little-endian mark starts with that of UTF-16.
-_WIDE = {
+_ENCODING_BY_BOM = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
@@ -37,14 +37,14 @@ _DIFF_PREFIX = re.compile(r"^[ab]/")
 _DIGITS = re.compile(r"([0-9]+)")
 
 
-class Place(NamedTuple):
-    """Both are real paths."""
+class ConfinedPath(NamedTuple):
+    """A path, and the root that it must stay inside. Symlinks are resolved in both."""
 
     root: Path
     path: Path
 
 
-def locate(folder: str, asked: str) -> Place:
+def locate(folder: str, asked: str) -> ConfinedPath:
     if "\0" in asked:
         raise MoorageError("invalid", "a path cannot hold a NUL character")
     root = _real(find_root(folder) or folder)
@@ -54,21 +54,21 @@ def locate(folder: str, asked: str) -> Place:
     inside = [path for path in map(_real, guesses) if path.is_relative_to(root)]
     if not inside:
         raise _outside(asked, root)
-    return Place(root, next(filter(os.path.lexists, inside), inside[0]))
+    return ConfinedPath(root, next(filter(os.path.lexists, inside), inside[0]))
 
 
-def read(place: Place, limits: FileSettings) -> tuple[OpenedPath, bytes]:
-    root, path = (shown_name(str(part)) for part in place)
+def read(target: ConfinedPath, limits: FileSettings) -> tuple[OpenedPath, bytes]:
+    root, path = (shown_name(str(part)) for part in target)
     opened = OpenedPath(root=root, path=path, kind="folder")
     try:
-        mode = place.path.lstat().st_mode
+        mode = target.path.lstat().st_mode
         # Just opening a device or a pipe can have effects.
         if not (stat.S_ISDIR(mode) or stat.S_ISREG(mode)):
             raise MoorageError("invalid", f"{path} is neither a file nor a folder")
-        descriptor = _open(place)
+        descriptor = _open(target)
         try:
             if stat.S_ISDIR(mode):
-                return _list(opened, place, descriptor, limits.folder_entries), b""
+                return _list(opened, target, descriptor, limits.folder_entries), b""
             return _content(opened, descriptor, limits)
         finally:
             os.close(descriptor)
@@ -80,7 +80,9 @@ def read(place: Place, limits: FileSettings) -> tuple[OpenedPath, bytes]:
 
 def as_utf8(content: bytes) -> bytes:
     """With LF line ends and no byte order mark. What is not UTF-8 is taken for Windows-1252."""
-    encoding = next((name for mark, name in _WIDE.items() if content.startswith(mark)), None)
+    encoding = next(
+        (name for mark, name in _ENCODING_BY_BOM.items() if content.startswith(mark)), None
+    )
     try:
         text = content.decode(encoding or "utf-8-sig")
     except UnicodeDecodeError:
@@ -88,11 +90,11 @@ def as_utf8(content: bytes) -> bytes:
     return text.replace("\r\n", "\n").replace("\r", "\n").encode()
 
 
-def _open(place: Place) -> int:
-    """Step by step and through no link, so that one made since `locate` leads nowhere."""
+def _open(target: ConfinedPath) -> int:
+    """Open one component at a time, so that a symlink made since `locate` is not followed."""
     flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-    descriptor = os.open(place.root, flags)
-    for part in place.path.relative_to(place.root).parts:
+    descriptor = os.open(target.root, flags)
+    for part in target.path.relative_to(target.root).parts:
         parent = descriptor
         try:
             descriptor = os.open(part, flags, dir_fd=parent)
@@ -105,7 +107,7 @@ def _content(opened: OpenedPath, descriptor: int, limits: FileSettings) -> tuple
     head = os.pread(descriptor, SNIFF_BYTES, 0)
     opened = replace(opened, size=os.fstat(descriptor).st_size)
     image = next((kind for kind, sign in _IMAGES.items() if re.match(sign, head, re.DOTALL)), None)
-    if not image and b"\0" in head and not head.startswith(tuple(_WIDE)):
+    if not image and b"\0" in head and not head.startswith(tuple(_ENCODING_BY_BOM)):
         return replace(opened, kind="binary"), b""
     if opened.size > (limits.image_megabytes if image else limits.text_megabytes) * MEGABYTE:
         return replace(opened, kind="huge", media_type=image), b""
@@ -115,17 +117,17 @@ def _content(opened: OpenedPath, descriptor: int, limits: FileSettings) -> tuple
     return replace(opened, kind="text"), as_utf8(content)
 
 
-def _list(opened: OpenedPath, place: Place, descriptor: int, limit: int) -> OpenedPath:
+def _list(opened: OpenedPath, target: ConfinedPath, descriptor: int, limit: int) -> OpenedPath:
     with os.scandir(descriptor) as found:
         wanted = (entry for entry in found if entry.name != ".git")
-        entries = [_entry(place, entry) for entry in itertools.islice(wanted, limit + 1)]
+        entries = [_entry(target, entry) for entry in itertools.islice(wanted, limit + 1)]
     return replace(opened, entries=sorted(entries[:limit], key=_order), cut=len(entries) > limit)
 
 
-def _entry(place: Place, entry: os.DirEntry[str]) -> FolderEntry:
+def _entry(target: ConfinedPath, entry: os.DirEntry[str]) -> FolderEntry:
     listed = FolderEntry(name=shown_name(entry.name), kind="blocked", link=entry.is_symlink())
     with contextlib.suppress(OSError):
-        if listed.link and not _real(place.path / entry.name).is_relative_to(place.root):
+        if listed.link and not _real(target.path / entry.name).is_relative_to(target.root):
             return listed
         if entry.is_dir():
             return replace(listed, kind="folder")

@@ -1,4 +1,4 @@
-"""Files that are dropped or pasted. Each has a folder of its own, so it keeps its name."""
+"""Stores files that are dropped or pasted into a terminal. Each gets its own folder."""
 
 import asyncio
 import contextlib
@@ -28,20 +28,20 @@ DAY_SECONDS = 86_400
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f/\\]")
 
 
-class Stored(NamedTuple):
+class StoredUpload(NamedTuple):
     at: float
     size: int
     folder: Path
 
 
 def safe_name(name: str) -> str:
-    """One harmless part of a path. A long one loses its start, and so keeps its extension."""
+    """The name as one safe path component. A long name is cut at its start, to keep its suffix."""
     cut = _UNSAFE.sub("_", name).encode()[-MAX_NAME_BYTES:].decode(errors="ignore")
     return cut if cut.strip(". ") else "file"
 
 
-def expired(stored: Iterable[Stored], limits: FileSettings, now: float) -> list[Path]:
-    """The newest upload is never too much."""
+def expired(stored: Iterable[StoredUpload], limits: FileSettings, now: float) -> list[Path]:
+    """The uploads that are too old or over the size limit. The newest is exempt from the limit."""
     total, old = 0, []
     for number, upload in enumerate(sorted(stored, reverse=True)):
         total += upload.size
@@ -108,6 +108,6 @@ def _prune(uploads: Path, limits: FileSettings) -> None:
     for folder in uploads.glob("*/*"):
         with contextlib.suppress(OSError):
             size = sum(file.lstat().st_size for file in folder.iterdir())
-            stored.append(Stored(folder.stat().st_mtime, size, folder))
+            stored.append(StoredUpload(folder.stat().st_mtime, size, folder))
     for folder in expired(stored, limits, time.time()):
         shutil.rmtree(folder, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""Being told of changes in a chosen set of folders.
+"""Watches sets of folders for changes.
 
 On Linux this is one inotify descriptor on the loop: no thread, no timer, and no watch spent on
 the likes of `node_modules`, none of which `watchfiles` can offer there. Elsewhere it is
@@ -18,13 +18,13 @@ from typing import Protocol
 
 from moorage.rpc.tasks import Tasks
 
-# The folder, the name in it, and whether the set of folders may have changed.
-Listener = Callable[[str, str, bool], None]
+# Called with the folder, the name that changed in it, and whether subfolders may have changed.
+ChangeListener = Callable[[str, str, bool], None]
 
 # A build can make thousands of events a second. The kernel holds them during this pause.
 PAUSE_SECONDS = 0.05
 READ_BYTES = 64 << 10
-# The user's editors and build tools draw on the same allowance.
+# The share of the user's inotify watches that we use. Their editors and build tools need the rest.
 SHARE_OF_WATCHES = 0.25
 USUAL_MAX_WATCHES = 8192
 
@@ -35,14 +35,14 @@ _WANTED = _MODIFY | _ATTRIB | _MOVED | _CREATE | _DELETE | _SELF | _ONLYDIR | _E
 
 
 class Watcher(Protocol):
-    async def watch(self, listener: Listener, folders: Sequence[str]) -> bool:
-        """Replace the listener's folders, the most wanted first. False if not all had room."""
+    async def watch(self, listener: ChangeListener, folders: Sequence[str]) -> bool:
+        """Set the listener's folders, the most important first. False if some were not watched."""
 
-    def unwatch(self, listener: Listener) -> None: ...
+    def unwatch(self, listener: ChangeListener) -> None: ...
 
 
 def new_watcher(tasks: Tasks) -> Watcher:
-    return Inotify() if sys.platform == "linux" else Portable(tasks)
+    return InotifyWatcher() if sys.platform == "linux" else PortableWatcher(tasks)
 
 
 def decode_events(data: bytes) -> Iterator[tuple[int, int, str]]:
@@ -54,20 +54,20 @@ def decode_events(data: bytes) -> Iterator[tuple[int, int, str]]:
         yield watch, mask, os.fsdecode(data[offset - length : offset].rstrip(b"\0"))
 
 
-class Inotify:
+class InotifyWatcher:
     def __init__(self) -> None:
         self._libc = ctypes.CDLL(None, use_errno=True)
         self._loop = asyncio.get_running_loop()
         self._fd = -1
         # Worktrees of one repository share the watches on its refs.
-        self._listeners: dict[int, dict[Listener, str]] = {}
-        self._watches: dict[Listener, set[int]] = {}
+        self._listeners: dict[int, dict[ChangeListener, str]] = {}
+        self._watches: dict[ChangeListener, set[int]] = {}
         allowed = USUAL_MAX_WATCHES
         with contextlib.suppress(OSError, ValueError):
             allowed = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
         self.limit = int(allowed * SHARE_OF_WATCHES)
 
-    async def watch(self, listener: Listener, folders: Sequence[str]) -> bool:
+    async def watch(self, listener: ChangeListener, folders: Sequence[str]) -> bool:
         if not self._open():
             return False
         before = self._watches.setdefault(listener, set())
@@ -90,10 +90,10 @@ class Inotify:
         self._watches[listener] = kept
         return complete
 
-    def unwatch(self, listener: Listener) -> None:
+    def unwatch(self, listener: ChangeListener) -> None:
         self._drop(listener, self._watches.pop(listener, set()))
 
-    def _drop(self, listener: Listener, watches: set[int]) -> None:
+    def _drop(self, listener: ChangeListener, watches: set[int]) -> None:
         for watch in watches & self._listeners.keys():
             self._listeners[watch].pop(listener, None)
             if not self._listeners[watch]:
@@ -122,16 +122,16 @@ class Inotify:
                 listener(folder, name, bool(mask & (_ISDIR | _SELF | _IGNORED)))
 
 
-class Portable:
+class PortableWatcher:
     # How often the library's thread hands over what it has gathered.
     STEP_MS = 300
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
-        self._folders: dict[Listener, frozenset[str]] = {}
-        self._running: dict[Listener, tuple[list[str], asyncio.Event]] = {}
+        self._folders: dict[ChangeListener, frozenset[str]] = {}
+        self._running: dict[ChangeListener, tuple[list[str], asyncio.Event]] = {}
 
-    async def watch(self, listener: Listener, folders: Sequence[str]) -> bool:
+    async def watch(self, listener: ChangeListener, folders: Sequence[str]) -> bool:
         wanted = frozenset(folders)
         tops = [f for f in sorted(wanted) if str(Path(f).parent) not in wanted and Path(f).is_dir()]
         if listener not in self._running or self._running[listener][0] != tops:
@@ -142,12 +142,12 @@ class Portable:
         self._folders[listener] = wanted
         return True
 
-    def unwatch(self, listener: Listener) -> None:
+    def unwatch(self, listener: ChangeListener) -> None:
         self._folders.pop(listener, None)
         if running := self._running.pop(listener, None):
             running[1].set()
 
-    async def _watch(self, listener: Listener, tops: list[str], stop: asyncio.Event) -> None:
+    async def _watch(self, listener: ChangeListener, tops: list[str], stop: asyncio.Event) -> None:
         import watchfiles
 
         batches = watchfiles.awatch(

@@ -12,7 +12,7 @@ import msgspec
 import regex
 
 from moorage.host.search.matching import Matcher
-from moorage.host.search.messages import LENGTH, Job, Setup, encode
+from moorage.host.search.messages import LENGTH, SearchJob, SearchSetup, encode
 from moorage.protocol.search import Found
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ def main() -> None:
     os.nice(NICENESS)
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    setup = _receive(Setup)
+    setup = _receive(SearchSetup)
     try:
         with _bounded(setup.seconds):
             matcher = Matcher(setup.query)
@@ -34,14 +34,14 @@ def main() -> None:
         return
     _send(None)
     while True:
-        _send(_search(_receive(Job), matcher, setup.seconds))
+        _send(_search(_receive(SearchJob), matcher, setup.seconds))
 
 
-def _search(job: Job, matcher: Matcher, seconds: float) -> Found:
+def _search(job: SearchJob, matcher: Matcher, seconds: float) -> Found:
     if isinstance(job.content, bytes):
         text = job.content.decode(errors="replace")
     else:
-        from moorage.screen import Saved, Unloadable, plain_text  # Stored text needs none of it.
+        from moorage.screen import Saved, Unloadable, plain_text  # Slow to import.
 
         try:
             text = plain_text(Saved(*job.content))
@@ -53,9 +53,9 @@ def _search(job: Job, matcher: Matcher, seconds: float) -> Found:
 
 @contextlib.contextmanager
 def _bounded(seconds: float, extra_bytes: int = 0) -> Iterator[None]:
-    """Too much work ends the process with SIGPROF. CPU time, so a busy machine stops nothing."""
+    """End the process with SIGPROF if the block uses too much memory or CPU time."""
     limits = resource.getrlimit(resource.RLIMIT_AS)
-    with contextlib.suppress(ValueError, OSError):  # It is lower already, or this is macOS.
+    with contextlib.suppress(ValueError, OSError):  # The limit is lower, or this is macOS.
         resource.setrlimit(resource.RLIMIT_AS, (MAX_REGEX_BYTES + extra_bytes, limits[1]))
     signal.setitimer(signal.ITIMER_PROF, seconds)
     try:

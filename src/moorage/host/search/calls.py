@@ -1,4 +1,4 @@
-"""Searching this host's terminals. Nothing is woken, paged in or inflated for it."""
+"""Searching this host's terminals. No terminal is woken or paged in for it."""
 
 import asyncio
 import contextlib
@@ -9,8 +9,8 @@ from concurrent.futures import Executor
 import msgspec
 
 from moorage.host.preferences import Preferences
-from moorage.host.search.messages import Job, Setup
-from moorage.host.search.process import Searcher
+from moorage.host.search.messages import SearchJob, SearchSetup
+from moorage.host.search.process import SearchProcess
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.storage.formats import Damaged
 from moorage.host.terminal.terminal import Terminal
@@ -22,7 +22,7 @@ from moorage.rpc.router import Router
 from moorage.rpc.tasks import together
 from moorage.screen import Screen, Unsaveable
 
-MAX_SEARCHES = 4  # At once; more wait their turn.
+MAX_SEARCHES = 4  # Running at once. Further searches wait.
 MAX_PROCESSES = min(4, os.cpu_count() or 1)  # For one search.
 # A process takes about as long to start as this many terminals take to search.
 TERMINALS_PER_PROCESS = 16
@@ -32,10 +32,10 @@ LINES_PER_ITEM = 500
 def register(
     router: Router, terminals: TerminalRegistry, worker: Executor, preferences: Preferences
 ) -> None:
-    turns = asyncio.Semaphore(MAX_SEARCHES)
+    slots = asyncio.Semaphore(MAX_SEARCHES)
 
     async def search(call: SearchHost, channel: Channel) -> None:
-        async with turns:
+        async with slots:
             try:
                 await _Search(terminals, preferences, call, channel).run()
             finally:
@@ -56,11 +56,11 @@ class _Search:
         self._preferences = preferences
         self._call = call
         self._channel = channel
-        self._room = call.limit
+        self._lines_left = call.limit
         known = (terminals[key] for key in call.ids if key in terminals)
         self._waiting = deque(sorted(known, key=lambda t: -(t.observed.last_activity_at or 0)))
         # Results go out in this order, whichever process is done first.
-        self._untold = deque(terminal.id for terminal in self._waiting)
+        self._unsent = deque(terminal.id for terminal in self._waiting)
         self._done: dict[str, Found] = {}
 
     async def run(self) -> None:
@@ -68,30 +68,30 @@ class _Search:
         await together(self._work() for _ in range(count))
 
     async def _work(self) -> None:
-        setup = Setup(
+        setup = SearchSetup(
             self._call.query, self._preferences.settings.section(SearchSettings).regex_seconds
         )
-        async with Searcher.start(setup) as searcher:
+        async with SearchProcess.start(setup) as searcher:
             while self._waiting:
                 terminal = self._waiting.popleft()
                 self._done[terminal.id] = await self._search(terminal, searcher)
-                while self._untold and self._untold[0] in self._done:
-                    self._tell(self._done.pop(self._untold.popleft()))
+                while self._unsent and self._unsent[0] in self._done:
+                    self._send(self._done.pop(self._unsent.popleft()))
 
-    async def _search(self, terminal: Terminal, searcher: Searcher) -> Found:
+    async def _search(self, terminal: Terminal, searcher: SearchProcess) -> Found:
         if terminal.id not in self._terminals:
             return Found(terminal=terminal.id)
         try:
             content = await _content(terminal)
         except (Unsaveable, OSError, MoorageError) as error:
             return Found(terminal=terminal.id, error=f"its screen cannot be read: {error}")
-        limit, cols = min(self._room, self._call.limit_each), terminal.observed.size.cols
-        job = Job(terminal=terminal.id, cols=cols, limit=limit, content=content)
+        limit, cols = min(self._lines_left, self._call.limit_each), terminal.observed.size.cols
+        job = SearchJob(terminal=terminal.id, cols=cols, limit=limit, content=content)
         return await searcher.search(job)
 
-    def _tell(self, found: Found) -> None:
-        found = trimmed(found, self._room)
-        self._room -= len(found.lines)
+    def _send(self, found: Found) -> None:
+        found = trimmed(found, self._lines_left)
+        self._lines_left -= len(found.lines)
         if found.lines or found.omitted or found.error:
             for start in range(0, len(found.lines) or 1, LINES_PER_ITEM):
                 lines = found.lines[start : start + LINES_PER_ITEM]
@@ -103,6 +103,6 @@ async def _content(terminal: Terminal) -> bytes | tuple[bytes, bytes]:
     if terminal.checkpointed:
         with contextlib.suppress(OSError, Damaged):
             return await asyncio.to_thread(terminal.journal.plain_text)
-    # A save is the quickest way out of the terminal's queue, where its echo would wait.
+    # Saving is the quickest way to copy the screen. A slower job would delay the terminal's echo.
     saved = await terminal.read_screen(Screen.save, history=True)
     return saved.head, saved.history

@@ -6,7 +6,7 @@ import regex
 
 from moorage.protocol.search import MAX_LINE_CHARS, Found, FoundLine, Query
 
-# Of a line that is cut, this much stays before the match.
+# When a long line is cut, this many characters before the match are kept.
 LEAD_CHARS = 200
 
 

@@ -10,14 +10,14 @@ from moorage.protocol.search import Query
 LENGTH = struct.Struct("<Q")
 
 
-class Setup(Struct, frozen=True):
+class SearchSetup(Struct, frozen=True):
     """The first message. The answer is null, or what is wrong with the query."""
 
     query: Query
     seconds: float
 
 
-class Job(Struct, frozen=True, kw_only=True):
+class SearchJob(Struct, frozen=True, kw_only=True):
     """One terminal, as its plain text or as a saved screen. The answer is a `Found`."""
 
     terminal: str

@@ -11,19 +11,19 @@ from typing import Any
 
 import msgspec
 
-from moorage.host.search.messages import LENGTH, Job, Setup, encode
+from moorage.host.search.messages import LENGTH, SearchJob, SearchSetup, encode
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.search import Found
 
 
-class Searcher:
+class SearchProcess:
     def __init__(self, process: subprocess.Popen[bytes], link: socket.socket) -> None:
         self._process = process
         self._link = link
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def start(cls, setup: Setup) -> AsyncIterator["Searcher"]:
+    async def start(cls, setup: SearchSetup) -> AsyncIterator["SearchProcess"]:
         process, link = await asyncio.to_thread(_spawn)
         try:
             searcher = cls(process, link)
@@ -35,7 +35,7 @@ class Searcher:
             link.close()
             asyncio.get_running_loop().run_in_executor(None, process.wait)
 
-    async def search(self, job: Job) -> Found:
+    async def search(self, job: SearchJob) -> Found:
         found: Found = await self._ask(job, Found)
         return found
 
@@ -67,7 +67,7 @@ class Searcher:
 
 
 def _spawn() -> tuple[subprocess.Popen[bytes], socket.socket]:
-    """On a thread, and not through the loop, whose fork would stop every terminal meanwhile."""
+    """Run this on a worker: the loop's own way to spawn forks, which stalls every terminal."""
     ours, theirs = socket.socketpair()
     with theirs:
         command = [sys.executable, "-P", "-m", "moorage.host.search"]

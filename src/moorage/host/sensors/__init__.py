@@ -1,1 +1,1 @@
-"""What fills the observed half of a terminal. Each sensor is driven by events and rests without."""
+"""Sensors fill in the observed half of a terminal. They run on events, and never poll when idle."""

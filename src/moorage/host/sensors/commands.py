@@ -1,4 +1,4 @@
-"""`last_command` and the `prompt` facts, from a shell's prompt marks."""
+"""Observes `last_command` and raises `prompt` facts, from a shell's prompt marks."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""What programs signal outright becomes facts: bells, titles, notifications and progress."""
+"""Turns bells, titles, notifications and progress reports into facts and observed fields."""
 
 from moorage import screen
 from moorage.host.terminal.events import TerminalEvents

@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 
-class Claim(Struct, frozen=True):
-    """A folder that a program reported, and the one that its process was first seen in then."""
+class ReportedFolder(Struct, frozen=True):
+    """A folder that a program reported with OSC 7."""
 
     path: str
+    # The process's real working directory when it was first sampled after the report.
     own: str | None = None
 
 
@@ -15,8 +16,8 @@ def is_this_machine(named: str, hostname: str) -> bool:
     return named.lower().partition(".")[0] in ("", "localhost", hostname.lower().partition(".")[0])
 
 
-def claim_after_look(claim: Claim | None, own: str) -> Claim | None:
-    """A report holds until the process moves without making another."""
-    if claim is None or claim.own not in (None, own):
+def report_if_still_valid(reported: ReportedFolder | None, own: str) -> ReportedFolder | None:
+    """A report stays valid until the process changes directory without reporting it."""
+    if reported is None or reported.own not in (None, own):
         return None
-    return Claim(claim.path, own)
+    return ReportedFolder(reported.path, own)

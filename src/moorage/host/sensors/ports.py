@@ -1,4 +1,4 @@
-"""Which local web pages a terminal could preview, and whether one is up."""
+"""Finds the ports on which a terminal's worktree is serving, for the web preview."""
 
 import asyncio
 import contextlib
@@ -45,7 +45,7 @@ def register(router: Router, terminals: TerminalRegistry) -> None:
 
 def _listeners(sessions: list[int]) -> list[Listener]:
     programs: dict[int, str] = {}
-    for process in {member for session in sessions for member in processes.family(session)}:
+    for process in {member for session in sessions for member in processes.process_tree(session)}:
         with contextlib.suppress(psutil.Error):
             for held in process.net_connections("tcp"):
                 address = held.laddr if held.status == psutil.CONN_LISTEN else None

@@ -6,8 +6,13 @@ from collections.abc import Iterator
 
 import psutil
 
-from moorage.host.shell.lines import Transcript, command_line
-from moorage.host.shell.prompts import SLOW_PROMPT_SECONDS, Prompt, Prompts, until_empty
+from moorage.host.shell.lines import CommandOutput, command_line
+from moorage.host.shell.prompts import (
+    SLOW_PROMPT_SECONDS,
+    PromptTracker,
+    ShellPrompt,
+    wait_for_empty_prompt,
+)
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
@@ -19,15 +24,15 @@ from moorage.rpc.router import Router
 MAX_COMMAND_CHARS = 32_000
 # The program never waits for the caller, who loses the oldest output beyond this.
 MAX_BACKLOG_BYTES = 16 << 20
-# Turned into text in one turn of the loop.
+# The most output that is converted to text before other work gets the loop.
 SLICE_BYTES = 64 << 10
 # A line editor asks for bracketed paste as it starts to read. One that has not by then never will.
 EDITOR_SECONDS = 1.0
-# To the end of the line, and cut it all. The space keeps bash from ringing at an empty one.
+# Space, Ctrl-E, Ctrl-U: erases the line. The space keeps bash from ringing on an empty line.
 CLEAR_LINE = b" \x05\x15"
 
 
-class _Backlog:
+class _OutputBuffer:
     def __init__(self) -> None:
         self.data = bytearray()
         self.cut = False
@@ -46,31 +51,31 @@ class _Backlog:
 
 
 def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents) -> None:
-    prompts = Prompts(events)
-    backlogs: dict[str, _Backlog] = {}
+    prompts = PromptTracker(events)
+    buffers: dict[str, _OutputBuffer] = {}
 
     def printed(terminal: Terminal, data: bytes = b"") -> None:
-        if backlog := backlogs.get(terminal.id):
-            backlog.add(data)
+        if buffer := buffers.get(terminal.id):
+            buffer.add(data)
 
     @contextlib.contextmanager
-    def listening(terminal: Terminal) -> Iterator[_Backlog]:
-        backlog = backlogs[terminal.id] = _Backlog()
+    def listening(terminal: Terminal) -> Iterator[_OutputBuffer]:
+        buffer = buffers[terminal.id] = _OutputBuffer()
         try:
-            yield backlog
+            yield buffer
         finally:
-            if backlogs.get(terminal.id) is backlog:
-                del backlogs[terminal.id]
+            if buffers.get(terminal.id) is buffer:
+                del buffers[terminal.id]
 
     async def execute(call: Exec, channel: Channel) -> Executed:
         terminal = terminals.require(call.terminal)
         _check(call.command)
         prompt = prompts.of(terminal)
-        async with prompt.turn:
-            await until_empty(terminal, prompt)
-            with listening(terminal) as backlog:
-                await _type(terminal, prompt, call.command, backlog)
-                return await _relay(terminal, backlog, channel)
+        async with prompt.command_lock:
+            await wait_for_empty_prompt(terminal, prompt)
+            with listening(terminal) as buffer:
+                await _type(terminal, prompt, call.command, buffer)
+                return await _relay(terminal, buffer, channel)
 
     events.output.connect(printed)
     events.ended.connect(printed)
@@ -89,44 +94,44 @@ def _check(command: tuple[str, ...]) -> None:
 
 
 async def _type(
-    terminal: Terminal, prompt: Prompt, command: tuple[str, ...], backlog: _Backlog
+    terminal: Terminal, prompt: ShellPrompt, command: tuple[str, ...], buffer: _OutputBuffer
 ) -> None:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(EDITOR_SECONDS):
             while not await terminal.read_screen(lambda screen: screen.bracketed_paste):
-                await backlog.grew.wait()
-                backlog.grew.clear()
+                await buffer.grew.wait()
+                buffer.grew.clear()
     fish = await asyncio.to_thread(_is_fish, terminal.foreground_group())
     line = command_line(command, fish=fish).encode()
-    # As a paste, which no key binding or abbreviation changes.
+    # Send it as a paste, which no key binding or abbreviation changes.
     pasted = await terminal.read_screen(lambda screen: screen.encode_paste(line))
-    await until_empty(terminal, prompt)  # The user may have begun to type meanwhile.
-    backlog.data.clear()
-    terminal.write(CLEAR_LINE * prompt.doubtful + pasted + b"\r")
-    prompt.doubtful = False
+    await wait_for_empty_prompt(terminal, prompt)  # The user may have begun to type meanwhile.
+    buffer.data.clear()
+    terminal.write(CLEAR_LINE * prompt.may_hold_text + pasted + b"\r")
+    prompt.may_hold_text = False
 
 
-async def _relay(terminal: Terminal, backlog: _Backlog, channel: Channel) -> Executed:
-    transcript = Transcript()
-    while transcript.state in ("typed", "running"):
-        if backlog.data:
-            await channel.write(transcript.feed(backlog.take()))
+async def _relay(terminal: Terminal, buffer: _OutputBuffer, channel: Channel) -> Executed:
+    output = CommandOutput()
+    while output.state in ("typed", "running"):
+        if buffer.data:
+            await channel.write(output.feed(buffer.take()))
             await asyncio.sleep(0)
         elif not terminal.observed.running:
-            await channel.write(transcript.rest())
+            await channel.write(output.rest())
             if terminal.record.ending == "suspended":
                 raise MoorageError("conflict", "the terminal was closed or put to sleep meanwhile")
-            return Executed(exit_code=terminal.observed.exit_code, cut=backlog.cut)
+            return Executed(exit_code=terminal.observed.exit_code, cut=buffer.cut)
         else:
-            backlog.grew.clear()
-            patience = SLOW_PROMPT_SECONDS if transcript.state == "typed" else None
+            buffer.grew.clear()
+            timeout = SLOW_PROMPT_SECONDS if output.state == "typed" else None
             try:
-                await asyncio.wait_for(backlog.grew.wait(), patience)
+                await asyncio.wait_for(buffer.grew.wait(), timeout)
             except TimeoutError:
                 break
-    if transcript.state != "done":
+    if output.state != "done":
         raise MoorageError("failed", "the shell did not run the command; its screen may say why")
-    return Executed(exit_code=transcript.exit_code, cut=backlog.cut)
+    return Executed(exit_code=output.exit_code, cut=buffer.cut)
 
 
 def _is_fish(group: int | None) -> bool:

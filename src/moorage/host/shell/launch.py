@@ -25,16 +25,16 @@ def integrated(
             # It expands that value, which a path must not go through.
             added = {"ENV": "${MOORAGE_SCRIPT}", "MOORAGE_SCRIPT": str(SCRIPTS / "moorage.bash")}
             added["MOORAGE_OPTIONS"] = " ".join(options)
-            return [program, "--posix", *options], added | _kept("ENV", env)
+            return [program, "--posix", *options], added | _saved_variable("ENV", env)
         case "zsh" if _PLAIN.issuperset(options):
-            return list(argv), {"ZDOTDIR": str(SCRIPTS / "zsh")} | _kept("ZDOTDIR", env)
+            return list(argv), {"ZDOTDIR": str(SCRIPTS / "zsh")} | _saved_variable("ZDOTDIR", env)
         case "fish" if _PLAIN.issuperset(options):
             added = {"MOORAGE_SCRIPT": str(SCRIPTS / "moorage.fish")}
             return [*argv, "--init-command", "source $MOORAGE_SCRIPT"], added
     return None
 
 
-def _kept(name: str, env: Mapping[str, str]) -> dict[str, str]:
+def _saved_variable(name: str, env: Mapping[str, str]) -> dict[str, str]:
     return {f"MOORAGE_{name}": env[name]} if name in env else {}
 
 

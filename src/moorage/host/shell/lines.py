@@ -3,14 +3,14 @@
 import re
 from typing import Literal
 
-# Bounds a line that never ends. What is held back covers any mark and zsh's end-of-line sign.
+# Bounds a line that never ends. The part held back is longer than any prompt mark.
 MAX_LINE_BYTES = 256 << 10
 HELD_BYTES = 32 << 10
 
 _BARE = re.compile(r"[\w@+:,./-][\w@+:,./=%-]*", re.ASCII)
 _WORD = r"""(?:[\w@%+=:,./~*?-]|\$\w|'[^'\\]*'|"[^"\\`({]*")++"""
 # Such a line can neither be unfinished nor be changed by history expansion.
-_EVIDENT = re.compile(rf"{_WORD}(?:(?: *(?:&&|\|\||[|;<]|>>?|>&) *| +){_WORD})*+")
+_SIMPLE_LINE = re.compile(rf"{_WORD}(?:(?: *(?:&&|\|\||[|;<]|>>?|>&) *| +){_WORD})*+")
 _OPENS_A_BLOCK = re.compile(
     r"\b(?:if|for|foreach|while|until|case|select|repeat|switch|begin|function|coproc)\b"
 )
@@ -26,13 +26,13 @@ _ZSH_LINE_END = re.compile(rb"(?:(?:\x1b\[[0-9]*m)+[^\x1b]{1,4}(?:\x1b\[[0-9]*m)
 
 
 def command_line(command: tuple[str, ...], *, fish: bool) -> str:
-    """Whatever might leave the shell waiting for more goes through `eval`, which just fails."""
+    """A line that might be incomplete goes through `eval`, so it fails instead of hanging."""
     if len(command) > 1:
         line = " ".join(quote(word, fish=fish) for word in command)
     else:
         line = command[0].strip()
-    evident = _EVIDENT.fullmatch(line) and not _OPENS_A_BLOCK.search(line)
-    return line if evident and not _UNTYPABLE.search(line) else f"eval {quote(line, fish=fish)}"
+    simple = _SIMPLE_LINE.fullmatch(line) and not _OPENS_A_BLOCK.search(line)
+    return line if simple and not _UNTYPABLE.search(line) else f"eval {quote(line, fish=fish)}"
 
 
 def quote(word: str, *, fish: bool) -> str:
@@ -50,8 +50,8 @@ def _hex(found: re.Match[str]) -> str:
     return "\\n" if found[0] == "\n" else f"\\x{ord(found[0]):02x}"
 
 
-class Transcript:
-    """Takes a terminal's output from the moment a command is typed, cut anywhere."""
+class CommandOutput:
+    """Extracts one command's text from a terminal's output, which may come in any pieces."""
 
     def __init__(self) -> None:
         # `refused`: the shell came back to its prompt without running anything.
@@ -80,7 +80,7 @@ class Transcript:
         return _plain(held[start:cut]) if self.state == "running" else b""
 
     def rest(self) -> bytes:
-        """For when the shell ends before the command does."""
+        """The unfinished last line, for when the shell ends before the command does."""
         return _plain(self._held) if self.state == "running" else b""
 
 

@@ -17,77 +17,80 @@ INTEGRATED = "shell_integration"
 # A note that names the last run of a terminal in which a prompt was marked.
 _PROMPTED = "prompted_run"
 
-# For a command that is about to end, and for a shell that is reading its files or drawing.
+# How long to wait for a running command to end.
 BUSY_SECONDS = 2.0
+# How long to wait for a shell that is reading its start-up files or drawing its prompt.
 SLOW_PROMPT_SECONDS = 30.0
 # Lines typed ahead start to run within this time of a prompt.
 TYPEAHEAD_SECONDS = 0.3
 
 # `entered`: the shell has a line, and is neither running it nor at its next prompt.
-State = Literal["unmarked", "empty", "edited", "entered", "cancelled", "running"]
+PromptState = Literal["unmarked", "empty", "edited", "entered", "cancelled", "running"]
 
-_AFTER_MARK: dict[str, State] = {"prompt": "empty", "output": "running", "done": "entered"}
+_AFTER_MARK: dict[str, PromptState] = {"prompt": "empty", "output": "running", "done": "entered"}
 _ENDS_A_LINE = re.compile(rb"[\r\n\x03]")
 
 
 @dataclass(slots=True)
-class Prompt:
-    state: State
+class ShellPrompt:
+    state: PromptState
     # The line may hold text although it seems empty: keys that the shell read late, or a line
     # that ctrl-c should have ended. That is a signal, which a busy shell can miss.
-    doubtful: bool = False
-    # The shell puts text on the line by itself. It says so before it marks the prompt.
+    may_hold_text: bool = False
+    # True if the shell itself put text on the line. Our script reports that before the prompt.
     begun: bool = False
     since: float = 0.0
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     # Held for the whole of a command, so that several queue.
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    command_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def marked(self, mark: screen.PromptMark) -> None:
         self.begun = mark.begun or (self.begun and mark.mark in ("prompt", "input"))
         if self.begun:
             self._enter("edited")
         elif mark.mark in _AFTER_MARK:
-            self.doubtful |= self.state == "edited"
+            self.may_hold_text |= self.state == "edited"
             self._enter(_AFTER_MARK[mark.mark])
 
     def typed(self, data: bytes) -> None:
         at_prompt = self.state in ("empty", "edited", "cancelled")
-        self.doubtful |= not at_prompt or bool(_ENDS_A_LINE.search(data, 0, len(data) - 1))
+        self.may_hold_text |= not at_prompt or bool(_ENDS_A_LINE.search(data, 0, len(data) - 1))
         self.begun = False
         if at_prompt and data.endswith(b"\x03"):
-            self.doubtful = True
+            self.may_hold_text = True
             self._enter("cancelled")
         elif at_prompt:
             self.state = "entered" if _ENDS_A_LINE.search(data) else "edited"
 
-    def _enter(self, state: State) -> None:
+    def _enter(self, state: PromptState) -> None:
         self.state, self.since = state, time.monotonic()
         self.changed.set()
 
 
-class Prompts:
+class PromptTracker:
     def __init__(self, events: TerminalEvents) -> None:
-        self._prompts: dict[str, Prompt] = {}
+        self._prompts: dict[str, ShellPrompt] = {}
         events.started.connect(self._started)
-        events.effect.connect(self._told)
+        events.effect.connect(self._on_effect)
         events.typed.connect(self._typed)
         events.ended.connect(self._ended)
 
-    def of(self, terminal: Terminal) -> Prompt:
+    def of(self, terminal: Terminal) -> ShellPrompt:
         terminal.live_pty()
         return self._prompts[terminal.id]
 
     def _started(self, terminal: Terminal) -> None:
-        prompt = self._prompts[terminal.id] = Prompt("unmarked")
+        prompt = self._prompts[terminal.id] = ShellPrompt("unmarked")
         if terminal.note(_PROMPTED, str) == terminal.record.run:
-            # An earlier host saw its prompts, and what was typed at the last one.
+            # The shell ran under an earlier host, so we do not know what was typed at its prompt.
             last = terminal.observed.last_command
-            resting = terminal.foreground_group() == terminal.observed.pid
-            prompt.state = "empty" if resting and (not last or last.finished_at) else "running"
-            prompt.doubtful = True
+            shell_has_tty = terminal.foreground_group() == terminal.observed.pid
+            prompt.state = (
+                "empty" if shell_has_tty and (not last or last.finished_at) else "running"
+            )
+            prompt.may_hold_text = True
 
-    def _told(self, terminal: Terminal, effect: screen.Effect) -> None:
+    def _on_effect(self, terminal: Terminal, effect: screen.Effect) -> None:
         if isinstance(effect, screen.PromptMark) and (prompt := self._prompts.get(terminal.id)):
             terminal.set_note(_PROMPTED, terminal.record.run)
             prompt.marked(effect)
@@ -101,17 +104,17 @@ class Prompts:
             prompt.changed.set()
 
 
-async def until_empty(terminal: Terminal, prompt: Prompt) -> None:
+async def wait_for_empty_prompt(terminal: Terminal, prompt: ShellPrompt) -> None:
     """Raises `conflict`, with the reason, if the prompt does not come in time."""
     began = time.monotonic()
     while True:
         terminal.live_pty()
         if prompt.state == "empty":
-            deadline = prompt.since + TYPEAHEAD_SECONDS * prompt.doubtful
+            deadline = prompt.since + TYPEAHEAD_SECONDS * prompt.may_hold_text
         elif prompt.state == "cancelled":
             deadline = prompt.since + BUSY_SECONDS
         else:
-            deadline = max(began, prompt.since) + _patience(terminal, prompt)
+            deadline = max(began, prompt.since) + _seconds_to_wait(terminal, prompt)
         if (left := deadline - time.monotonic()) <= 0:
             break
         prompt.changed.clear()
@@ -122,14 +125,14 @@ async def until_empty(terminal: Terminal, prompt: Prompt) -> None:
         raise MoorageError("conflict", _refusal(terminal, prompt))
 
 
-def _patience(terminal: Terminal, prompt: Prompt) -> float:
+def _seconds_to_wait(terminal: Terminal, prompt: ShellPrompt) -> float:
     starting = prompt.state == "unmarked" and terminal.note(INTEGRATED, bool)
     if starting or prompt.state == "entered":
         return SLOW_PROMPT_SECONDS
     return 0 if prompt.state == "edited" else BUSY_SECONDS
 
 
-def _refusal(terminal: Terminal, prompt: Prompt) -> str:
+def _refusal(terminal: Terminal, prompt: ShellPrompt) -> str:
     if prompt.state == "unmarked":
         return "no shell has marked a prompt in this terminal; that needs bash, zsh or fish"
     if prompt.state == "running":

@@ -1,4 +1,4 @@
-"""Looking after the screens in memory: syncs, checkpoints and compaction.
+"""Compresses and pages out the screens in memory, and syncs and checkpoints their logs.
 
 The timer runs only while some screen is in memory, so idle terminals cost no CPU at all.
 """
@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 
 from moorage.host.preferences import Preferences
-from moorage.host.terminal.compaction_policy import Resident, next_step
+from moorage.host.terminal.compaction_policy import ScreenUsage, next_step
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.services import TerminalServices
 from moorage.host.terminal.terminal import Terminal
@@ -27,19 +27,20 @@ SYNC_EVERY_TICKS = 3
 # A longer log would take over a second to replay.
 CHECKPOINT_AFTER_BYTES = 32 << 20
 RETRY_STORAGE_SECONDS = 5.0
+# For the estimate of a screen's memory.
 _CELL_BYTES = 8
 _COMPRESSED_SHARE = 0.1
 
 
 @dataclass
-class _Care:
+class _LoadedScreen:
     terminal: Terminal
     loaded_at: float
     grew_at: float
     history_mark: int | None = None
     history_rows: int = 0
     compressed: bool = False
-    working: bool = False
+    storing_now: bool = False
     stored_at: float = 0.0
 
 
@@ -57,50 +58,50 @@ class Compactor:
         self._view_counts = view_counts
         self._preferences = preferences
         self._tasks = tasks
-        self._cared: dict[str, _Care] = {}
-        self._wanted = asyncio.Event()
+        self._loaded: dict[str, _LoadedScreen] = {}
+        self._has_work = asyncio.Event()
         self._storing = asyncio.Lock()
         self._freed = False
-        services.events.loaded.connect(self.take_on)
-        services.events.resized.connect(lambda terminal, _: self.note_inflated(terminal))
+        services.events.loaded.connect(self.track)
+        services.events.resized.connect(lambda terminal, _: self.mark_uncompressed(terminal))
         services.events.removed.connect(self.drop)
         tasks.start(self.run())
 
     def register(self, router: Router) -> None:
         router.add(Costs, self.costs)
 
-    def take_on(self, terminal: Terminal) -> None:
+    def track(self, terminal: Terminal) -> None:
         now = time.monotonic()
-        self._cared[terminal.id] = _Care(terminal, loaded_at=now, grew_at=now)
-        self._wanted.set()
+        self._loaded[terminal.id] = _LoadedScreen(terminal, loaded_at=now, grew_at=now)
+        self._has_work.set()
 
     def drop(self, terminal: Terminal) -> None:
-        self._cared.pop(terminal.id, None)
+        self._loaded.pop(terminal.id, None)
         self._freed = True
-        self._wanted.set()
+        self._has_work.set()
 
-    def note_inflated(self, terminal: Terminal) -> None:
-        if care := self._cared.get(terminal.id):
-            care.compressed, care.grew_at = False, time.monotonic()
+    def mark_uncompressed(self, terminal: Terminal) -> None:
+        if loaded := self._loaded.get(terminal.id):
+            loaded.compressed, loaded.grew_at = False, time.monotonic()
 
     async def run(self) -> None:
         tick = 0
         while True:
-            await self._wanted.wait()
+            await self._has_work.wait()
             await asyncio.sleep(TICK_SECONDS)
             tick += 1
-            uncompressed = sum(not care.compressed for care in self._cared.values())
-            for care in list(self._cared.values()):
+            uncompressed = sum(not loaded.compressed for loaded in self._loaded.values())
+            for loaded in list(self._loaded.values()):
                 if tick % SYNC_EVERY_TICKS == 0:
-                    for name in care.terminal.journal.take_unsynced():
-                        self._services.syncer.submit(care.terminal.blobs.sync, name)
-                if not care.working:
-                    self._tend(care, uncompressed)
+                    for name in loaded.terminal.journal.take_unsynced():
+                        self._services.syncer.submit(loaded.terminal.blobs.sync, name)
+                if not loaded.storing_now:
+                    self._take_next_step(loaded, uncompressed)
             if self._freed:
                 self._freed = False
                 self._services.checkpointer.submit(return_free_memory)
-            if not self._cared:
-                self._wanted.clear()
+            if not self._loaded:
+                self._has_work.clear()
 
     async def replay_logs(self) -> None:
         """Fold what an earlier host logged into checkpoints, one at a time to spare memory."""
@@ -108,32 +109,32 @@ class Compactor:
             if terminal.journal.needs_replay and terminal.id in self._terminals:
                 await self._store(terminal, page_out=terminal.id not in self._view_counts.viewers)
 
-    def _tend(self, care: _Care, uncompressed: int) -> None:
-        terminal, now = care.terminal, time.monotonic()
+    def _take_next_step(self, loaded: _LoadedScreen, uncompressed: int) -> None:
+        terminal, now = loaded.terminal, time.monotonic()
         screen = terminal.model.peek()
         mark = screen.history_mark() if screen else None
-        if mark is None or mark != care.history_mark:
-            care.history_mark, care.grew_at, care.compressed = mark, now, False
+        if mark is None or mark != loaded.history_mark:
+            loaded.history_mark, loaded.grew_at, loaded.compressed = mark, now, False
             if screen and not screen.alternate:
-                care.history_rows = screen.history_rows
-        resident = Resident(
-            quiet_for=now - max(care.loaded_at, terminal.last_output_at),
-            unchanged_for=now - care.grew_at,
-            compressed=care.compressed,
+                loaded.history_rows = screen.history_rows
+        usage = ScreenUsage(
+            quiet_for=now - max(loaded.loaded_at, terminal.last_output_at),
+            unchanged_for=now - loaded.grew_at,
+            compressed=loaded.compressed,
             watched=terminal.id in self._view_counts.viewers,
         )
         after = self._preferences.settings.section(TerminalSettings).compact_after_seconds
-        step = next_step(resident, after=after, uncompressed=uncompressed)
+        step = next_step(usage, after=after, uncompressed=uncompressed)
         journal = terminal.journal
-        if journal.broken and now - care.stored_at < RETRY_STORAGE_SECONDS:
+        if journal.broken and now - loaded.stored_at < RETRY_STORAGE_SECONDS:
             return
         if step == "compress":
-            care.compressed = self._freed = True
+            loaded.compressed = self._freed = True
             terminal.model.run(Screen.compress)
         elif step == "page_out" or journal.broken or journal.logged_bytes > CHECKPOINT_AFTER_BYTES:
-            care.working, care.stored_at = True, now
+            loaded.storing_now, loaded.stored_at = True, now
             storing = self._tasks.start(self._store(terminal, page_out=step == "page_out"))
-            storing.add_done_callback(lambda _: setattr(care, "working", False))
+            storing.add_done_callback(lambda _: setattr(loaded, "storing_now", False))
 
     async def _store(self, terminal: Terminal, *, page_out: bool) -> None:
         # One at a time: each save in waiting would hold a copy of a whole history.
@@ -142,7 +143,7 @@ class Compactor:
                 await terminal.checkpoint()
         if page_out and terminal.checkpointed and not terminal.lock.locked():
             terminal.model.page_out()
-            terminal.blobs.seal()
+            terminal.blobs.close_log()
             self.drop(terminal)
         await terminal.record_file.save()
 
@@ -152,22 +153,22 @@ class Compactor:
         return {t.id: self._cost(t, size) for t, size in zip(terminals, stored, strict=True)}
 
     def _cost(self, terminal: Terminal, stored_bytes: int) -> Cost:
-        care, size = self._cared.get(terminal.id), terminal.observed.size
+        loaded, size = self._loaded.get(terminal.id), terminal.observed.size
         rows = 0.0
-        if care is None:
+        if loaded is None:
             why = "paged out: nothing printed and no view for a while"
-        elif care.compressed:
+        elif loaded.compressed:
             why = "history compressed: it has stopped growing"
-            rows = size.rows + care.history_rows * _COMPRESSED_SHARE
+            rows = size.rows + loaded.history_rows * _COMPRESSED_SHARE
         else:
             why = "its history grew lately"
-            rows = size.rows + care.history_rows
+            rows = size.rows + loaded.history_rows
         asleep = terminal.record.ending in ("suspended", "lost")
         return Cost(
             rung="sleeping"
             if asleep
             else "resident"
-            if care and not care.compressed
+            if loaded and not loaded.compressed
             else "compact",
             why="no process; its screen is frozen" if asleep else why,
             memory_bytes=int(rows * size.cols * _CELL_BYTES),

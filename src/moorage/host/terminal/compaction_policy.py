@@ -9,18 +9,18 @@ MAX_UNCOMPRESSED = 8
 CROWDED_AFTER_SECONDS = 2.0
 
 
-class Resident(NamedTuple):
+class ScreenUsage(NamedTuple):
     quiet_for: float  # Since it was loaded or last had output.
     unchanged_for: float  # Since its history last grew.
     compressed: bool
     watched: bool
 
 
-def next_step(screen: Resident, *, after: float, uncompressed: int) -> Step:
-    """A watched screen stays at hand, so that the next keystroke need not wait for the disk."""
+def next_step(screen: ScreenUsage, *, after: float, uncompressed: int) -> Step:
+    """A watched screen stays in memory, so that the next keystroke need not wait for the disk."""
     if after <= 0:
         return "keep"
     if screen.quiet_for >= after and not screen.watched:
         return "page_out"
-    patience = min(after, CROWDED_AFTER_SECONDS) if uncompressed > MAX_UNCOMPRESSED else after
-    return "compress" if screen.unchanged_for >= patience and not screen.compressed else "keep"
+    delay = min(after, CROWDED_AFTER_SECONDS) if uncompressed > MAX_UNCOMPRESSED else after
+    return "compress" if screen.unchanged_for >= delay and not screen.compressed else "keep"

@@ -1,4 +1,4 @@
-"""Taking settings and colours from the hub, and passing them on to the screens."""
+"""Takes settings and colours from the hub, and applies them to the terminals."""
 
 from moorage.host.preferences import Preferences
 from moorage.host.terminal.registry import TerminalRegistry
@@ -19,7 +19,7 @@ def register(
     preferences: Preferences,
     tasks: Tasks,
 ) -> None:
-    # A model takes a new look only once its queue gets there, so it cannot be asked.
+    # The last config sent to each model. The model's own value lags while its queue is busy.
     requested: dict[str, ScreenConfig] = {}
 
     def refresh(terminal: Terminal) -> None:
@@ -28,7 +28,7 @@ def register(
             requested[terminal.id] = config
             terminal.set_screen_config(config.history, config.theme)
 
-    def pace_reads() -> None:
+    def configure_reads() -> None:
         settings = preferences.settings.section(TerminalSettings)
         services.flood_throttle.flood_share = settings.flood_share
         services.batched_reads.seconds = settings.unwatched_batch_seconds
@@ -47,8 +47,8 @@ def register(
         preferences.set_palettes(call)
         await apply()
 
-    pace_reads()
-    preferences.changed.connect(pace_reads)
+    configure_reads()
+    preferences.changed.connect(configure_reads)
     router.add(Configure, configure)
     router.add(SetPalettes, set_palettes)
     services.events.started.connect(refresh)

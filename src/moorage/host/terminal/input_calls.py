@@ -1,4 +1,4 @@
-"""Input and sizes from scripts."""
+"""The calls with which scripts type into a terminal and resize it."""
 
 from moorage.host.terminal.pty import MAX_QUEUED_INPUT_BYTES
 from moorage.host.terminal.registry import TerminalRegistry
@@ -13,7 +13,7 @@ def register(router: Router, terminals: TerminalRegistry) -> None:
         terminal = terminals.require(call.terminal)
 
         async def write(data: bytes) -> None:
-            # With nothing left to write, it is no failure that the input has ended the program.
+            # Skip an empty write: it would fail if earlier input had ended the program.
             if data:
                 await terminal.live_pty().room()
                 terminal.write(data)
@@ -27,7 +27,7 @@ def register(router: Router, terminals: TerminalRegistry) -> None:
                 raise MoorageError("invalid", str(error)) from None
 
         terminal.live_pty()
-        pressed = await keys()  # First, so that a wrong name leaves nothing typed.
+        pressed = await keys()  # Encoded first, so that a bad key name types nothing.
         text = call.text.encode()
         if call.paste:
             if call.data:

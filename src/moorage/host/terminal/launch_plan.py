@@ -8,21 +8,21 @@ from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.hosts import Ending
 from moorage.protocol.records import Start
 
-# A shell that fails this soon after a key was told to exit.
+# A shell that ends this soon after a key press is taken to have been exited by the user.
 TYPED_EXIT_SECONDS = 10.0
 MAX_SHOWN_ARGV_CHARS = 4000
 
 
 @dataclass
 class LaunchPlan:
-    """Launch hooks may change any of it."""
+    """What is about to be started. Each launch step may change any field."""
 
     start: Start | Literal["new"]
-    shell: bool  # `argv` is the login shell.
+    shell: bool  # True if `argv` is the login shell.
     argv: list[str]
     cwd: str
     env: dict[str, str]
-    # Without this, the user is asked first. A hook that resumes a conversation sets it.
+    # If False, the user must confirm the start. A step that resumes a conversation sets it.
     approved: bool
     typed: bytes = b""  # Input for the program, queued as it starts.
 
@@ -31,12 +31,15 @@ LaunchStep = Callable[[Terminal, LaunchPlan], Awaitable[None]]
 
 
 def ending_of(*, shell: str | None, code: int | None, since_input: float) -> Ending:
-    """`code` is minus the signal after one. In doubt a terminal is kept, not removed."""
+    """Whether the user left a shell, which removes its terminal, or the program just exited.
+
+    `code` is negative after a signal. In doubt the answer is "exited", which keeps the terminal.
+    """
     if shell is None or (code is not None and code < 0):
         return "exited"
     # Fish exits with 0 when it is hung up too, as at a shutdown.
-    willingly = code == 0 and shell != "fish"
-    return "left" if willingly or since_input <= TYPED_EXIT_SECONDS else "exited"
+    clean_exit = code == 0 and shell != "fish"
+    return "left" if clean_exit or since_input <= TYPED_EXIT_SECONDS else "exited"
 
 
 def exit_code_of(code: int | None) -> int | None:

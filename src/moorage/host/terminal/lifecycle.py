@@ -1,7 +1,7 @@
 """Starting, ending and removing terminals.
 
 The host may die at any line here. So each step is recorded before it is taken, and
-`recovery` finishes what it finds half done.
+`Recovery` finishes what it finds half done.
 """
 
 import asyncio
@@ -47,7 +47,7 @@ from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 from moorage.rpc.tasks import Tasks
 
-# For the host's own sockets, for git, and for reading and writing checkpoints.
+# Descriptors kept free for the host's own sockets, for git, and for checkpoints.
 SPARE_DESCRIPTORS = 100
 
 _INHERITED = "environment.1"
@@ -65,7 +65,7 @@ class LifecycleHooks:
     # Run before a sleep or a close ends the processes. The screen is frozen already.
     before_end: Sequence[Callable[[Terminal], Awaitable[None]]]
     # Each is true of a process that other terminals use too, which a close must not end.
-    is_shared: Sequence[processes.Spares]
+    is_shared: Sequence[processes.ProcessTest]
 
 
 class Lifecycle:
@@ -158,8 +158,8 @@ class Lifecycle:
                 self._events.removed.emit(terminal)
                 await self._erase(terminal)
 
-    async def begin(self, terminal: Terminal, program: Program, typed: bytes = b"") -> None:
-        """Take on a program that the keeper has just started."""
+    async def begin_run(self, terminal: Terminal, program: Program, typed: bytes = b"") -> None:
+        """Start a new output stream for a program that the keeper has just spawned."""
         record, run = terminal.record, uuid.uuid4().hex[:12]
         if record.run:
             await terminal.retire(run)
@@ -167,9 +167,9 @@ class Lifecycle:
         terminal.observe(title="", exit_code=None)
         terminal.log_size()
         await terminal.record_file.save()
-        self.attend(terminal, program, typed)
+        self.attach_program(terminal, program, typed)
 
-    def attend(self, terminal: Terminal, program: Program, typed: bytes = b"") -> None:
+    def attach_program(self, terminal: Terminal, program: Program, typed: bytes = b"") -> None:
         self._terminals[terminal.id] = terminal
         terminal.attach(program.fd)
         terminal.live_pty().write(typed)
@@ -180,14 +180,14 @@ class Lifecycle:
 
     def exited(self, program: Program) -> None:
         if terminal := self._terminals.get(program.id):
-            self._tasks.start(self._take_exit(terminal, program))
+            self._tasks.start(self._record_exit(terminal, program))
 
     async def _start(self, terminal: Terminal, start: Start | Literal["new"]) -> None:
         record = terminal.record
         self._check_descriptors()
         plan = self._plan(terminal, start)
-        for hook in self._hooks.launch_steps:
-            await hook(terminal, plan)
+        for step in self._hooks.launch_steps:
+            await step(terminal, plan)
         if not await is_folder(plan.cwd):
             if start == "new":
                 raise MoorageError(
@@ -227,7 +227,7 @@ class Lifecycle:
         if start == "shell":
             record.launch = msgspec.structs.replace(record.launch, argv=())
         terminal.observe(cwd=plan.cwd, argv=shown_argv(record.launch.argv))
-        await self.begin(terminal, program, plan.typed)
+        await self.begin_run(terminal, program, plan.typed)
 
     def _check_descriptors(self) -> None:
         """Each running terminal must still be able to open its log, however many print at once."""
@@ -248,12 +248,13 @@ class Lifecycle:
         env["MOORAGE_TERMINAL"] = terminal.id
         shell = start == "shell" or not launch.argv
         setting = self._preferences.settings.section(TerminalSettings).shell
-        # A shell goes on where it was. A command's arguments only make sense where it began.
+        # A shell wakes in its last folder. A command runs where it first ran, since its
+        # arguments may be relative paths.
         cwd = (terminal.observed.cwd if shell else None) or launch.cwd or str(Path.home())
         argv = [login_shell(setting, env), "-l"] if shell else list(launch.argv)
         return LaunchPlan(start, shell, argv, cwd, env, approved=shell or start != "auto")
 
-    async def _take_exit(self, terminal: Terminal, program: Program) -> None:
+    async def _record_exit(self, terminal: Terminal, program: Program) -> None:
         async with terminal.lock:
             if not terminal.running or self._keeper.programs.get(terminal.id) is not program:
                 return
@@ -263,7 +264,7 @@ class Lifecycle:
             since_input = time.monotonic() - terminal.last_input_at
             shell = None if record.launch.argv else terminal.note(_SHELL, str) or ""
             record.ending = ending_of(shell=shell, code=program.code, since_input=since_input)
-            # What a user left running with nohup is theirs to keep when their shell goes.
+            # Not after a user left their shell: what they started with nohup is meant to go on.
             if record.ending == "exited":
                 record.survivors = await asyncio.to_thread(processes.survivors, program.pid)
             terminal.observe(exit_code=exit_code_of(program.code))
@@ -275,7 +276,7 @@ class Lifecycle:
         record = terminal.record
         program = self._keeper.programs.get(terminal.id)
         terminal.detach()
-        # The screen is frozen, but a program that cannot write its goodbye cannot end politely.
+        # Read and discard further output, or a program that prints as it exits would block.
         sink = (
             Pty(
                 program.fd,
@@ -298,9 +299,9 @@ class Lifecycle:
             record.ending = "suspended"
             await terminal.record_file.save()
             grace = self._preferences.settings.section(TerminalSettings).close_grace_seconds
-            known = processes.recognize(record.survivors)
+            known = processes.still_running(record.survivors)
             session = program.pid if program else None
-            await processes.end_family(session, known, grace, self._hooks.is_shared)
+            await processes.end_process_tree(session, known, grace, self._hooks.is_shared)
         finally:
             if sink is not None:
                 sink.close()

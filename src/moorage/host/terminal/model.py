@@ -1,4 +1,4 @@
-"""One terminal's screen, and the queue that gives everything done to it one order.
+"""One terminal's screen model, behind a queue that puts everything done to it in one order.
 
 Output, resizes, snapshots and saves all pass through here, so each happens at an exact place in
 the stream. Small output is parsed on the loop; everything else on a worker, one step at a time.
@@ -15,56 +15,57 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeVar
 
-from moorage.host.terminal.storage.journal import Journal, Restored, ScreenConfig, is_shortage
+from moorage.host.terminal.storage.journal import Journal, RestoredScreen, ScreenConfig, is_shortage
 from moorage.screen import Effect, Screen
 
 T = TypeVar("T")
-# What a job needs. A paged-out terminal lends a throw-away copy for the first two, and stays so.
+# What a job works on. For "screen" and "history", a paged-out terminal stays paged out and the job
+# gets a temporary copy, without or with the history. "original" pages the model in.
 Needs = Literal["screen", "history", "original"]
 
 # An echo or a small repaint takes less time to parse than to hand to another thread.
 INLINE_BYTES = 4 << 10
 INLINE_SECONDS = 0.005
-# A terminal whose small output proved slow stays off the loop for this long.
-HEAVY_SECONDS = 10.0
+# A terminal whose small output was slow to parse is parsed on a worker for this long.
+OFFLOAD_SECONDS = 10.0
 STEP_BYTES = 128 << 10
 # Past this, reading pauses and the program waits, as it would for any slow terminal.
 MAX_BACKLOG_BYTES = 256 << 10
 
-# For a screen that could not be paged in.
+# The pause before another try to page in a screen, when memory or descriptors ran out.
 RETRY_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
 
-class Owner(Protocol):
-    def restored(self, restored: Restored) -> None: ...
+class ScreenListener(Protocol):
+    def restored(self, restored: RestoredScreen) -> None: ...
     def parsed(self, data: bytes, effects: list[Effect]) -> None: ...
     def congested(self, congested: bool) -> None: ...
 
 
 @dataclass
-class _Job:
+class _ScreenJob:
     work: Callable[[Screen], Any]
     then: Callable[[Any], object] | None
     needs: Needs
     done: asyncio.Future[Any]
 
 
-class Model:
+class ScreenQueue:
     def __init__(
-        self, journal: Journal, config: ScreenConfig, workers: Executor, owner: Owner
+        self, journal: Journal, config: ScreenConfig, workers: Executor, listener: ScreenListener
     ) -> None:
         self.config = config
         self._journal = journal
         self._workers = workers
-        self._owner = owner
+        self._listener = listener
         self._loop = asyncio.get_running_loop()
         self._screen: Screen | None = None
-        self._queue: deque[bytearray | _Job] = deque()
+        self._queue: deque[bytearray | _ScreenJob] = deque()
         self._backlog = 0
         self._busy = False
-        self._suspect_until = self._heavy_until = 0.0
+        self._measure_until = self._offload_until = 0.0
 
     @property
     def resident(self) -> bool:
@@ -75,21 +76,21 @@ class Model:
         return not self._busy
 
     def peek(self) -> Screen | None:
-        """The screen, for a quick look from the loop, unless it is in use or paged out."""
+        """The screen, for a quick read on the loop. None if a worker has it or it is paged out."""
         return None if self._busy else self._screen
 
     def feed(self, data: bytes) -> None:
         if not self._busy and self._screen and len(data) <= INLINE_BYTES:
             started = time.monotonic()
-            if started >= self._heavy_until:
-                # Asking for CPU time is a system call, so only a suspect pays for it.
-                cpu = time.thread_time() if started < self._suspect_until else math.inf
+            if started >= self._offload_until:
+                # Reading the CPU time is a system call, so it is done only after a slow parse.
+                cpu = time.thread_time() if started < self._measure_until else math.inf
                 effects = self._screen.feed(data)
                 if time.monotonic() - started > INLINE_SECONDS:
-                    self._suspect_until = started + HEAVY_SECONDS
+                    self._measure_until = started + OFFLOAD_SECONDS
                     if time.thread_time() - cpu > INLINE_SECONDS:
-                        self._heavy_until = started + HEAVY_SECONDS
-                self._owner.parsed(data, effects)
+                        self._offload_until = started + OFFLOAD_SECONDS
+                self._listener.parsed(data, effects)
                 return
         last = self._queue[-1] if self._queue else None
         if isinstance(last, bytearray) and len(last) < STEP_BYTES:
@@ -98,7 +99,7 @@ class Model:
             self._queue.append(bytearray(data))
         self._backlog += len(data)
         if self._backlog > MAX_BACKLOG_BYTES:
-            self._owner.congested(True)
+            self._listener.congested(True)
         self._advance()
 
     def run(
@@ -112,7 +113,7 @@ class Model:
 
         `then` gets the result on the loop at that same place in the stream.
         """
-        job = _Job(work, then, needs, self._loop.create_future())
+        job = _ScreenJob(work, then, needs, self._loop.create_future())
         self._queue.append(job)
         self._advance()
         return job.done
@@ -123,7 +124,7 @@ class Model:
             await self.run(lambda _: None, needs="screen")
 
     def page_out(self) -> None:
-        """Free the screen. Only while `idle`, and only if the checkpoint is of this very state."""
+        """Free the screen. Call it only while `idle` and with an up-to-date checkpoint."""
         screen, self._screen = self._screen, None
         if screen is not None:
             self._workers.submit(screen.close)
@@ -132,34 +133,36 @@ class Model:
         if self._queue and not self._busy:
             self._busy = True
             step = self._queue.popleft()
-            self._workers.submit(self._work, step if isinstance(step, _Job) else bytes(step))
+            self._workers.submit(self._work, step if isinstance(step, _ScreenJob) else bytes(step))
 
-    def _work(self, step: bytes | _Job) -> None:
+    def _work(self, step: bytes | _ScreenJob) -> None:
         restored = None
         try:
             copy = None
-            if self._screen is None and isinstance(step, _Job) and step.needs != "original":
-                copy = self._journal.lend(self.config, history=step.needs == "history")
+            if self._screen is None and isinstance(step, _ScreenJob) and step.needs != "original":
+                copy = self._journal.load_copy(self.config, history=step.needs == "history")
             if self._screen is None and copy is None:
                 restored = self._journal.restore(self.config)
                 self._screen = restored.screen
             screen = copy or self._screen
             assert screen is not None
             with contextlib.closing(copy) if copy else contextlib.nullcontext():
-                result = step.work(screen) if isinstance(step, _Job) else screen.feed(step)
+                result = step.work(screen) if isinstance(step, _ScreenJob) else screen.feed(step)
         except Exception as error:
             result = error
         self._loop.call_soon_threadsafe(self._finish, step, restored, result)
 
-    def _finish(self, step: bytes | _Job, restored: Restored | None, result: Any) -> None:
+    def _finish(
+        self, step: bytes | _ScreenJob, restored: RestoredScreen | None, result: Any
+    ) -> None:
         if self._screen is None and is_shortage(result):
-            # It is tried again, since output would be lost. Meanwhile the program waits.
+            # Retry the step, or its output would be lost. Meanwhile the program waits.
             self._loop.call_later(RETRY_SECONDS, self._workers.submit, self._work, step)
             return
         try:
             if restored is not None:
-                self._owner.restored(restored)
-            if isinstance(step, _Job):
+                self._listener.restored(restored)
+            if isinstance(step, _ScreenJob):
                 self._finish_job(step, result)
             else:
                 self._finish_output(step, result)
@@ -170,12 +173,12 @@ class Model:
     def _finish_output(self, data: bytes, result: list[Effect] | Exception) -> None:
         self._backlog -= len(data)
         if self._backlog <= MAX_BACKLOG_BYTES:
-            self._owner.congested(False)
+            self._listener.congested(False)
         if isinstance(result, Exception):
             log.error("cannot parse output", exc_info=result)
-        self._owner.parsed(data, [] if isinstance(result, Exception) else result)
+        self._listener.parsed(data, [] if isinstance(result, Exception) else result)
 
-    def _finish_job(self, job: _Job, result: Any) -> None:
+    def _finish_job(self, job: _ScreenJob, result: Any) -> None:
         try:
             if isinstance(result, Exception):
                 raise result

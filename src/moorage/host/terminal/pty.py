@@ -8,19 +8,19 @@ import time
 from collections.abc import Callable
 
 from moorage.host.terminal.batched_reads import BatchedReads, Urgency
-from moorage.host.terminal.flood_throttle import TURN_BYTES, TURN_SECONDS, FloodThrottle
+from moorage.host.terminal.flood_throttle import SLICE_BYTES, SLICE_SECONDS, FloodThrottle
 from moorage.keeper.spawn import set_window
 from moorage.protocol.records import Size
 
-# After an exit. Bounded, because a background job may still be writing.
+# The most that is read after an exit. It is bounded, because a background job may still write.
 MAX_DRAIN_BYTES = 1 << 20
 MAX_QUEUED_INPUT_BYTES = 64 << 20
-# Replies that a program asked for and never reads.
+# Bounds the replies to a program that sends queries and never reads its input.
 MAX_QUEUED_REPLY_BYTES = 1 << 20
 # The master reports an error while nobody has the tty open, and gives no event when that changes.
 REOPEN_POLL_SECONDS = 0.25
-# A turn that starts with less than this has had it all, and asking again would only cost time.
-TRICKLE_BYTES = 1 << 10
+# A first read smaller than this has emptied the buffer, so a second one is not tried.
+SMALL_READ_BYTES = 1 << 10
 _WRITE_BYTES = 64 << 10
 
 
@@ -32,20 +32,20 @@ class Pty:
         master: int,
         store: Callable[[bytes], None],
         deliver: Callable[[bytes], None],
-        turns: FloodThrottle,
-        rounds: BatchedReads,
+        throttle: FloodThrottle,
+        batched_reads: BatchedReads,
     ) -> None:
         os.set_blocking(master, False)
         self.unwritten = bytearray()
         self._master = master
         self._store = store
         self._deliver = deliver
-        self._turns = turns
-        self._rounds = rounds
+        self._throttle = throttle
+        self._batched_reads = batched_reads
         self._urgency = Urgency()
         self._loop = asyncio.get_running_loop()
         self._reading: asyncio.AbstractEventLoop | BatchedReads | None = None
-        self._paused = self._resting = self._stopped = self._closed = False
+        self._paused = self._delayed = self._stopped = self._closed = False
         self._queued_replies = 0
         self._room = asyncio.Event()
         self.resume()
@@ -59,8 +59,8 @@ class Pty:
         self._watch_readable()
 
     def hurry(self) -> None:
-        """For a while, read it at once and not in rounds."""
-        self._urgency.stirred(time.monotonic())
+        """For the next second or so, read output as it arrives instead of in batches."""
+        self._urgency.make_urgent(time.monotonic())
         self._watch_readable()
 
     def stop_reading(self) -> None:
@@ -83,6 +83,7 @@ class Pty:
         return len(self.unwritten) >= MAX_QUEUED_INPUT_BYTES and not self._closed
 
     async def room(self) -> None:
+        """Wait until the input queue is below its bound."""
         while self.full:
             self._room.clear()
             await self._room.wait()
@@ -97,6 +98,7 @@ class Pty:
         self.hurry()
 
     def reply(self, data: bytes) -> None:
+        """Queue the answer to a terminal query. Past a bound, unread answers are dropped."""
         if not self.unwritten:
             self._queued_replies = 0
         self._queued_replies += len(data)
@@ -121,46 +123,48 @@ class Pty:
 
     def _watch_readable(self) -> None:
         wanted: asyncio.AbstractEventLoop | BatchedReads | None = None
-        if not (self._paused or self._resting or self._stopped):
-            wanted = self._loop if self._urgency.holds(time.monotonic()) else self._rounds
+        if not (self._paused or self._delayed or self._stopped):
+            wanted = (
+                self._loop if self._urgency.is_urgent(time.monotonic()) else self._batched_reads
+            )
         if wanted is not self._reading:
             if self._reading is not None:
                 self._reading.remove_reader(self._master)
             if wanted is not None:
-                wanted.add_reader(self._master, self._take_turn)
+                wanted.add_reader(self._master, self._read_slice)
             self._reading = wanted
 
-    def _rest(self, seconds: float) -> None:
-        """Zero ends a rest."""
-        self._resting = seconds > 0
+    def _delay_reading(self, seconds: float) -> None:
+        """Stop reading for `seconds`. Zero resumes."""
+        self._delayed = seconds > 0
         self._watch_readable()
-        if self._resting:
-            self._loop.call_later(seconds, self._rest, 0)
+        if self._delayed:
+            self._loop.call_later(seconds, self._delay_reading, 0)
 
-    def _take_turn(self) -> None:
+    def _read_slice(self) -> None:
         began = time.monotonic()
-        has_more = self._read(TURN_BYTES, began + TURN_SECONDS)
-        if has_more and (rest := self._turns.rest_after(self, began, time.monotonic())):
-            self._rest(rest)
+        has_more = self._read(SLICE_BYTES, began + SLICE_SECONDS)
+        if has_more and (delay := self._throttle.delay_after(self, began, time.monotonic())):
+            self._delay_reading(delay)
         else:
             self._watch_readable()
 
     def _read(self, budget: int, deadline: float) -> bool:
-        """True if it stopped for want of bytes or time, and not of output."""
+        """Returns True if it hit `budget` or `deadline`, so more output may be waiting."""
         chunks, has_more = [], False
         while not has_more and not self._closed:
             try:
-                chunk = os.read(self._master, TURN_BYTES)
+                chunk = os.read(self._master, SLICE_BYTES)
             except BlockingIOError:
                 break
             except OSError:
                 chunk = b""
             if not chunk:
-                self._rest(REOPEN_POLL_SECONDS)
+                self._delay_reading(REOPEN_POLL_SECONDS)
                 break
             self._store(chunk)
             chunks.append(chunk)
-            if deadline < math.inf and len(chunks) == 1 and len(chunk) < TRICKLE_BYTES:
+            if deadline < math.inf and len(chunks) == 1 and len(chunk) < SMALL_READ_BYTES:
                 break
             budget -= len(chunk)
             has_more = budget <= 0 or time.monotonic() >= deadline
@@ -170,7 +174,7 @@ class Pty:
         return has_more
 
     def _write(self) -> bool:
-        """True once nothing is left."""
+        """Write what the tty takes now. Returns True once no input is left."""
         with contextlib.suppress(OSError):
             del self.unwritten[: os.write(self._master, self.unwritten[:_WRITE_BYTES])]
         return not self.unwritten

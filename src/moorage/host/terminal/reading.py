@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
-from moorage.host.terminal.text_matching import Printed, compile_pattern, first_match
+from moorage.host.terminal.text_matching import UnsearchedOutput, compile_pattern, first_match
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Size
 from moorage.protocol.terminals import Read, WaitText
@@ -17,22 +17,24 @@ from moorage.rpc.router import Router
 from moorage.screen import Screen
 
 MIN_PREVIEW_SECONDS = 0.1
-# Between two looks for text, so that a wait does not slow down a flood.
-LOOK_AGAIN_SECONDS = 0.01
+# The pause between two searches for text, so that a wait does not slow down a flood.
+RECHECK_SECONDS = 0.01
 
 
-class _Watchers:
-    """Per terminal, so that two hundred previews cost a flood nothing."""
+class _ScreenWatchers:
+    """Callbacks by terminal, so that one terminal's output does not call every watcher."""
 
     def __init__(self, events: TerminalEvents) -> None:
         self._callbacks: dict[str, list[Callable[[bytes], None]]] = {}
-        events.output.connect(self._tell)
-        events.resized.connect(lambda terminal, _: self._tell(terminal))
+        events.output.connect(self._notify)
+        events.resized.connect(lambda terminal, _: self._notify(terminal))
         for signal in (events.redrawn, events.ended, events.removed):
-            signal.connect(self._tell)
+            signal.connect(self._notify)
 
     @contextlib.contextmanager
-    def watch(self, terminal: Terminal, printed: Printed | None = None) -> Iterator[asyncio.Event]:
+    def watch(
+        self, terminal: Terminal, printed: UnsearchedOutput | None = None
+    ) -> Iterator[asyncio.Event]:
         changed = asyncio.Event()
 
         def callback(data: bytes) -> None:
@@ -49,13 +51,13 @@ class _Watchers:
             if not callbacks:
                 del self._callbacks[terminal.id]
 
-    def _tell(self, terminal: Terminal, data: bytes = b"") -> None:
+    def _notify(self, terminal: Terminal, data: bytes = b"") -> None:
         for callback in self._callbacks.get(terminal.id, ()):
             callback(data)
 
 
 def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents) -> None:
-    watchers = _Watchers(events)
+    watchers = _ScreenWatchers(events)
 
     async def read(call: Read, channel: Channel) -> None:
         if call.tail is not None and call.tail < 0:
@@ -76,19 +78,19 @@ def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents
 
     async def wait_text(call: WaitText, _: Channel) -> str:
         terminal, pattern = terminals.require(call.terminal), compile_pattern(call.pattern)
-        printed = Printed()
+        printed = UnsearchedOutput()
         with watchers.watch(terminal, printed) as changed:
             while True:
                 changed.clear()
                 ended = not terminal.observed.running
                 shown = await terminal.read_screen(lambda screen: screen.text(unwrap=True))
-                # What was printed counts too: it may have scrolled away between two looks.
+                # Search the raw output too: the text may have scrolled away since the last read.
                 found = await asyncio.to_thread(first_match, pattern, shown, printed.take())
                 if found is not None:
                     return found
                 if ended:
                     raise MoorageError("conflict", "the program has ended without that text")
-                await asyncio.sleep(LOOK_AGAIN_SECONDS)
+                await asyncio.sleep(RECHECK_SECONDS)
                 await changed.wait()
 
     router.add(Read, read)

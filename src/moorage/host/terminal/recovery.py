@@ -40,7 +40,7 @@ class Recovery:
         self._warnings = services.warnings
 
     async def recover(self) -> None:
-        """Take on every stored terminal and every running program. No screen is loaded yet."""
+        """Register every stored terminal and every running program. No screen is loaded yet."""
         found: dict[str, Lifetime] = dict.fromkeys(self._keeper.programs, "durable")
         found |= self._storage.stored_terminals()
         for terminal_id, lifetime in found.items():
@@ -61,7 +61,7 @@ class Recovery:
             if record.ending is None or (self._facts.cold_start and record.ending == "exited"):
                 record.ending = "lost"
         elif record.starting:
-            await self._lifecycle.begin(terminal, program)
+            await self._lifecycle.begin_run(terminal, program)
         elif record.ending == "suspended":
             self._tasks.start(self._lifecycle.suspend(terminal))
         elif record.ending is not None and program.exited:
@@ -71,7 +71,7 @@ class Recovery:
             typed = private.read(_INPUT) if _INPUT in private.names() else b""
             private.delete(_INPUT)
             record.ending = None
-            self._lifecycle.attend(terminal, program, typed)
+            self._lifecycle.attach_program(terminal, program, typed)
 
     def _read_record(self, terminal_id: str, blobs: BlobStore) -> Record | None:
         try:
@@ -90,7 +90,7 @@ class Recovery:
         return record
 
     async def hand_over(self, *, machine_stopping: bool) -> None:
-        """Leave everything for the next host. Output needs nothing: it is in the logs."""
+        """Store what the next host needs. Output is in the logs already."""
         terminals = list(self._terminals.values())
         for terminal in terminals:
             if terminal.pty is not None:
@@ -103,10 +103,12 @@ class Recovery:
             if fact.kind == "exit" and fact.at > recent
         }
         for terminal in terminals:
-            # A shell is only still there with a code of 0 if nobody told it to exit.
+            # A shell that the user exited was removed, so one that is still here was hung up.
             failed = terminal.observed.exit_code != 0 or not terminal.launch.argv
-            fell = failed and terminal.id in just_ended and terminal.record.ending == "exited"
-            if machine_stopping and fell:
+            killed_by_shutdown = (
+                failed and terminal.id in just_ended and terminal.record.ending == "exited"
+            )
+            if machine_stopping and killed_by_shutdown:
                 terminal.record.ending = "lost"
         await asyncio.gather(*(terminal.record_file.save() for terminal in terminals))
         for terminal in terminals:
@@ -114,7 +116,7 @@ class Recovery:
                 pty.close()
                 if pty.unwritten:
                     terminal.private_blobs.put(_INPUT, bytes(pty.unwritten))
-        await self._keeper.settle()
+        await self._keeper.flush_requests()
 
 
 def _blank_record(terminal_id: str) -> Record:

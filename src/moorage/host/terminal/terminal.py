@@ -7,13 +7,13 @@ from typing import TypeVar, Unpack
 
 import msgspec
 
-from moorage.host.terminal.model import Model
+from moorage.host.terminal.model import ScreenQueue
 from moorage.host.terminal.observed_fields import ObservedFields
 from moorage.host.terminal.pty import Pty
 from moorage.host.terminal.services import TerminalServices
 from moorage.host.terminal.storage.blob_stores import BlobStore
 from moorage.host.terminal.storage.formats import EffectsDelivered, Record
-from moorage.host.terminal.storage.journal import Journal, Restored, ScreenConfig
+from moorage.host.terminal.storage.journal import Journal, RestoredScreen, ScreenConfig
 from moorage.host.terminal.storage.record_file import RecordFile
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.facts import FactFields, FactKind
@@ -24,7 +24,8 @@ from moorage.screen import Effect, Reply, Screen, Theme, Unsaveable
 
 T = TypeVar("T")
 
-# A wake needs these, so a change to one is stored at once. The rest wait for a quiet moment.
+# A wake needs these observed fields, so a change to one is stored at once. The others are stored
+# with the next checkpoint.
 _URGENT_FIELDS = frozenset({"cwd", "git", "agent_session", "last_agent_command"})
 
 
@@ -45,7 +46,7 @@ class Terminal:
         self.private_blobs = private_blobs
         self.lifetime: Lifetime = lifetime
         self.pty: Pty | None = None
-        # Held while it is being started, put to sleep or removed.
+        # Held while the terminal is being started, put to sleep or removed.
         self.lock = asyncio.Lock()
         self.last_output_at = self.last_input_at = float("-inf")  # Monotonic.
         self.bytes_read = 0
@@ -57,12 +58,13 @@ class Terminal:
         self._checkpointing = asyncio.Lock()
         self.record_file = RecordFile(record, blobs, services.syncer, self._warn_of_storage)
         self.journal = Journal(blobs, record.observed.size, self._warn, self._warn_of_storage)
-        self.model = Model(self.journal, config, services.parsers, self)
+        self.model = ScreenQueue(self.journal, config, services.parsers, self)
         # How far the screen is into the stream. Each byte, and each resize, adds one.
         self.offset = self.journal.offset
 
     @property
     def observed(self) -> Observed:
+        """Update fields of the observed half, and tell listeners if any changed."""
         return self.record.observed
 
     @property
@@ -86,13 +88,14 @@ class Terminal:
         self._services.facts.add(self.id, kind, fields)
 
     def note(self, name: str, expected: type[T]) -> T | None:
-        """What a feature stored with `set_note`, if it still has that type."""
+        """The value stored with `set_note`, or None if it is missing or has another type."""
         try:
             return msgspec.convert(self.record.notes[name], expected)
         except (KeyError, msgspec.ValidationError):
             return None
 
     def set_note(self, name: str, value: object) -> None:
+        """Store a value under `name` in the terminal's record, for a later host to read."""
         plain = msgspec.to_builtins(value)
         if self.record.notes.get(name) != plain:
             self.record.notes[name] = plain
@@ -103,6 +106,7 @@ class Terminal:
         return await self.model.run(read, needs="history" if history else "screen")
 
     def live_pty(self) -> Pty:
+        """The PTY, or the error for a caller that wants to type when no program runs."""
         if self.pty is None:
             state = "has exited" if self.record.ending in ("exited", "left") else "is asleep"
             raise MoorageError("conflict", f"the terminal {state}; wake it first")
@@ -127,11 +131,12 @@ class Terminal:
             pty.resize(size, self._cell)
 
     def log_size(self) -> None:
+        """Put the present size into the log and the screen model, in order with the output."""
         size, cell = self.observed.size, self._cell
 
-        def resized(foreseeable: bool) -> None:
+        def resized(views_can_follow: bool) -> None:
             self.offset += 1
-            if not foreseeable:
+            if not views_can_follow:
                 self._events.redrawn.emit(self)
             self._events.resized.emit(self, size)
 
@@ -144,9 +149,9 @@ class Terminal:
             return screen.set_theme(theme)
 
         def applied(effects: list[Effect]) -> None:
-            # Not sooner: a copy loaded with the new theme would see no change to report.
+            # Set only now: a copy loaded earlier with the new theme would report no change.
             self.model.config = ScreenConfig(history, theme)
-            self._tell(effects)
+            self._deliver(effects)
 
         self.model.run(apply, applied, needs="screen")
 
@@ -159,17 +164,17 @@ class Terminal:
             services.flood_throttle,
             services.batched_reads,
         )
-        self.observe(size=self.pty.size() or self.observed.size)  # The record may be behind.
+        self.observe(size=self.pty.size() or self.observed.size)  # The record's size may be old.
 
     def detach(self) -> None:
-        """Take in what the program has written, and then nothing more."""
+        """Read what the program has written so far, and stop using its PTY."""
         if (pty := self.pty) is not None:
             pty.drain()
             pty.close()
             self.pty = None
 
     async def retire(self, run: str) -> None:
-        """Put what the last program showed above the cursor, and forget its modes."""
+        """Prepare the screen for a new program: keep the old one's text, and reset its modes."""
 
         def retired(_: None) -> None:
             self.offset += 1
@@ -181,7 +186,7 @@ class Terminal:
 
     @property
     def checkpointed(self) -> bool:
-        """The checkpoint is of this very state, so the screen can leave memory."""
+        """True if the checkpoint is up to date, so that the screen can be paged out."""
         journal = self.journal
         return self.model.idle and not journal.needs_replay and journal.offset == self.offset
 
@@ -210,19 +215,19 @@ class Terminal:
             await self.model.settle()
             await self.record_file.save()
             self.model.page_out()
-            self.blobs.seal()
+            self.blobs.close_log()
             await self._loop.run_in_executor(self._services.syncer, self.blobs.destroy)
         self._warn_of_storage(None)
         self._services.warnings.set(self.id, None)
 
-    # What the model reports, on the loop.
+    # The methods of `ScreenListener`. The screen queue calls them on the loop.
 
-    def restored(self, restored: Restored) -> None:
+    def restored(self, restored: RestoredScreen) -> None:
         self.offset = restored.offset
         if restored.replayed:
             size = self.observed.size if self.running else Size(*restored.screen.size)
             self.observe(title=restored.screen.title, size=size)
-        self._tell(restored.untold)
+        self._deliver(restored.undelivered)
         self._events.loaded.emit(self)
 
     def parsed(self, data: bytes, effects: list[Effect]) -> None:
@@ -230,15 +235,15 @@ class Terminal:
         self.bytes_read += len(data)
         self.last_output_at = time.monotonic()
         self._events.output.emit(self, data)
-        self._tell(effects)
+        self._deliver(effects)
 
     def congested(self, congested: bool) -> None:
         if self.pty is not None:
             (self.pty.pause if congested else self.pty.resume)()
 
-    def _tell(self, effects: list[Effect]) -> None:
+    def _deliver(self, effects: list[Effect]) -> None:
         if effects:
-            # First, so that a host that dies here repeats nothing when it replays the log.
+            # Logged before delivery, so that a host that dies here repeats no effect on replay.
             self.journal.append(EffectsDelivered(self.offset))
         for effect in effects:
             if not isinstance(effect, Reply):
@@ -247,7 +252,7 @@ class Terminal:
                 self.pty.reply(effect.data)
 
     def _warn(self, text: str | None, subject: str = "") -> None:
-        """May be called from a worker."""
+        """Set this terminal's warning, or clear it with None. A worker thread may call it."""
         line = text and f"terminal {self.id[:8]}: {text}"
         self._loop.call_soon_threadsafe(self._services.warnings.set, subject + self.id, line)
 

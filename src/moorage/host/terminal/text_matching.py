@@ -27,7 +27,7 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
 
 
 def first_match(pattern: regex.Pattern[str], shown: str, printed: bytes) -> str | None:
-    """For a worker thread."""
+    """Search the screen's text, and then the raw output. It blocks, so run it on a worker."""
     try:
         found = pattern.search(shown, timeout=MATCH_SECONDS, concurrent=True)
         if found is None and printed:
@@ -38,7 +38,7 @@ def first_match(pattern: regex.Pattern[str], shown: str, printed: bytes) -> str 
     return None if found is None else found[0][:MAX_MATCH_CHARS]
 
 
-class Printed:
+class UnsearchedOutput:
     """Output that has not been searched yet."""
 
     def __init__(self) -> None:

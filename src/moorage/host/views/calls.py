@@ -1,4 +1,4 @@
-"""Serving views. A terminal that nobody watches has nothing here."""
+"""The `view` call: creates a `Viewer` for each view, and passes it the terminal's events."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,8 +8,8 @@ from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
 from moorage.host.terminal.view_counts import ViewCounts
-from moorage.host.views.audience import Audience
 from moorage.host.views.viewer import Viewer
+from moorage.host.views.viewer_group import ViewerGroup
 from moorage.protocol.views import View
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
@@ -27,47 +27,49 @@ def register(
     preferences: Preferences,
     tasks: Tasks,
 ) -> None:
-    audiences: dict[str, Audience] = {}
-    lingering: dict[str, asyncio.TimerHandle] = {}
+    groups: dict[str, ViewerGroup] = {}
+    discard_timers: dict[str, asyncio.TimerHandle] = {}
 
-    def disband(terminal_id: str) -> None:
-        del lingering[terminal_id], audiences[terminal_id]
+    def discard_group(terminal_id: str) -> None:
+        del discard_timers[terminal_id], groups[terminal_id]
         if terminal_id not in terminals:
             view_counts.bytes_sent.pop(terminal_id, None)
 
     async def view(call: View, channel: Channel) -> None:
         terminal = terminals.require(call.terminal)
-        if timer := lingering.pop(terminal.id, None):
+        if timer := discard_timers.pop(terminal.id, None):
             timer.cancel()
-        audience = audiences.setdefault(terminal.id, Audience(terminal))
-        viewer = Viewer(audience, channel, terminals, view_counts, preferences, tasks)
-        audience.viewers.append(viewer)
-        view_counts.viewers[terminal.id] = len(audience.viewers)
+        group = groups.setdefault(terminal.id, ViewerGroup(terminal))
+        viewer = Viewer(group, channel, terminals, view_counts, preferences, tasks)
+        group.viewers.append(viewer)
+        view_counts.viewers[terminal.id] = len(group.viewers)
         try:
             await viewer.run(call)
         finally:
-            audience.leave(viewer)
-            view_counts.viewers[terminal.id] = len(audience.viewers)
-            if not audience.viewers:
+            group.leave(viewer)
+            view_counts.viewers[terminal.id] = len(group.viewers)
+            if not group.viewers:
                 del view_counts.viewers[terminal.id]
                 loop = asyncio.get_running_loop()
-                lingering[terminal.id] = loop.call_later(LINGER_SECONDS, disband, terminal.id)
+                discard_timers[terminal.id] = loop.call_later(
+                    LINGER_SECONDS, discard_group, terminal.id
+                )
 
     def removed(terminal: Terminal) -> None:
         view_counts.bytes_sent.pop(terminal.id, None)
-        for viewer in audiences[terminal.id].viewers if terminal.id in audiences else ():
-            viewer.wake()
+        for viewer in groups[terminal.id].viewers if terminal.id in groups else ():
+            viewer.notify()
 
-    def if_watched(tell: Callable[..., None]) -> Callable[..., None]:
+    def if_watched(method: Callable[..., None]) -> Callable[..., None]:
         def listener(terminal: Terminal, *details: object) -> None:
-            if audience := audiences.get(terminal.id):
-                tell(audience, *details)
+            if group := groups.get(terminal.id):
+                method(group, *details)
 
         return listener
 
     router.add(View, view)
-    events.output.connect(if_watched(Audience.output))
-    events.resized.connect(if_watched(Audience.resized))
-    events.redrawn.connect(if_watched(Audience.redrawn))
-    events.started.connect(if_watched(Audience.started))
+    events.output.connect(if_watched(ViewerGroup.output))
+    events.resized.connect(if_watched(ViewerGroup.resized))
+    events.redrawn.connect(if_watched(ViewerGroup.redrawn))
+    events.started.connect(if_watched(ViewerGroup.started))
     events.removed.connect(removed)

@@ -7,8 +7,8 @@ from moorage.host.preferences import Preferences
 from moorage.host.terminal.pty import MAX_QUEUED_INPUT_BYTES
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.view_counts import ViewCounts
-from moorage.host.views.audience import Audience
 from moorage.host.views.outbox import Outbox
+from moorage.host.views.viewer_group import ViewerGroup
 from moorage.protocol import views
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import ACK_COUNT, Kind
@@ -25,7 +25,7 @@ MAX_CELL_PIXELS = 1000
 class Viewer:
     def __init__(
         self,
-        audience: Audience,
+        group: ViewerGroup,
         channel: Channel,
         terminals: TerminalRegistry,
         view_counts: ViewCounts,
@@ -37,11 +37,11 @@ class Viewer:
         self._terminals = terminals
         self._view_counts = view_counts
         self._tasks = tasks
-        self._audience = audience
-        self._terminal = audience.terminal
+        self._group = group
+        self._terminal = group.terminal
         self._channel = channel
         self._outbox = Outbox(preferences.settings.section(TerminalSettings).view_window_bytes)
-        self._wake = asyncio.Event()
+        self._needs_attention = asyncio.Event()
         self._history_wanted: views.WantHistory | None = None
         self._input_unacked = 0
 
@@ -52,33 +52,33 @@ class Viewer:
             position = call.resume
             model = self._terminal.model
             await model.run(lambda _: None, lambda _: self._resume(position), needs="screen")
-        if not self._outbox.following:
+        if not self._outbox.in_sync:
             await self._snapshot("open", call.history)
         while self._terminal.id in self._terminals:
-            self._wake.clear()
+            self._needs_attention.clear()
             if (wanted := self._history_wanted) and self._outbox.drained:
                 self._history_wanted = None
-                await self._snapshot("history" if self._outbox.following else "skip", wanted.rows)
-            elif not self._outbox.following and self._outbox.drained:
+                await self._snapshot("history" if self._outbox.in_sync else "skip", wanted.rows)
+            elif not self._outbox.in_sync and self._outbox.drained:
                 await self._snapshot("skip", 0)
             else:
-                await self._wake.wait()
+                await self._needs_attention.wait()
 
     def send_live(self, content: bytes | views.Resized) -> None:
         self._outbox.add_live(content)
-        self._pump()
+        self._send_queued()
 
     def skip(self) -> None:
         self._outbox.fall_behind()
-        self.wake()
+        self.notify()
 
-    def wake(self) -> None:
-        self._wake.set()
+    def notify(self) -> None:
+        self._needs_attention.set()
 
     def _resume(self, position: views.Position) -> None:
-        if (missed := self._audience.missed_since(position)) is not None:
+        if (missed := self._group.missed_since(position)) is not None:
             self._channel.emit(views.Resumed())
-            self._outbox.following = True
+            self._outbox.in_sync = True
             if missed:
                 self.send_live(missed)
 
@@ -86,7 +86,7 @@ class Viewer:
         terminal, rows = self._terminal, rows and max(0, rows)
 
         def take(screen: Screen) -> tuple[bytes, Size, int]:
-            # A copy lent without its history cannot say how long that is.
+            # A temporary copy without the history does not know the history's length.
             known = terminal.model.resident or rows != 0
             total = screen.history_rows if known else terminal.journal.history_rows
             return screen.snapshot(rows), Size(*screen.size), total
@@ -94,7 +94,7 @@ class Viewer:
         def taken(result: tuple[bytes, Size, int]) -> None:
             content, size, total = result
             snapshot = views.Snapshot(
-                "skip" if reason == "history" and not self._outbox.following else reason,
+                "skip" if reason == "history" and not self._outbox.in_sync else reason,
                 views.Position(terminal.record.run, terminal.offset),
                 size,
                 length=len(content),
@@ -103,11 +103,11 @@ class Viewer:
                 history_limit=terminal.model.config.history,
             )
             self._outbox.add_snapshot(snapshot, content)
-            self._pump()
+            self._send_queued()
 
         await terminal.model.run(take, taken, needs="screen" if rows == 0 else "history")
 
-    def _pump(self) -> None:
+    def _send_queued(self) -> None:
         for content in self._outbox.sendable():
             if isinstance(content, bytes):
                 sent = self._view_counts.bytes_sent
@@ -115,40 +115,40 @@ class Viewer:
                 self._channel.send(Kind.DATA, content)
             else:
                 self._channel.emit(content)
-        if (self._history_wanted or not self._outbox.following) and self._outbox.drained:
-            self.wake()
+        if (self._history_wanted or not self._outbox.in_sync) and self._outbox.drained:
+            self.notify()
 
     def _receive(self, kind: Kind, payload: bytes) -> None:
         if kind == Kind.ACK:
             self._outbox.acknowledge(ACK_COUNT.unpack(payload)[0])
-            self._pump()
+            self._send_queued()
         elif kind == Kind.ITEM:
-            self._take_note(decode(payload, views.ViewNote))
+            self._handle_note(decode(payload, views.ViewNote))
         elif payload:
-            self._take_input(payload)
+            self._handle_input(payload)
 
-    def _take_note(self, note: views.ViewNote) -> None:
+    def _handle_note(self, note: views.ViewNote) -> None:
         match note:
             case views.Measured(size, width, height):
                 if not (0 < width <= MAX_CELL_PIXELS and 0 < height <= MAX_CELL_PIXELS):
                     raise MoorageError("invalid", f"impossible cell size {width}x{height}")
                 self.measured = views.Measured(size and size.clamp(), width, height)
-                if self._audience.owner is self:
-                    self._audience.fit()
+                if self._group.size_owner is self:
+                    self._group.resize_to_owner()
             case views.Claim():
-                self._claim()
+                self._claim_size()
             case views.Focus(focused):
                 self.focused = focused
-                self._audience.report_focus()
+                self._group.report_focus()
             case views.WantHistory():
                 self._history_wanted = note
-                self.wake()
+                self.notify()
 
-    def _claim(self) -> None:
-        self._audience.owner = self
-        self._audience.fit()
+    def _claim_size(self) -> None:
+        self._group.size_owner = self
+        self._group.resize_to_owner()
 
-    def _take_input(self, data: bytes) -> None:
+    def _handle_input(self, data: bytes) -> None:
         try:
             pty = self._terminal.live_pty()
             if len(pty.unwritten) > 2 * MAX_QUEUED_INPUT_BYTES:
@@ -157,7 +157,7 @@ class Viewer:
             self._channel.emit(views.InputRefused(error.message))
             self._channel.ack(len(data))
             return
-        self._claim()
+        self._claim_size()
         self._terminal.write(data)
         if not pty.full and not self._input_unacked:
             self._channel.ack(len(data))

@@ -23,19 +23,21 @@ _MFD_CLOEXEC = 1
 
 
 class BlobStore(Protocol):
-    """`append` and `seal` are for the loop. The rest may also be called from a worker."""
+    """Call `append` and `close_log` only on the loop. A worker may call the rest too."""
 
     def names(self) -> list[str]: ...
     def size(self, name: str) -> int: ...
     def read(self, name: str, limit: int = -1) -> bytes: ...
     def put(self, name: str, content: bytes) -> None: ...
     def append(self, name: str, content: bytes) -> None: ...
-    def seal(self) -> None:
-        """Nothing more will be appended for a while."""
+    def close_log(self) -> None:
+        """Release what `append` holds open. A later `append` opens it again."""
 
     def sync(self, name: str) -> None: ...
     def delete(self, name: str) -> None: ...
-    def set_aside(self, name: str) -> None: ...
+    def set_aside(self, name: str) -> None:
+        """Move a damaged blob out of the way, keeping it for inspection where possible."""
+
     def destroy(self) -> None: ...
 
 
@@ -65,13 +67,13 @@ class DiskBlobStore:
 
     def append(self, name: str, content: bytes) -> None:
         if self._open is None or self._open[0] != name:
-            self.seal()
+            self.close_log()
             flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
             self._open = (name, os.open(self._folder / name, flags, 0o600))
         if os.write(self._open[1], content) < len(content):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    def seal(self) -> None:
+    def close_log(self) -> None:
         if self._open is not None:
             os.close(self._open[1])
             self._open = None
@@ -93,7 +95,8 @@ class DiskBlobStore:
 class MemoryBlobStore:
     """Anonymous shared memory that the keeper holds too, so it survives either process.
 
-    It is reached through mmap, behind a length, because macOS allows no read or write on it.
+    Each blob is its length followed by its bytes. It is reached through mmap, because macOS allows
+    no `read` or `write` on shared memory.
     """
 
     def __init__(self, keeper: KeeperLink, folder: str) -> None:
@@ -101,7 +104,7 @@ class MemoryBlobStore:
         self._prefix = f"{folder}/"
         self._loop = asyncio.get_running_loop()
         self._loop_thread = threading.get_ident()
-        # Mapping it anew would cost more than all else that a small read causes.
+        # The log stays mapped, since mapping it for each small append would dominate the cost.
         self._open: tuple[str, mmap.mmap] | None = None
 
     def names(self) -> list[str]:
@@ -127,18 +130,18 @@ class MemoryBlobStore:
         except OSError:
             os.close(descriptor)
             raise
-        self._hand_over(name, descriptor)
+        self._set_descriptor(name, descriptor)
 
     def append(self, name: str, content: bytes) -> None:
         if self._prefix + name not in self._keeper.held:
             self.put(name, content, room=MAX_LOG_BYTES)
             return
         if self._open is None or self._open[0] != name:
-            self.seal()
+            self.close_log()
             self._open = (name, self._mapped(name))
         _extend(self._open[1], content)
 
-    def seal(self) -> None:
+    def close_log(self) -> None:
         if self._open is not None:
             self._open[1].close()
             self._open = None
@@ -147,7 +150,7 @@ class MemoryBlobStore:
         """Memory does not survive a power cut, by design."""
 
     def delete(self, name: str) -> None:
-        self._hand_over(name, None)
+        self._set_descriptor(name, None)
 
     def set_aside(self, name: str) -> None:
         self.delete(name)
@@ -162,19 +165,19 @@ class MemoryBlobStore:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
         return _map(descriptor)
 
-    def _hand_over(self, name: str, descriptor: int | None) -> None:
+    def _set_descriptor(self, name: str, descriptor: int | None) -> None:
         if threading.get_ident() != self._loop_thread:
             asyncio.run_coroutine_threadsafe(self._on_loop(name, descriptor), self._loop).result()
             return
         if self._open is not None and self._open[0] == name:
-            self.seal()
+            self.close_log()
         if descriptor is None:
             self._keeper.drop(self._prefix + name)
         else:
             self._keeper.hold(self._prefix + name, descriptor)
 
     async def _on_loop(self, name: str, descriptor: int | None) -> None:
-        self._hand_over(name, descriptor)
+        self._set_descriptor(name, descriptor)
 
 
 def _map(descriptor: int) -> mmap.mmap:
@@ -191,7 +194,7 @@ def _extend(memory: mmap.mmap, content: bytes) -> None:
 
 
 def _anonymous_memory(size: int) -> int:
-    """Pages are only taken when they are written."""
+    """A descriptor of `size` bytes of memory. Its pages cost nothing until they are written."""
     # Portable builds of Python, such as conda's, lack `os.memfd_create` even on Linux.
     if hasattr(_LIBC, "memfd_create"):
         if (descriptor := int(_LIBC.memfd_create(b"moorage", _MFD_CLOEXEC))) < 0:

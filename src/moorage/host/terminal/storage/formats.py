@@ -20,9 +20,9 @@ MAX_CHECKPOINT_HEADER_BYTES = 512
 _ENTRY = struct.Struct("<BI")
 _SIZE = struct.Struct("<HH")
 _OFFSET = struct.Struct("<Q")
-_OUTPUT, _RESIZE, _TOLD = 1, 2, 3
+_OUTPUT, _RESIZE, _DELIVERED = 1, 2, 3
 # An entry of output is one read of a PTY, which is far less than this.
-_ENTRY_LENGTHS = {_OUTPUT: range(1 << 20), _RESIZE: (_SIZE.size,), _TOLD: (_OFFSET.size,)}
+_ENTRY_LENGTHS = {_OUTPUT: range(1 << 20), _RESIZE: (_SIZE.size,), _DELIVERED: (_OFFSET.size,)}
 
 
 class Damaged(Exception):
@@ -35,12 +35,12 @@ class Record(Struct, kw_only=True):
     version: int = RECORD_VERSION
     launch: Launch
     observed: Observed
-    run: str = ""  # Names the present stream; empty until a program has started.
+    run: str = ""  # The id of the present output stream. Empty until a program has started.
     ending: Ending | None = None
     starting: bool = False  # Set while the keeper may or may not have started a program.
     # Pid and start time of what an exited command left running, for a close to end.
     survivors: list[tuple[int, float]] = []
-    notes: dict[str, Any] = {}  # Features keep their own state here, each under its name.
+    notes: dict[str, Any] = {}  # The values of `Terminal.set_note`, by name.
 
 
 def encode_record(record: Record) -> bytes:
@@ -110,7 +110,7 @@ def checkpoint_part(stored: bytes, part: Part) -> bytes:
 
 
 class EffectsDelivered(NamedTuple):
-    """The replies and facts of the stream up to `offset` are out, and must not be repeated."""
+    """The replies and facts of the stream up to `offset` were sent, so a replay skips them."""
 
     offset: int
 
@@ -123,7 +123,7 @@ def encode_entry(entry: LogEntry) -> bytes:
         return _ENTRY.pack(_OUTPUT, len(entry)) + entry
     if isinstance(entry, Size):
         return _ENTRY.pack(_RESIZE, _SIZE.size) + _SIZE.pack(entry.cols, entry.rows)
-    return _ENTRY.pack(_TOLD, _OFFSET.size) + _OFFSET.pack(entry.offset)
+    return _ENTRY.pack(_DELIVERED, _OFFSET.size) + _OFFSET.pack(entry.offset)
 
 
 def decode_log(stored: bytes) -> Iterator[LogEntry]:

@@ -1,4 +1,4 @@
-"""One terminal's screen on a blobs: a checkpoint, and numbered logs of what followed it."""
+"""One terminal's stored screen: a checkpoint, and numbered logs of the output that followed it."""
 
 import contextlib
 import errno
@@ -26,11 +26,12 @@ CHECKPOINT = "checkpoint"
 _ATTEMPTS = "load-attempts"
 _LOG_NAME = re.compile(r"log\.(\d+)")
 
-# What has taken the host down this many times in a row is not loaded again.
+# A stored screen whose loading crashed the host this many times in a row is set aside.
 MAX_LOAD_ATTEMPTS = 3
-MAX_UNTOLD_EFFECTS = 1000
-# Screens that were loading when a host died take turns, so that only the guilty one is blamed.
-_ONE_SUSPECT = threading.Lock()
+MAX_UNDELIVERED_EFFECTS = 1000
+# Screens that were loading when a host died are retried one at a time, so that a further crash
+# counts only against the screen that causes it.
+_RETRY_LOCK = threading.Lock()
 
 
 def is_shortage(error: object) -> bool:
@@ -40,22 +41,22 @@ def is_shortage(error: object) -> bool:
 
 @dataclass
 class ScreenConfig:
-    """What a screen is given rather than stores."""
+    """The settings that a screen is loaded with. They are not part of its stored state."""
 
     history: int
     theme: Theme
 
 
 @dataclass
-class Restored:
+class RestoredScreen:
     screen: Screen
     offset: int
     replayed: bool
-    untold: list[Effect] = field(default_factory=list)
+    undelivered: list[Effect] = field(default_factory=list)
 
 
 class Journal:
-    """`append` and `rotate` belong to the loop; `restore` and `write_checkpoint` to workers."""
+    """Call `append` and `rotate` on the loop, and `restore` and `write_checkpoint` on a worker."""
 
     def __init__(
         self,
@@ -75,7 +76,7 @@ class Journal:
         self._generation = max([self._header.generation, *(n + 1 for n in self._inherited)])
         self._started = False
         self._broken = False
-        self._proven = False
+        self._loaded_once = False
         self._unsynced: set[int] = set()
         self.logged_bytes = 0  # Since the last rotation.
 
@@ -93,7 +94,7 @@ class Journal:
 
     @property
     def broken(self) -> bool:
-        """Output is not being stored, until a checkpoint has been written."""
+        """True after a failed write. No output is logged until the next checkpoint."""
         return self._broken
 
     def stored_bytes(self) -> int:
@@ -124,7 +125,7 @@ class Journal:
 
     def rotate(self) -> int:
         """Start a new log. A checkpoint taken at this point of the stream carries its number."""
-        self._blobs.seal()
+        self._blobs.close_log()
         self._generation += 1
         self._started = self._broken = False
         self.logged_bytes = 0
@@ -149,18 +150,18 @@ class Journal:
             )
             parts = (saved.head, saved.history, clone.snapshot(None), plain_text(saved).encode())
         self._blobs.put(CHECKPOINT, stored := formats.encode_checkpoint(header, parts))
-        # As it was stored, which is with the lengths of its parts.
+        # Read the header back, since only the stored one has the lengths of the parts.
         self._header, self._inherited = formats.decode_checkpoint_header(stored)[0], []
         for number in self._logs():
             if number < generation:
                 self._blobs.delete(f"log.{number}")
 
     def plain_text(self) -> bytes:
-        """Of the checkpoint. For a worker."""
+        """The checkpoint's text. It blocks, so run it on a worker."""
         return formats.checkpoint_part(self._blobs.read(CHECKPOINT), Part.PLAIN)
 
-    def lend(self, config: ScreenConfig, *, history: bool) -> Screen | None:
-        """A copy of the checkpoint, if that is all there is. Without history it loads at once."""
+    def load_copy(self, config: ScreenConfig, *, history: bool) -> Screen | None:
+        """A screen loaded from the checkpoint, or None if logs would have to be replayed too."""
         if self._inherited or self._header.engine != ENGINE:
             return None
         try:
@@ -175,35 +176,35 @@ class Journal:
         head, *rest = (formats.checkpoint_part(stored, part) for part in parts)
         return Screen.load(Saved(head, b"".join(rest)), history=config.history, theme=config.theme)
 
-    def restore(self, config: ScreenConfig) -> Restored:
-        if self._proven or not (self._inherited or self._header.engine):
+    def restore(self, config: ScreenConfig) -> RestoredScreen:
+        if self._loaded_once or not (self._inherited or self._header.engine):
             return self._restore(config)
-        with _ONE_SUSPECT if _ATTEMPTS in self._blobs.names() else contextlib.nullcontext():
+        with _RETRY_LOCK if _ATTEMPTS in self._blobs.names() else contextlib.nullcontext():
             self._count_attempt()
             try:
                 restored = self._restore(config)
-            finally:  # Only what ends the process counts.
+            finally:  # An exception is no crash, so it does not count as an attempt.
                 with contextlib.suppress(OSError):
                     self._blobs.delete(_ATTEMPTS)
-            self._proven = True
+            self._loaded_once = True
         return restored
 
-    def _restore(self, config: ScreenConfig) -> Restored:
+    def _restore(self, config: ScreenConfig) -> RestoredScreen:
         entries, damaged = self._read_logs()
-        restored = Restored(
+        restored = RestoredScreen(
             self._restore_checkpoint(config), self._header.offset, self.needs_replay
         )
         for name, error in damaged.items():
             self._set_aside([name], f"log is damaged ({error})")
-        told = max(
+        delivered = max(
             (entry.offset for entry in entries if isinstance(entry, EffectsDelivered)), default=0
         )
         for entry in entries:
             if isinstance(entry, bytes):
-                split = min(len(entry), max(0, told - restored.offset))
+                split = min(len(entry), max(0, delivered - restored.offset))
                 restored.screen.feed(entry[:split])
-                restored.untold += restored.screen.feed(entry[split:])
-                del restored.untold[:-MAX_UNTOLD_EFFECTS]
+                restored.undelivered += restored.screen.feed(entry[split:])
+                del restored.undelivered[:-MAX_UNDELIVERED_EFFECTS]
                 restored.offset += len(entry)
             elif isinstance(entry, Size):
                 with contextlib.suppress(MoorageError):

@@ -1,4 +1,4 @@
-"""Keeping a terminal's record on its blobs up to date, one write at a time."""
+"""Keeps a terminal's stored record up to date, one write at a time."""
 
 import asyncio
 from collections.abc import Callable

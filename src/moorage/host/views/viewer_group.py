@@ -9,15 +9,16 @@ from moorage.protocol.views import Position, Resized
 if TYPE_CHECKING:
     from moorage.host.views.viewer import Viewer
 
-# Kept for a view that reconnects.
+# This much recent output is kept, so that a view that reconnects needs no snapshot.
 MAX_TAIL_BYTES = 256 << 10
 
 
-class Audience:
+class ViewerGroup:
     def __init__(self, terminal: Terminal) -> None:
         self.terminal = terminal
         self.viewers: list[Viewer] = []
-        self.owner: Viewer | None = None
+        # The view that last took input or was focused. The PTY has its size.
+        self.size_owner: Viewer | None = None
         self._focused = False
         self._tail = bytearray()
 
@@ -40,10 +41,11 @@ class Audience:
             viewer.skip()
 
     def started(self) -> None:
-        self.fit()
+        self.resize_to_owner()
         self._focused = False
 
     def missed_since(self, position: Position) -> bytes | None:
+        """The output after `position`, or None if that is no longer kept."""
         missed = self.terminal.offset - position.offset
         if position.run != self.terminal.record.run or not 0 <= missed <= len(self._tail):
             return None
@@ -51,12 +53,12 @@ class Audience:
 
     def leave(self, viewer: "Viewer") -> None:
         self.viewers.remove(viewer)
-        if self.owner is viewer:
-            self.owner = None
+        if self.size_owner is viewer:
+            self.size_owner = None
         self.report_focus()
 
-    def fit(self) -> None:
-        measured = self.owner and self.owner.measured
+    def resize_to_owner(self) -> None:
+        measured = self.size_owner and self.size_owner.measured
         if measured and measured.size and self.terminal.running:
             self.terminal.resize(measured.size, (measured.cell_width, measured.cell_height))
 
