@@ -1,7 +1,7 @@
 """Operations on agents."""
 
 from moorage.client.here import TerminalRef, terminal_ref
-from moorage.client.steps import CallStep, Steps, ask, operation, wait
+from moorage.client.steps import Step, Steps, ask, operation, wait
 from moorage.protocol import agents as calls
 from moorage.protocol.sensed import Agent, AgentState
 
@@ -15,7 +15,7 @@ class AgentOperations:
 
         It fails if the turn did not start, and never types into a dialog.
         """
-        starting = CallStep(
+        starting = Step(
             calls.Prompt(terminal_ref(terminal), text),
             timeout=timeout,
             waiting_for="the turn to start",

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from moorage.client.connection import Connection, is_connection_lost, reconnect
 from moorage.client.operations import Operations
-from moorage.client.steps import CallStep, Steps, StreamStep, ask
+from moorage.client.steps import Step, Steps, StreamStep, ask
 from moorage.home import Home
 from moorage.protocol.calls import Call, Stream, reply_type
 from moorage.protocol.errors import MoorageError
@@ -90,7 +90,7 @@ class AsyncClient(Operations):
                 return value
             result = await self._run_step(step)
 
-    async def _run_step(self, step: CallStep) -> Any:
+    async def _run_step(self, step: Step) -> Any:
         while True:
             try:
                 with (await self.caller()).open(step.call) as channel:
@@ -120,7 +120,7 @@ class AsyncClient(Operations):
                 await self.wait_for_restart(error)
 
 
-async def _exchange(step: CallStep, channel: Channel) -> bytes:
+async def _exchange(step: Step, channel: Channel) -> bytes:
     """Send the step's DATA, and return the call's encoded result or a stream's first item."""
     if step.send is not None:
         for piece in step.send:

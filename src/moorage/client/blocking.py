@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 from moorage.client.connection import Connection, TimedOut, is_connection_lost, reconnect
 from moorage.client.operations import Operations
-from moorage.client.steps import CallStep, Steps, StreamStep, ask
+from moorage.client.steps import Step, Steps, StreamStep, ask
 from moorage.home import Home
 from moorage.protocol.calls import Call, Stream
 from moorage.protocol.errors import MoorageError
@@ -64,7 +64,7 @@ class Client(Operations):
                 return value
             result = self._run_step(step)
 
-    def _run_step(self, step: CallStep) -> Any:
+    def _run_step(self, step: Step) -> Any:
         while True:
             try:
                 with self._connection() as hub:

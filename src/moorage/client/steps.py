@@ -1,6 +1,6 @@
 """Operations without I/O, written once for both clients.
 
-An operation is a generator: it yields a `CallStep` for each call that it needs, and is sent the
+An operation is a generator: it yields a `Step` for each call that it needs, and is sent the
 result. `@operation` makes it a plain method of `Client`, and a coroutine of `AsyncClient`.
 """
 
@@ -35,7 +35,7 @@ SHORTEST_WAIT_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 1e8
 
 
-class CallStep:
+class Step:
     """One call that an operation makes. If the call is a stream, the result is its first item.
 
     A `repeatable` step is made again if the hub or the host restarts in the middle of it.
@@ -62,9 +62,9 @@ class CallStep:
             return None
         return max(self._started + self._timeout - time.monotonic(), SHORTEST_WAIT_SECONDS)
 
-    def then_wait(self, call: Call[Any], what: str) -> "CallStep":
+    def then_wait(self, call: Call[Any], what: str) -> "Step":
         """A repeatable step that shares this step's deadline."""
-        step = CallStep(call, timeout=self._timeout, waiting_for=what, repeatable=True)
+        step = Step(call, timeout=self._timeout, waiting_for=what, repeatable=True)
         step._started = self._started
         return step
 
@@ -73,12 +73,12 @@ class CallStep:
         return MoorageError("timeout", f"timed out{after} waiting for {self._waiting_for}")
 
 
-Steps = Generator[CallStep, Any, R]
+Steps = Generator[Step, Any, R]
 
 
 def ask(call: Call[R], **options: Any) -> Steps[R]:
     """Make one call, and return its result. `options` are passed to the step."""
-    result: R = yield CallStep(call, **options)
+    result: R = yield Step(call, **options)
     return result
 
 
@@ -89,14 +89,14 @@ def wait(call: Call[R], what: str, timeout: float | None) -> Steps[R]:
 
 def first(call: Stream[R]) -> Steps[R]:
     """Return the first item of a stream."""
-    item: R = yield CallStep(call)
+    item: R = yield Step(call)
     return item
 
 
 def data_of(call: Call[Any]) -> Steps[bytes]:
     """Make a call, and return all the DATA that it sends."""
     data = bytearray()
-    yield CallStep(call, receive=data.extend)
+    yield Step(call, receive=data.extend)
     return bytes(data)
 
 
@@ -161,6 +161,5 @@ class streaming(Generic[P, R]):
 
 
 # Earlier names, kept for the programs that import them.
-Step = CallStep
 Flow = StreamStep
 several = as_tuple
