@@ -1,24 +1,61 @@
-/** Starts the page: the link to the hub, the frame, and every feature. */
+/** Starts the page: installs every feature in order, connects to the hub, and draws the app. */
 import "@fontsource-variable/inter";
 import "@fontsource-variable/jetbrains-mono";
 import "@fontsource-variable/jetbrains-mono/wght-italic.css";
 import { render } from "preact";
+// First, so that every other style sheet can override the base styles.
 import "./ui";
-import "./app/actions";
+import { installFrameActions } from "./app/actions";
 import { App } from "./app/App";
-import { followAddress } from "./app/address";
-import { applyTheme } from "./app/theme";
 import { followTitle } from "./app/title";
 import { reloadAfterUpgrade } from "./app/upgrade";
-import "./canvas/actions";
-import "./layout/actions";
+import { followAddress } from "./app/url";
+import { installCanvasActions } from "./canvas/actions";
+import { installAttention } from "./features/attention";
+import { installCommands } from "./features/commands";
+import { installDevices } from "./features/devices";
+import { installDiagnostics } from "./features/diagnostics";
+import { installFiles } from "./features/files";
+import { installHosts } from "./features/hosts";
+import { installPreview } from "./features/preview";
+import { installProjects } from "./features/projects";
+import { installReview } from "./features/review";
+import { installSearch } from "./features/search";
+import { installSettings } from "./features/settings";
+import { installLayoutActions } from "./layout/actions";
 import { start } from "./link";
-import "./palette/sources";
-import "./settings/actions";
+import { installTerminalActions } from "./operations/terminalActions";
+import { installViewActions } from "./operations/viewActions";
+import { installPaletteActions } from "./palette/actions";
 import { listenForShortcuts } from "./shortcuts/keys";
+import { applyTheme } from "./workspace/theme";
 
-import.meta.glob("./features/*/index.{ts,tsx}", { eager: true });
+/**
+ * Everything that adds actions, pages, panels or menu entries. Lists and menus show them in this
+ * order, unless an item sets its own `order`. Of two available actions with the same shortcut,
+ * the one installed first runs.
+ */
+const FEATURES = [
+  installAttention,
+  installCommands,
+  installDevices,
+  installDiagnostics,
+  installFiles,
+  installHosts,
+  installPreview,
+  installProjects,
+  installReview,
+  installSearch,
+  installTerminalActions,
+  installFrameActions,
+  installViewActions,
+  installLayoutActions,
+  installCanvasActions,
+  installPaletteActions,
+  installSettings,
+];
 
+for (const install of FEATURES) install();
 start();
 applyTheme();
 followAddress();

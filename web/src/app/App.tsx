@@ -1,14 +1,14 @@
 /** The root of the page. */
 import { connection } from "../link";
-import { Phone } from "../phone/Phone";
 import { LeaderSheet } from "../shortcuts/KeyCaps";
 import { Boundary, Toasts } from "../ui";
+import { Slot } from "../widgets/Slot";
+import { ready } from "../workspace/derived";
+import { isPhone } from "../workspace/device";
 import "./app.css";
 import { Desktop } from "./Desktop";
-import { isPhone } from "./navigation";
+import { Phone } from "./Phone";
 import { Gate } from "./screens";
-import { Slot } from "./Slot";
-import { ready } from "./workspace";
 
 export function App() {
   const inside = ready.value && connection.value !== "signed-out";

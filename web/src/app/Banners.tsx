@@ -1,9 +1,9 @@
 /** What the user must know about the app as a whole. */
-import { CloudOff, HardDrive, Moon, X } from "lucide-preact";
+import { CloudOff, Moon, X } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, collection, connection, outdated, reconnectNow, settings, terminals } from "../link";
-import { attempt, Banner, Button, IconButton, messageOf, plural } from "../ui";
-import { wakeTerminals } from "./lifecycle";
+import { collection, connection, outdated, reconnectNow, terminals } from "../link";
+import { Banner, Button, IconButton, messageOf, plural } from "../ui";
+import { wakeTerminals } from "../workspace/lifecycle";
 
 const MAX_WARNINGS_SHOWN = 2;
 
@@ -78,31 +78,5 @@ function AfterReboot() {
     >
       {plural(stopped.length, "terminal")} came back asleep, with their screens and history.
     </Banner>
-  );
-}
-
-/** Says that output is stored, until the user has answered. */
-export function FirstRunNote() {
-  const { workspace, terminal } = settings.value;
-  if (!workspace.first_run_note || terminal.lifetime !== "durable") return null;
-  const set = (key: string[], value: unknown) => () =>
-    void attempt(call("settings.set", { key, value }));
-  return (
-    <div class="first-run stack" role="note" aria-label="Output is stored">
-      <p class="row">
-        <HardDrive size={14} />
-        <b>Output is stored on disk</b>
-      </p>
-      <p class="muted">
-        That is how terminals come back after a reboot. Ephemeral ones store nothing, and end when
-        Moorage stops. You can change this in the settings.
-      </p>
-      <div class="row">
-        <Button onClick={set(["workspace", "first_run_note"], false)}>Got it</Button>
-        <Button variant="ghost" onClick={set(["terminal", "lifetime"], "ephemeral")}>
-          Use ephemeral
-        </Button>
-      </div>
-    </div>
   );
 }

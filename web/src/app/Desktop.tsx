@@ -5,16 +5,17 @@ import { Canvas } from "../canvas/Canvas";
 import { Floating } from "../layout/Floating";
 import "../layout/layout.css";
 import { Splits } from "../layout/Splits";
-import { layout } from "../layout/store";
 import { StripEnd, TabStrip } from "../layout/TabStrip";
+import { newMenu } from "../operations/newMenu";
 import { RightPanel } from "../panes/RightPanel";
 import { Sidebar } from "../sidebar/Sidebar";
 import { IconButton, Splitter, useSize } from "../ui";
-import { ActionButton, newMenu } from "./ActionButton";
+import { ActionButton } from "../widgets/ActionButton";
+import { layout } from "../workspace/layout/store";
+import { activeTerminal, currentTab, mode, page, sidebarOpen } from "../workspace/navigation";
+import { remembered } from "../workspace/signals";
 import { Banners } from "./Banners";
-import { activeTerminal, currentTab, mode, page, sidebarOpen } from "./navigation";
 import { PageView, Welcome } from "./screens";
-import { remembered } from "./signals";
 
 const sidebarWidth = remembered("sidebar-width", 272);
 

@@ -3,12 +3,12 @@ import { Plus, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { connection, reconnectNow, signInError } from "../link";
-import { runAction } from "../shortcuts/keys";
 import { Keys } from "../shortcuts/KeyCaps";
 import { Banner, Boundary, Button, Empty, IconButton, Loading, messageOf } from "../ui";
-import { closePage, isPhone } from "./navigation";
-import { actions, pages } from "./registry";
-import { Slot } from "./Slot";
+import { Slot } from "../widgets/Slot";
+import { isPhone } from "../workspace/device";
+import { closePage } from "../workspace/navigation";
+import { actions, pages, runAction } from "../workspace/registry";
 
 const FIRST_SHORTCUTS = ["terminal.new", "palette.open", "settings.open", "settings.shortcuts"];
 

@@ -1,9 +1,9 @@
 /** Keeps the window's title on what shows, behind the count of terminals with unread notices. */
 import { effect } from "@preact/signals";
-import { terminalLabel } from "./describe";
-import { activeTerminal, page } from "./navigation";
-import { pages } from "./registry";
-import { unread } from "./workspace";
+import { unread } from "../workspace/derived";
+import { terminalLabel } from "../workspace/describe";
+import { activeTerminal, page } from "../workspace/navigation";
+import { pages } from "../workspace/registry";
 
 export function followTitle(): void {
   effect(() => {

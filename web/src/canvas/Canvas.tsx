@@ -1,12 +1,12 @@
 /** Every terminal as a tile on a plane. Only those in sight are drawn. */
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { ActionButton } from "../app/ActionButton";
-import { activeId, opened, openTerminal } from "../app/navigation";
-import { DIRECTIONS } from "../layout/actions";
 import { collection, connection } from "../link";
-import { runAction } from "../shortcuts/keys";
 import { focusTerminal } from "../terminal";
 import { Button, trackDrag, useSize } from "../ui";
+import { ActionButton } from "../widgets/ActionButton";
+import { DIRECTIONS } from "../workspace/layout/geometry";
+import { activeId, opened, openTerminal } from "../workspace/navigation";
+import { runAction } from "../workspace/registry";
 import "./canvas.css";
 import { overlaps, pan, sight, zoomAt } from "./policy";
 import { camera, fitAll, placeNewTiles, previewing, screen, showTile, tiles } from "./state";

@@ -1,18 +1,18 @@
 /** One terminal on the canvas: a live pane, or from far away a preview. */
-import { statusOf, terminalLabel } from "../app/describe";
-import { UnreadMark, Where } from "../app/marks";
-import { activate, activeId, openTerminal } from "../app/navigation";
-import { terminalMenu } from "../app/operations";
-import { StatusIcon } from "../app/StatusIcon";
-import { paletteOf } from "../app/theme";
-import { unread, whereIs } from "../app/workspace";
-import { Grips, moveHandle, type Movable } from "../layout/Grips";
-import type { Box } from "../layout/policy";
+import { Grips, moveHandle, type Movable } from "../layout/ResizeHandles";
 import { boxStyle } from "../layout/Splits";
 import { terminal as terminalSignal } from "../link";
+import { terminalMenu } from "../operations/operations";
 import { Pane } from "../panes/Pane";
 import { TerminalPreview } from "../terminal";
 import { showMenu } from "../ui";
+import { UnreadMark, Where } from "../widgets/indicators";
+import { StatusIcon } from "../widgets/StatusIcon";
+import { unread, whereIs } from "../workspace/derived";
+import { statusOf, terminalLabel } from "../workspace/describe";
+import type { Box } from "../workspace/layout/geometry";
+import { activate, activeId, openTerminal } from "../workspace/navigation";
+import { paletteOf } from "../workspace/theme";
 import { camera, draft, previewing, store } from "./state";
 
 export function Tile({ id, box }: { id: string; box: Box }) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Box } from "../layout/policy";
+import type { Box } from "../workspace/layout/geometry";
 import {
   bounds,
   fit,

@@ -1,5 +1,5 @@
 /** The canvas's geometry: what is in sight, and where tiles go. Pure. */
-import type { Box } from "../layout/policy";
+import type { Box } from "../workspace/layout/geometry";
 
 export interface Extent {
   width: number;

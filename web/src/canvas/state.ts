@@ -1,10 +1,10 @@
 /** The tiles, which the hub keeps, and this browser's camera on them. */
 import { computed, signal } from "@preact/signals";
-import { remembered, until } from "../app/signals";
-import { grouping } from "../app/workspace";
-import type { Box } from "../layout/policy";
 import { call, collection, settings } from "../link";
 import { attempt } from "../ui";
+import { grouping } from "../workspace/derived";
+import type { Box } from "../workspace/layout/geometry";
+import { remembered, until } from "../workspace/signals";
 import { bounds, fit, placeNew, reveal, tidy, zoomAt, type Camera, type Extent } from "./policy";
 
 /** A zoom of 0 means that the canvas has not been looked at yet. */

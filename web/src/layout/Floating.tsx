@@ -1,17 +1,18 @@
 /** The terminal that floats over every tab. */
 import { Minus } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
-import { activeId, dockedId } from "../app/navigation";
 import { Pane } from "../panes/Pane";
 import { WithChildren } from "../panes/SubPanel";
 import type { LayoutFloat } from "../protocol/generated";
 import { shortcutText } from "../shortcuts/keys";
 import { IconButton, useSize } from "../ui";
-import { hideFloat } from "./actions";
-import { Grips, moveHandle } from "./Grips";
-import { changeFloat, inside, type Box } from "./policy";
+import { hideFloat } from "../workspace/layout/arrange";
+import { inside, type Box } from "../workspace/layout/geometry";
+import { changeFloat } from "../workspace/layout/policy";
+import { editLayout } from "../workspace/layout/store";
+import { activeId, dockedId } from "../workspace/navigation";
+import { Grips, moveHandle } from "./ResizeHandles";
 import { boxStyle } from "./Splits";
-import { editLayout } from "./store";
 
 export function Floating({ floating }: { floating: LayoutFloat }) {
   const ref = useRef<HTMLDivElement>(null);

@@ -4,20 +4,11 @@ import { Pane } from "../panes/Pane";
 import { WithChildren } from "../panes/SubPanel";
 import type { LayoutTab } from "../protocol/generated";
 import { Splitter, useSize } from "../ui";
-import { move } from "./arrangements";
-import { dragged, pointerShare } from "./drag";
-import {
-  dock,
-  dropZone,
-  geometry,
-  resize,
-  swap,
-  withShare,
-  type Box,
-  type Path,
-  type Tree,
-} from "./policy";
-import { editLayout } from "./store";
+import { dragged, pointerShare } from "../widgets/drag";
+import { move } from "../workspace/layout/arrange";
+import { dropZone, geometry, type Box, type Path, type Tree } from "../workspace/layout/geometry";
+import { dock, resize, swap, withShare } from "../workspace/layout/policy";
+import { editLayout } from "../workspace/layout/store";
 
 const MIN_PANE_PIXELS = 80;
 

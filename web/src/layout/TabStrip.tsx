@@ -1,23 +1,23 @@
 /** The tabs of the current worktree. */
 import { Columns2, X } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { askName } from "../app/authoring";
-import { terminalLabel } from "../app/describe";
-import { closeTerminals } from "../app/lifecycle";
-import { UnreadMark } from "../app/marks";
-import { currentTab } from "../app/navigation";
-import { terminalMenu } from "../app/operations";
-import { StatusIcon } from "../app/StatusIcon";
-import { unread } from "../app/workspace";
 import { terminal } from "../link";
+import { terminalMenu } from "../operations/operations";
 import type { LayoutTab } from "../protocol/generated";
-import { runAction } from "../shortcuts/keys";
 import { Button, showMenu, TabList } from "../ui";
-import { move } from "./arrangements";
-import { dragged, dragSource, pointerShare } from "./drag";
-import { detach, moveTab, rankBeside, terminalsIn } from "./policy";
-import { editLayout, layout } from "./store";
-import { lastUsedIn, openTab, stripTabs } from "./tabs";
+import { dragged, dragSource, pointerShare } from "../widgets/drag";
+import { UnreadMark } from "../widgets/indicators";
+import { StatusIcon } from "../widgets/StatusIcon";
+import { unread } from "../workspace/derived";
+import { terminalLabel } from "../workspace/describe";
+import { askName } from "../workspace/edits";
+import { move } from "../workspace/layout/arrange";
+import { detach, moveTab, rankBeside, terminalsIn } from "../workspace/layout/policy";
+import { editLayout, layout } from "../workspace/layout/store";
+import { lastUsedIn, openTab, stripTabs } from "../workspace/layout/tabs";
+import { closeTerminals } from "../workspace/lifecycle";
+import { currentTab } from "../workspace/navigation";
+import { runAction } from "../workspace/registry";
 
 /** Of more tabs than this, only the run that holds the current one is drawn. */
 const MAX_TABS_DRAWN = 40;

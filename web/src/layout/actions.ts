@@ -1,47 +1,41 @@
 /** The actions that move among tabs and panes, and that show and hide the panels. */
 import { Columns3, PanelBottom, PanelRight, PictureInPicture2 } from "lucide-preact";
-import { changeSubPanel, toggleRightPanel } from "../app/authoring";
-import { newTerminal } from "../app/lifecycle";
+import { terminal } from "../link";
+import { isPhone } from "../workspace/device";
+import { hideFloat, newChild } from "../workspace/layout/arrange";
+import {
+  DIRECTIONS,
+  geometry,
+  neighbour,
+  stretch,
+  WHOLE,
+  type Side,
+} from "../workspace/layout/geometry";
+import {
+  evenOut,
+  float,
+  moveTab,
+  rankBeside,
+  shiftDivider,
+  swap,
+} from "../workspace/layout/policy";
+import { childrenOf, editLayout, layout, roots } from "../workspace/layout/store";
+import { openTab, stripTabs } from "../workspace/layout/tabs";
+import { newTerminal } from "../workspace/lifecycle";
 import {
   activeId,
   activeTerminal,
   currentTab,
   dockedId,
-  isPhone,
   mode,
   openTerminal,
-} from "../app/navigation";
-import { registerAction, rightPanelTabs, type Action } from "../app/registry";
-import { childrenOf } from "../panes/SubPanel";
-import { terminal } from "../link";
-import { newChild } from "./arrangements";
-import { activeBox } from "./Grips";
-import {
-  changeFloat,
-  evenOut,
-  float,
-  geometry,
-  moveTab,
-  neighbour,
-  rankBeside,
-  shiftDivider,
-  stretch,
-  swap,
-  WHOLE,
-  type Side,
-} from "./policy";
-import { editLayout, layout, roots } from "./store";
-import { openTab, stripTabs } from "./tabs";
+} from "../workspace/navigation";
+import { changeSubPanel, toggleRightPanel } from "../workspace/panels";
+import { registerAction, rightPanelTabs, type Action } from "../workspace/registry";
+import { activeBox } from "./ResizeHandles";
 
 const KEY_STEP_PIXELS = 40;
 const KEY_STEP_SHARE = 0.05;
-
-export const DIRECTIONS = [
-  { side: "left", key: "ArrowLeft", word: "left", size: "narrower", dx: -1, dy: 0 },
-  { side: "right", key: "ArrowRight", word: "right", size: "wider", dx: 1, dy: 0 },
-  { side: "top", key: "ArrowUp", word: "up", size: "shorter", dx: 0, dy: -1 },
-  { side: "bottom", key: "ArrowDown", word: "down", size: "taller", dx: 0, dy: 1 },
-] as const;
 
 const currentPane = () => roots.value.get(dockedId.value!) ?? dockedId.value!;
 const split = () => currentTab.value?.root.type === "split" && !activeBox.value;
@@ -72,11 +66,6 @@ async function toggleFloat(): Promise<void> {
   }
 }
 
-export function hideFloat(): void {
-  editLayout((last) => changeFloat(last, { open: false }));
-  if (dockedId.value) openTerminal(dockedId.value);
-}
-
 async function toggleChildren(): Promise<void> {
   const active = activeTerminal.value!;
   const parent = roots.value.get(active.id);
@@ -92,143 +81,156 @@ async function toggleChildren(): Promise<void> {
   }
 }
 
-for (const { side, key, word, size, dx, dy } of DIRECTIONS) {
-  const nudge = (edges: string) => () => {
-    const { box, onDone } = activeBox.value!;
-    onDone(stretch(box, edges, dx * KEY_STEP_PIXELS, dy * KEY_STEP_PIXELS));
-  };
-  const free = { keywords: "tile floating", repeats: true, when: () => !!activeBox.value };
-  registerAction({
-    id: `window.move_${word}`,
-    title: `Move window ${word}`,
-    shortcut: `Leader Shift+${key}`,
-    family: "Move window",
-    ...free,
-    run: nudge("nsew"),
-  });
-  registerAction({
-    id: `window.${size}`,
-    title: `Make window ${size}`,
-    shortcut: `Leader Alt+${key}`,
-    family: "Resize window",
-    ...free,
-    run: nudge("se"),
-  });
+export function installLayoutActions(): void {
+  registerArrowActions();
+  registerTabActions();
+  registerPanelActions();
+}
+
+/** For each arrow key: move or resize the active window, or else act on the split panes. */
+function registerArrowActions(): void {
+  for (const { side, key, word, size, dx, dy } of DIRECTIONS) {
+    const nudge = (edges: string) => () => {
+      const { box, onDone } = activeBox.value!;
+      onDone(stretch(box, edges, dx * KEY_STEP_PIXELS, dy * KEY_STEP_PIXELS));
+    };
+    const free = { keywords: "tile floating", repeats: true, when: () => !!activeBox.value };
+    registerAction({
+      id: `window.move_${word}`,
+      title: `Move window ${word}`,
+      shortcut: `Leader Shift+${key}`,
+      family: "Move window",
+      ...free,
+      run: nudge("nsew"),
+    });
+    registerAction({
+      id: `window.${size}`,
+      title: `Make window ${size}`,
+      shortcut: `Leader Alt+${key}`,
+      family: "Resize window",
+      ...free,
+      run: nudge("se"),
+    });
+    register({
+      id: `pane.divider_${word}`,
+      title: `Move divider ${word}`,
+      shortcut: `Leader Alt+${key}`,
+      keywords: "resize pane",
+      family: "Move divider",
+      repeats: true,
+      when: split,
+      run() {
+        const own = currentPane();
+        editLayout((last) =>
+          shiftDivider(last, own, dx ? "row" : "column", (dx + dy) * KEY_STEP_SHARE),
+        );
+      },
+    });
+    const withPane = (use: (other: string) => void) => () => {
+      const other = paneToward(side);
+      if (other) use(other);
+    };
+    register({
+      id: `pane.focus_${word}`,
+      title: `Focus pane ${word}`,
+      shortcut: `Leader ${key}`,
+      family: "Pane beside",
+      when: split,
+      run: withPane(openTerminal),
+    });
+    register({
+      id: `pane.swap_${word}`,
+      title: `Swap pane ${word}`,
+      shortcut: `Leader Shift+${key}`,
+      family: "Swap panes",
+      when: split,
+      run: withPane((other) => {
+        const own = currentPane();
+        editLayout((last) => swap(last, own, other));
+        openTerminal(dockedId.value!);
+      }),
+    });
+  }
+}
+
+function registerTabActions(): void {
+  for (const [step, word, go, shift] of [
+    [-1, "previous", "[", "{"],
+    [1, "next", "]", "}"],
+  ] as const) {
+    const when = () => stripTabs.value.length > 1;
+    register({
+      id: `tab.${word}`,
+      title: `Go to ${word} tab`,
+      shortcut: `Leader ${go}`,
+      family: "Previous, next tab",
+      when,
+      run: () => openTab(tabBeside(step)),
+    });
+    register({
+      id: step < 0 ? "tab.move_left" : "tab.move_right",
+      title: step < 0 ? "Move tab left" : "Move tab right",
+      shortcut: `Leader ${shift}`,
+      family: "Move tab",
+      repeats: true,
+      when,
+      run() {
+        const tab = currentTab.value!;
+        const other = stripTabs.value[stripTabs.value.indexOf(tab) + step];
+        const side = step < 0 ? "before" : "after";
+        if (other) editLayout((last) => moveTab(last, tab.id, rankBeside(last, other, side)));
+      },
+    });
+  }
+
+  for (let n = 1; n <= 9; n++) {
+    register({
+      id: `tab.go${n}`,
+      title: `Go to tab ${n}`,
+      shortcut: `Leader ${n}`,
+      family: "Tab by number",
+      when: () => stripTabs.value.length >= n,
+      run: () => openTab(stripTabs.value[n - 1]),
+    });
+  }
+}
+
+function registerPanelActions(): void {
   register({
-    id: `pane.divider_${word}`,
-    title: `Move divider ${word}`,
-    shortcut: `Leader Alt+${key}`,
-    keywords: "resize pane",
-    family: "Move divider",
-    repeats: true,
+    id: "pane.even",
+    title: "Make panes equal",
+    icon: Columns3,
+    shortcut: "Leader =",
     when: split,
     run() {
       const own = currentPane();
-      editLayout((last) =>
-        shiftDivider(last, own, dx ? "row" : "column", (dx + dy) * KEY_STEP_SHARE),
-      );
+      editLayout((last) => evenOut(last, own));
     },
   });
-  const withPane = (use: (other: string) => void) => () => {
-    const other = paneToward(side);
-    if (other) use(other);
-  };
   register({
-    id: `pane.focus_${word}`,
-    title: `Focus pane ${word}`,
-    shortcut: `Leader ${key}`,
-    family: "Pane beside",
-    when: split,
-    run: withPane(openTerminal),
+    id: "panel.floating",
+    title: "Floating terminal",
+    icon: PictureInPicture2,
+    shortcut: "Leader `",
+    keywords: "toggle show hide scratch",
+    run: toggleFloat,
   });
   register({
-    id: `pane.swap_${word}`,
-    title: `Swap pane ${word}`,
-    shortcut: `Leader Shift+${key}`,
-    family: "Swap panes",
-    when: split,
-    run: withPane((other) => {
-      const own = currentPane();
-      editLayout((last) => swap(last, own, other));
-      openTerminal(dockedId.value!);
-    }),
+    id: "panel.children",
+    title: "Child terminals",
+    icon: PanelBottom,
+    shortcut: "Leader U",
+    keywords: "toggle show hide sub-panel",
+    when: () => !!activeId.value,
+    run: toggleChildren,
   });
-}
-
-for (const [step, word, go, shift] of [
-  [-1, "previous", "[", "{"],
-  [1, "next", "]", "}"],
-] as const) {
-  const when = () => stripTabs.value.length > 1;
-  register({
-    id: `tab.${word}`,
-    title: `Go to ${word} tab`,
-    shortcut: `Leader ${go}`,
-    family: "Previous, next tab",
-    when,
-    run: () => openTab(tabBeside(step)),
-  });
-  register({
-    id: step < 0 ? "tab.move_left" : "tab.move_right",
-    title: step < 0 ? "Move tab left" : "Move tab right",
-    shortcut: `Leader ${shift}`,
-    family: "Move tab",
-    repeats: true,
-    when,
-    run() {
-      const tab = currentTab.value!;
-      const other = stripTabs.value[stripTabs.value.indexOf(tab) + step];
-      const side = step < 0 ? "before" : "after";
-      if (other) editLayout((last) => moveTab(last, tab.id, rankBeside(last, other, side)));
-    },
+  registerAction({
+    id: "panel.right",
+    title: "Right panel",
+    icon: PanelRight,
+    shortcut: "Leader .",
+    keywords: "toggle show hide",
+    when: () => !!activeId.value && rightPanelTabs.all.value.length > 0,
+    run: () => toggleRightPanel(activeId.value!),
   });
 }
-
-for (let n = 1; n <= 9; n++) {
-  register({
-    id: `tab.go${n}`,
-    title: `Go to tab ${n}`,
-    shortcut: `Leader ${n}`,
-    family: "Tab by number",
-    when: () => stripTabs.value.length >= n,
-    run: () => openTab(stripTabs.value[n - 1]),
-  });
-}
-
-register({
-  id: "pane.even",
-  title: "Make panes equal",
-  icon: Columns3,
-  shortcut: "Leader =",
-  when: split,
-  run() {
-    const own = currentPane();
-    editLayout((last) => evenOut(last, own));
-  },
-});
-register({
-  id: "panel.floating",
-  title: "Floating terminal",
-  icon: PictureInPicture2,
-  shortcut: "Leader `",
-  keywords: "toggle show hide scratch",
-  run: toggleFloat,
-});
-register({
-  id: "panel.children",
-  title: "Child terminals",
-  icon: PanelBottom,
-  shortcut: "Leader U",
-  keywords: "toggle show hide sub-panel",
-  when: () => !!activeId.value,
-  run: toggleChildren,
-});
-registerAction({
-  id: "panel.right",
-  title: "Right panel",
-  icon: PanelRight,
-  shortcut: "Leader .",
-  keywords: "toggle show hide",
-  when: () => !!activeId.value && rightPanelTabs.all.value.length > 0,
-  run: () => toggleRightPanel(activeId.value!),
-});

@@ -1,9 +1,9 @@
 /** The command palette, which is also the way to pick one of any list. */
 import { Search } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { paletteSources, type PaletteItem, type PaletteSource } from "../app/registry";
 import { KeyCaps } from "../shortcuts/KeyCaps";
 import { attempt, Dialog, Empty, showDialog, VirtualList } from "../ui";
+import { paletteSources, type PaletteItem, type PaletteSource } from "../workspace/registry";
 import "./palette.css";
 import { rank } from "./policy";
 

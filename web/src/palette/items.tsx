@@ -1,9 +1,9 @@
 /** Terminals and themes as the palette lists them. */
-import { lastCommand, statusOf, terminalLabel } from "../app/describe";
-import type { PaletteItem } from "../app/registry";
-import { StatusIcon } from "../app/StatusIcon";
-import { whereIs } from "../app/workspace";
 import type { Palette, Terminal } from "../protocol/generated";
+import { StatusIcon } from "../widgets/StatusIcon";
+import { whereIs } from "../workspace/derived";
+import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
+import type { PaletteItem } from "../workspace/registry";
 
 export function itemOf(terminal: Terminal) {
   const { id, intent, title, cwd, pr, agent } = terminal;

@@ -1,16 +1,16 @@
 /** A terminal with its header and its marks, wherever it shows. */
 import type { ComponentChildren, HTMLAttributes } from "preact";
-import { actionEntry } from "../app/ActionButton";
-import { terminalLabel } from "../app/describe";
-import { wakeTerminals } from "../app/lifecycle";
-import { activate, activeId } from "../app/navigation";
-import { terminalMenu } from "../app/operations";
-import { paletteOf } from "../app/theme";
 import { terminal as terminalSignal } from "../link";
+import { terminalMenu } from "../operations/operations";
 import { TerminalPane, viewActions, type PaneProps } from "../terminal";
 import { Boundary, showMenu, type MenuEntry } from "../ui";
+import { actionEntry } from "../widgets/ActionButton";
+import { terminalLabel } from "../workspace/describe";
+import { wakeTerminals } from "../workspace/lifecycle";
+import { activate, activeId } from "../workspace/navigation";
+import { paletteOf } from "../workspace/theme";
 import { PaneHeader } from "./PaneHeader";
-import { PaneMark } from "./PaneMark";
+import { PaneMark } from "./PaneOverlay";
 import "./panes.css";
 
 interface Props extends PaneProps {

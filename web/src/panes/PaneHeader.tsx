@@ -1,18 +1,18 @@
 /** The line over a terminal: what it is, where it is, and its menu. */
 import { Ellipsis, Minimize2 } from "lucide-preact";
 import type { ComponentChildren, HTMLAttributes } from "preact";
-import { askName } from "../app/authoring";
-import { statusOf, terminalLabel } from "../app/describe";
-import { LifetimeSign, MutedSign, PullRequestLink, UnreadMark, Where } from "../app/marks";
-import { currentTab, mode, openTerminal } from "../app/navigation";
-import { terminalMenu } from "../app/operations";
-import { Slot } from "../app/Slot";
-import { StatusIcon } from "../app/StatusIcon";
-import { unread } from "../app/workspace";
-import { dragSource } from "../layout/drag";
+import { terminalMenu } from "../operations/operations";
 import type { Terminal } from "../protocol/generated";
-import { runAction } from "../shortcuts/keys";
 import { Button, IconButton, showMenu } from "../ui";
+import { dragSource } from "../widgets/drag";
+import { LifetimeSign, MutedSign, PullRequestLink, UnreadMark, Where } from "../widgets/indicators";
+import { Slot } from "../widgets/Slot";
+import { StatusIcon } from "../widgets/StatusIcon";
+import { unread } from "../workspace/derived";
+import { statusOf, terminalLabel } from "../workspace/describe";
+import { askName } from "../workspace/edits";
+import { currentTab, mode, openTerminal } from "../workspace/navigation";
+import { runAction } from "../workspace/registry";
 
 interface Props {
   terminal: Terminal;

@@ -1,11 +1,12 @@
 /** The frame of the panel beside the active terminal. Features register its tabs. */
 import { X } from "lucide-preact";
-import { changeRightPanel } from "../app/authoring";
-import { focusActive, isPhone } from "../app/navigation";
-import { rightPanelTabs } from "../app/registry";
 import type { RightPanel as Panel, Terminal } from "../protocol/generated";
 import { shortcutText } from "../shortcuts/keys";
 import { Boundary, IconButton, Splitter, TabList, useDraft } from "../ui";
+import { isPhone } from "../workspace/device";
+import { focusActive } from "../workspace/navigation";
+import { changeRightPanel } from "../workspace/panels";
+import { rightPanelTabs } from "../workspace/registry";
 
 const MIN_WIDTH = 280;
 const MIN_TERMINAL_WIDTH = 240;

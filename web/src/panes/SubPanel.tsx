@@ -2,29 +2,22 @@
 import { ChevronDown, ChevronUp, Ellipsis, Plus } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
-import { changeSubPanel, DEFAULT_SUB_PANEL } from "../app/authoring";
-import { terminalLabel } from "../app/describe";
-import { UnreadMark } from "../app/marks";
-import { activeId, openTerminal } from "../app/navigation";
-import { terminalMenu } from "../app/operations";
-import { StatusIcon } from "../app/StatusIcon";
-import { unread } from "../app/workspace";
-import { newChild } from "../layout/arrangements";
-import { dragSource } from "../layout/drag";
-import { roots } from "../layout/store";
 import { terminal } from "../link";
+import { terminalMenu } from "../operations/operations";
 import type { Terminal } from "../protocol/generated";
 import { attempt, IconButton, showMenu, Splitter, TabList, useDraft, useSize } from "../ui";
+import { dragSource } from "../widgets/drag";
+import { UnreadMark } from "../widgets/indicators";
+import { StatusIcon } from "../widgets/StatusIcon";
+import { unread } from "../workspace/derived";
+import { terminalLabel } from "../workspace/describe";
+import { newChild } from "../workspace/layout/arrange";
+import { childrenOf } from "../workspace/layout/store";
+import { activeId, openTerminal } from "../workspace/navigation";
+import { changeSubPanel, DEFAULT_SUB_PANEL } from "../workspace/panels";
 import { Pane } from "./Pane";
 
 const MIN_PIXELS = 90;
-
-/** Oldest first. */
-export function childrenOf(parent: string): string[] {
-  const born = (id: string) => terminal(id).peek()?.created_at ?? 0;
-  const ids = [...roots.value].filter(([, root]) => root === parent).map(([id]) => id);
-  return ids.sort((a, b) => born(a) - born(b));
-}
 
 export function WithChildren(props: { id: string; tab: string; children: ComponentChildren }) {
   const ref = useRef<HTMLDivElement>(null);

@@ -1,6 +1,6 @@
 /** Shortcuts as key caps, and the sheet of them that shows after the leader. */
-import { actions, type Action } from "../app/registry";
-import { available, bindings, leader, leading, shortcutKeys } from "./keys";
+import { actions, available, type Action } from "../workspace/registry";
+import { bindings, leader, leading, shortcutKeys } from "./keys";
 import { byTopic, sharedCap } from "./policy";
 import "./shortcuts.css";
 

@@ -1,8 +1,8 @@
 /** Takes the app's keys before a terminal sees them, and leaves every other key alone. */
 import { computed, signal } from "@preact/signals";
-import { actions, type Action } from "../app/registry";
 import { settings } from "../link";
 import { attempt } from "../ui";
+import { actions, available, runAction, type Action } from "../workspace/registry";
 import { afterLeader, bind, chordsOf, normal, spell } from "./policy";
 
 const chosen = computed(() => settings.value.shortcuts);
@@ -12,8 +12,6 @@ export const bindings = computed(() => bind(actions.all.value, chosen.value.keys
 /** The leader was pressed, and the next key is the app's. */
 export const leading = signal(false);
 
-export const available = (action: Action): boolean => action.when?.() ?? true;
-
 export function shortcutKeys(actionId: string): string[] {
   const shortcut = bindings.value.get(actionId);
   return shortcut ? spell(shortcut, leader.value) : [];
@@ -22,11 +20,6 @@ export function shortcutKeys(actionId: string): string[] {
 /** An action's shortcut as text for a tooltip or a menu, if it has one. */
 export function shortcutText(actionId: string): string | undefined {
   return shortcutKeys(actionId).join(" ") || undefined;
-}
-
-export function runAction(id: string): void {
-  const action = actions.get(id);
-  if (action && available(action)) void attempt(action.run);
 }
 
 function actionFor(shortcut: string): Action | undefined {

@@ -1,13 +1,14 @@
 /** The list of everything that runs, with its filter, its selection and the connection's state. */
 import { Ellipsis, Moon, Search, X } from "lucide-preact";
-import { ActionButton } from "../app/ActionButton";
-import { FirstRunNote } from "../app/Banners";
-import { closeTerminals, sleepTerminals } from "../app/lifecycle";
-import { isPhone, openTerminal } from "../app/navigation";
-import { terminalMenu } from "../app/operations";
-import { Slot } from "../app/Slot";
 import { connection, terminals } from "../link";
+import { terminalMenu } from "../operations/operations";
 import { Button, IconButton, plural, showMenu } from "../ui";
+import { ActionButton } from "../widgets/ActionButton";
+import { Slot } from "../widgets/Slot";
+import { isPhone } from "../workspace/device";
+import { closeTerminals, sleepTerminals } from "../workspace/lifecycle";
+import { openTerminal } from "../workspace/navigation";
+import { FirstRunNote } from "./FirstRunNote";
 import "./sidebar.css";
 import { filterText, rows, select, selected } from "./state";
 import { Tree } from "./Tree";

@@ -1,14 +1,14 @@
 /** The tree of hosts, projects, worktrees and terminals, and how it is worked by key and pointer. */
 import { Ellipsis, Plus, Search, SquareTerminal } from "lucide-preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { askName } from "../app/authoring";
-import { statusOf } from "../app/describe";
-import { closeTerminals } from "../app/lifecycle";
-import { activeId, focusActive, isPhone, openTerminal } from "../app/navigation";
-import { mediaQuery } from "../app/signals";
-import { unread } from "../app/workspace";
-import { dragSource } from "../layout/drag";
 import { attempt, Empty, IconButton, showMenu, VirtualList } from "../ui";
+import { dragSource } from "../widgets/drag";
+import { unread } from "../workspace/derived";
+import { statusOf } from "../workspace/describe";
+import { isPhone, mediaQuery } from "../workspace/device";
+import { askName } from "../workspace/edits";
+import { closeTerminals } from "../workspace/lifecycle";
+import { activeId, focusActive, openTerminal } from "../workspace/navigation";
 import { newTerminalIn, rowMenu, targetsOf } from "./menus";
 import type { Row } from "./policy";
 import { detailOf, HeadingRow, TerminalRow } from "./rows";

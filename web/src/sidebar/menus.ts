@@ -1,11 +1,11 @@
 /** What the sidebar's rows offer. */
 import { Copy, ListChecks, Plus } from "lucide-preact";
-import { newTerminal } from "../app/lifecycle";
-import { terminalMenu } from "../app/operations";
-import { registeredEntries } from "../app/registry";
 import { collection } from "../link";
+import { terminalMenu } from "../operations/operations";
 import type { Terminal } from "../protocol/generated";
 import { copyText, plural, type MenuEntry } from "../ui";
+import { newTerminal } from "../workspace/lifecycle";
+import { registeredEntries } from "../workspace/registry";
 import type { Row } from "./policy";
 import { select, selected, selectedIds } from "./state";
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import type { Terminal } from "../protocol/generated";
-import { group, placeName, rootsOf, rows, type Place, type Row } from "./policy";
+import { group, placeName, type Place } from "../workspace/grouping";
+import { rows, type Row } from "./policy";
 
 let clock = 0;
 const one = (id: string, fields: Partial<Terminal> = {}) =>
@@ -46,12 +47,6 @@ test("with several hosts, this machine is first, and a host shows even while emp
 test("a child follows its parent, wherever it has gone", () => {
   const terminals = [one("p"), one("q"), one("kid", { parent_id: "p", ...inRepo("/x", "main") })];
   expect(drawn(rowsOf(terminals))).toContain("[] .p ..kid .q");
-});
-
-test("a missing parent or a circle makes no child", () => {
-  const parents = { a: "b", b: "a", c: "gone", d: "c", e: "d" };
-  const roots = rootsOf(Object.entries(parents).map(([id, parent_id]) => ({ id, parent_id })));
-  expect(Object.fromEntries(roots)).toEqual({ d: "c", e: "c" });
 });
 
 test("an open folder shows while empty, and takes the terminals inside it", () => {

@@ -8,15 +8,16 @@ import {
   Server,
   SquareTerminal,
 } from "lucide-preact";
-import { lastCommand, statusOf, terminalLabel } from "../app/describe";
-import { LifetimeSign, MutedSign, PullRequestLink, Sign, UnreadMark } from "../app/marks";
-import { StatusIcon } from "../app/StatusIcon";
-import { homePath, hostName, unread } from "../app/workspace";
-import { layout } from "../layout/store";
 import { collection } from "../link";
 import type { Terminal } from "../protocol/generated";
 import { Badge, baseName, NumberedName, RelativeTime } from "../ui";
-import { placeName, type Group, type Row } from "./policy";
+import { LifetimeSign, MutedSign, PullRequestLink, Sign, UnreadMark } from "../widgets/indicators";
+import { StatusIcon } from "../widgets/StatusIcon";
+import { homePath, hostName, unread } from "../workspace/derived";
+import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
+import { placeName, type Group } from "../workspace/grouping";
+import { layout } from "../workspace/layout/store";
+import type { Row } from "./policy";
 
 /** A terminal's second line: what it asks, or else what it is for. */
 export function detailOf({ agent, intent }: Terminal): string | null {

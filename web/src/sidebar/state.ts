@@ -1,10 +1,10 @@
 /** The sidebar's rows, its filter and its selection. */
 import { computed, signal } from "@preact/signals";
-import { lastCommand, statusOf, terminalLabel } from "../app/describe";
-import { grouping, ordered, unread, whereIs } from "../app/workspace";
-import { editLayout, layout } from "../layout/store";
 import { collection } from "../link";
 import type { Terminal } from "../protocol/generated";
+import { grouping, ordered, unread, whereIs } from "../workspace/derived";
+import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
+import { editLayout, layout } from "../workspace/layout/store";
 import { rows as rowsOf } from "./policy";
 
 export const filterText = signal("");

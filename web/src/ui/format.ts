@@ -25,3 +25,20 @@ export function byteSize(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
   return bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
+
+const SPELLINGS: Record<string, string> = {
+  webgl: "WebGL",
+  ssh: "SSH",
+  tls: "TLS",
+  url: "URL",
+  pr: "PR",
+};
+const UNIT = / (seconds|minutes|hours|days|bytes|megabytes)$/;
+
+export function labelOf(name: string): string {
+  const words = name
+    .split("_")
+    .map((word) => SPELLINGS[word] ?? word)
+    .join(" ");
+  return words.charAt(0).toUpperCase() + words.slice(1).replace(UNIT, " ($1)");
+}

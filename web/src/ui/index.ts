@@ -2,14 +2,14 @@
 import "./tokens.css";
 import "./base.css";
 import "./controls.css";
-import "./layers.css";
+import "./overlays.css";
 
-export { arrowsMoveAmong } from "./arrows";
-export { choose, confirm, prompt } from "./ask";
+export { arrowsMoveAmong } from "./arrowKeys";
+export { choose, confirm, prompt } from "./prompts";
 export { Badge, Button, IconButton, type Icon, type Tone } from "./Button";
 export { Dialog, showDialog } from "./Dialog";
 export { Checkbox, Field, Select, TextArea, TextField } from "./fields";
-export { baseName, byteSize, plural, shortDuration, shortPath } from "./format";
+export { baseName, byteSize, labelOf, plural, shortDuration, shortPath } from "./format";
 export { FormDialog, useForm } from "./FormDialog";
 export { trackDrag, useAsync, useDraft, useSize } from "./hooks";
 export { showMenu, type MenuEntry, type MenuItem } from "./Menu";

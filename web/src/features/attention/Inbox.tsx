@@ -1,13 +1,10 @@
 /** Who needs the user, longest wait first. */
-import { computed } from "@preact/signals";
 import { BellOff, BellRing, Check, Inbox as InboxIcon } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { isPhone, openTerminal, terminalLabel, updateTerminal, Where } from "../../app";
-import { call, collection, loaded, settings, terminal as terminalSignal } from "../../link";
+import { loaded, settings, terminal as terminalSignal } from "../../link";
 import type { Notice } from "../../protocol/generated";
 import {
   arrowsMoveAmong,
-  attempt,
   Badge,
   Banner,
   Button,
@@ -18,10 +15,16 @@ import {
   RelativeTime,
   type Tone,
 } from "../../ui";
+import { Where } from "../../widgets/indicators";
+import { terminalLabel } from "../../workspace/describe";
+import { isPhone } from "../../workspace/device";
+import { updateTerminal } from "../../workspace/edits";
+import { openTerminal } from "../../workspace/navigation";
 import { askPermission, permission } from "./alerts";
 import "./attention.css";
 import { CacheCountdown } from "./CacheCountdown";
-import { bodyOf, HEADLINES, longestWaitFirst } from "./policy";
+import { inbox, markRead } from "./notices";
+import { bodyOf, HEADLINES } from "./policy";
 import { NextPrompt, Question } from "./Reply";
 
 const MAX_ROWS = 100;
@@ -33,12 +36,6 @@ const TONES: Record<Notice["kind"], Tone> = {
   bell: "muted",
   notification: "accent",
 };
-
-export const inbox = computed(() => longestWaitFirst(collection("notices").value.values()));
-
-export function markRead(terminal: string | null = null): Promise<unknown> {
-  return attempt(call("notices.read", { terminal }));
-}
 
 export function AllowNotifications() {
   if (permission.value !== "default" || !settings.value.attention.desktop) return null;

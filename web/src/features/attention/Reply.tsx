@@ -1,10 +1,10 @@
 /** Answering an agent from the inbox: its dialog's choices, or a line of text. */
 import { SendHorizontal } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { terminalLabel } from "../../app";
 import { call, reachable } from "../../link";
 import type { Notice, Terminal } from "../../protocol/generated";
 import { attempt, Button, IconButton, useAsync } from "../../ui";
+import { terminalLabel } from "../../workspace/describe";
 import { bodyOf } from "./policy";
 
 export function Question({ notice, terminal }: { notice: Notice; terminal: Terminal }) {

@@ -1,8 +1,10 @@
 /** Telling the user of a notice outside the page: a desktop notification, a sound, the icon. */
 import { effect, signal } from "@preact/signals";
-import { openTerminal, terminalLabel, unread } from "../../app";
 import { collection, settings, terminal } from "../../link";
 import type { Notice } from "../../protocol/generated";
+import { unread } from "../../workspace/derived";
+import { terminalLabel } from "../../workspace/describe";
+import { openTerminal } from "../../workspace/navigation";
 import { bodyOf, HEADLINES } from "./policy";
 
 const MAX_SHOWN = 50;

@@ -1,9 +1,9 @@
 /** Tells the hub what this page shows and where the user is, and hears of new notices. */
 import { computed, effect, signal } from "@preact/signals";
-import { activeTerminal } from "../../app";
 import { connection, settings, stream } from "../../link";
 import type { Notice } from "../../protocol/generated";
 import { visibleTerminals, windowFocused } from "../../terminal";
+import { activeTerminal } from "../../workspace/navigation";
 
 /** Typing is reported this often at most. */
 const INPUT_STEP_MS = 1000;

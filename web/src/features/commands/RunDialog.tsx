@@ -1,15 +1,4 @@
 /** Runs a Command with a prompt, in a folder or fanned out over new worktrees. */
-import {
-  activeTerminal,
-  homePath,
-  HostField,
-  joinWords,
-  openTerminal,
-  remembered,
-  showTogether,
-  until,
-  type Place,
-} from "../../app";
 import { call, collection, terminal } from "../../link";
 import type { Invocation, OfferedCommand } from "../../protocol/generated";
 import {
@@ -24,8 +13,14 @@ import {
   useAsync,
   useForm,
 } from "../../ui";
-import { BaseField, FolderField } from "../projects/fields";
-import { withTrust } from "../projects/trust";
+import { HostField } from "../../widgets/HostField";
+import { joinWords } from "../../workspace/commandLine";
+import { homePath } from "../../workspace/derived";
+import type { Place } from "../../workspace/grouping";
+import { showTogether } from "../../workspace/layout/arrange";
+import { activeTerminal, openTerminal } from "../../workspace/navigation";
+import { remembered, until } from "../../workspace/signals";
+import { BaseField, FolderField, withTrust } from "../projects";
 
 const ARRIVAL_SECONDS = 10;
 /** More panes than this in one tab are too small to read. */

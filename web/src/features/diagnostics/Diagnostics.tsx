@@ -1,11 +1,12 @@
 /** A table of all terminals: where each stands in this page and on its host. */
 import { Activity } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { openTerminal, terminalLabel } from "../../app";
 import { call, collection, settings, terminals } from "../../link";
 import type { Cost, Terminal } from "../../protocol/generated";
 import { reportViews, type ViewReport } from "../../terminal";
 import { Badge, Banner, Button, byteSize, Empty, plural, type Tone } from "../../ui";
+import { terminalLabel } from "../../workspace/describe";
+import { openTerminal } from "../../workspace/navigation";
 import "./diagnostics.css";
 
 const REFRESH_MS = 1000;

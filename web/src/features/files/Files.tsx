@@ -1,7 +1,6 @@
 /** The right panel's tab of a terminal's files: a folder's entries, or one file. */
 import { ArrowUp, Ban, Copy, File, FileWarning, Folder, FolderOpen } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Awaiting, openRightPanel } from "../../app";
 import { callForData, reachable, useStream } from "../../link";
 import type { OpenedPath, Terminal } from "../../protocol/generated";
 import {
@@ -14,6 +13,8 @@ import {
   useAsync,
   VirtualList,
 } from "../../ui";
+import { Awaiting } from "../../widgets/HostPlaceholder";
+import { openRightPanel } from "../../workspace/panels";
 import "./files.css";
 import { Picture, Text, wantedLine } from "./viewers";
 

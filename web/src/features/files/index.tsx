@@ -1,16 +1,12 @@
 /** A terminal's files: the viewer, paths in its output, and files that are dropped on it. */
 import { FolderTree } from "lucide-preact";
-import {
-  activeTerminal,
-  openRightPanel,
-  registerAction,
-  registerRightPanelTab,
-  toggleRightPanel,
-} from "../../app";
 import { callWithData, settings } from "../../link";
 import type { Terminal } from "../../protocol/generated";
 import { onFiles, onPathClick, viewActions } from "../../terminal";
 import { attempt, byteSize, toast } from "../../ui";
+import { activeTerminal } from "../../workspace/navigation";
+import { openRightPanel, toggleRightPanel } from "../../workspace/panels";
+import { registerAction, registerRightPanelTab } from "../../workspace/registry";
 import { Files } from "./Files";
 import { wantedLine } from "./viewers";
 
@@ -29,25 +25,27 @@ async function upload({ id }: Terminal, files: File[]): Promise<void> {
   }
 }
 
-registerRightPanelTab({
-  id: "files",
-  title: "Files",
-  icon: FolderTree,
-  order: 20,
-  component: Files,
-});
-registerAction({
-  id: "panel.files",
-  title: "Files",
-  icon: FolderTree,
-  shortcut: "Leader E",
-  keywords: "explorer viewer right panel",
-  when: () => !!activeTerminal.value,
-  run: () => toggleRightPanel(activeTerminal.value!.id, "files"),
-});
+export function installFiles(): void {
+  registerRightPanelTab({
+    id: "files",
+    title: "Files",
+    icon: FolderTree,
+    order: 20,
+    component: Files,
+  });
+  registerAction({
+    id: "panel.files",
+    title: "Files",
+    icon: FolderTree,
+    shortcut: "Leader E",
+    keywords: "explorer viewer right panel",
+    when: () => !!activeTerminal.value,
+    run: () => toggleRightPanel(activeTerminal.value!.id, "files"),
+  });
 
-onPathClick(({ terminal, path, line }) => {
-  wantedLine.value = line;
-  void openRightPanel(terminal.id, { tab: "files", path });
-});
-onFiles((terminal, files) => void attempt(upload(terminal, files)));
+  onPathClick(({ terminal, path, line }) => {
+    wantedLine.value = line;
+    void openRightPanel(terminal.id, { tab: "files", path });
+  });
+  onFiles((terminal, files) => void attempt(upload(terminal, files)));
+}

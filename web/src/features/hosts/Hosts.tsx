@@ -1,10 +1,10 @@
 /** The page that lists the machines and how each is doing. */
 import { Plus, Server, Trash2 } from "lucide-preact";
-import { hostName } from "../../app";
 import { collection, terminals } from "../../link";
 import type { HostState } from "../../protocol/generated";
 import { attempt, Badge, Button, IconButton, messageOf, plural } from "../../ui";
-import { askAddHost, askRemoveHost, connectHost } from "./managing";
+import { hostName } from "../../workspace/derived";
+import { askAddHost, askRemoveHost, connectHost } from "./dialogs";
 
 const STATES = {
   connected: ["Connected", "ok"],

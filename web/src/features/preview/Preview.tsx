@@ -1,10 +1,11 @@
 /** The right panel's tab that shows a web page served on the terminal's host. */
 import { ExternalLink, Globe, RotateCw } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { Awaiting, openRightPanel } from "../../app";
 import { call, reachable } from "../../link";
 import type { Terminal } from "../../protocol/generated";
 import { Button, Empty, IconButton, toast, useAsync, useDraft } from "../../ui";
+import { Awaiting } from "../../widgets/HostPlaceholder";
+import { openRightPanel } from "../../workspace/panels";
 import { addressOf, localPage, type LocalPage } from "./policy";
 import "./preview.css";
 

@@ -1,8 +1,8 @@
 /** Text fields that suggest what a host has: folders and branches. */
 import { useId } from "preact/hooks";
-import { homePath } from "../../app";
 import { call } from "../../link";
 import { TextField, useAsync } from "../../ui";
+import { homePath } from "../../workspace/derived";
 
 interface Props {
   location: string;

@@ -1,8 +1,8 @@
 /** Asking the user before anything runs that a repository supplies. */
-import { joinWords } from "../../app";
 import { call, LinkError } from "../../link";
 import type { RepoFile } from "../../protocol/generated";
 import { Button, Dialog, showDialog } from "../../ui";
+import { joinWords } from "../../workspace/commandLine";
 
 /** Everything that the file can make run, with nothing left out. */
 function describe({ setup, commands }: RepoFile): string {

@@ -1,9 +1,8 @@
 /** The files of a comparison with their patches, and the comments that wait to be sent. */
-import { ChevronDown, ChevronRight, SendHorizontal, UnfoldVertical } from "lucide-preact";
+import { ChevronDown, ChevronRight, UnfoldVertical } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { call, collection } from "../../link";
 import type { Changes, FileChange } from "../../protocol/generated";
-import { arrowsMoveAmong, attempt, Badge, Button, IconButton, plural, toast } from "../../ui";
+import { arrowsMoveAmong, Badge, IconButton, plural } from "../../ui";
 import { Patch, type Source } from "./Patch";
 import "./review.css";
 
@@ -96,28 +95,6 @@ function File({ source, file }: { source: Source; file: FileChange }) {
         )}
       </div>
       {open && body}
-    </div>
-  );
-}
-
-export async function sendComments(terminal: string): Promise<void> {
-  toast(`Sent ${plural(await call("comments.send", { terminal }), "comment")}`, { tone: "ok" });
-}
-
-export function Unsent({ terminal }: { terminal: string | null }) {
-  const [busy, setBusy] = useState(false);
-  const count = terminal && collection("comments").value.get(terminal)?.length;
-  if (!count) return null;
-  const send = () => {
-    setBusy(true);
-    void attempt(sendComments(terminal)).then(() => setBusy(false));
-  };
-  return (
-    <div class="unsent row">
-      <span class="grow truncate">{busy && "Waiting for the agent to be free…"}</span>
-      <Button variant="primary" icon={SendHorizontal} busy={busy} onClick={send}>
-        Send {plural(count, "comment")}
-      </Button>
     </div>
   );
 }

@@ -1,5 +1,4 @@
 /** Keeping a worktree's work: commit, merge or open a pull request, and clear away its rivals. */
-import { Awaiting, placeName, type Place } from "../../app";
 import { call, collection } from "../../link";
 import type { Invocation, KeepPlan, KeepWorktree, Kept, Removal } from "../../protocol/generated";
 import {
@@ -17,7 +16,9 @@ import {
   useAsync,
   useForm,
 } from "../../ui";
-import { Losses } from "../projects/removing";
+import { Awaiting } from "../../widgets/HostPlaceholder";
+import { placeName, type Place } from "../../workspace/grouping";
+import { Losses } from "../projects";
 import { batchesOf, subjectOf } from "./policy";
 
 type How = NonNullable<KeepWorktree["how"]>;

@@ -1,10 +1,12 @@
 /** The right panel's tab of what has changed in a terminal's worktree, as it changes. */
 import { FileDiff, GitMerge } from "lucide-preact";
-import { Awaiting, remembered } from "../../app";
 import { useStream } from "../../link";
 import type { Terminal } from "../../protocol/generated";
 import { Button, Empty, plural } from "../../ui";
-import { ChangeList, Counts, Unsent } from "./ChangeList";
+import { Awaiting } from "../../widgets/HostPlaceholder";
+import { remembered } from "../../workspace/signals";
+import { ChangeList, Counts } from "./ChangeList";
+import { Unsent } from "./comments";
 import { askKeep } from "./KeepDialog";
 
 const since = remembered<"base" | "commit">("changes-since", "base");

@@ -1,10 +1,11 @@
 /** One file's changed lines. A line's number is the button that comments on it. */
 import { MessageSquare } from "lucide-preact";
 import { Fragment } from "preact";
-import { call, callForData, collection, reachable } from "../../link";
-import type { Comparison, FileChange, LineComment } from "../../protocol/generated";
-import { messageOf, prompt, useAsync } from "../../ui";
-import { linesOf, type Line } from "./policy";
+import { callForData, collection, reachable } from "../../link";
+import type { Comparison, FileChange } from "../../protocol/generated";
+import { messageOf, useAsync } from "../../ui";
+import { askComment } from "./comments";
+import { linesOf, type Line } from "./patchLines";
 
 const SIGNS = { added: "+", removed: "−", same: " " };
 
@@ -13,17 +14,6 @@ export interface Source {
   comparison: Comparison;
   /** Who is sent the comments. With none, lines take none. */
   terminal: string | null;
-}
-
-function askComment(terminal: string, comment: LineComment): Promise<unknown> {
-  return prompt({
-    title: `Comment on ${comment.path}:${comment.line}`,
-    label: "Comment",
-    value: comment.text,
-    hint: "Ctrl+Enter saves it. Nothing is sent until you send the comments.",
-    multiline: true,
-    submit: (text) => call("comments.set", { terminal, comment: { ...comment, text } }),
-  });
 }
 
 export function Patch(props: { source: Source; file: FileChange; context: number }) {

@@ -2,7 +2,6 @@
 import { computed } from "@preact/signals";
 import { GitCompareArrows, Play, Trash2 } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { isPhone, openPage, runAction } from "../../app";
 import { call, collection, loaded } from "../../link";
 import {
   arrowsMoveAmong,
@@ -16,6 +15,9 @@ import {
   plural,
   RelativeTime,
 } from "../../ui";
+import { isPhone } from "../../workspace/device";
+import { openPage } from "../../workspace/navigation";
+import { runAction } from "../../workspace/registry";
 import { awaitsReview, batchesOf, subjectOf, type Batch } from "./policy";
 import { Outcome, RunColumn } from "./RunColumn";
 

@@ -1,6 +1,5 @@
 /** One run and what it changed, as a column that stands beside its rivals. */
 import { FileDiff, GitMerge, SquareTerminal } from "lucide-preact";
-import { Awaiting, openTerminal } from "../../app";
 import { call, collection, reachable, terminal as terminalSignal, useStream } from "../../link";
 import type { Invocation } from "../../protocol/generated";
 import {
@@ -17,7 +16,10 @@ import {
   useAsync,
   type Tone,
 } from "../../ui";
-import { ChangeList, Counts, Unsent } from "./ChangeList";
+import { Awaiting } from "../../widgets/HostPlaceholder";
+import { openTerminal } from "../../workspace/navigation";
+import { ChangeList, Counts } from "./ChangeList";
+import { Unsent } from "./comments";
 import { askKeep } from "./KeepDialog";
 
 const OUTCOMES: Record<Invocation["outcome"], [string, Tone]> = {

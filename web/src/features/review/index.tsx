@@ -1,21 +1,19 @@
 /** Reviewing changes: live beside a terminal, and by run. */
 import { FileDiff, GitCompareArrows, GitMerge, SendHorizontal } from "lucide-preact";
+import { collection } from "../../link";
+import { shortcutText } from "../../shortcuts/keys";
+import { IconButton } from "../../ui";
+import { activeTerminal, currentPlace, openPage } from "../../workspace/navigation";
+import { toggleRightPanel } from "../../workspace/panels";
 import {
-  activeTerminal,
-  currentPlace,
-  openPage,
   registerAction,
   registerMenu,
   registerPage,
   registerPhoneTab,
   registerRightPanelTab,
   registerSlot,
-  shortcutText,
-  toggleRightPanel,
-} from "../../app";
-import { collection } from "../../link";
-import { IconButton } from "../../ui";
-import { sendComments } from "./ChangeList";
+} from "../../workspace/registry";
+import { sendComments } from "./comments";
 import { askKeep } from "./KeepDialog";
 import { LiveChanges } from "./LiveChanges";
 import { awaitsReview, batchesOf } from "./policy";
@@ -31,68 +29,77 @@ function openReview(terminal = activeTerminal.value?.id): void {
   openPage("review", run ? { run: run.id } : {});
 }
 
-registerPage({ ...view, component: Review });
-registerPhoneTab({ ...view, count: toReview, component: () => <Review params={{}} /> });
-registerRightPanelTab({
-  id: "changes",
-  title: "Changes",
-  icon: FileDiff,
-  order: 10,
-  component: LiveChanges,
-});
-registerSlot("sidebar-header", {
-  id: "review",
-  order: 20,
-  component: () => (
-    <IconButton
-      icon={view.icon}
-      label="Review runs"
-      hint={shortcutText("review.open")}
-      count={toReview()}
-      onClick={() => openReview()}
-    />
-  ),
-});
+export function installReview(): void {
+  registerPage({ ...view, component: Review });
+  registerPhoneTab({ ...view, count: toReview, component: () => <Review params={{}} /> });
+  registerRightPanelTab({
+    id: "changes",
+    title: "Changes",
+    icon: FileDiff,
+    order: 10,
+    component: LiveChanges,
+  });
+  registerSlot("sidebar-header", {
+    id: "review",
+    order: 20,
+    component: () => (
+      <IconButton
+        icon={view.icon}
+        label="Review runs"
+        hint={shortcutText("review.open")}
+        count={toReview()}
+        onClick={() => openReview()}
+      />
+    ),
+  });
 
-registerAction({
-  id: "review.open",
-  title: "Review runs",
-  icon: view.icon,
-  shortcut: "Leader V",
-  keywords: "compare diff invocations",
-  run: () => openReview(),
-});
-registerAction({
-  id: "panel.changes",
-  title: "Changes",
-  icon: FileDiff,
-  shortcut: "Leader D",
-  keywords: "diff git right panel",
-  when: () => !!activeTerminal.value,
-  run: () => toggleRightPanel(activeTerminal.value!.id, "changes"),
-});
-registerAction({
-  id: "worktree.keep",
-  title: "Keep this worktree's work…",
-  icon: GitMerge,
-  keywords: "commit merge pull request",
-  when: () => !!activeTerminal.value?.git && !!currentPlace.value,
-  run: () => askKeep(currentPlace.value!),
-});
-registerAction({
-  id: "review.send_comments",
-  title: "Send all line comments",
-  icon: SendHorizontal,
-  when: () => [...collection("comments").value.values()].some((drafts) => drafts.length),
-  run() {
-    const unsent = [...collection("comments").value].filter(([, drafts]) => drafts.length);
-    return Promise.all(unsent.map(([terminal]) => sendComments(terminal)));
-  },
-});
+  registerActions();
+  registerMenus();
+}
 
-registerMenu("terminal", ({ id }) => [
-  !!runIn(id) && { label: "Review its run", icon: view.icon, run: () => openReview(id) },
-]);
-registerMenu("worktree", (place) => [
-  !!place.branch && { label: "Keep its work…", icon: GitMerge, run: () => askKeep(place) },
-]);
+function registerActions(): void {
+  registerAction({
+    id: "review.open",
+    title: "Review runs",
+    icon: view.icon,
+    shortcut: "Leader V",
+    keywords: "compare diff invocations",
+    run: () => openReview(),
+  });
+  registerAction({
+    id: "panel.changes",
+    title: "Changes",
+    icon: FileDiff,
+    shortcut: "Leader D",
+    keywords: "diff git right panel",
+    when: () => !!activeTerminal.value,
+    run: () => toggleRightPanel(activeTerminal.value!.id, "changes"),
+  });
+  registerAction({
+    id: "worktree.keep",
+    title: "Keep this worktree's work…",
+    icon: GitMerge,
+    keywords: "commit merge pull request",
+    when: () => !!activeTerminal.value?.git && !!currentPlace.value,
+    run: () => askKeep(currentPlace.value!),
+  });
+  registerAction({
+    id: "review.send_comments",
+    title: "Send all line comments",
+    icon: SendHorizontal,
+    when: () => [...collection("comments").value.values()].some((drafts) => drafts.length),
+    run() {
+      const unsent = [...collection("comments").value].filter(([, drafts]) => drafts.length);
+      return Promise.all(unsent.map(([terminal]) => sendComments(terminal)));
+    },
+  });
+}
+
+function registerMenus(): void {
+  registerMenu("terminal", ({ id }) => [
+    !!runIn(id) && { label: "Review its run", icon: view.icon, run: () => openReview(id) },
+  ]);
+  registerMenu("worktree", (place) => [
+    !!place.branch && { label: "Keep its work…", icon: GitMerge, run: () => askKeep(place) },
+  ]);
+}

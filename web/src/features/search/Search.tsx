@@ -2,11 +2,14 @@
 import { signal } from "@preact/signals";
 import { CaseSensitive, LoaderCircle, Regex, TextSearch } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { openTerminal, StatusIcon, terminalLabel, whereIs } from "../../app";
 import { connection, stream, terminal, type LinkError } from "../../link";
 import type { Found, Query } from "../../protocol/generated";
 import { viewActions } from "../../terminal";
 import { Empty, ErrorState, IconButton, Loading, messageOf, plural, VirtualList } from "../../ui";
+import { StatusIcon } from "../../widgets/StatusIcon";
+import { whereIs } from "../../workspace/derived";
+import { terminalLabel } from "../../workspace/describe";
+import { openTerminal } from "../../workspace/navigation";
 import { around, nextLine, rowsOf, type Row } from "./policy";
 import "./search.css";
 

@@ -1,0 +1,92 @@
+/** The frame on a phone: one thing at a time, chosen by the tabs at the bottom. */
+import { signal } from "@preact/signals";
+import { List, Plus, SquareTerminal } from "lucide-preact";
+import { newMenu } from "../operations/newMenu";
+import { Pane } from "../panes/Pane";
+import { RightPanel } from "../panes/RightPanel";
+import { Sidebar } from "../sidebar/Sidebar";
+import { Boundary, IconButton } from "../ui";
+import { ActionButton } from "../widgets/ActionButton";
+import { activeTerminal, page, phoneTab } from "../workspace/navigation";
+import { phonePanel } from "../workspace/panels";
+import { phoneTabs, type PhoneTab } from "../workspace/registry";
+import { Banners } from "./Banners";
+import { KeyBar } from "./KeyBar";
+import "./phone.css";
+import { PageView, Welcome } from "./screens";
+
+/** A keyboard is taller than this, and a browser's own bars are not. */
+const KEYBOARD_PIXELS = 150;
+
+// iOS lays its keyboard over the page in place of shrinking it, which would bury the key bar.
+const visibleHeight = signal<number | null>(null);
+visualViewport?.addEventListener("resize", () => {
+  const { height, scale } = visualViewport!;
+  visibleHeight.value = scale === 1 && innerHeight - height > KEYBOARD_PIXELS ? height : null;
+  if (visibleHeight.value) scrollTo(0, 0);
+});
+
+const OWN_TABS: PhoneTab[] = [
+  { id: "list", title: "Workspace", icon: List, component: Workspace },
+  { id: "terminal", title: "Terminal", icon: SquareTerminal, component: OneTerminal },
+];
+
+function Workspace() {
+  return (
+    <>
+      <div class="bar page-bar">
+        <h2 class="grow">Workspace</h2>
+        <ActionButton id="palette.open" />
+        <IconButton icon={Plus} label="Start something" aria-haspopup="menu" onClick={newMenu} />
+      </div>
+      <Sidebar />
+    </>
+  );
+}
+
+function OneTerminal() {
+  const terminal = activeTerminal.value;
+  if (!terminal) return <Welcome />;
+  if (phonePanel.value === terminal.id && terminal.right_panel?.open) {
+    return <RightPanel terminal={terminal} room={0} />;
+  }
+  return (
+    <>
+      <Pane id={terminal.id} tab={terminal.id} buttons={<ActionButton id="panel.right" />} />
+      <KeyBar terminal={terminal.id} />
+    </>
+  );
+}
+
+export function Phone() {
+  const tabs = [...OWN_TABS, ...phoneTabs.all.value];
+  const shown = tabs.find(({ id }) => id === phoneTab.value) ?? tabs[0]!;
+  const height = visibleHeight.value ? `${visibleHeight.value}px` : undefined;
+  return (
+    <div class="phone" style={{ height }}>
+      <main class="fill">
+        <h1 class="visually-hidden">Moorage</h1>
+        <Banners />
+        <Boundary key={shown.id}>
+          {page.value ? <PageView {...page.value} /> : <shown.component />}
+        </Boundary>
+      </main>
+      <nav class="phone-tabs" aria-label="Screens">
+        {tabs.map(({ id, title, icon: Icon, count }) => (
+          <button
+            key={id}
+            type="button"
+            aria-current={id === shown.id && !page.value}
+            onClick={() => ((phoneTab.value = id), (page.value = null))}
+          >
+            <span class="phone-tab-icon">
+              <Icon size={19} />
+              {!!count?.() && <span class="icon-button-count">{count()}</span>}
+            </span>
+            {title}
+          </button>
+        ))}
+      </nav>
+    </div>
+  );
+}

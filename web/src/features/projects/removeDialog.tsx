@@ -1,0 +1,63 @@
+/** Removing a worktree, after naming all that goes with it. */
+import { call, terminal } from "../../link";
+import type { Removal, Removed } from "../../protocol/generated";
+import { confirm, plural, toast } from "../../ui";
+import { statusOf, terminalLabel } from "../../workspace/describe";
+import { placeName, type Place } from "../../workspace/grouping";
+import "./projects.css";
+
+function describeTerminal(id: string): string {
+  const found = terminal(id).value;
+  return found ? `${terminalLabel(found)} (${statusOf(found).text.toLowerCase()})` : id;
+}
+
+export function Losses({ removal }: { removal: Removal }) {
+  const kinds: [string, string[]][] = [
+    [plural(removal.changed.length, "uncommitted file"), removal.changed],
+    [plural(removal.ignored.length, "ignored file"), removal.ignored],
+    [plural(removal.nested.length, "inner repository", "inner repositories"), removal.nested],
+    [`${plural(removal.commits.length, "commit")} on no branch`, removal.commits],
+    [plural(removal.terminals.length, "terminal"), removal.terminals.map(describeTerminal)],
+  ];
+  const lost = kinds.filter(([, names]) => names.length);
+  return (
+    <ul class="losses muted">
+      {lost.map(([label, names]) => (
+        <li key={label}>
+          <b>{label}:</b> {names.join(", ")}
+        </li>
+      ))}
+      {!lost.length && <li>Nothing in it would be lost.</li>}
+    </ul>
+  );
+}
+
+export function whatWasSaved({ saved, rescued }: Removed): string {
+  const notes = [
+    saved && `Its uncommitted files are in ${saved}.`,
+    rescued && `Its commits are on ${rescued}.`,
+  ];
+  return notes.filter(Boolean).join(" ");
+}
+
+export async function askRemoveWorktree(place: Place): Promise<void> {
+  const where = { location: place.location, path: place.worktree };
+  const removal = await call("worktree.check_removal", where);
+  const agreed = await confirm({
+    title: `Remove the worktree ${placeName(place)}?`,
+    message: (
+      <>
+        <p>
+          <code>{removal.worktree}</code> is deleted.
+          {removal.branch && " Its branch stays."}
+        </p>
+        <Losses removal={removal} />
+      </>
+    ),
+    confirmLabel: "Remove",
+    danger: true,
+  });
+  if (!agreed) return;
+  const saved = whatWasSaved(await call("worktree.remove", { ...where, confirmed: removal }));
+  toast(`Removed ${placeName(place)}. ${saved}`, { tone: "ok", seconds: saved ? 15 : 4 });
+}

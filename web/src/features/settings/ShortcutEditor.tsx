@@ -1,0 +1,150 @@
+/** Every action with its shortcut, each of which can be changed by pressing the new keys. */
+import { RotateCcw } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { call, settings } from "../../link";
+import { score } from "../../palette/policy";
+import { KeyCaps, Keys } from "../../shortcuts/KeyCaps";
+import { bindings, leader } from "../../shortcuts/keys";
+import { afterLeader, byTopic, chordOf, spell, takenFrom } from "../../shortcuts/policy";
+import { attempt, Banner, Button, Dialog, IconButton, showDialog } from "../../ui";
+import { actions, type Action } from "../../workspace/registry";
+
+const set = (key: string[], value: string | null) =>
+  attempt(call("settings.set", { key: ["shortcuts", ...key], value }));
+
+async function change(action: Action | null): Promise<void> {
+  const shortcut = await showDialog<string>((close) => <Recorder action={action} close={close} />);
+  if (shortcut !== undefined) await set(action ? ["keys", action.id] : ["leader"], shortcut);
+}
+
+export function ShortcutEditor() {
+  const [query, setQuery] = useState("");
+  const found = actions.all.value.filter((action) =>
+    score({ ...action, detail: action.id }, query),
+  );
+  const unknown = Object.keys(settings.value.shortcuts.keys).filter((id) => !actions.get(id));
+  return (
+    <>
+      {unknown.map((id) => (
+        <Banner
+          key={id}
+          actions={<Button onClick={() => void set(["keys", id], null)}>Remove</Button>}
+        >
+          The settings give a key to <code>{id}</code>, but there is no such action.
+        </Banner>
+      ))}
+      <div class="setting-group">
+        <div class="setting">
+          <div class="grow">
+            <span class="field-label">Leader</span>
+            <p class="field-hint">
+              Begins most shortcuts. Press it twice to send it to the program.
+            </p>
+          </div>
+          <Button variant="ghost" title="Change the leader" onClick={() => void change(null)}>
+            <KeyCaps keys={[leader.value]} />
+          </Button>
+        </div>
+      </div>
+      <input
+        class="input"
+        type="search"
+        aria-label="Filter actions"
+        placeholder="Filter actions"
+        value={query}
+        onInput={(event) => setQuery(event.currentTarget.value)}
+      />
+      {byTopic(found).map(([topic, listed]) => (
+        <div key={topic}>
+          <h4 class="caption settings-topic">{topic}</h4>
+          <div class="setting-group">
+            {listed.map((action) => (
+              <ShortcutRow key={action.id} action={action} />
+            ))}
+          </div>
+        </div>
+      ))}
+      {!found.length && <p class="muted">No action matches “{query}”.</p>}
+    </>
+  );
+}
+
+function ShortcutRow({ action }: { action: Action }) {
+  return (
+    <div class="setting shortcut" data-action={action.id}>
+      <span class="truncate">{action.title}</span>
+      <code class="grow truncate muted">{action.id}</code>
+      {Object.hasOwn(settings.value.shortcuts.keys, action.id) && (
+        <IconButton
+          icon={RotateCcw}
+          label={`Reset ${action.title}`}
+          onClick={() => void set(["keys", action.id], null)}
+        />
+      )}
+      <Button variant="ghost" onClick={() => void change(action)}>
+        <span class="visually-hidden">Change shortcut of {action.title}:</span>
+        {bindings.value.has(action.id) ? (
+          <Keys action={action.id} />
+        ) : (
+          <span class="muted">None</span>
+        )}
+      </Button>
+    </div>
+  );
+}
+
+/** With no action, it records the leader. */
+function Recorder({
+  action,
+  close,
+}: {
+  action: Action | null;
+  close: (shortcut?: string) => void;
+}) {
+  const [pressed, setPressed] = useState("");
+  const led = pressed === "Leader ";
+  const loser = pressed && takenFrom(pressed);
+  const usable = !!pressed && !led && loser !== "typing";
+  const rivals = actions.all.value.filter(
+    ({ id }) => id !== action?.id && bindings.value.get(id) === pressed,
+  );
+  const onKeyDown = (event: KeyboardEvent) => {
+    const chord = chordOf(event);
+    if (!chord || chord === "Escape" || (!led && /^(Shift\+)?Tab$/.test(chord))) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (led) setPressed(afterLeader(chord, leader.value).at(-1)!);
+    else if (chord === "Enter" && usable) close(pressed);
+    else setPressed(action && chord === leader.value ? "Leader " : chord);
+  };
+  return (
+    <Dialog
+      title={action ? `Shortcut for “${action.title}”` : "Leader key"}
+      onClose={() => close()}
+      footer={
+        <>
+          {action && <Button onClick={() => close("")}>No shortcut</Button>}
+          <Button variant="primary" disabled={!usable} onClick={() => close(pressed)}>
+            Save
+          </Button>
+        </>
+      }
+    >
+      <input
+        class="input recorder"
+        readOnly
+        aria-label="Keys"
+        placeholder={action ? `Press ${leader.value} and then a key, or a chord` : "Press a chord"}
+        value={spell(pressed, leader.value).join("  ")}
+        onKeyDown={onKeyDown}
+      />
+      {loser === "typing" && (
+        <Banner tone="danger">That key is needed for typing. Hold Ctrl or Alt too.</Banner>
+      )}
+      {loser && loser !== "typing" && <Banner>This takes the key from {loser}.</Banner>}
+      {rivals.length > 0 && (
+        <Banner>This takes the key from “{rivals.map(({ title }) => title).join("”, “")}”.</Banner>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,39 @@
+/** The mark of a terminal's state. Each state has its own shape, so colour is never the only cue. */
+import {
+  Circle,
+  CircleCheck,
+  CircleDashed,
+  CircleX,
+  LoaderCircle,
+  MessageCircleWarning,
+  Moon,
+  Play,
+  SquareTerminal,
+} from "lucide-preact";
+import type { Terminal } from "../protocol/generated";
+import type { Icon } from "../ui";
+import { statusOf, type StatusKind } from "../workspace/describe";
+import "./widgets.css";
+import "./widgets.css";
+
+export const STATUS_ICONS: Record<StatusKind, Icon> = {
+  waiting: MessageCircleWarning,
+  working: LoaderCircle,
+  idle: Circle,
+  unknown: CircleDashed,
+  running: Play,
+  shell: SquareTerminal,
+  done: CircleCheck,
+  failed: CircleX,
+  sleeping: Moon,
+};
+
+export function StatusIcon({ terminal }: { terminal: Terminal }) {
+  const { kind, text } = statusOf(terminal);
+  const Icon = STATUS_ICONS[kind];
+  return (
+    <span class="status-icon" data-status={kind} title={text}>
+      <Icon size={14} />
+    </span>
+  );
+}

@@ -1,0 +1,69 @@
+/** Turns the appearance settings into the page's colours and the terminals' look. */
+import { computed, effect } from "@preact/signals";
+import { call, collection, connection, settings } from "../link";
+import type { Palette, Terminal } from "../protocol/generated";
+import { setLook, type Look } from "../terminal";
+import { ready } from "./derived";
+import { mediaQuery } from "./device";
+import { remembered } from "./signals";
+
+const BUNDLED_FONT = '"JetBrains Mono Variable", ui-monospace, monospace';
+const NO_PALETTE = {
+  light: { foreground: "#232833", background: "#ffffff", cursor: "#232833", ansi: [] },
+  dark: { foreground: "#d6dbe4", background: "#14171c", cursor: "#d6dbe4", ansi: [] },
+};
+
+const deviceIsDark = mediaQuery("(prefers-color-scheme: dark)");
+const appearance = computed(() => settings.value.appearance);
+/** Stands in until the settings have come, so that the page does not flash the other scheme. */
+const lastTheme = remembered<"system" | "light" | "dark">("theme", "system");
+
+export const scheme = computed(() => {
+  const theme = ready.value ? appearance.value.theme : lastTheme.value;
+  return theme === "system" ? (deviceIsDark.value ? "dark" : "light") : theme;
+});
+
+export function paletteOf({ theme }: Pick<Terminal, "theme">): Palette {
+  const palettes = collection("palettes").value;
+  const usual = appearance.value[`${scheme.value}_terminal_theme`];
+  return palettes.get(theme ?? usual) ?? palettes.get(usual) ?? NO_PALETTE[scheme.value];
+}
+
+function lookOf(terminal: Terminal): Look {
+  const chosen = appearance.value;
+  const font = chosen.font_family.trim();
+  return {
+    palette: paletteOf(terminal),
+    fontFamily: font ? `${JSON.stringify(font)}, ${BUNDLED_FONT}` : BUNDLED_FONT,
+    fontSize: chosen.font_size,
+    lineHeight: chosen.line_height,
+    cursorStyle: chosen.cursor,
+    cursorBlink: chosen.cursor_blink,
+    minimumContrastRatio: chosen.minimum_contrast,
+    copyOnSelect: chosen.copy_on_select,
+    macOptionIsMeta: chosen.option_as_meta,
+    screenReaderMode: chosen.screen_reader,
+  };
+}
+
+/** Programs are told the scheme of the device that was turned to last. */
+function reportScheme(): void {
+  const scheme = deviceIsDark.value ? "dark" : "light";
+  if (connection.value !== "online" || document.hidden) return;
+  // It fails only when the link drops, and is sent again when that is back.
+  call("appearance.scheme", { scheme }).catch(() => {});
+}
+
+export function applyTheme(): void {
+  setLook(lookOf);
+  effect(reportScheme);
+  addEventListener("focus", reportScheme);
+  document.addEventListener("visibilitychange", reportScheme);
+  effect(() => void (ready.value && (lastTheme.value = appearance.value.theme)));
+  effect(() => {
+    const root = document.documentElement;
+    root.dataset.scheme = scheme.value;
+    const bar = getComputedStyle(root).getPropertyValue("--bg-side");
+    document.querySelector("meta[name=theme-color]")?.setAttribute("content", bar);
+  });
+}
