@@ -15,6 +15,8 @@ export class LinkError extends Error {
   constructor(
     readonly code: Failure["code"],
     message: string,
+    /** Set for some failures, such as `folder_missing`. Match this or `code`, never the message. */
+    override readonly cause: Failure["cause"] = null,
   ) {
     super(message);
     this.name = "LinkError";
@@ -131,8 +133,8 @@ export class Wire {
     if (kind === FRAME_KIND.ITEM) call.handlers.item?.(value as never);
     else if (kind === FRAME_KIND.RESULT) this.finish(number, null, value);
     else if (kind === FRAME_KIND.ERROR) {
-      const { code, message } = value as Failure;
-      this.finish(number, new LinkError(code, message), null);
+      const { code, message, cause } = value as Failure;
+      this.finish(number, new LinkError(code, message, cause), null);
     }
   }
 

@@ -81,7 +81,7 @@ async function launch(wanted: NewTerminal): Promise<string> {
     return (await call("terminal.new", wanted)).authored.id;
   } catch (error) {
     const beside = wanted.cwd && terminals.peek().some(({ cwd }) => cwd === wanted.cwd);
-    const gone = error instanceof LinkError && error.message.startsWith("cannot enter the folder");
+    const gone = error instanceof LinkError && error.cause === "folder_missing";
     if (!beside || !gone || wanted.argv?.length) throw error;
     toast(`${wanted.cwd} cannot be entered, so this starts in your home folder.`, { tone: "warn" });
     return launch({ ...wanted, cwd: null });
