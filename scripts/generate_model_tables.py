@@ -1,17 +1,22 @@
 """Writes the views' model.json: what they must know of the screen model to agree with it.
 
-The library does not export its Unicode tables, so they are learnt by asking it: code points that
-behave alike in every probe form a class, and clusters that go on alike form a state.
+libghostty-vt does not export its Unicode tables, so this script works them out by probing. Code
+points that behave alike in every probe form a class. Clusters that behave alike whatever follows
+them form one state of an automaton.
 """
 
 import json
 from itertools import product
 from pathlib import Path
 
-from moorage.screen import colors, gate, interpreter, lead_in, paint
-from moorage.screen.native import code_point_width, first_cluster
+from moorage.screen import colors
+from moorage.screen.filter import interpreter, sequence_filter
+from moorage.screen.ghostty import lead_in, sequence_workarounds
+from moorage.screen.ghostty.tables import code_point_width, first_cluster
+from moorage.screen.snapshot import paint
 
 TARGET = Path(__file__).parent.parent / "web/src/terminal/xterm/emulator/model.json"
+# In place of a next state: the code point starts a new cluster, or it is ignored.
 BREAKS, DROPPED = -1, -2
 
 LETTER, JOINER, TEXT_STYLE, EMOJI_STYLE = 0x101, 0x200D, 0xFE0E, 0xFE0F
@@ -19,7 +24,7 @@ EMOJI, WATCH, POINTING, SKIN_TONE, REGION = 0x1F680, 0x231A, 0x261D, 0x1F3FB, 0x
 LEAD, VOWEL, TRAIL = 0x1100, 0x1161, 0x11A8  # Hangul
 CONSONANT, VIRAMA, PREPENDED = 0x915, 0x94D, 0x600
 
-# What goes before and after a code point to tell its class.
+# Each probe is what to put before and after a code point, to see how it clusters.
 PROBES = [
     ([], [LETTER]),
     ([], [VOWEL]),
@@ -35,7 +40,7 @@ PROBES = [
     ([REGION], []),
     ([EMOJI, JOINER], []),
 ]
-# More, for those that join any letter.
+# Further probes for combining marks, which join any letter.
 MARK_PROBES = [
     ([WATCH], []),
     ([POINTING], []),
@@ -45,7 +50,8 @@ MARK_PROBES = [
     ([CONSONANT], [CONSONANT]),
     ([CONSONANT], [VIRAMA, CONSONANT]),
 ]
-# Beyond these lie only ideographs and unassigned or private code points, told apart by width.
+# Outside these ranges are only ideographs and unassigned or private code points. They differ in
+# nothing but width.
 PROBED = (range(0x20000), range(0xE0000, 0xE1000))
 
 
@@ -57,7 +63,7 @@ def behaviour(code_point):
 
 
 def classes():
-    """Pairs of a range's start and its class, and one code point of each class."""
+    """Return a flat list of each range's start and class, and an example of each class."""
     numbers, examples, ranges, by_width = {}, [], [], {}
     for code_point in range(0x110000):
         if code_point in PROBED[0] or code_point in PROBED[1]:
@@ -73,13 +79,13 @@ def classes():
 
 
 def drops(cluster, code_point):
-    """A variation selector is dropped unless the two of them would choose different widths."""
+    """A variation selector is ignored if text style and emoji style give the same width."""
     text, emoji = (first_cluster([*cluster, style])[1] for style in (TEXT_STYLE, EMOJI_STYLE))
     return code_point in (TEXT_STYLE, EMOJI_STYLE) and text == emoji
 
 
 def automaton(examples):
-    """The state that each class starts, and each state's width and next state by class."""
+    """Return the first state for each class, and each state's width and transitions."""
     endings = [(), *product(examples), *product(examples, examples)]
     numbers, clusters = {}, []
 
@@ -112,11 +118,11 @@ def generate():
         "HINT_COMMAND": paint.HINT_COMMAND,
         "COLOR_COMMANDS": sorted(map(int, colors.COMMANDS)),
         "MAX_COLOR_BYTES": colors.MAX_COLOR_BYTES,
-        "MAX_OSC_BYTES": gate.MAX_OSC_BYTES,
-        "MAX_LINK_BYTES": interpreter.MAX_LINK_BYTES,
+        "MAX_OSC_BYTES": sequence_filter.MAX_OSC_BYTES,
+        "MAX_LINK_BYTES": sequence_workarounds.MAX_LINK_BYTES,
         "MAX_LEAD_IN_ROWS": lead_in.MAX_LEAD_IN_ROWS,
         "MAX_REPEAT": interpreter.MAX_REPEAT,
-        "SOFT_RESET": interpreter.SOFT_RESET.decode(),
+        "SOFT_RESET": sequence_workarounds.SOFT_RESET.decode(),
         "CLASS_WIDTHS": [code_point_width(code_point) for code_point in examples],
         "CLASS_RANGES": ranges,
         "CLUSTER_STARTS": starts,

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from moorage.screen import (
     Bell,
     Cwd,
-    Link,
     Notification,
-    Progress,
+    PrintedLink,
+    ProgressReport,
     PromptMark,
     Reply,
-    Status,
+    StatusReport,
     Theme,
     Title,
 )
@@ -42,13 +42,13 @@ REPORTS = {
     "\x1b]0;né\a": [Title("né")],
     "\x1b]7;file://box/a%20b\a": [Cwd("/a b", "box")],
     "\x1b]9;3 tests passed\a": [Notification("", "3 tests passed")],
-    "\x1b]9;4;1;40\a": [Progress("set", 40)],
+    "\x1b]9;4;1;40\a": [ProgressReport("set", 40)],
     f"\x1b]99;i=1:d=0;Head{ST}\x1b]99;i=1:p=body;Text{ST}": [Notification("Head", "Text")],
     "\x1b]777;notify;Head;a;b\a": [Notification("Head", "a;b")],
     "\x1b]133;D;2\a": [PromptMark("done", 2)],
     "\x1b]633;E;ls\\x3b pwd\a\x1b]633;C\a": [PromptMark("output", None, "ls; pwd")],
-    f"\x1b]7501;state=idle:app=a{ST}": [Status({"state": "idle", "app": "a"})],
-    "https://git.example/a/b/pull/12 ": [Link("https://git.example/a/b/pull/12")],
+    f"\x1b]7501;state=idle:app=a{ST}": [StatusReport({"state": "idle", "app": "a"})],
+    "https://git.example/a/b/pull/12 ": [PrintedLink("https://git.example/a/b/pull/12")],
     # Nothing may be read back: the clipboard, the title, or support for images.
     f"\x1b]52;c;?\a\x1b[21t\x1b]99;i=1:p=?;{ST}\x1b_Gi=1,a=q;AAAA{ST}": [],
 }

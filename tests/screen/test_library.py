@@ -5,19 +5,19 @@ from importlib import metadata
 
 from pyghostty._ffi import ffi, lib
 
-from moorage.screen import library
+from moorage.screen.ghostty import VERSION, bindings
 
-DECLARED = vars(library)
+DECLARED = vars(bindings)
 
 
 def test_the_version_is_the_one_installed():
-    assert metadata.version("pyghostty") == library.VERSION
+    assert metadata.version("pyghostty") == VERSION
 
 
 def test_constants():
     ours = {name: value for name, value in DECLARED.items() if type(value) is int}
-    ours |= {f"TERMINAL_OPT_{each.name}": each for each in library.Option}
-    ours |= {f"TERMINAL_DATA_{each.name}": each for each in library.Data}
+    ours |= {f"TERMINAL_OPT_{each.name}": each for each in bindings.TerminalOption}
+    ours |= {f"TERMINAL_DATA_{each.name}": each for each in bindings.TerminalData}
     assert ours == {name: getattr(lib, f"GHOSTTY_{name}") for name in ours}
 
 

@@ -1,22 +1,32 @@
-"""The screen model: what a terminal shows, what its output means, and how to show it again."""
+"""The screen model: what a terminal shows, what its output means, and how to show it again.
+
+`Screen` wraps libghostty-vt, which this package calls "the library". A "view" is an xterm.js in a
+browser that gets one snapshot and then the same output, and must end up showing the same.
+
+- `filter` takes output in, and handles the sequences that the library should not.
+- `ghostty` holds everything that depends on the pinned release of the library.
+- `snapshot` turns the state back into output for a view.
+
+The rest of Moorage imports only the names below.
+"""
 
 from moorage.screen.colors import Theme
 from moorage.screen.effects import (
     Bell,
     Cwd,
     Effect,
-    Link,
     Notification,
-    Progress,
+    PrintedLink,
+    ProgressReport,
     PromptMark,
     Reply,
-    Status,
+    StatusReport,
     Title,
 )
 from moorage.screen.model import DIVIDER, Screen
-from moorage.screen.plain import plain_text
-from moorage.screen.preview import Run
-from moorage.screen.saved import ENGINE, Saved, Unloadable, Unsaveable
+from moorage.screen.saved import ENGINE, SavedScreen, ScreenLoadError, ScreenSaveError
+from moorage.screen.search_text import plain_text
+from moorage.screen.snapshot.preview import PreviewRun
 
 __all__ = [
     "DIVIDER",
@@ -24,18 +34,27 @@ __all__ = [
     "Bell",
     "Cwd",
     "Effect",
-    "Link",
     "Notification",
-    "Progress",
+    "PreviewRun",
+    "PrintedLink",
+    "ProgressReport",
     "PromptMark",
     "Reply",
-    "Run",
-    "Saved",
+    "SavedScreen",
     "Screen",
-    "Status",
+    "ScreenLoadError",
+    "ScreenSaveError",
+    "StatusReport",
     "Theme",
     "Title",
-    "Unloadable",
-    "Unsaveable",
     "plain_text",
 ]
+
+# Earlier names, which other packages still import.
+Link = PrintedLink
+Progress = ProgressReport
+Status = StatusReport
+Run = PreviewRun
+Saved = SavedScreen
+Unloadable = ScreenLoadError
+Unsaveable = ScreenSaveError

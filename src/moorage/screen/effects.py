@@ -1,9 +1,9 @@
-"""What a program's output asks of the world outside the screen, and the bound on how much."""
+"""EffectCollector: what output asks for beyond changing the screen, such as a reply or a bell."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-# Per call of `Screen.feed`. Real programs stay far below both.
+# The bounds for one call of `Screen.feed`. Real programs stay far below both.
 MAX_EFFECTS_PER_KIND = 256
 MAX_REPLY_BYTES = 256 * 1024
 
@@ -17,17 +17,19 @@ class Reply:
 
 @dataclass(frozen=True, slots=True)
 class Bell:
-    pass
+    """The program rang the bell."""
 
 
 @dataclass(frozen=True, slots=True)
 class Title:
+    """The window title changed."""
+
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Cwd:
-    """`host` is empty when the program named none."""
+    """The program reported its working directory. `host` is empty if it named none."""
 
     path: str
     host: str
@@ -35,52 +37,68 @@ class Cwd:
 
 @dataclass(frozen=True, slots=True)
 class PromptMark:
+    """A shell marked the start of its prompt, of input or of output, or the end of a command."""
+
     mark: Literal["prompt", "input", "output", "done"]
     exit_code: int | None = None
     command: str | None = None
-    # With `input`: the shell itself has put text on the line.
+    # For `input`: true if the shell itself has already put text on the command line.
     begun: bool = False
-    # With `output`: the few rows above the cursor, by which the place can be found again.
+    # For `output`: the text of the few rows that the output starts below, to find it again later.
     below: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Notification:
+    """The program asked for a desktop notification."""
+
     title: str
     body: str
 
 
 @dataclass(frozen=True, slots=True)
-class Progress:
-    """`state` is one of remove, set, error, indeterminate and pause."""
+class ProgressReport:
+    """A progress bar (OSC 9;4). `state` is remove, set, error, indeterminate or pause."""
 
     state: str
     percent: int | None
 
 
 @dataclass(frozen=True, slots=True)
-class Status:
-    """A program status report (OSC 7501), its values as sent."""
+class StatusReport:
+    """A program status report (OSC 7501), with its values as they were sent."""
 
     fields: dict[str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class PrintedLink:
+    """The program printed an OSC 8 link, or the URL of a pull request."""
+
     url: str
 
 
-Effect = Reply | Bell | Title | Cwd | PromptMark | Notification | Progress | Status | Link
+Effect = (
+    Reply
+    | Bell
+    | Title
+    | Cwd
+    | PromptMark
+    | Notification
+    | ProgressReport
+    | StatusReport
+    | PrintedLink
+)
 
 
-class Effects:
-    """The effects of one read, in order. A storm of one kind crowds out no other."""
+class EffectCollector:
+    """Collects the effects of one read. Each kind has its own bound, so none displaces another."""
 
     def __init__(self) -> None:
         self._kept: list[Effect] = []
         self._counts: dict[type, int] = {}
         self._reply_bytes = 0
-        # The last of a storm is kept too: it is the title or status that now holds.
+        # Past the bound, only the latest of a kind is kept: it is the current title or status.
         self._latest: dict[type, Effect] = {}
 
     def add(self, effect: Effect) -> None:
@@ -97,7 +115,7 @@ class Effects:
             self._latest[kind] = effect
 
     def take(self) -> list[Effect]:
-        """End the read, and start afresh."""
+        """Return the effects in order, and reset for the next read."""
         if not self._kept:
             return []
         effects = [*self._kept, *self._latest.values()]

@@ -1,80 +1,91 @@
-"""`Screen`: one terminal's screen, history and modes, and every way to read them."""
+"""`Screen`: one terminal's screen, history and modes. It ties this package's parts together."""
 
 import contextlib
 from typing import Self
 
-from moorage.screen import colors, keys, records, repair, replies
-from moorage.screen.cells import Row
+from moorage.screen import colors, keys, modes
 from moorage.screen.colors import Theme
 from moorage.screen.effects import Effect, Reply
-from moorage.screen.history import History
-from moorage.screen.interpreter import Interpreter
-from moorage.screen.lead_in import MAX_LEAD_IN_ROWS, lead_in_length
-from moorage.screen.native import Native, NativeError
-from moorage.screen.paint import paint_rows
-from moorage.screen.preview import Run, preview_row
-from moorage.screen.saved import Extras, Saved, Unloadable, Unsaveable, pack, unpack
-from moorage.screen.snapshot import write_snapshot
-from moorage.screen.state import State, read_state
+from moorage.screen.filter.interpreter import Interpreter
+from moorage.screen.ghostty import encoding_workarounds, records, resize_workarounds
+from moorage.screen.ghostty.cells import Row
+from moorage.screen.ghostty.history_limit import HistoryLimit
+from moorage.screen.ghostty.lead_in import MAX_LEAD_IN_ROWS, lead_in_length
+from moorage.screen.ghostty.state import ModelState, read_state
+from moorage.screen.ghostty.terminal import DEFAULT_CELL_PIXELS, GhosttyError, GhosttyTerminal
+from moorage.screen.saved import (
+    ExtraState,
+    SavedScreen,
+    ScreenLoadError,
+    ScreenSaveError,
+    pack,
+    unpack,
+)
+from moorage.screen.snapshot.paint import paint_rows
+from moorage.screen.snapshot.preview import PreviewRun, preview_row
+from moorage.screen.snapshot.writer import write_snapshot
 
+# The most columns or rows that a screen can have.
 MAX_SIDE = 0xFFFF
-# The row between what a retired program showed and the next one.
+# The row that `Screen.retire` prints between the old program's output and the new one's.
 DIVIDER = "── woken ──"
-
-_AUTOWRAP = 7
 
 
 class Screen:
-    """For one thread at a time. Most of the work happens in calls that release the GIL."""
+    """Use it from one thread at a time. Most of its work is in calls that release the GIL."""
 
     def __init__(self, cols: int, rows: int, *, history: int, theme: Theme) -> None:
         _check_size(cols, rows)
-        self._adopt(Native.new(cols, rows), Extras(), history, theme)
+        self._attach(GhosttyTerminal.new(cols, rows), ExtraState(), history, theme)
 
     @classmethod
-    def load(cls, saved: Saved, *, history: int, theme: Theme) -> Self:
-        extras, encoded = unpack(saved)
+    def load(cls, saved: SavedScreen, *, history: int, theme: Theme) -> Self:
+        extra, encoded = unpack(saved)
         try:
-            native = Native.decode(encoded)
-        except NativeError as error:
-            raise Unloadable(str(error)) from error
+            terminal = GhosttyTerminal.decode(encoded)
+        except GhosttyError as error:
+            raise ScreenLoadError(str(error)) from error
         screen = cls.__new__(cls)
-        screen._adopt(native, extras, history, theme)
+        screen._attach(terminal, extra, history, theme)
         return screen
 
-    def _adopt(self, native: Native, extras: Extras, history: int, theme: Theme) -> None:
-        self._native = native
-        self._extras = extras
-        self._size = native.size
-        self._interpreter = Interpreter(native, extras, theme, self._size[1])
-        native.set_cell_pixels(extras.cell)
-        self._history = History(native, _checked_history(history), self._size[0])
+    def _attach(
+        self, terminal: GhosttyTerminal, extra: ExtraState, history: int, theme: Theme
+    ) -> None:
+        self._terminal = terminal
+        self._extra = extra
+        self._size = terminal.size
+        self._interpreter = Interpreter(
+            terminal, extra.sequence_filter, extra.reports, extra.changed_colors, theme
+        )
+        terminal.set_cell_pixels(extra.cell_pixels)
+        self._history = HistoryLimit(terminal, _checked_history(history), self._size[0])
 
-    def save(self) -> Saved:
+    def save(self) -> SavedScreen:
         try:
             encoded = self._encode(None)
-        except NativeError as error:
-            raise Unsaveable(str(error)) from error
+        except GhosttyError as error:
+            raise ScreenSaveError(str(error)) from error
         data, head = bytes(encoded.data), encoded.bytes_with_history(MAX_LEAD_IN_ROWS)
-        return pack(self._extras, data[:head], data[head:])
+        return pack(self._extra, data[:head], data[head:])
 
     def close(self) -> None:
-        self._native.close()
+        self._terminal.close()
 
     def feed(self, data: bytes) -> list[Effect]:
-        """Take a program's output, cut anywhere, and return its effects in order."""
+        """Parse a program's output, which may be split anywhere. Returns its effects in order."""
         effects = self._interpreter.run(data)
         self._history.count(len(data))
         return effects
 
-    def resize(self, cols: int, rows: int, cell: tuple[int, int] = (8, 16)) -> bool:
-        """Returns whether a view gets the same by itself. If not, it needs a new snapshot.
+    def resize(self, cols: int, rows: int, cell: tuple[int, int] = DEFAULT_CELL_PIXELS) -> bool:
+        """Returns True if a view that resizes itself will match. If not, it needs a new snapshot.
 
         `cell` is a cell's size in pixels, for programs that ask.
         """
         _check_size(cols, rows)
-        self._extras.cell = cell
-        self._native.set_cell_pixels(cell)
+        self._extra.cell_pixels = cell
+        self._terminal.set_cell_pixels(cell)
         if cols != self._size[0]:
             return self._change_width(cols, rows)
         if rows != self._size[1]:
@@ -82,57 +93,52 @@ class Screen:
         return True
 
     def _change_width(self, cols: int, rows: int) -> bool:
-        native, before = self._native, self._state(MAX_LEAD_IN_ROWS + 1)
-        in_reach = lead_in_length(before) <= min(MAX_LEAD_IN_ROWS, self._history.lines)
-        # Reading the state may have had to start the screen over.
-        foreseeable = in_reach and native is self._native
+        terminal, before = self._terminal, self._state(MAX_LEAD_IN_ROWS + 1)
+        view_has_lead_in = lead_in_length(before) <= min(MAX_LEAD_IN_ROWS, self._history.lines)
+        # Reading the state replaces a terminal that cannot be encoded, which views cannot do.
+        view_can_follow = view_has_lead_in and terminal is self._terminal
         if before.on_alternate and cols < before.cols:
-            repair.prepare_to_narrow(self._native, before, cols)
-        # How the library rewraps also depends on what it does not encode: how wide its pages once
-        # were, and the row that was on top when it was last loaded.
-        self._go_on_with_a_copy()
+            resize_workarounds.remove_halved_characters(self._terminal, before, cols)
+        # `resize_workarounds.fresh_copy` explains why each of these two copies is needed.
+        self._replace_with_copy()
         self._change_size(cols, rows)
-        # Widening the alternate screen can leave clusters behind that the library counts and does
-        # not encode. It could not load that again.
         if before.on_alternate and cols > before.cols and self._encode(0).recount_clusters():
-            self._go_on_with_a_copy()
-        return foreseeable
+            self._replace_with_copy()
+        return view_can_follow
 
-    def _go_on_with_a_copy(self) -> None:
+    def _replace_with_copy(self) -> None:
         encoded = self._encode(None)
-        encoded.recount_clusters()
-        with contextlib.suppress(NativeError):  # The size must change all the same.
-            self._replace(Native.decode(bytes(encoded.data)), self._extras)
+        with contextlib.suppress(GhosttyError):  # The resize must go ahead even without a copy.
+            self._replace(resize_workarounds.fresh_copy(encoded), self._extra)
 
     def _change_size(self, cols: int, rows: int) -> None:
-        native, autowrap = self._native, self._native.mode(_AUTOWRAP)
         self._history.keep(self._history.lines, min(cols, self._size[0]), max(cols, self._size[0]))
-        # Without autowrap the library would crop history, not rewrap it.
-        native.set_mode(_AUTOWRAP, True)
-        native.resize(cols, rows)
-        native.set_mode(_AUTOWRAP, autowrap)
+        resize_workarounds.resize_and_rewrap(self._terminal, cols, rows)
         self._size, self._interpreter.rows = (cols, rows), rows
         self.set_history(self._history.lines)
 
     def set_theme(self, theme: Theme) -> list[Effect]:
+        """Returns a report of the change, if the program has asked for such reports."""
         changed, self._interpreter.theme = theme != self._interpreter.theme, theme
-        return [Reply(replies.color_scheme(theme))] if changed and self._native.mode(2031) else []
+        report = changed and self._terminal.mode(modes.COLOR_SCHEME_REPORTING)
+        return [Reply(colors.scheme_report(theme))] if report else []
 
     def set_history(self, lines: int) -> None:
         """Keep at least this many rows of history."""
         self._history.keep(_checked_history(lines), self._size[0])
 
     def compress(self) -> None:
-        self._native.compress()
+        """Compress history in memory."""
+        self._terminal.compress()
 
     def retire(self) -> None:
-        """Keep what was shown and forget all else about the program, for a new one to start."""
+        """Prepare for a new program: keep the text, add a divider, and reset everything else."""
         state = self._state(None)
         shown = _without_blank_end(state.primary.rows)
         if state.on_alternate:
-            shown += _without_blank_end(state.showing.rows)
+            shown += _without_blank_end(state.active.rows)
         output = f"{paint_rows(shown)}\r\n\x1b[0;2m{DIVIDER}\x1b[m\r\n" if shown else ""
-        self._start_over(output.encode(), Extras(cell=self._extras.cell))
+        self._start_over(output.encode(), ExtraState(cell_pixels=self._extra.cell_pixels))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -140,108 +146,122 @@ class Screen:
 
     @property
     def cursor(self) -> tuple[int, int]:
-        """Column and row, from 0."""
-        return self._native.cursor
+        """The cursor's column and row, from 0."""
+        return self._terminal.cursor
 
     @property
     def title(self) -> str:
-        return self._extras.reports.title
+        return self._extra.reports.title
 
     @property
     def alternate(self) -> bool:
-        return self._native.alternate
+        return self._terminal.alternate
 
     @property
     def bracketed_paste(self) -> bool:
-        return self._native.mode(2004)
+        return self._terminal.mode(modes.BRACKETED_PASTE)
 
     @property
     def focus_reporting(self) -> bool:
-        return self._native.mode(1004)
+        return self._terminal.mode(modes.FOCUS_REPORTING)
 
     @property
     def history_rows(self) -> int:
+        """The length of the primary screen's history, whichever screen is active."""
         if self.alternate:
             return self._encode(0).primary_history_rows
-        return self._native.history_rows
+        return self._terminal.history_rows
 
     def history_mark(self) -> int:
         """A number that changes whenever history has grown."""
-        return self._native.history_serial
+        return self._terminal.history_serial
 
     def text(self, *, history: bool = False, tail: int | None = None, unwrap: bool = False) -> str:
-        """Plain rows without trailing blanks. `tail` takes the last few, reaching into history.
+        """The screen as plain text, without trailing blanks.
 
-        While the alternate screen shows, the whole primary screen counts as its history.
+        `history` includes history. `tail` takes only the last so many lines, from history too if
+        needed. `unwrap` joins wrapped rows. While the alternate screen is active, the whole primary
+        screen counts as its history.
         """
         rows = self._size[1]
         if tail is None and history:
             return self._text_with_history(None, unwrap)
-        text = self._native.text(0, rows - 1, unwrap=unwrap)
+        text = self._terminal.text(0, rows - 1, unwrap=unwrap)
         if tail is None:
             return text
         if tail <= 0:
             return ""
-        # When joining rows, the screen's first line may be only the end of one.
+        # With `unwrap`, the screen's first line may have begun in history, so it does not count.
         if not text or text.count("\n") + 1 < tail + unwrap:
             text = self._text_with_history(tail + rows, unwrap)
         return "\n".join(text.split("\n")[-tail:])
 
     def snapshot(self, history: int | None = 0) -> bytes:
-        """Output that makes a fresh terminal of this size equal to this one, mid-sequence too."""
-        state = self._state(None if history is None else history + MAX_LEAD_IN_ROWS)
-        settled = write_snapshot(state, history, self.title, self._extras.changed_colors)
-        return settled + state.unfinished + self._extras.gate.withheld()
+        """Output that puts a fresh terminal of the same size into this one's state.
 
-    def preview(self) -> list[list[Run]]:
-        changed, theme = self._extras.changed_colors, self._interpreter.theme
+        It has `history` rows of history, or all if that is None. If the program's output stopped
+        inside an escape sequence, so does the snapshot, and later output can follow it directly.
+        """
+        state = self._state(None if history is None else history + MAX_LEAD_IN_ROWS)
+        settled = write_snapshot(state, history, self.title, self._extra.changed_colors)
+        return settled + state.unfinished + self._extra.sequence_filter.withheld()
+
+    def preview(self) -> list[list[PreviewRun]]:
+        """Each row of the active screen as styled text."""
+        changed, theme = self._extra.changed_colors, self._interpreter.theme
         foreground = changed.get(colors.FOREGROUND, theme.foreground)
         background = changed.get(colors.BACKGROUND, theme.background)
-        rows = self._state(0).showing.rows[-self._size[1] :]
+        rows = self._state(0).active.rows[-self._size[1] :]
         return [preview_row(row, changed, foreground, background) for row in rows]
 
     def encode_key(self, name: str) -> bytes:
-        native = self._native
+        terminal = self._terminal
         return keys.encode_key(
-            name, application_cursor=native.mode(1), kitty_flags=native.keyboard_flags
+            name,
+            application_cursor=terminal.mode(modes.APPLICATION_CURSOR_KEYS),
+            kitty_flags=terminal.keyboard_flags,
         )
 
     def encode_paste(self, text: bytes) -> bytes:
         return keys.encode_paste(text, bracketed=self.bracketed_paste)
 
-    def _encode(self, history: int | None) -> records.Encoded:
-        repair.shorten_unfinished(self._native, self._extras.gate.start)
+    def _encode(self, history: int | None) -> records.EncodedTerminal:
+        """Encode the terminal. One that the library cannot encode is replaced by a redraw."""
+        encoding_workarounds.shorten_unfinished(
+            self._terminal, self._extra.sequence_filter.unfinished_start
+        )
         try:
-            return records.encode(self._native, history)
-        except NativeError:
-            self._start_over(repair.redraw(self._native), self._extras)
-            return records.encode(self._native, history)
+            return records.encode(self._terminal, history)
+        except GhosttyError:
+            self._start_over(encoding_workarounds.redraw(self._terminal), self._extra)
+            return records.encode(self._terminal, history)
 
-    def _start_over(self, output: bytes, extras: Extras) -> None:
-        native = Native.new(*self._size)
-        native.write(output)
-        extras.gate.margins = True
-        self._replace(native, extras)
+    def _start_over(self, output: bytes, extra: ExtraState) -> None:
+        """Replace the terminal with a new one that has parsed `output`."""
+        terminal = GhosttyTerminal.new(*self._size)
+        terminal.write(output)
+        extra.sequence_filter.may_have_margins = True  # The filter has not seen `output`.
+        self._replace(terminal, extra)
 
-    def _replace(self, native: Native, extras: Extras) -> None:
-        self._native.close()
-        self._adopt(native, extras, self._history.lines, self._interpreter.theme)
+    def _replace(self, terminal: GhosttyTerminal, extra: ExtraState) -> None:
+        self._terminal.close()
+        self._attach(terminal, extra, self._history.lines, self._interpreter.theme)
 
-    def _state(self, history: int | None) -> State:
+    def _state(self, history: int | None) -> ModelState:
         return read_state(self._encode(history))
 
     def _text_with_history(self, limit: int | None, unwrap: bool) -> str:
         last = self._size[1] - 1
         # Read from a copy, since reading history in place would undo its compression.
-        copy = Native.decode(bytes(self._encode(limit).data))
+        copy = GhosttyTerminal.decode(bytes(self._encode(limit).data))
         try:
-            copy.write(repair.SHOW_PRIMARY)
+            copy.write(encoding_workarounds.SHOW_PRIMARY)
             first = -(copy.history_rows if limit is None else min(limit, copy.history_rows))
             primary = copy.text(first, last, unwrap=unwrap)
         finally:
             copy.close()
-        covering = self._native.text(0, last, unwrap=unwrap) if self.alternate else ""
-        return "\n".join(filter(None, (primary, covering)))
+        alternate = self._terminal.text(0, last, unwrap=unwrap) if self.alternate else ""
+        return "\n".join(filter(None, (primary, alternate)))
 
 
 def _check_size(cols: int, rows: int) -> None:

@@ -1,74 +1,81 @@
-"""A screen's stored form: libghostty-vt's own encoding, and what is kept beside it in Python."""
+"""The stored form of a screen. It has two parts, each of which starts with a CRC-32:
+
+head      the length of `ExtraState`, that state as MessagePack, and the library's encoding up
+          to the end of the screens and their lead-in
+history   the rest of the library's encoding
+"""
 
 import struct
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import msgspec
 
-from moorage.screen import library
-from moorage.screen.gate import Gate
-from moorage.screen.reports import Reports
+from moorage.screen.filter.reports import ReportDecoder
+from moorage.screen.filter.sequence_filter import SequenceFilter
+from moorage.screen.ghostty import VERSION
+from moorage.screen.ghostty.terminal import DEFAULT_CELL_PIXELS
 
+# Raise this when the layout above or the stored fields of `ExtraState` change.
 _LAYOUT = 2
-# Only a process with the same ENGINE can load what another saved.
-ENGINE = f"pyghostty-{library.VERSION}/{_LAYOUT}"
+# Names the format. A process can load only the screens that were saved with the same ENGINE.
+ENGINE = f"pyghostty-{VERSION}/{_LAYOUT}"
 
 _WORD = struct.Struct("<I")
 
 
-class Unsaveable(Exception):
-    """The screen cannot be saved now. Keep the last one saved, and try again later."""
+class ScreenSaveError(Exception):
+    """The screen cannot be saved now. Keep the previous save, and try again later."""
 
 
-class Unloadable(Exception):
+class ScreenLoadError(Exception):
     """The stored screen is damaged, or another engine wrote it."""
 
 
 @dataclass(frozen=True, slots=True)
-class Saved:
-    """`head` holds all that a reveal needs. `history` may be left empty to load only that."""
+class SavedScreen:
+    """`head` is enough to show the screen. To load only that, leave `history` empty."""
 
     head: bytes
     history: bytes
 
 
-@dataclass(slots=True)
-class Extras:
+class ExtraState(msgspec.Struct):
     """The part of a screen's state that the library does not hold."""
 
-    gate: Gate = field(default_factory=Gate)
-    reports: Reports = field(default_factory=Reports)
-    changed_colors: dict[int, str] = field(default_factory=dict)
-    cell: tuple[int, int] = (8, 16)
+    sequence_filter: SequenceFilter = msgspec.field(default_factory=SequenceFilter, name="gate")
+    reports: ReportDecoder = msgspec.field(default_factory=ReportDecoder)
+    # The colours that the program has set, by slot (see `colors`).
+    changed_colors: dict[int, str] = msgspec.field(default_factory=dict)
+    cell_pixels: tuple[int, int] = msgspec.field(default=DEFAULT_CELL_PIXELS, name="cell")
     engine: str = ENGINE
 
 
-def pack(extras: Extras, screens: bytes, history: bytes) -> Saved:
-    packed = msgspec.msgpack.encode(extras)
+def pack(extra: ExtraState, screens: bytes, history: bytes) -> SavedScreen:
+    packed = msgspec.msgpack.encode(extra)
     body = _WORD.pack(len(packed)) + packed + screens
-    return Saved(_with_checksum(body), _with_checksum(history))
+    return SavedScreen(_with_checksum(body), _with_checksum(history))
 
 
-def unpack(saved: Saved) -> tuple[Extras, bytes]:
-    """The extras, and the library's encoding with as much history as was given."""
-    body = _checked(saved.head)
+def unpack(saved: SavedScreen) -> tuple[ExtraState, bytes]:
+    """Return the extra state, and the library's encoding with as much history as `saved` has."""
+    body = _without_checksum(saved.head)
     end = _WORD.size + int.from_bytes(body[: _WORD.size], "little")
     try:
-        extras = msgspec.msgpack.decode(body[_WORD.size : end], type=Extras)
+        extra = msgspec.msgpack.decode(body[_WORD.size : end], type=ExtraState)
     except msgspec.DecodeError as error:
-        raise Unloadable(f"the stored screen cannot be read: {error}") from error
-    if extras.engine != ENGINE:
-        raise Unloadable(f"the screen was stored by {extras.engine}, and this is {ENGINE}")
-    return extras, body[end:] + (_checked(saved.history) if saved.history else b"")
+        raise ScreenLoadError(f"the stored screen cannot be read: {error}") from error
+    if extra.engine != ENGINE:
+        raise ScreenLoadError(f"the screen was stored by {extra.engine}, and this is {ENGINE}")
+    return extra, body[end:] + (_without_checksum(saved.history) if saved.history else b"")
 
 
 def _with_checksum(data: bytes) -> bytes:
     return _WORD.pack(zlib.crc32(data, 1)) + data
 
 
-def _checked(stored: bytes) -> bytes:
+def _without_checksum(stored: bytes) -> bytes:
     data = stored[_WORD.size :]
     if stored[: _WORD.size] != _WORD.pack(zlib.crc32(data, 1)):
-        raise Unloadable("the stored screen is damaged: its checksum does not match")
+        raise ScreenLoadError("the stored screen is damaged: its checksum does not match")
     return data

@@ -1,11 +1,16 @@
-"""A terminal's whole state as the output that puts a fresh terminal into it."""
+"""Writes a snapshot: the output that puts a fresh terminal into the same state as the model.
+
+Order matters. Rows are drawn while every mode has its default, and the modes are set last.
+"""
 
 from collections.abc import Sequence
 
-from moorage.screen import cells, colors
-from moorage.screen.cells import Row
-from moorage.screen.lead_in import with_lead_in
-from moorage.screen.paint import (
+from moorage.screen import colors
+from moorage.screen.ghostty import cells
+from moorage.screen.ghostty.cells import Row
+from moorage.screen.ghostty.lead_in import with_lead_in
+from moorage.screen.ghostty.state import BufferState, Charsets, CursorState, ModelState
+from moorage.screen.snapshot.paint import (
     PROTECT,
     RESET,
     UNPROTECT,
@@ -15,30 +20,46 @@ from moorage.screen.paint import (
     paint_rows,
     sgr,
 )
-from moorage.screen.state import Charsets, Cursor, Grid, State
 
 _PLAIN_PEN = RESET + UNPROTECT
 _PLAIN_CHARSETS = Charsets()
-_MODES_OFF_BY_DEFAULT = ("4", "20", "?1", "?45", "?1004", "?1006", "?1016", "?2004", "?2031")
+_MODES_OFF_BY_DEFAULT = (
+    "4",  # insert
+    "20",  # line feed also returns the carriage
+    "?1",  # application cursor keys
+    "?45",  # reverse wrap
+    "?1004",  # focus reports
+    "?1006",  # SGR mouse reports
+    "?1016",  # SGR mouse reports in pixels
+    "?2004",  # bracketed paste
+    "?2031",  # colour scheme reports
+)
+_INSERT, _AUTOWRAP, _CURSOR_BLINKS, _CURSOR_VISIBLE = "4", "?7", "?12", "?25"
+_APPLICATION_KEYPAD, _SYNCHRONIZED_UPDATE = "?66", "?2026"
 _MOUSE_MODES = ("?9", "?1000", "?1002", "?1003")
-# DECSCUSR's blinking bar, block and underline; the steady one is the next number.
+# DECSCUSR's codes for a blinking bar, block and underline. Add one for a steady cursor.
 _SHAPE_CODES = (5, 1, 3)
+# The controls that put G0, G1, G2 or G3 in use.
+_LOCKING_SHIFTS = ("\x0f", "\x0e", "\x1bn", "\x1bo")
 
 
 def write_snapshot(
-    state: State, history: int | None, title: str, changed_colors: dict[int, str]
+    state: ModelState, history: int | None, title: str, changed_colors: dict[int, str]
 ) -> bytes:
-    """Stops short of the unfinished sequence, if there is one."""
+    """Include `history` rows of history and their lead-in, or all rows if it is None.
+
+    If the output stopped inside an escape sequence, the caller must append its start.
+    """
     out = [hint("begin")]
-    if "?2026" in state.modes:
+    if _SYNCHRONIZED_UPDATE in state.modes:
         out.append("\x1b[?2026h")
     if title:
         out.append(f"\x1b]2;{title}\x1b\\")
-    out += (f"\x1b]{colors.describe(*change)}\x1b\\" for change in sorted(changed_colors.items()))
+    out += (f"\x1b]{colors.osc_body(*change)}\x1b\\" for change in sorted(changed_colors.items()))
     out += [
         paint_rows(_with_history(state, history)),
         _tab_stops(state),
-        _grid_settings(state.primary),
+        _buffer_settings(state.primary),
         _alternate_screen(state),
         _cursor_and_modes(state),
     ]
@@ -47,33 +68,33 @@ def write_snapshot(
     return "".join(out).encode()
 
 
-def _with_history(state: State, history: int | None) -> Sequence[Row]:
+def _with_history(state: ModelState, history: int | None) -> Sequence[Row]:
     rows = state.primary.rows
     return rows if history is None else with_lead_in(rows, max(0, len(rows) - state.rows - history))
 
 
-def _tab_stops(state: State) -> str:
+def _tab_stops(state: ModelState) -> str:
     if state.tab_stops == list(range(8, state.cols - 1, 8)):
         return ""
     return "\x1b[3g" + "".join(f"\x1b[{x + 1}G\x1bH" for x in state.tab_stops)
 
 
-def _grid_settings(grid: Grid) -> str:
-    """What each screen has one of. Leaves the pen plain and the cursor anywhere."""
-    bottom, *pushed = grid.keyboard
+def _buffer_settings(buffer: BufferState) -> str:
+    """Restore one screen's keyboard flags and saved cursor. This may move the cursor."""
+    bottom, *pushed = buffer.keyboard
     out = [f"\x1b[={bottom}u" if bottom else "", *(f"\x1b[>{flags}u" for flags in pushed)]
-    if saved := grid.saved:
-        out += [_take_on(saved), "\x1b7", _leave(saved)]
+    if saved := buffer.saved:
+        out += [_apply_cursor(saved), "\x1b7", _reset_attributes(saved)]
     return "".join(out)
 
 
-def _protection_rule(grid: Grid) -> str:
-    """Must follow every DECSCA on that screen, since the later of the two decides."""
-    return "\x1bV\x1bW" if grid.iso_protection else ""
+def _iso_protection(buffer: BufferState) -> str:
+    """Select ISO protection (SPA, EPA). This must follow any DECSCA, as the later one wins."""
+    return "\x1bV\x1bW" if buffer.iso_protection else ""
 
 
-def _take_on(cursor: Cursor) -> str:
-    """Become a saved cursor, while no margins are set."""
+def _apply_cursor(cursor: CursorState) -> str:
+    """Give the cursor the position and attributes of `cursor`. No margins may be set."""
     return (
         ("\x1b[?6h" if cursor.origin else "")
         + _place(cursor)
@@ -83,29 +104,31 @@ def _take_on(cursor: Cursor) -> str:
     )
 
 
-def _leave(cursor: Cursor) -> str:
+def _reset_attributes(cursor: CursorState) -> str:
+    """Undo the attributes that `_apply_cursor` set."""
     origin = "\x1b[?6l" if cursor.origin else ""
     return _PLAIN_PEN + origin + _charsets(cursor.charsets, _PLAIN_CHARSETS)
 
 
-def _alternate_screen(state: State) -> str:
+def _alternate_screen(state: ModelState) -> str:
     primary, alternate = state.primary, state.alternate
     if alternate is None:
         return ""
-    settings = _grid_settings(alternate)
+    settings = _buffer_settings(alternate)
     if not state.on_alternate:
         if not settings:
             return ""
-        # Hidden, it is blank, but it keeps these for the next program.
+        # A hidden alternate screen is blank, but it keeps its settings for the next program.
         place = _move(alternate.cursor.x, alternate.cursor.y)
         return f"\x1b[?47h{settings}{place}\x1b[?47l"
     out = [_shape(primary, blinking=False)]
     here, saved = primary.cursor, primary.saved
-    if saved and saved[:3] == here[:3] and not primary.iso_protection:
-        # The usual way in, and the one that other terminals pair with the program's way out.
-        out += [_take_on(saved), "\x1b[?1049h", _leave(saved), "\x1b[2J"]
+    if saved and _position(saved) == _position(here) and not primary.iso_protection:
+        # The cursor is where it was saved, as after mode 1049. Use that mode, so that other
+        # terminals restore the cursor when the program resets it.
+        out += [_apply_cursor(saved), "\x1b[?1049h", _reset_attributes(saved), "\x1b[2J"]
     else:
-        out += [_protection_rule(primary), _place(here), "\x1b[?47h"]
+        out += [_iso_protection(primary), _place(here), "\x1b[?47h"]
     if primary.shape is not None:
         out.append("\x1b[0 q")
     # xterm.js keeps tab stops for each screen.
@@ -113,9 +136,9 @@ def _alternate_screen(state: State) -> str:
     return "".join(out)
 
 
-def _cursor_and_modes(state: State) -> str:
-    grid, modes = state.showing, state.modes
-    cursor = grid.cursor
+def _cursor_and_modes(state: ModelState) -> str:
+    buffer, modes = state.active, state.modes
+    cursor = buffer.cursor
     top, bottom = state.margins
     out = []
     if (top, bottom) != (0, state.rows - 1):
@@ -128,21 +151,21 @@ def _cursor_and_modes(state: State) -> str:
         out += [_move_within_margins(state, x), paint_cell(_cursor_row(state), x)]
     if cursor.pending_wrap or cursor.origin:
         out.append(hint("cursor", cursor.x, cursor.y, cursor.pending_wrap))
-    out += [sgr(cursor.style), _protection_rule(grid)]
+    out += [sgr(cursor.style), _iso_protection(buffer)]
     if cursor.protected:
-        out.append("\x1bV" if grid.iso_protection else PROTECT)
-    if grid.link:
-        out.append(open_link(grid.link))
-    out.append(_shape(grid, blinking="?12" in modes))
-    if grid.shape is None and "?12" in modes:
+        out.append("\x1bV" if buffer.iso_protection else PROTECT)
+    if buffer.link:
+        out.append(open_link(buffer.link))
+    out.append(_shape(buffer, blinking=_CURSOR_BLINKS in modes))
+    if buffer.shape is None and _CURSOR_BLINKS in modes:
         out.append("\x1b[?12h")
     out += (f"\x1b[{mode}h" for mode in _MODES_OFF_BY_DEFAULT if mode in modes)
-    out += (f"\x1b[{mode}l" for mode in ("?7", "?25") if mode not in modes)
+    out += (f"\x1b[{mode}l" for mode in (_AUTOWRAP, _CURSOR_VISIBLE) if mode not in modes)
     if state.mouse:
         earlier = (mode for mode in _MOUSE_MODES if mode in modes and mode != state.mouse)
         out += (f"\x1b[{mode}h" for mode in (*earlier, state.mouse))
     out += [
-        "\x1b=" if "?66" in modes else "",
+        "\x1b=" if _APPLICATION_KEYPAD in modes else "",
         "\x1b[>4;2m" if state.modify_other_keys else "",
         "\x1b[1$}" if state.status_line else "",
         _charsets(_PLAIN_CHARSETS, cursor.charsets),
@@ -150,27 +173,27 @@ def _cursor_and_modes(state: State) -> str:
     return "".join(out)
 
 
-def _last_character_again(state: State) -> str:
+def _last_character_again(state: ModelState) -> str:
     """Print the character before the cursor once more, if that changes nothing.
 
     Some terminals repeat a character, or add a mark to it, only straight after printing it.
-    Views need none of this and skip it.
+    Views do not need this, and the `end` hint tells them to skip it.
     """
-    grid = state.showing
-    cursor, x = grid.cursor, _printed_at(state)
-    plain = cursor.charsets == _PLAIN_CHARSETS and not (cursor.protected or grid.link)
-    if x is None or not plain or "4" in state.modes or "?7" not in state.modes:
+    buffer = state.active
+    cursor, x = buffer.cursor, _printed_at(state)
+    plain = cursor.charsets == _PLAIN_CHARSETS and not (cursor.protected or buffer.link)
+    if x is None or not plain or _INSERT in state.modes or _AUTOWRAP not in state.modes:
         return ""
     row = _cursor_row(state)
     key, text = row.cell(x)
-    if ord(text[0]) != state.last_character or key >= cells.PROTECTED:
+    if ord(text[0]) != state.last_character or key & (cells.PROTECTED | cells.LINK_BITS):
         return ""
     return _move_within_margins(state, x) + text if row.page.style(key) == cursor.style else ""
 
 
-def _printed_at(state: State) -> int | None:
+def _printed_at(state: ModelState) -> int | None:
     """The column of the character whose printing would leave the cursor where it is."""
-    cursor, row = state.showing.cursor, _cursor_row(state)
+    cursor, row = state.active.cursor, _cursor_row(state)
     top, bottom = state.margins
     end = cursor.x + cursor.pending_wrap
     if end == 0 or cursor.pending_wrap != (end == state.cols):
@@ -183,33 +206,38 @@ def _printed_at(state: State) -> int | None:
     return None if row.cell(x)[1] in (cells.EMPTY, cells.SPACER) else x
 
 
-def _cursor_row(state: State) -> Row:
-    return state.showing.rows[state.showing.cursor.y - state.rows]
+def _position(cursor: CursorState) -> tuple[int, int, bool]:
+    return cursor.x, cursor.y, cursor.pending_wrap
+
+
+def _cursor_row(state: ModelState) -> Row:
+    return state.active.rows[state.active.cursor.y - state.rows]
 
 
 def _move(x: int, y: int) -> str:
     return f"\x1b[{y + 1};{x + 1}H"
 
 
-def _place(cursor: Cursor) -> str:
+def _place(cursor: CursorState) -> str:
     pending = hint("cursor", cursor.x, cursor.y, True) if cursor.pending_wrap else ""
     return _move(cursor.x, cursor.y) + pending
 
 
-def _move_within_margins(state: State, x: int) -> str:
-    cursor = state.showing.cursor
+def _move_within_margins(state: ModelState, x: int) -> str:
+    cursor = state.active.cursor
     return _move(x, max(0, cursor.y - state.margins[0]) if cursor.origin else cursor.y)
 
 
-def _shape(grid: Grid, *, blinking: bool) -> str:
-    return "" if grid.shape is None else f"\x1b[{_SHAPE_CODES[grid.shape] + (not blinking)} q"
+def _shape(buffer: BufferState, *, blinking: bool) -> str:
+    return "" if buffer.shape is None else f"\x1b[{_SHAPE_CODES[buffer.shape] + (not blinking)} q"
 
 
 def _charsets(old: Charsets, new: Charsets) -> str:
+    """The sequences that change the character sets from `old` to `new`."""
     slots = zip("()*+", old.slots, new.slots, strict=True)
     out = [f"\x1b{slot}{wanted}" for slot, current, wanted in slots if wanted != current]
     if new.shifted != old.shifted:
-        out.append(("\x0f", "\x0e", "\x1bn", "\x1bo")[new.shifted])
+        out.append(_LOCKING_SHIFTS[new.shifted])
     if new.single_shift is not None:
         out.append("\x1bN" if new.single_shift == 2 else "\x1bO")
     elif old.single_shift is not None:

@@ -1,25 +1,52 @@
-"""Rows of cells as the escape sequences that draw them on a blank terminal.
+"""Turns rows of cells into the escape sequences that draw them on a blank terminal.
 
-What standard sequences cannot say goes in hints: OSC strings that only Moorage's views read
-(web/src/emulator/hints.ts), placed so that any other terminal draws the nearest thing.
+The "pen" is the style, protection and link that the next character gets. `ghostty.cells` explains
+keys and runs.
+
+What standard sequences cannot express goes in "hints": OSC strings that only Moorage's views read
+(web/src/terminal/xterm/emulator/hints.ts). Any other terminal ignores them and draws a close
+approximation.
+
+    begin, end   enclose a snapshot; `end` gives the character to repeat, and bytes to skip after it
+    cell         the next so many code points form one cell of the given width
+    row          sets the row's flags: wraps, continues, prompt
+    padding      the space just printed is padding before a wrapped wide character
+    empty        the space just printed is a cell with a style but no character
+    erased       the space just printed is an erased cell
+    tail         the second half of the wide character just printed has the current pen
+    cursor       sets the cursor's column, row and pending wrap
+    unshift      cancels a single shift of the character set
 """
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from moorage.screen import cells
-from moorage.screen.cells import EMPTY, SPACER, Color, Hyperlink, Row, Style
+from moorage.screen.ghostty import cells
+from moorage.screen.ghostty.cells import EMPTY, SPACER, Color, Hyperlink, Row, Style
 
+# The OSC number of hints.
 HINT_COMMAND = 7770
 RESET = "\x1b[0m"
 PROTECT, UNPROTECT = '\x1b[1"q', '\x1b[0"q'
 END_LINK = "\x1b]8;;\x1b\\"
 
 _PROMPT_MARK = "\x1b]133;A\x1b\\"
-_FLAG_CODES = (1, 3, 2, 5, 7, 8, 9, 53)
+_SGR_BY_FLAG = {
+    cells.BOLD: "1",
+    cells.ITALIC: "3",
+    cells.FAINT: "2",
+    cells.BLINK: "5",
+    cells.INVERSE: "7",
+    cells.INVISIBLE: "8",
+    cells.STRIKETHROUGH: "9",
+    cells.OVERLINE: "53",
+}
+# SGR's colour codes count from these: 0 to 7 for the ANSI colours, and _EXTENDED for any other.
+_FOREGROUND, _BACKGROUND, _UNDERLINE_COLOR = 30, 40, 50
+_EXTENDED, _BRIGHT = 8, 60
 _GAP = re.compile(f"{EMPTY}+")
-_EXTRAS = cells.PROTECTED | 0xFFFF << cells.LINK_SHIFT
+_PROTECTION_AND_LINK = cells.PROTECTED | cells.LINK_BITS
 
 
 def hint(name: str, *numbers: int) -> str:
@@ -30,10 +57,14 @@ def hint(name: str, *numbers: int) -> str:
 @lru_cache(maxsize=4096)
 def sgr(style: Style) -> str:
     """The sequence that sets exactly this style, whatever was set before."""
-    codes = ["0", *(str(code) for bit, code in enumerate(_FLAG_CODES) if style.flags >> bit & 1)]
+    codes = ["0", *(code for flag, code in _SGR_BY_FLAG.items() if style.flags & flag)]
     if style.underline:
         codes.append("4" if style.underline == 1 else f"4:{style.underline}")
-    for base, color in ((30, style.fg), (40, style.bg), (50, style.underline_color)):
+    for base, color in (
+        (_FOREGROUND, style.fg),
+        (_BACKGROUND, style.bg),
+        (_UNDERLINE_COLOR, style.underline_color),
+    ):
         if color is not None:
             codes.append(_color_code(base, color))
     return f"\x1b[{';'.join(codes)}m"
@@ -41,10 +72,10 @@ def sgr(style: Style) -> str:
 
 def _color_code(base: int, color: Color) -> str:
     if not isinstance(color, int):
-        return f"{base + 8};2;" + ";".join(map(str, color or ()))
-    if color >= 16 or base == 50:
-        return f"{base + 8};5;{color}"
-    return str(base + color if color < 8 else base + 52 + color)
+        return f"{base + _EXTENDED};2;" + ";".join(map(str, color or ()))
+    if color >= 16 or base == _UNDERLINE_COLOR:
+        return f"{base + _EXTENDED};5;{color}"
+    return str(base + color if color < 8 else base + _BRIGHT + color - 8)
 
 
 def open_link(link: Hyperlink) -> str:
@@ -52,17 +83,17 @@ def open_link(link: Hyperlink) -> str:
 
 
 def paint_rows(rows: Sequence[Row]) -> str:
-    """Draw rows downwards from the cursor, which ends on the last of them with a plain pen."""
+    """Draw rows downwards from the cursor. It ends on the last row, with the default pen."""
     out: list[str] = []
     wrapped_in = False
     for index, row in enumerate(rows):
         below = rows[index + 1] if index + 1 < len(rows) else None
         wraps_out = below is not None and row.wraps and below.continues
-        # Wrapping a wide character pads the row above by itself, in the character's own style.
-        self_padding = below is not None and wraps_out and _pads_itself(row, below)
+        # A wide character that wraps leaves padding in its own style, so that need not be drawn.
+        padded = below is not None and wraps_out and _padded_by_wrap(row, below)
         if row.prompt and not wrapped_in:
             out.append(_PROMPT_MARK)
-        _paint_row(out, row, wrapped_in=wrapped_in, fill=wraps_out, leave_last=self_padding)
+        _paint_row(out, row, wrapped_in=wrapped_in, fill=wraps_out, leave_last=padded)
         if row.wraps != wraps_out or row.continues != wrapped_in or (row.prompt and wrapped_in):
             out.append(hint("row", row.wraps, row.continues, row.prompt))
         if below is not None and not wraps_out:
@@ -72,30 +103,32 @@ def paint_rows(rows: Sequence[Row]) -> str:
 
 
 def paint_cell(row: Row, x: int) -> str:
-    """Draw one cell that holds text, and go back to a plain pen."""
+    """Draw one cell that holds text, and go back to the default pen."""
     key, text = row.cell(x)
     wide = row.width(x) == cells.WIDE
-    out = _pen(row, key, 0) + hint("cell", len(text), 1 + wide) + text
+    out = _change_pen(row, key, 0) + hint("cell", len(text), 1 + wide) + text
     if wide and (tail := row.cell(x + 1)[0]) != key & ~cells.CLUSTER:
-        out, key = out + _pen(row, tail, key) + hint("tail"), tail
-    return out + _pen(row, 0, key)
+        out, key = out + _change_pen(row, tail, key) + hint("tail"), tail
+    return out + _change_pen(row, 0, key)
 
 
-def _pads_itself(row: Row, below: Row) -> bool:
+def _padded_by_wrap(row: Row, below: Row) -> bool:
+    """Whether printing the first character of `below` recreates the last cell of `row`."""
     last = row.page.cols - 1
     if row.width(last) != cells.WRAP_PADDING or below.width(0) != cells.WIDE:
         return False
     padding, character = row.cell(last)[0], below.cell(0)[0]
     style = row.page.style(padding)
-    plain = not (padding | character) & _EXTRAS and style.bg is None
+    plain = not (padding | character) & _PROTECTION_AND_LINK and style.bg is None
     return plain and style == below.page.style(character)
 
 
-def _pen(row: Row, key: int, before: int) -> str:
+def _change_pen(row: Row, key: int, before: int) -> str:
+    """The sequences that change the pen from the key `before` to `key`."""
     change = sgr(row.page.style(key))
-    if not (key | before) & _EXTRAS:
+    if not (key | before) & _PROTECTION_AND_LINK:
         return change
-    # After the SGR, which also lifts protection in some terminals.
+    # Protection comes after the SGR, because some terminals reset it on an SGR.
     if (key | before) & cells.PROTECTED:
         change += PROTECT if key & cells.PROTECTED else UNPROTECT
     if (link := key >> cells.LINK_SHIFT) != before >> cells.LINK_SHIFT:
@@ -104,19 +137,25 @@ def _pen(row: Row, key: int, before: int) -> str:
 
 
 def _paint_row(out: list[str], row: Row, *, wrapped_in: bool, fill: bool, leave_last: bool) -> None:
-    """With `fill`, print the last column, so that the next character wraps."""
+    """Append the output that draws one row.
+
+    `wrapped_in`: the cursor is still at the end of the row above, with a wrap pending.
+    `fill`: print in the last column, so that the next character wraps.
+    `leave_last`: skip the last column, which the next row's wide character will pad.
+    """
     text, runs = row.runs()
     cols = row.page.cols
     if fill and len(text) < cols:
         runs.append((0, cols - len(text)))
         text = text.ljust(cols, EMPTY)
     if wrapped_in:
-        # A row that scrolls in takes the pen's background, so a plain space makes the wrap.
+        # Wrap with a plain space if the row has no first character to do it, or if that character
+        # has a background colour: a row that scrolls in is filled with the pen's background.
         if not text or text[0] == EMPTY:
             out.append(" \r\x1b[X")
         elif row.page.style(runs[0][0]).bg is not None:
             out.append(" \r")
-    # The last cell is drawn apart when it has no character of its own to print.
+    # A last cell with no character is drawn separately, as a space and a hint that corrects it.
     blank_end = len(text) == cols and (
         row.width(cols - 1) == cells.WRAP_PADDING or (fill and text[-1] == EMPTY)
     )
@@ -127,27 +166,27 @@ def _paint_row(out: list[str], row: Row, *, wrapped_in: bool, fill: bool, leave_
     for key, length in runs:
         piece = text[x : x + length]
         if key != pen:
-            out.append(_pen(row, key, pen))
+            out.append(_change_pen(row, key, pen))
             if piece[0] == SPACER and key != pen & ~cells.CLUSTER:
                 out.append(hint("tail"))
             pen = key
         if key & (cells.ERASED | cells.CLUSTER) or not piece.isprintable():
-            piece = _odd_run(row, key, x, piece)
+            piece = _paint_special_run(row, key, x, piece)
         out.append(piece)
         x += length
     if blank_end and not leave_last:
-        out.append(_pen(row, last_key, pen) + " ")
+        out.append(_change_pen(row, last_key, pen) + " ")
         if row.width(cols - 1) == cells.WRAP_PADDING:
             out.append(hint("padding"))
         else:
             out.append(hint("erased" if last_key & cells.ERASED else "empty"))
         pen = last_key
     if pen:
-        out.append(_pen(row, 0, pen))
+        out.append(_change_pen(row, 0, pen))
 
 
-def _odd_run(row: Row, key: int, x: int, piece: str) -> str:
-    """A run that is more than one narrow character a cell."""
+def _paint_special_run(row: Row, key: int, x: int, piece: str) -> str:
+    """Draw a run that may have erased or empty cells, clusters, or wide characters."""
     if key & cells.ERASED:
         return f"\x1b[{len(piece)}X\x1b[{len(piece)}C"
     if key & cells.CLUSTER and row.clusters:

@@ -1,7 +1,7 @@
 """The part of libghostty-vt's C interface that we call, loaded from pyghostty's copy of it.
 
-Importing pyghostty itself parses the whole header, which costs a process 5 MB and a third of a
-second. A test holds these declarations to that header.
+pyghostty itself is never imported: it parses the whole C header, which costs a process 5 MB and a
+third of a second. tests/screen/test_library.py compares these declarations with that header.
 """
 
 import ctypes
@@ -11,8 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-# The release that these declarations, and our reading of the binary form, are for.
-VERSION = "0.1.3"
+from moorage.screen.ghostty import VERSION
 
 SUCCESS, IO_ERROR = 0, -5
 FORMATTER_FORMAT_PLAIN, FORMATTER_FORMAT_VT = 0, 1
@@ -22,7 +21,9 @@ TERMINAL_COMPRESSION_MODE_FULL = 1
 TERMINAL_CURSOR_STYLE_BLOCK_HOLLOW = 3
 
 
-class Option(IntEnum):
+class TerminalOption(IntEnum):
+    """The keys of `terminal_set`."""
+
     USERDATA = 0
     WRITE_PTY = 1
     BELL = 2
@@ -40,7 +41,9 @@ class Option(IntEnum):
     RESIZE_PULL_SCROLLBACK = 40
 
 
-class Data(IntEnum):
+class TerminalData(IntEnum):
+    """The keys of `terminal_get`."""
+
     COLS = 1
     ROWS = 2
     CURSOR_X = 3
@@ -62,10 +65,11 @@ def _flags(names: str) -> dict[str, Any]:
 
 
 def sized(struct: Any, **fields: Any) -> Any:
-    """For a struct whose first field is its own size."""
+    """Make an instance of a struct whose first field must hold the struct's size."""
     return struct(ctypes.sizeof(struct), **fields)
 
 
+ColorRgb = _struct("ColorRgb", r=c_uint8, g=c_uint8, b=c_uint8)
 TerminalModeConfig = _struct("TerminalModeConfig", mode=c_uint16, value=c_bool)
 SizeReportSize = _struct(
     "SizeReportSize", rows=c_uint16, columns=c_uint16, cell_width=c_uint32, cell_height=c_uint32
@@ -93,7 +97,7 @@ FormatterOptions = _struct(
     "FormatterTerminalOptions", **_FORMAT, extra=TerminalExtra, selection=c_void_p
 )
 
-# User data is always a Python object that outlives the call.
+# The user data of a callback is a Python object, which the caller must keep alive.
 WritePtyFn = ctypes.CFUNCTYPE(None, c_void_p, ctypes.py_object, c_void_p, c_size_t)
 BellFn = ctypes.CFUNCTYPE(None, c_void_p, ctypes.py_object)
 SizeFn = ctypes.CFUNCTYPE(c_bool, c_void_p, ctypes.py_object, POINTER(SizeReportSize))
@@ -109,8 +113,8 @@ def _path() -> str:
     raise ImportError(f"libghostty-vt is missing; install pyghostty=={VERSION}")
 
 
-# Calls into `_slow` release the GIL. A short call keeps it: while other threads are busy, getting
-# it back takes far longer than the call.
+# Calls through `_slow` release the GIL, and calls through `_quick` keep it. While other threads are
+# busy, getting the GIL back takes far longer than a short call does.
 _slow = ctypes.CDLL(_path())
 _quick = ctypes.PyDLL(_slow._name)
 _P = c_void_p
@@ -126,8 +130,8 @@ terminal_new = _function(_quick, "terminal_new", c_int, _P, _P, c_uint16, c_uint
 terminal_free = _function(_slow, "terminal_free", None, _P)
 terminal_get = _function(_quick, "terminal_get", c_int, _P, c_int, _P)
 terminal_set = _function(_quick, "terminal_set", c_int, _P, c_int, _P)
-write_little = _function(_quick, "terminal_vt_write", None, _P, c_char_p, c_size_t)
-write_much = _function(_slow, "terminal_vt_write", None, _P, c_char_p, c_size_t)
+write_holding_gil = _function(_quick, "terminal_vt_write", None, _P, c_char_p, c_size_t)
+write_releasing_gil = _function(_slow, "terminal_vt_write", None, _P, c_char_p, c_size_t)
 resize = _function(_slow, "terminal_resize", c_int, _P, c_uint16, c_uint16, c_uint32, c_uint32)
 compress = _function(_slow, "terminal_compress", c_int, _P, c_int, _P)
 compression_activity = _function(_quick, "terminal_compression_activity", c_int, _P, _P)
@@ -148,3 +152,4 @@ decoder_free = _function(_quick, "snapshot_decoder_free", None, _P)
 free = _function(_quick, "free", None, _P, _P, c_size_t)
 code_point_width = _function(_quick, "unicode_codepoint_width", c_uint8, c_uint32)
 grapheme_width = _function(_quick, "unicode_grapheme_width", c_size_t, _P, c_size_t, _P)
+default_palette = _function(_quick, "color_palette_default", None, _P)

@@ -1,4 +1,4 @@
-"""What programs report about themselves in their output: titles, folders, prompts, notices."""
+"""Decodes what programs report in their output: titles, folders, prompts, progress and the like."""
 
 import base64
 import re
@@ -8,12 +8,12 @@ from urllib.parse import unquote
 from moorage.screen.effects import (
     Cwd,
     Effect,
-    Link,
     Notification,
-    Progress,
+    PrintedLink,
+    ProgressReport,
     PromptMark,
     Reply,
-    Status,
+    StatusReport,
     Title,
 )
 
@@ -25,38 +25,40 @@ MAX_STATUS_FIELDS = 32
 
 _PROGRESS_STATES = ("remove", "set", "error", "indeterminate", "pause")
 _PROGRESS = re.compile(r"4;([0-4])(?:;([0-9]{0,9}))?;?")
-# ConEmu's other commands share OSC 9 with notifications: a number up to 12, then its arguments.
+# OSC 9 is a notification unless it is one of ConEmu's commands, which start with 1 to 12.
 _CONEMU_COMMAND = re.compile(r"(?:[1-9]|1[0-2]);|(?:5|10|12)\Z")
 _FOLDER_URL = re.compile(r"(file|kitty-shell-cwd)://([^/]*)(/.*)")
 _EXIT_CODE = re.compile(r"-?[0-9]{1,9}")
 _VSCODE_ESCAPE = re.compile(rb"\\(?:\\|x([0-9a-fA-F]{2}))")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NAME = rb"[\w.~-]{1,100}"
-# The byte after the number shows that the number is whole.
+# A byte must follow the number. Otherwise the next read might bring more digits.
 _PULL_REQUEST = re.compile(
     rb"https://[\w.:-]{1,100}(?:/%b){2,8}/(?:pull|pulls|pull-requests|merge_requests)"
     rb"/[0-9]{1,9}(?=[^0-9])" % _NAME
 )
+# A cheap first check, since all output is searched.
 _PULL_REQUEST_HINT = re.compile(rb"/(?:pull|merge_requests)")
 _MAX_URL_BYTES = 256
 
 
 @dataclass(slots=True)
-class Reports:
-    """Decodes reports, and holds what one of them leaves for a later one."""
+class ReportDecoder:
+    """Holds what must be remembered between reports. Its field names are in the stored format."""
 
     title: str = ""
     pushed_titles: list[str] = field(default_factory=list)
-    # Announced by OSC 633 E, for the mark that starts its output.
+    # The command line that OSC 633 E announced, kept until the mark that starts its output.
     command: str | None = None
     # The title and body so far of each OSC 99 notification that comes in parts.
     notifications: dict[str, tuple[bytes, bytes]] = field(default_factory=dict)
-    # The end of the output so far, which may hold the start of an address.
+    # The last bytes of output, which may hold the start of a pull request's URL.
     recent: bytes = b""
+    # The URL of the open OSC 8 link. It has been reported, so the same URL as text is not.
     open_link: str = ""
 
     def read(self, command: str, text: str) -> Effect | None:
-        """The effect of one OSC string."""
+        """The effect of the OSC string `command;text`, if it has one."""
         match command:
             case "0" | "2":
                 return self._set_title(_printable(text[:MAX_TITLE_CHARS]))
@@ -74,7 +76,7 @@ class Reports:
             case "7501" if text == "?":
                 return Reply(b"\x1b]7501;?\x1b\\")
             case "7501":
-                return Status(_pairs(text[:MAX_TEXT_CHARS]))
+                return StatusReport(_key_values(text[:MAX_TEXT_CHARS]))
         return None
 
     def push_title(self) -> None:
@@ -83,27 +85,28 @@ class Reports:
     def pop_title(self) -> Title | None:
         return self._set_title(self.pushed_titles.pop()) if self.pushed_titles else None
 
-    def pull_requests(self, output: bytes) -> list[Link]:
-        """The pull requests whose address ends in this piece of output."""
+    def pull_requests(self, output: bytes) -> list[PrintedLink]:
+        """The URLs of pull requests that end in this piece of output."""
         seen, output = len(self.recent), self.recent + output
         self.recent = output[-_MAX_URL_BYTES:]
         if not _PULL_REQUEST_HINT.search(output):
             return []
         found = (match for match in _PULL_REQUEST.finditer(output) if match.end() >= seen)
         urls = (match[0].decode() for match in found if len(match[0]) <= _MAX_URL_BYTES)
-        return [Link(url) for url in urls if url != self.open_link]
+        return [PrintedLink(url) for url in urls if url != self.open_link]
 
     def _set_title(self, title: str) -> Title | None:
         changed, self.title = title != self.title, title
         return Title(title) if changed else None
 
     def _prompt_mark(self, command: str, text: str) -> Effect | None:
+        """Decode shell integration: OSC 133, or OSC 633, which is VS Code's extension of it."""
         kind, *options = text.split(";")
         first = options[0] if options else ""
         if command == "633" and kind == "E":
-            self.command = _unescape(first)
+            self.command = _vscode_unescape(first)
         elif command == "633" and kind == "P" and first.startswith("Cwd=/"):
-            return Cwd(_unescape(text.removeprefix("P;Cwd=")), "")
+            return Cwd(_vscode_unescape(text.removeprefix("P;Cwd=")), "")
         elif kind == "C":
             line, self.command = self.command, None
             for option in options:
@@ -119,8 +122,9 @@ class Reports:
         return None
 
     def _kitty_notification(self, text: str) -> Notification | None:
+        """Decode OSC 99. Its options: `i` id, `p` part, `e=1` base64, `d=0` more parts follow."""
         header, _, payload = text.partition(";")
-        options = _pairs(header[:MAX_TITLE_CHARS])
+        options = _key_values(header[:MAX_TITLE_CHARS])
         part = options.get("p", "title")
         if part in ("?", "close", "alive"):
             return None
@@ -143,7 +147,7 @@ def _printable(text: str) -> str:
     return _CONTROLS.sub("", text)
 
 
-def _pairs(text: str) -> dict[str, str]:
+def _key_values(text: str) -> dict[str, str]:
     pairs = (pair.partition("=") for pair in text.split(":")[:MAX_STATUS_FIELDS])
     return {key: value for key, equals, value in pairs if equals}
 
@@ -155,7 +159,7 @@ def _base64(text: str) -> bytes:
         return b""
 
 
-def _unescape(text: str) -> str:
+def _vscode_unescape(text: str) -> str:
     def byte(escape: re.Match[bytes]) -> bytes:
         return bytes([int(escape[1], 16)]) if escape[1] else b"\\"
 
@@ -179,5 +183,5 @@ def _progress_or_notification(text: str) -> Effect | None:
     if match := _PROGRESS.fullmatch(text):
         state = _PROGRESS_STATES[int(match[1])]
         has_percent = match[2] and state not in ("remove", "indeterminate")
-        return Progress(state, min(100, int(match[2])) if has_percent else None)
+        return ProgressReport(state, min(100, int(match[2])) if has_percent else None)
     return None if _CONEMU_COMMAND.match(text) else _notification("", text)
