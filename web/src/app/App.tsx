@@ -1,28 +1,28 @@
-/** The root of the page. */
+/** The root component: the connect screen, or else the desktop or phone frame. */
 import { connection } from "../link";
 import { LeaderSheet } from "../shortcuts/KeyCaps";
-import { Boundary, Toasts } from "../ui";
+import { ErrorBoundary, Toasts } from "../ui";
 import { Slot } from "../widgets/Slot";
-import { ready } from "../workspace/derived";
+import { dataLoaded } from "../workspace/derived";
 import { isPhone } from "../workspace/device";
 import "./app.css";
 import { Desktop } from "./Desktop";
 import { Phone } from "./Phone";
-import { Gate } from "./screens";
+import { ConnectScreen } from "./screens";
 
 export function App() {
-  const inside = ready.value && connection.value !== "signed-out";
+  const inside = dataLoaded.value && connection.value !== "signed-out";
   return (
     <div class="app" data-connection={connection.value} data-ready={inside ? "true" : undefined}>
       {inside ? (
-        <Boundary>
+        <ErrorBoundary>
           {isPhone.value ? <Phone /> : <Desktop />}
           <Slot name="overlay" />
           <LeaderSheet />
-        </Boundary>
+        </ErrorBoundary>
       ) : (
         <main class="fill">
-          <Gate />
+          <ConnectScreen />
         </main>
       )}
       <Toasts />

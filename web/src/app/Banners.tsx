@@ -1,4 +1,4 @@
-/** What the user must know about the app as a whole. */
+/** Banners about the app as a whole: a lost connection, bad settings, an upgrade, warnings. */
 import { CloudOff, Moon, X } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { collection, connection, outdated, reconnectNow, terminals } from "../link";
@@ -12,7 +12,7 @@ export function Banners() {
   return (
     <>
       {connection.value === "offline" && (
-        // It lies over the panes: pushing them down would resize every terminal, twice.
+        // This banner floats over the panes. Pushing them down would resize each terminal twice.
         <div class="offline">
           <Banner icon={CloudOff} actions={<Button onClick={reconnectNow}>Retry now</Button>}>
             <b>Reconnecting to Moorage…</b> Typing is not sent meanwhile. If you stopped it, run{" "}
@@ -32,7 +32,7 @@ export function Banners() {
   );
 }
 
-/** Such as a full disk. One that was dismissed shows again after a reload, if it still holds. */
+/** Warnings from the hub and hosts, such as a full disk. Dismissing one lasts until a reload. */
 function Warnings() {
   const [dismissed, setDismissed] = useState<string[]>([]);
   const ofHosts = [...collection("hosts").value.values()].flatMap(({ location, warnings }) =>
@@ -54,6 +54,7 @@ function Warnings() {
     ));
 }
 
+/** Offers to wake the terminals that a reboot or a stop put to sleep, if there are several. */
 function AfterReboot() {
   const [dismissed, setDismissed] = useState(false);
   const stopped = terminals.value.filter(

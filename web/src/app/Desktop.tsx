@@ -12,12 +12,18 @@ import { Sidebar } from "../sidebar/Sidebar";
 import { IconButton, Splitter, useSize } from "../ui";
 import { ActionButton } from "../widgets/ActionButton";
 import { layout } from "../workspace/layout/store";
-import { activeTerminal, currentTab, mode, page, sidebarOpen } from "../workspace/navigation";
-import { remembered } from "../workspace/signals";
+import {
+  activeTerminal,
+  currentPage,
+  currentTab,
+  sidebarOpen,
+  viewMode,
+} from "../workspace/navigation";
+import { persistedSignal } from "../workspace/signals";
 import { Banners } from "./Banners";
 import { PageView, Welcome } from "./screens";
 
-const sidebarWidth = remembered("sidebar-width", 272);
+const sidebarWidth = persistedSignal("sidebar-width", 272);
 
 export function Desktop() {
   const resize = (width: number) => (sidebarWidth.value = width);
@@ -40,7 +46,7 @@ export function Desktop() {
       <main class="fill">
         <h1 class="visually-hidden">Moorage</h1>
         <Banners />
-        {page.value ? <PageView {...page.value} /> : <Terminals />}
+        {currentPage.value ? <PageView {...currentPage.value} /> : <Terminals />}
       </main>
     </div>
   );
@@ -50,7 +56,7 @@ function Toolbar() {
   return (
     <div class="bar" data-area="tabs">
       <ActionButton id="sidebar.toggle" />
-      {mode.value === "tabs" && <TabStrip />}
+      {viewMode.value === "tabs" && <TabStrip />}
       <ActionButton id="terminal.new" />
       <IconButton
         icon={ChevronDown}
@@ -61,7 +67,7 @@ function Toolbar() {
       <StripEnd />
       <ActionButton id="pane.split_right" />
       <ActionButton id="panel.floating" pressed={!!layout.value.floating?.open} />
-      <ActionButton id="canvas.toggle" pressed={mode.value === "canvas"} />
+      <ActionButton id="canvas.toggle" pressed={viewMode.value === "canvas"} />
       <ActionButton id="panel.right" pressed={!!activeTerminal.value?.right_panel?.open} />
     </div>
   );
@@ -86,7 +92,8 @@ function Terminals() {
       <Toolbar />
       <div ref={ref} class="stage">
         <div class="fill" data-area="terminals">
-          {width > 0 && (mode.value === "canvas" && activeTerminal.value ? <Canvas /> : <Tabs />)}
+          {width > 0 &&
+            (viewMode.value === "canvas" && activeTerminal.value ? <Canvas /> : <Tabs />)}
         </div>
         <RightPanel terminal={activeTerminal.value} room={width} />
       </div>

@@ -1,4 +1,7 @@
-/** The keys that a phone's keyboard lacks. The host spells each one for the program's modes. */
+/**
+ * A bar of the keys that a phone's keyboard lacks. Keys are sent by name, and the host encodes them
+ * for the program's current modes.
+ */
 import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, CornerDownLeft } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
@@ -12,7 +15,7 @@ const ICON_KEYS = [
   ["right", "Right", ArrowRight],
   ["enter", "Enter", CornerDownLeft],
 ] as const;
-/** Offered while Ctrl is held, since some keyboards send a letter only when its word is done. */
+/** Letters offered while Ctrl is on. Some keyboards send nothing until a whole word is typed. */
 const CTRL_LETTERS = [..."cdzlraeo"];
 
 function Key(props: {

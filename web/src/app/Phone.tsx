@@ -5,9 +5,9 @@ import { newMenu } from "../operations/newMenu";
 import { Pane } from "../panes/Pane";
 import { RightPanel } from "../panes/RightPanel";
 import { Sidebar } from "../sidebar/Sidebar";
-import { Boundary, IconButton } from "../ui";
+import { ErrorBoundary, IconButton } from "../ui";
 import { ActionButton } from "../widgets/ActionButton";
-import { activeTerminal, page, phoneTab } from "../workspace/navigation";
+import { activeTerminal, currentPage, phoneTab } from "../workspace/navigation";
 import { phonePanel } from "../workspace/panels";
 import { phoneTabs, type PhoneTab } from "../workspace/registry";
 import { Banners } from "./Banners";
@@ -15,10 +15,11 @@ import { KeyBar } from "./KeyBar";
 import "./phone.css";
 import { PageView, Welcome } from "./screens";
 
-/** A keyboard is taller than this, and a browser's own bars are not. */
+/** A viewport that shrinks by more than this has an on-screen keyboard. Browser bars take less. */
 const KEYBOARD_PIXELS = 150;
 
-// iOS lays its keyboard over the page in place of shrinking it, which would bury the key bar.
+// iOS draws its keyboard over the page instead of shrinking it, which would hide the key bar. While
+// the keyboard is up, this holds the height that remains visible.
 const visibleHeight = signal<number | null>(null);
 visualViewport?.addEventListener("resize", () => {
   const { height, scale } = visualViewport!;
@@ -26,7 +27,7 @@ visualViewport?.addEventListener("resize", () => {
   if (visibleHeight.value) scrollTo(0, 0);
 });
 
-const OWN_TABS: PhoneTab[] = [
+const BUILT_IN_TABS: PhoneTab[] = [
   { id: "list", title: "Workspace", icon: List, component: Workspace },
   { id: "terminal", title: "Terminal", icon: SquareTerminal, component: OneTerminal },
 ];
@@ -59,7 +60,7 @@ function OneTerminal() {
 }
 
 export function Phone() {
-  const tabs = [...OWN_TABS, ...phoneTabs.all.value];
+  const tabs = [...BUILT_IN_TABS, ...phoneTabs.all.value];
   const shown = tabs.find(({ id }) => id === phoneTab.value) ?? tabs[0]!;
   const height = visibleHeight.value ? `${visibleHeight.value}px` : undefined;
   return (
@@ -67,17 +68,17 @@ export function Phone() {
       <main class="fill">
         <h1 class="visually-hidden">Moorage</h1>
         <Banners />
-        <Boundary key={shown.id}>
-          {page.value ? <PageView {...page.value} /> : <shown.component />}
-        </Boundary>
+        <ErrorBoundary key={shown.id}>
+          {currentPage.value ? <PageView {...currentPage.value} /> : <shown.component />}
+        </ErrorBoundary>
       </main>
       <nav class="phone-tabs" aria-label="Screens">
         {tabs.map(({ id, title, icon: Icon, count }) => (
           <button
             key={id}
             type="button"
-            aria-current={id === shown.id && !page.value}
-            onClick={() => ((phoneTab.value = id), (page.value = null))}
+            aria-current={id === shown.id && !currentPage.value}
+            onClick={() => ((phoneTab.value = id), (currentPage.value = null))}
           >
             <span class="phone-tab-icon">
               <Icon size={19} />

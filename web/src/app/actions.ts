@@ -2,7 +2,7 @@
 import { PanelLeft } from "lucide-preact";
 import { isPhone } from "../workspace/device";
 import { focusNextArea, focusSoon } from "../workspace/focus";
-import { focusActive, page, sidebarOpen } from "../workspace/navigation";
+import { currentPage, focusActive, sidebarOpen } from "../workspace/navigation";
 import { registerAction } from "../workspace/registry";
 
 export function installFrameActions(): void {
@@ -15,7 +15,7 @@ export function installFrameActions(): void {
     shortcut: "Leader Shift+S",
     run() {
       sidebarOpen.value = !sidebarOpen.value;
-      if (!page.value) focusActive();
+      if (!currentPage.value) focusActive();
     },
   });
   registerAction({

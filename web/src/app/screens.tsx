@@ -1,10 +1,10 @@
-/** The screens that show in place of terminals: before sign-in, with none open, and a page. */
+/** The screens shown instead of terminals: sign-in, the welcome screen, and a feature's page. */
 import { Plus, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { connection, reconnectNow, signInError } from "../link";
-import { Keys } from "../shortcuts/KeyCaps";
-import { Banner, Boundary, Button, Empty, IconButton, Loading, messageOf } from "../ui";
+import { ActionKeys } from "../shortcuts/KeyCaps";
+import { Banner, Button, Empty, ErrorBoundary, IconButton, Loading, messageOf } from "../ui";
 import { Slot } from "../widgets/Slot";
 import { isPhone } from "../workspace/device";
 import { closePage } from "../workspace/navigation";
@@ -23,8 +23,8 @@ function Card({ children }: { children: ComponentChildren }) {
   );
 }
 
-/** Shows until the page is signed in and has its first data. */
-export function Gate() {
+/** Shown until the browser is signed in and the first data has arrived. */
+export function ConnectScreen() {
   if (connection.value === "signed-out") {
     return (
       <Card>
@@ -72,7 +72,7 @@ export function Welcome() {
             <div key={id} class="row">
               <dt class="grow muted">{title}</dt>
               <dd>
-                <Keys action={id} />
+                <ActionKeys action={id} />
               </dd>
             </div>
           ))}
@@ -108,13 +108,13 @@ export function PageView({ id, params }: { id: string; params: Record<string, st
         <IconButton icon={X} label="Close page" hint="Esc" onClick={closePage} />
       </div>
       <div class="fill">
-        <Boundary key={id}>
+        <ErrorBoundary key={id}>
           {page ? (
             <page.component params={params} />
           ) : (
             <Empty title="There is no such page">The link may be from another version.</Empty>
           )}
-        </Boundary>
+        </ErrorBoundary>
       </div>
     </section>
   );

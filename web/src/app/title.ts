@@ -1,15 +1,17 @@
-/** Keeps the window's title on what shows, behind the count of terminals with unread notices. */
+/** Sets the window's title: the count of unread terminals, then the page or terminal shown. */
 import { effect } from "@preact/signals";
-import { unread } from "../workspace/derived";
+import { unreadIds } from "../workspace/derived";
 import { terminalLabel } from "../workspace/describe";
-import { activeTerminal, page } from "../workspace/navigation";
+import { activeTerminal, currentPage } from "../workspace/navigation";
 import { pages } from "../workspace/registry";
 
-export function followTitle(): void {
+export function syncTitle(): void {
   effect(() => {
     const active = activeTerminal.value;
-    const shown = page.value ? pages.get(page.value.id)?.title : active && terminalLabel(active);
-    const count = unread.value.size ? `(${unread.value.size}) ` : "";
+    const shown = currentPage.value
+      ? pages.get(currentPage.value.id)?.title
+      : active && terminalLabel(active);
+    const count = unreadIds.value.size ? `(${unreadIds.value.size}) ` : "";
     document.title = count + (shown ? `${shown} — Moorage` : "Moorage");
   });
 }

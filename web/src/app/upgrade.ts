@@ -1,4 +1,4 @@
-/** Reloads a page that an upgrade has left behind, unless that would lose something typed. */
+/** Reloads the app after the hub is upgraded, unless that would lose something typed. */
 import { outdated } from "../link";
 
 function holdsUnsavedText(): boolean {

@@ -1,72 +1,77 @@
-/** Keeps the address's fragment in step with what shows: `#terminal=ID`, `#page=settings`. */
+/** Keeps the URL's fragment and what is shown in step: `#terminal=ID`, `#page=settings`. */
 import { batch, effect } from "@preact/signals";
 import { call, terminals } from "../link";
 import { focusTerminal } from "../terminal";
 import { toast } from "../ui";
-import { ready } from "../workspace/derived";
+import { dataLoaded } from "../workspace/derived";
 import { isPhone } from "../workspace/device";
-import { activate, activeId, mode, openTerminal, page } from "../workspace/navigation";
-import { until } from "../workspace/signals";
+import { activate, activeId, currentPage, openTerminal, viewMode } from "../workspace/navigation";
+import { waitUntil } from "../workspace/signals";
 
 const ARRIVAL_SECONDS = 5;
 
-function find(wanted: string): string | undefined {
+/** The id of the one terminal with this id, name or id prefix. */
+function findTerminalId(wanted: string): string | undefined {
   const named = terminals.value.filter(({ id, name }) => id === wanted || name === wanted);
   const found = named.length ? named : terminals.value.filter(({ id }) => id.startsWith(wanted));
   return found.length === 1 ? found[0]!.id : undefined;
 }
 
-async function open(wanted: string): Promise<void> {
-  // One that was made just now may still be on its way to this page.
-  if (!find(wanted)) {
+async function openByName(wanted: string): Promise<void> {
+  // A terminal that was just created may be known to the hub but not yet to this page.
+  if (!findTerminalId(wanted)) {
     const known = await call("terminal.show", { terminal: wanted }).catch(() => null);
-    if (known) await until(() => find(wanted), ARRIVAL_SECONDS);
+    if (known) await waitUntil(() => findTerminalId(wanted), ARRIVAL_SECONDS);
   }
-  const found = find(wanted);
+  const found = findTerminalId(wanted);
   if (found) openTerminal(found, { focus: !isPhone.value });
   else toast(`No one terminal is called “${wanted}”. It may have been closed.`);
 }
 
-function read(): void {
+function readUrl(): void {
   const { page: id, ...params } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   batch(() => {
-    page.value = id ? { id, params } : null;
+    currentPage.value = id ? { id, params } : null;
     if (id) return;
-    mode.value = params.view === "canvas" ? "canvas" : "tabs";
-    if (params.terminal) void open(params.terminal);
+    viewMode.value = params.view === "canvas" ? "canvas" : "tabs";
+    if (params.terminal) void openByName(params.terminal);
   });
 }
 
-function write(): void {
-  const shown = page.value
-    ? { ...page.value.params, page: page.value.id }
+function writeUrl(): void {
+  const shown = currentPage.value
+    ? { ...currentPage.value.params, page: currentPage.value.id }
     : {
         ...(activeId.value && { terminal: activeId.value }),
-        ...(mode.value === "canvas" && { view: "canvas" }),
+        ...(viewMode.value === "canvas" && { view: "canvas" }),
       };
   const fragment = new URLSearchParams(shown).toString();
   const before = new URLSearchParams(location.hash.slice(1));
   if (fragment === before.toString()) return;
-  // Back leaves a page. It does not walk through every terminal that was looked at.
-  const entering = page.value && page.value.id !== before.get("page");
+  // Only opening a page adds a history entry, so Back closes it instead of revisiting terminals.
+  const entering = currentPage.value && currentPage.value.id !== before.get("page");
   history[entering ? "pushState" : "replaceState"](null, "", fragment ? `#${fragment}` : "/");
 }
 
-/** When the active terminal is closed, the next one takes its place and the keyboard. */
-function succeed(id: string | null): void {
+/**
+ * Records the active terminal as last used, and focuses it if nothing has the focus. This is how
+ * the next terminal takes over when the active one is closed.
+ */
+function followActiveTerminal(id: string | null): void {
   if (!id) return;
   activate(id);
   requestAnimationFrame(() => {
-    const adrift = document.activeElement === document.body && !page.value && !isPhone.value;
-    if (adrift && activeId.value === id) focusTerminal(id);
+    const focusLost =
+      document.activeElement === document.body && !currentPage.value && !isPhone.value;
+    if (focusLost && activeId.value === id) focusTerminal(id);
   });
 }
 
-export function followAddress(): void {
-  void until(() => ready.value).then(() => {
-    read();
-    addEventListener("hashchange", read);
-    effect(write);
-    activeId.subscribe(succeed);
+export function syncUrl(): void {
+  void waitUntil(() => dataLoaded.value).then(() => {
+    readUrl();
+    addEventListener("hashchange", readUrl);
+    effect(writeUrl);
+    activeId.subscribe(followActiveTerminal);
   });
 }

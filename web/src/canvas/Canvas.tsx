@@ -1,15 +1,15 @@
-/** Every terminal as a tile on a plane. Only those in sight are drawn. */
+/** Every terminal as a tile on a plane. Only the visible tiles are drawn. */
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { collection, connection } from "../link";
 import { focusTerminal } from "../terminal";
 import { Button, trackDrag, useSize } from "../ui";
 import { ActionButton } from "../widgets/ActionButton";
 import { DIRECTIONS } from "../workspace/layout/geometry";
-import { activeId, opened, openTerminal } from "../workspace/navigation";
+import { activeId, openRequest, openTerminal } from "../workspace/navigation";
 import { runAction } from "../workspace/registry";
 import "./canvas.css";
-import { overlaps, pan, sight, zoomAt } from "./policy";
-import { camera, fitAll, placeNewTiles, previewing, screen, showTile, tiles } from "./state";
+import { overlaps, pan, visibleArea, zoomAt } from "./policy";
+import { camera, fitAll, placeNewTiles, previewing, showTile, tiles, viewport } from "./state";
 import { Tile } from "./Tile";
 
 const KEY_PAN_PIXELS = 120;
@@ -22,7 +22,7 @@ const KEYS: Record<string, string> = {
   "1": "canvas.actual_size",
 };
 
-/** The wheel pans, and with Ctrl (or a pinch) zooms. Over the terminal in use, it is that one's. */
+/** The wheel pans, or zooms with Ctrl or a pinch. Over the focused terminal, it scrolls that. */
 function onWheel(event: WheelEvent & { currentTarget: HTMLElement }): void {
   const zooming = event.ctrlKey || event.metaKey;
   if (!zooming && (event.target as Element).closest(".pane-body:focus-within")) return;
@@ -61,29 +61,29 @@ export function Canvas() {
   const size = useSize(ref);
   const authored = collection("authored").value;
   const online = connection.value === "online";
-  const handled = useRef(opened.peek());
+  const handled = useRef(openRequest.peek());
   useLayoutEffect(() => void (online && placeNewTiles()), [authored, online]);
   useLayoutEffect(() => {
-    screen.value = size;
+    viewport.value = size;
     if (!size.width || camera.peek().zoom) return;
     fitAll();
     if (!previewing.peek()) focusTerminal(activeId.peek()!);
   }, [size]);
   useLayoutEffect(() => {
-    const wanted = opened.value;
+    const wanted = openRequest.value;
     if (!wanted || wanted === handled.current || !size.width || !tiles.value.has(wanted.id)) return;
     handled.current = wanted;
     showTile(wanted.id, true);
-  }, [opened.value, size, tiles.value]);
+  }, [openRequest.value, size, tiles.value]);
   useLayoutEffect(() => {
     if (previewing.value && document.activeElement === document.body) ref.current!.focus();
   }, [previewing.value]);
 
   const { x, y, zoom } = camera.value;
-  const seen = sight(camera.value, size);
+  const seen = visibleArea(camera.value, size);
   const shown = zoom && size.width ? [...tiles.value].filter(([, box]) => overlaps(box, seen)) : [];
   const [left, top] = [Math.round(-x * zoom), Math.round(-y * zoom)];
-  // In steps, because each change of it restyles every tile.
+  // The `--zoom` property changes in coarse steps, because each change restyles every tile.
   const coarseZoom = 1.25 ** Math.round(Math.log(zoom || 1) / Math.log(1.25));
   return (
     <div

@@ -1,26 +1,26 @@
-/** One terminal on the canvas: a live pane, or from far away a preview. */
-import { Grips, moveHandle, type Movable } from "../layout/ResizeHandles";
+/** One terminal on the canvas: a live pane, or a preview when zoomed far out. */
+import { moveHandle, ResizeHandles, type MovableWindow } from "../layout/ResizeHandles";
 import { boxStyle } from "../layout/Splits";
 import { terminal as terminalSignal } from "../link";
 import { terminalMenu } from "../operations/operations";
 import { Pane } from "../panes/Pane";
 import { TerminalPreview } from "../terminal";
 import { showMenu } from "../ui";
-import { UnreadMark, Where } from "../widgets/indicators";
+import { FolderAndIntent, UnreadDot } from "../widgets/indicators";
 import { StatusIcon } from "../widgets/StatusIcon";
-import { unread, whereIs } from "../workspace/derived";
+import { folderLabel, unreadIds } from "../workspace/derived";
 import { statusOf, terminalLabel } from "../workspace/describe";
 import type { Box } from "../workspace/layout/geometry";
 import { activate, activeId, openTerminal } from "../workspace/navigation";
 import { paletteOf } from "../workspace/theme";
-import { camera, draft, previewing, store } from "./state";
+import { camera, draftTiles, previewing, saveTiles } from "./state";
 
 export function Tile({ id, box }: { id: string; box: Box }) {
-  const movable: Movable = {
+  const movable: MovableWindow = {
     box,
     zoom: () => camera.peek().zoom,
-    onMove: (next) => draft(new Map([[id, next]])),
-    onDone: (next) => void store(new Map([[id, next]])),
+    onMove: (next) => draftTiles(new Map([[id, next]])),
+    onDone: (next) => void saveTiles(new Map([[id, next]])),
   };
   const handle = moveHandle(movable);
   return (
@@ -30,7 +30,7 @@ export function Tile({ id, box }: { id: string; box: Box }) {
       ) : (
         <Pane id={id} tab={id} placement="tile" handle={handle} />
       )}
-      <Grips movable={movable} active={activeId.value === id} />
+      <ResizeHandles movable={movable} active={activeId.value === id} />
     </div>
   );
 }
@@ -44,7 +44,7 @@ function Preview({ id, handle }: { id: string; handle: ReturnType<typeof moveHan
       class="tile-preview"
       role="img"
       aria-label={`${label}: ${status.text}`}
-      title={[label, whereIs(terminal), status.text].join("\n")}
+      title={[label, folderLabel(terminal), status.text].join("\n")}
       data-status={status.kind}
       data-active={activeId.value === id || undefined}
       style={{ background: paletteOf(terminal).background }}
@@ -56,8 +56,8 @@ function Preview({ id, handle }: { id: string; handle: ReturnType<typeof moveHan
       <div class="tile-label row">
         <StatusIcon terminal={terminal} />
         <span class="truncate tile-name">{label}</span>
-        <Where terminal={terminal} />
-        {unread.value.has(id) && <UnreadMark />}
+        <FolderAndIntent terminal={terminal} />
+        {unreadIds.value.has(id) && <UnreadDot />}
       </div>
       <div class="tile-screen">
         <TerminalPreview id={id} />

@@ -1,16 +1,24 @@
-/** The canvas's actions. */
+/** The actions that show the canvas, zoom it, and move between its tiles. */
 import { LayoutDashboard, LayoutGrid, Scan, ZoomIn, ZoomOut } from "lucide-preact";
 import { focusTerminal } from "../terminal";
 import { isPhone } from "../workspace/device";
 import { DIRECTIONS, neighbour } from "../workspace/layout/geometry";
-import { activate, activeId, focusActive, mode, openTerminal, page } from "../workspace/navigation";
+import {
+  activate,
+  activeId,
+  currentPage,
+  focusActive,
+  openTerminal,
+  viewMode,
+} from "../workspace/navigation";
 import { registerAction, type Action } from "../workspace/registry";
 import { camera, fitAll, previewing, showTile, tidyAll, tiles, zoomTo } from "./state";
 
 const ZOOM_STEP = 1.25;
 
-function register(action: Action): void {
-  const when = () => mode.value === "canvas" && !isPhone.value && !page.value && !!activeId.value;
+function registerOnCanvas(action: Action): void {
+  const when = () =>
+    viewMode.value === "canvas" && !isPhone.value && !currentPage.value && !!activeId.value;
   registerAction({ keywords: "canvas", ...action, when });
 }
 
@@ -23,14 +31,14 @@ export function installCanvasActions(): void {
     keywords: "toggle overview tiles tabs",
     when: () => !isPhone.value && !!activeId.value,
     run() {
-      mode.value = mode.value === "canvas" && !page.value ? "tabs" : "canvas";
-      page.value = null;
-      if (mode.value === "tabs") focusActive();
+      viewMode.value = viewMode.value === "canvas" && !currentPage.value ? "tabs" : "canvas";
+      currentPage.value = null;
+      if (viewMode.value === "tabs") focusActive();
       else if (!previewing.value) focusTerminal(activeId.value!);
     },
   });
 
-  register({
+  registerOnCanvas({
     id: "canvas.zoom_in",
     title: "Zoom in",
     icon: ZoomIn,
@@ -39,7 +47,7 @@ export function installCanvasActions(): void {
     repeats: true,
     run: () => zoomTo(camera.value.zoom * ZOOM_STEP),
   });
-  register({
+  registerOnCanvas({
     id: "canvas.zoom_out",
     title: "Zoom out",
     icon: ZoomOut,
@@ -48,20 +56,20 @@ export function installCanvasActions(): void {
     repeats: true,
     run: () => zoomTo(camera.value.zoom / ZOOM_STEP),
   });
-  register({
+  registerOnCanvas({
     id: "canvas.actual_size",
     title: "Actual size",
     shortcut: "Leader 1",
     run: () => zoomTo(1),
   });
-  register({
+  registerOnCanvas({
     id: "canvas.fit",
     title: "Show all tiles",
     icon: Scan,
     shortcut: "Leader 0",
     run: fitAll,
   });
-  register({
+  registerOnCanvas({
     id: "canvas.tidy",
     title: "Tidy tiles",
     icon: LayoutGrid,
@@ -70,7 +78,7 @@ export function installCanvasActions(): void {
   });
 
   for (const { side, key, word } of DIRECTIONS) {
-    register({
+    registerOnCanvas({
       id: `canvas.focus_${word}`,
       title: `Focus tile ${word}`,
       shortcut: `Leader ${key}`,

@@ -7,9 +7,9 @@ import {
   overlaps,
   placeNew,
   reveal,
-  sight,
   tidy,
   TILE,
+  visibleArea,
   zoomAt,
 } from "./policy";
 
@@ -26,7 +26,7 @@ test("zooming keeps what is under the pointer in place, within limits", () => {
 
 test.each([1, 7, 200, 1000])("%d tidied tiles overlap nowhere, and all fit", (count) => {
   const boxes = [...tidy([ids("a", count)], new Map()).values()];
-  const seen = sight(fit(bounds(boxes), SCREEN), SCREEN);
+  const seen = visibleArea(fit(bounds(boxes), SCREEN), SCREEN);
   expect(boxes).toHaveLength(count);
   expect(anyOverlap(boxes)).toBe(false);
   expect(boxes.every((box) => overlaps(box, seen))).toBe(true);
@@ -63,5 +63,5 @@ test("the camera moves only for a tile that is out of sight", () => {
   const camera = { x: 0, y: 0, zoom: 1 };
   const far = { x: 4000, y: 0, ...TILE };
   expect(reveal(camera, { x: 10, y: 10, ...TILE }, SCREEN)).toBe(camera);
-  expect(overlaps(sight(reveal(camera, far, SCREEN), SCREEN), far)).toBe(true);
+  expect(overlaps(visibleArea(reveal(camera, far, SCREEN), SCREEN), far)).toBe(true);
 });

@@ -1,4 +1,4 @@
-/** The canvas's geometry: what is in sight, and where tiles go. Pure. */
+/** The canvas's geometry: what is visible, and where tiles go. Pure. */
 import type { Box } from "../workspace/layout/geometry";
 
 export interface Extent {
@@ -13,19 +13,19 @@ export interface Camera {
   zoom: number;
 }
 
-export const MIN_ZOOM = 0.03;
+const MIN_ZOOM = 0.03;
 export const MAX_ZOOM = 2;
 export const TILE: Extent = { width: 720, height: 440 };
 const TILE_GAP = 24;
 const GROUP_GAP = 120;
-/** Screen pixels left around what is fitted. */
+/** The margin, in screen pixels, that `fit` leaves. */
 const MARGIN = 32;
-/** More new tiles than this are laid out together, in place of each finding its own spot. */
+/** Up to this many new tiles each go beside their group. More are laid out below the others. */
 const FEW_TILES = 8;
 
-const limit = (zoom: number, most = MAX_ZOOM) => Math.max(MIN_ZOOM, Math.min(most, zoom));
+const clampZoom = (zoom: number, most = MAX_ZOOM) => Math.max(MIN_ZOOM, Math.min(most, zoom));
 
-export function sight({ x, y, zoom }: Camera, screen: Extent): Box {
+export function visibleArea({ x, y, zoom }: Camera, screen: Extent): Box {
   return { x, y, width: screen.width / zoom, height: screen.height / zoom };
 }
 
@@ -47,7 +47,7 @@ export function pan({ x, y, zoom }: Camera, dx: number, dy: number): Camera {
 
 /** Zoom, keeping in place what is under the screen's point (x, y). */
 export function zoomAt(camera: Camera, x: number, y: number, zoom: number): Camera {
-  return pan({ ...pan(camera, x, y), zoom: limit(zoom) }, -x, -y);
+  return pan({ ...pan(camera, x, y), zoom: clampZoom(zoom) }, -x, -y);
 }
 
 export function centre(box: Box, screen: Extent, zoom: number): Camera {
@@ -58,17 +58,17 @@ export function centre(box: Box, screen: Extent, zoom: number): Camera {
 /** Show all of `box`, at no more than its real size. */
 export function fit(box: Box, screen: Extent): Camera {
   const [across, down] = [screen.width - 2 * MARGIN, screen.height - 2 * MARGIN];
-  return centre(box, screen, limit(Math.min(across / box.width, down / box.height), 1));
+  return centre(box, screen, clampZoom(Math.min(across / box.width, down / box.height), 1));
 }
 
-/** Bring `box` into sight, unless its middle already is. */
+/** Centres the camera on `box`, unless the middle of the box is already visible. */
 export function reveal(camera: Camera, box: Box, screen: Extent): Camera {
   const middle = { x: box.x + box.width / 2, y: box.y + box.height / 2, width: 1, height: 1 };
-  return overlaps(sight(camera, screen), middle) ? camera : centre(box, screen, camera.zoom);
+  return overlaps(visibleArea(camera, screen), middle) ? camera : centre(box, screen, camera.zoom);
 }
 
-/** Lay things out in rows, in order, filling about the shape of a screen. */
-function shelve<T extends Extent>(things: readonly T[], gap: number): (T & Box)[] {
+/** Places things in rows, in order, so that together they are about twice as wide as tall. */
+function packInRows<T extends Extent>(things: readonly T[], gap: number): (T & Box)[] {
   const area = things.reduce((sum, { width, height }) => sum + (width + gap) * (height + gap), 0);
   const rowWidth = Math.sqrt(area * 2);
   let [x, y, rowHeight] = [0, 0, 0];
@@ -81,7 +81,7 @@ function shelve<T extends Extent>(things: readonly T[], gap: number): (T & Box)[
   });
 }
 
-/** Each group of ids as a block of tiles. Tiles keep their sizes. */
+/** Lays out each group of ids as one block of tiles. Tiles keep their sizes. */
 export function tidy(
   groups: readonly (readonly string[])[],
   tiles: ReadonlyMap<string, Box>,
@@ -90,14 +90,14 @@ export function tidy(
   const blocks = groups
     .filter((ids) => ids.length)
     .map((ids) => {
-      const members = shelve(
+      const members = packInRows(
         ids.map((id) => ({ id, ...(tiles.get(id) ?? TILE) })),
         TILE_GAP,
       );
       return { ...bounds(members), members };
     });
   return new Map(
-    shelve(blocks, GROUP_GAP).flatMap((block) =>
+    packInRows(blocks, GROUP_GAP).flatMap((block) =>
       block.members.map(({ id, x, y, width, height }) => [
         id,
         { x: origin.x + block.x + x, y: origin.y + block.y + y, width, height },
@@ -122,7 +122,7 @@ function spotBeside(near: readonly Box[], all: readonly Box[]): Box | undefined 
     .find((spot) => !all.some((tile) => overlaps(tile, spot)));
 }
 
-/** Tiles for the ids that have none: beside those of their group, and over no other. */
+/** Places the ids that have no tile yet: beside their group, without covering another tile. */
 export function placeNew(
   groups: readonly (readonly string[])[],
   tiles: ReadonlyMap<string, Box>,

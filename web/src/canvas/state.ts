@@ -1,15 +1,15 @@
-/** The tiles, which the hub keeps, and this browser's camera on them. */
+/** The canvas's state: the tiles, which the hub stores, and this browser's camera. */
 import { computed, signal } from "@preact/signals";
 import { call, collection, settings } from "../link";
 import { attempt } from "../ui";
 import { grouping } from "../workspace/derived";
 import type { Box } from "../workspace/layout/geometry";
-import { remembered, until } from "../workspace/signals";
+import { persistedSignal, waitUntil } from "../workspace/signals";
 import { bounds, fit, placeNew, reveal, tidy, zoomAt, type Camera, type Extent } from "./policy";
 
-/** A zoom of 0 means that the canvas has not been looked at yet. */
-export const camera = remembered<Camera>("camera", { x: 0, y: 0, zoom: 0 });
-export const screen = signal<Extent>({ width: 0, height: 0 });
+/** A zoom of 0 means that the canvas has never been opened in this browser. */
+export const camera = persistedSignal<Camera>("camera", { x: 0, y: 0, zoom: 0 });
+export const viewport = signal<Extent>({ width: 0, height: 0 });
 /** Tiles that are being dragged, or that the hub has not yet stored. */
 const drafts = signal<ReadonlyMap<string, Box>>(new Map());
 
@@ -27,50 +27,50 @@ export const tiles = computed(() => {
 
 const groups = () => grouping.value.groups.map(({ terminals }) => terminals.map(({ id }) => id));
 
-export function draft(boxes: ReadonlyMap<string, Box>): void {
+export function draftTiles(boxes: ReadonlyMap<string, Box>): void {
   drafts.value = new Map([...drafts.peek(), ...boxes]);
 }
 
-async function storeOne(id: string, box: Box): Promise<void> {
+async function saveTile(id: string, box: Box): Promise<void> {
   const stored = () => JSON.stringify(collection("authored").value.get(id)?.canvas_layout);
   const before = stored();
   const { canvas_layout } = await call("terminal.update", { terminal: id, canvas_layout: box });
-  await until(() => stored() !== before || stored() === JSON.stringify(canvas_layout));
+  await waitUntil(() => stored() !== before || stored() === JSON.stringify(canvas_layout));
 }
 
-export async function store(boxes: ReadonlyMap<string, Box>): Promise<void> {
-  draft(boxes);
-  await attempt(Promise.all([...boxes].map(([id, box]) => storeOne(id, box))));
+export async function saveTiles(boxes: ReadonlyMap<string, Box>): Promise<void> {
+  draftTiles(boxes);
+  await attempt(Promise.all([...boxes].map(([id, box]) => saveTile(id, box))));
   drafts.value = new Map([...drafts.peek()].filter(([id, box]) => boxes.get(id) !== box));
 }
 
-/** Stored at once, so that a tile stays put when others come and go. */
+/** Gives each new terminal a tile, and saves it so that it stays put when others come and go. */
 export function placeNewTiles(): void {
   const placed = placeNew(groups(), tiles.value);
-  if (placed.size) void store(placed);
+  if (placed.size) void saveTiles(placed);
 }
 
 export function fitAll(): void {
-  camera.value = fit(bounds([...tiles.value.values()]), screen.value);
+  camera.value = fit(bounds([...tiles.value.values()]), viewport.value);
 }
 
 export function tidyAll(): Promise<void> {
-  const stored = store(tidy(groups(), tiles.value));
+  const stored = saveTiles(tidy(groups(), tiles.value));
   fitAll();
   return stored;
 }
 
 export function zoomTo(zoom: number): void {
-  camera.value = zoomAt(camera.value, screen.value.width / 2, screen.value.height / 2, zoom);
+  camera.value = zoomAt(camera.value, viewport.value.width / 2, viewport.value.height / 2, zoom);
 }
 
-/** With `live`, also zoom in far enough for the tile to take keys. */
+/** Brings a tile into view. With `live`, also zooms in until it is a live pane, not a preview. */
 export function showTile(id: string, live: boolean): void {
   const tile = tiles.value.get(id);
   if (!tile) return;
-  if (!live || !previewing.value) camera.value = reveal(camera.value, tile, screen.value);
+  if (!live || !previewing.value) camera.value = reveal(camera.value, tile, viewport.value);
   else {
-    camera.value = fit(tile, screen.value);
+    camera.value = fit(tile, viewport.value);
     if (previewing.value) zoomTo(previewBelow());
   }
 }

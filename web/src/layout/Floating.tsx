@@ -2,16 +2,16 @@
 import { Minus } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
 import { Pane } from "../panes/Pane";
-import { WithChildren } from "../panes/SubPanel";
+import { WithSubPanel } from "../panes/SubPanel";
 import type { LayoutFloat } from "../protocol/generated";
 import { shortcutText } from "../shortcuts/keys";
 import { IconButton, useSize } from "../ui";
 import { hideFloat } from "../workspace/layout/arrange";
-import { inside, type Box } from "../workspace/layout/geometry";
+import { clampToArea, type Box } from "../workspace/layout/geometry";
 import { changeFloat } from "../workspace/layout/policy";
 import { editLayout } from "../workspace/layout/store";
 import { activeId, dockedId } from "../workspace/navigation";
-import { Grips, moveHandle } from "./ResizeHandles";
+import { moveHandle, ResizeHandles } from "./ResizeHandles";
 import { boxStyle } from "./Splits";
 
 export function Floating({ floating }: { floating: LayoutFloat }) {
@@ -21,12 +21,12 @@ export function Floating({ floating }: { floating: LayoutFloat }) {
   const scaled = ({ x, y, width, height }: Box, across: number, down: number) => {
     return { x: x * across, y: y * down, width: width * across, height: height * down };
   };
-  const shares = (box: Box) => inside(scaled(box, 1 / area.width, 1 / area.height));
+  const toFractions = (box: Box) => clampToArea(scaled(box, 1 / area.width, 1 / area.height));
   const movable = {
     box: scaled(draft ?? floating, area.width, area.height),
-    onMove: (box: Box) => setDraft(shares(box)),
+    onMove: (box: Box) => setDraft(toFractions(box)),
     onDone(box: Box) {
-      editLayout((last) => changeFloat(last, shares(box)));
+      editLayout((last) => changeFloat(last, toFractions(box)));
       setDraft(null);
     },
   };
@@ -47,7 +47,7 @@ export function Floating({ floating }: { floating: LayoutFloat }) {
           aria-label="Floating terminal"
           style={boxStyle(movable.box)}
         >
-          <WithChildren id={floating.terminal} tab="floating">
+          <WithSubPanel id={floating.terminal} tab="floating">
             <Pane
               id={floating.terminal}
               tab="floating"
@@ -55,8 +55,8 @@ export function Floating({ floating }: { floating: LayoutFloat }) {
               handle={moveHandle(movable)}
               buttons={hide}
             />
-          </WithChildren>
-          <Grips movable={movable} active={activeId.value !== dockedId.value} />
+          </WithSubPanel>
+          <ResizeHandles movable={movable} active={activeId.value !== dockedId.value} />
         </div>
       )}
     </div>

@@ -1,14 +1,14 @@
-/** Moving and resizing a free-standing box: the floating terminal, or a tile. */
+/** Moving and resizing a window, which is the floating terminal or a tile on the canvas. */
 import { signal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { trackDrag } from "../ui";
-import { stretch, type Box } from "../workspace/layout/geometry";
+import { moveEdges, type Box } from "../workspace/layout/geometry";
 
 const EDGES = ["n", "s", "e", "w", "ne", "nw", "se", "sw"];
 
-export interface Movable {
+export interface MovableWindow {
   box: Box;
-  /** Screen pixels to one of the box's. */
+  /** How many screen pixels one unit of `box` covers. */
   zoom?: () => number;
   onMove: (box: Box) => void;
   onDone: (box: Box) => void;
@@ -16,7 +16,7 @@ export interface Movable {
 
 function drag(
   event: PointerEvent,
-  { box, zoom = () => 1, onMove, onDone }: Movable,
+  { box, zoom = () => 1, onMove, onDone }: MovableWindow,
   edges: string,
 ) {
   if (event.button !== 0 || (event.target as Element).closest("button, a")) return;
@@ -24,24 +24,24 @@ function drag(
   let last = box;
   trackDrag(
     event,
-    (dx, dy) => onMove((last = stretch(box, edges, dx / zoom(), dy / zoom()))),
+    (dx, dy) => onMove((last = moveEdges(box, edges, dx / zoom(), dy / zoom()))),
     (moved) => moved && onDone(last),
   );
 }
 
-/** The box that holds the active terminal, for the actions that move it by key. */
-export const activeBox = signal<Movable | null>(null);
+/** The window that holds the active terminal, for the actions that move it by keyboard. */
+export const activeWindow = signal<MovableWindow | null>(null);
 
-/** Props for the part by which the box is carried. */
-export function moveHandle(movable: Movable) {
+/** Props for the element that is dragged to move the window. */
+export function moveHandle(movable: MovableWindow) {
   return { onPointerDown: (event: PointerEvent) => drag(event, movable, "nsew") };
 }
 
-export function Grips({ movable, active }: { movable: Movable; active: boolean }) {
+export function ResizeHandles({ movable, active }: { movable: MovableWindow; active: boolean }) {
   useLayoutEffect(() => {
     if (!active) return;
-    activeBox.value = movable;
-    return () => void (activeBox.peek() === movable && (activeBox.value = null));
+    activeWindow.value = movable;
+    return () => void (activeWindow.peek() === movable && (activeWindow.value = null));
   });
   return EDGES.map((edges) => (
     <div

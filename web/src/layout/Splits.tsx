@@ -1,13 +1,19 @@
-/** One tab's panes. They are siblings placed by position, so that a move never remounts one. */
+/** One tab's panes. They are absolutely positioned siblings, so moving one never remounts it. */
 import { useRef, useState } from "preact/hooks";
 import { Pane } from "../panes/Pane";
-import { WithChildren } from "../panes/SubPanel";
+import { WithSubPanel } from "../panes/SubPanel";
 import type { LayoutTab } from "../protocol/generated";
 import { Splitter, useSize } from "../ui";
-import { dragged, pointerShare } from "../widgets/drag";
-import { move } from "../workspace/layout/arrange";
-import { dropZone, geometry, type Box, type Path, type Tree } from "../workspace/layout/geometry";
-import { dock, resize, swap, withShare } from "../workspace/layout/policy";
+import { dragged, pointerFraction } from "../widgets/drag";
+import { moveTerminal } from "../workspace/layout/arrange";
+import {
+  dropZone,
+  geometry,
+  type Box,
+  type PaneTree,
+  type SplitPath,
+} from "../workspace/layout/geometry";
+import { dock, resizeSplit, swap, withShare } from "../workspace/layout/policy";
 import { editLayout } from "../workspace/layout/store";
 
 const MIN_PANE_PIXELS = 80;
@@ -24,11 +30,11 @@ export function boxStyle({ x, y, width, height }: Box) {
 export function Splits({ tab }: { tab: LayoutTab }) {
   const ref = useRef<HTMLDivElement>(null);
   const area = useSize(ref);
-  const [draft, setDraft] = useState<{ path: Path; share: number } | null>(null);
+  const [draft, setDraft] = useState<{ path: SplitPath; share: number } | null>(null);
   const whole = draft ? withShare(tab.root, draft.path, draft.share) : tab.root;
-  const root: Tree = tab.zoomed ? { type: "pane", terminal: tab.zoomed } : whole;
+  const root: PaneTree = tab.zoomed ? { type: "pane", terminal: tab.zoomed } : whole;
   const { panes, splits } = geometry(root, { x: 0, y: 0, ...area });
-  // Reordering elements would take the focus out of the one that moves.
+  // Keep a fixed order in the DOM, because an element that is reordered loses the focus.
   panes.sort((a, b) => a.terminal.localeCompare(b.terminal));
   return (
     <div
@@ -41,9 +47,9 @@ export function Splits({ tab }: { tab: LayoutTab }) {
       {area.width > 0 &&
         panes.map(({ terminal, box }) => (
           <div key={terminal} class="split-cell" style={boxStyle(box)}>
-            <WithChildren id={terminal} tab={tab.id}>
+            <WithSubPanel id={terminal} tab={tab.id}>
               <Pane id={terminal} tab={tab.id} />
-            </WithChildren>
+            </WithSubPanel>
             {dragged.value && dragged.value.terminal !== terminal && (
               <DropZones target={terminal} />
             )}
@@ -69,7 +75,7 @@ export function Splits({ tab }: { tab: LayoutTab }) {
               max={length - least}
               onMove={(pixels) => setDraft({ path, share: pixels / length })}
               onDone={(pixels) => {
-                editLayout((last) => resize(last, tab.id, path, pixels / length));
+                editLayout((last) => resizeSplit(last, tab.id, path, pixels / length));
                 setDraft(null);
               }}
             />
@@ -83,7 +89,7 @@ export function Splits({ tab }: { tab: LayoutTab }) {
 /** Shows where a drop will put the dragged terminal: beside this one, or in its place. */
 function DropZones({ target }: { target: string }) {
   const [zone, setZone] = useState<ReturnType<typeof dropZone> | null>(null);
-  const zoneOf = (event: DragEvent) => dropZone(pointerShare(event).x, pointerShare(event).y);
+  const zoneOf = (event: DragEvent) => dropZone(pointerFraction(event).x, pointerFraction(event).y);
   return (
     <div
       class="drop-zones"
@@ -92,7 +98,7 @@ function DropZones({ target }: { target: string }) {
       onDragLeave={() => setZone(null)}
       onDrop={(event) => {
         const [id, side] = [dragged.value!.terminal, zoneOf(event)];
-        void move(id, (last) =>
+        void moveTerminal(id, (last) =>
           side === "centre" ? swap(last, id, target) : dock(last, id, target, side),
         );
       }}

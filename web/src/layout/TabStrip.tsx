@@ -5,13 +5,13 @@ import { terminal } from "../link";
 import { terminalMenu } from "../operations/operations";
 import type { LayoutTab } from "../protocol/generated";
 import { Button, showMenu, TabList } from "../ui";
-import { dragged, dragSource, pointerShare } from "../widgets/drag";
-import { UnreadMark } from "../widgets/indicators";
+import { dragged, dragSource, pointerFraction } from "../widgets/drag";
+import { UnreadDot } from "../widgets/indicators";
 import { StatusIcon } from "../widgets/StatusIcon";
-import { unread } from "../workspace/derived";
+import { unreadIds } from "../workspace/derived";
 import { terminalLabel } from "../workspace/describe";
 import { askName } from "../workspace/edits";
-import { move } from "../workspace/layout/arrange";
+import { moveTerminal } from "../workspace/layout/arrange";
 import { detach, moveTab, rankBeside, terminalsIn } from "../workspace/layout/policy";
 import { editLayout, layout } from "../workspace/layout/store";
 import { lastUsedIn, openTab, stripTabs } from "../workspace/layout/tabs";
@@ -19,7 +19,7 @@ import { closeTerminals } from "../workspace/lifecycle";
 import { currentTab } from "../workspace/navigation";
 import { runAction } from "../workspace/registry";
 
-/** Of more tabs than this, only the run that holds the current one is drawn. */
+/** With more tabs than this, only the block of them that holds the current tab is drawn. */
 const MAX_TABS_DRAWN = 40;
 
 type Edge = "before" | "after";
@@ -30,7 +30,7 @@ function dropBeside(target: LayoutTab, edge: Edge): void {
   const rank = rankBeside(layout.value, target, edge);
   const { tab, terminal: id } = source;
   if (tab) editLayout((last) => moveTab(last, tab, rank));
-  else void move(id, (last) => detach(last, id, rank));
+  else void moveTerminal(id, (last) => detach(last, id, rank));
 }
 
 export function TabStrip() {
@@ -60,7 +60,7 @@ export function TabStrip() {
   );
 }
 
-/** The free room after the tabs. A drop there makes the last tab. */
+/** The empty space after the tabs. What is dropped there becomes the last tab. */
 export function StripEnd() {
   const last = () => stripTabs.value.at(-1);
   return (
@@ -83,7 +83,7 @@ function Tab({ tab, selected }: { tab: LayoutTab; selected: boolean }) {
   const shown = panes.find(({ id }) => id === lastUsed) ?? panes[0];
   if (!shown) return null;
   const close = () => void closeTerminals(panes);
-  const edgeOf = (event: DragEvent) => (pointerShare(event).x < 0.5 ? "before" : "after");
+  const edgeOf = (event: DragEvent) => (pointerFraction(event).x < 0.5 ? "before" : "after");
   return (
     <div
       ref={ref}
@@ -111,7 +111,7 @@ function Tab({ tab, selected }: { tab: LayoutTab; selected: boolean }) {
           {panes.length}
         </span>
       )}
-      {panes.some(({ id }) => unread.value.has(id)) && <UnreadMark />}
+      {panes.some(({ id }) => unreadIds.value.has(id)) && <UnreadDot />}
       <span
         class="tab-close"
         title="Close"

@@ -6,20 +6,20 @@ import { hideFloat, newChild } from "../workspace/layout/arrange";
 import {
   DIRECTIONS,
   geometry,
+  moveEdges,
   neighbour,
-  stretch,
-  WHOLE,
-  type Side,
+  UNIT_BOX,
+  type BoxSide,
 } from "../workspace/layout/geometry";
 import {
   evenOut,
-  float,
+  floatTerminal,
   moveTab,
   rankBeside,
   shiftDivider,
   swap,
 } from "../workspace/layout/policy";
-import { childrenOf, editLayout, layout, roots } from "../workspace/layout/store";
+import { childrenOf, editLayout, layout, rootOfChild } from "../workspace/layout/store";
 import { openTab, stripTabs } from "../workspace/layout/tabs";
 import { newTerminal } from "../workspace/lifecycle";
 import {
@@ -27,25 +27,25 @@ import {
   activeTerminal,
   currentTab,
   dockedId,
-  mode,
   openTerminal,
+  viewMode,
 } from "../workspace/navigation";
 import { changeSubPanel, toggleRightPanel } from "../workspace/panels";
 import { registerAction, rightPanelTabs, type Action } from "../workspace/registry";
-import { activeBox } from "./ResizeHandles";
+import { activeWindow } from "./ResizeHandles";
 
 const KEY_STEP_PIXELS = 40;
 const KEY_STEP_SHARE = 0.05;
 
-const currentPane = () => roots.value.get(dockedId.value!) ?? dockedId.value!;
-const split = () => currentTab.value?.root.type === "split" && !activeBox.value;
+const currentPane = () => rootOfChild.value.get(dockedId.value!) ?? dockedId.value!;
+const inSplitTab = () => currentTab.value?.root.type === "split" && !activeWindow.value;
 
-function register({ when = () => true, ...action }: Action): void {
-  registerAction({ ...action, when: () => mode.value === "tabs" && !isPhone.value && when() });
+function registerInTabs({ when = () => true, ...action }: Action): void {
+  registerAction({ ...action, when: () => viewMode.value === "tabs" && !isPhone.value && when() });
 }
 
-function paneToward(side: Side): string | undefined {
-  const { panes } = geometry(currentTab.value!.root, WHOLE);
+function paneToward(side: BoxSide): string | undefined {
+  const { panes } = geometry(currentTab.value!.root, UNIT_BOX);
   const from = panes.find((pane) => pane.terminal === currentPane())!;
   return neighbour(from.box, panes, side)?.terminal;
 }
@@ -58,7 +58,7 @@ function tabBeside(step: number) {
 async function toggleFloat(): Promise<void> {
   const { floating } = layout.value;
   if (!floating) {
-    await newTerminal({}, (id) => editLayout((last) => float(last, id)));
+    await newTerminal({}, (id) => editLayout((last) => floatTerminal(last, id)));
   } else if (activeId.value === dockedId.value) {
     openTerminal(floating.terminal);
   } else {
@@ -68,7 +68,7 @@ async function toggleFloat(): Promise<void> {
 
 async function toggleChildren(): Promise<void> {
   const active = activeTerminal.value!;
-  const parent = roots.value.get(active.id);
+  const parent = rootOfChild.value.get(active.id);
   const children = childrenOf(active.id);
   if (parent) {
     openTerminal(parent);
@@ -91,16 +91,20 @@ export function installLayoutActions(): void {
 function registerArrowActions(): void {
   for (const { side, key, word, size, dx, dy } of DIRECTIONS) {
     const nudge = (edges: string) => () => {
-      const { box, onDone } = activeBox.value!;
-      onDone(stretch(box, edges, dx * KEY_STEP_PIXELS, dy * KEY_STEP_PIXELS));
+      const { box, onDone } = activeWindow.value!;
+      onDone(moveEdges(box, edges, dx * KEY_STEP_PIXELS, dy * KEY_STEP_PIXELS));
     };
-    const free = { keywords: "tile floating", repeats: true, when: () => !!activeBox.value };
+    const windowAction = {
+      keywords: "tile floating",
+      repeats: true,
+      when: () => !!activeWindow.value,
+    };
     registerAction({
       id: `window.move_${word}`,
       title: `Move window ${word}`,
       shortcut: `Leader Shift+${key}`,
       family: "Move window",
-      ...free,
+      ...windowAction,
       run: nudge("nsew"),
     });
     registerAction({
@@ -108,17 +112,17 @@ function registerArrowActions(): void {
       title: `Make window ${size}`,
       shortcut: `Leader Alt+${key}`,
       family: "Resize window",
-      ...free,
+      ...windowAction,
       run: nudge("se"),
     });
-    register({
+    registerInTabs({
       id: `pane.divider_${word}`,
       title: `Move divider ${word}`,
       shortcut: `Leader Alt+${key}`,
       keywords: "resize pane",
       family: "Move divider",
       repeats: true,
-      when: split,
+      when: inSplitTab,
       run() {
         const own = currentPane();
         editLayout((last) =>
@@ -130,20 +134,20 @@ function registerArrowActions(): void {
       const other = paneToward(side);
       if (other) use(other);
     };
-    register({
+    registerInTabs({
       id: `pane.focus_${word}`,
       title: `Focus pane ${word}`,
       shortcut: `Leader ${key}`,
       family: "Pane beside",
-      when: split,
+      when: inSplitTab,
       run: withPane(openTerminal),
     });
-    register({
+    registerInTabs({
       id: `pane.swap_${word}`,
       title: `Swap pane ${word}`,
       shortcut: `Leader Shift+${key}`,
       family: "Swap panes",
-      when: split,
+      when: inSplitTab,
       run: withPane((other) => {
         const own = currentPane();
         editLayout((last) => swap(last, own, other));
@@ -159,7 +163,7 @@ function registerTabActions(): void {
     [1, "next", "]", "}"],
   ] as const) {
     const when = () => stripTabs.value.length > 1;
-    register({
+    registerInTabs({
       id: `tab.${word}`,
       title: `Go to ${word} tab`,
       shortcut: `Leader ${go}`,
@@ -167,7 +171,7 @@ function registerTabActions(): void {
       when,
       run: () => openTab(tabBeside(step)),
     });
-    register({
+    registerInTabs({
       id: step < 0 ? "tab.move_left" : "tab.move_right",
       title: step < 0 ? "Move tab left" : "Move tab right",
       shortcut: `Leader ${shift}`,
@@ -184,7 +188,7 @@ function registerTabActions(): void {
   }
 
   for (let n = 1; n <= 9; n++) {
-    register({
+    registerInTabs({
       id: `tab.go${n}`,
       title: `Go to tab ${n}`,
       shortcut: `Leader ${n}`,
@@ -196,18 +200,18 @@ function registerTabActions(): void {
 }
 
 function registerPanelActions(): void {
-  register({
+  registerInTabs({
     id: "pane.even",
     title: "Make panes equal",
     icon: Columns3,
     shortcut: "Leader =",
-    when: split,
+    when: inSplitTab,
     run() {
       const own = currentPane();
       editLayout((last) => evenOut(last, own));
     },
   });
-  register({
+  registerInTabs({
     id: "panel.floating",
     title: "Floating terminal",
     icon: PictureInPicture2,
@@ -215,7 +219,7 @@ function registerPanelActions(): void {
     keywords: "toggle show hide scratch",
     run: toggleFloat,
   });
-  register({
+  registerInTabs({
     id: "panel.children",
     title: "Child terminals",
     icon: PanelBottom,

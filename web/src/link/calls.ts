@@ -1,6 +1,6 @@
 /** Typed calls and streams over the current connection. Every failure is a `LinkError`. */
 import type { Calls, Streams } from "../protocol/generated";
-import { currentWire } from "./connection";
+import { currentMultiplexer } from "./connection";
 import type { Channel, Handlers } from "./wire";
 
 type Params<M extends keyof Calls> = Calls[M]["params"];
@@ -21,7 +21,7 @@ function begin<M extends keyof Calls>(
       channel.cancel();
       reject(signal?.reason as Error);
     };
-    channel = currentWire().open(method, params, {
+    channel = currentMultiplexer().open(method, params, {
       data(bytes) {
         data?.(bytes);
         if (bytes.length > 0) channel.ack(bytes.length);
@@ -47,7 +47,7 @@ export function call<M extends keyof Calls>(
   return begin(method, params, signal).result;
 }
 
-/** A call that is followed by DATA, such as an upload. */
+/** A call that sends bytes after its parameters, such as an upload. */
 export function callWithData<M extends keyof Calls>(
   method: M,
   params: Params<M>,
@@ -60,7 +60,7 @@ export function callWithData<M extends keyof Calls>(
   return result;
 }
 
-/** A call that answers with DATA, such as a file's content. */
+/** A call that returns bytes as well as a result, such as a file's content. */
 export async function callForData<M extends keyof Calls>(
   method: M,
   params: Params<M>,
@@ -77,5 +77,5 @@ export function stream<M extends keyof Streams>(
   params: Streams[M]["params"],
   handlers: Handlers<Streams[M]["item"]>,
 ): OpenStream<M> {
-  return currentWire().open(method, params, handlers);
+  return currentMultiplexer().open(method, params, handlers);
 }

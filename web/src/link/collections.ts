@@ -1,4 +1,4 @@
-/** The hub's collections as signals: watched from first use, and kept while offline. */
+/** The hub's collections as signals. Each is watched from its first use, and kept while offline. */
 import { batch, signal, type ReadonlySignal, type Signal } from "@preact/signals";
 import type { Change, Collections } from "../protocol/generated";
 import { stream } from "./calls";
@@ -7,7 +7,7 @@ import { connection } from "./connection";
 
 type Name = keyof Collections;
 
-// The first change after a lull shows at once; those that follow it share one render.
+// Changes are applied at most this often, so that a burst of them causes one render.
 const BATCH_MS = 16;
 
 interface Mirror {

@@ -2,15 +2,15 @@
 import { signal, type ReadonlySignal } from "@preact/signals";
 import { PROTOCOL_VERSION } from "../protocol/generated";
 import { currentToken, isOutdated, isRefused, takeCode, TOKEN_KEY } from "./session";
-import { LinkError, Wire } from "./wire";
+import { LinkError, Multiplexer } from "./wire";
 
 export type ConnectionState = "connecting" | "online" | "offline" | "signed-out";
 
 const FIRST_RETRY_MS = 100;
-const LAST_RETRY_MS = 3000;
-// A socket that is quiet for one beat is probed, and given up after this many. Counting beats,
-// not time, keeps a page that was frozen or throttled from blaming the socket.
-const BEAT_MS = 2500;
+const MAX_RETRY_MS = 3000;
+// A socket that was silent for a whole heartbeat is probed, and closed after `DEAD_AFTER_BEATS`.
+// Beats are counted instead of time, so that a frozen or throttled page keeps a healthy socket.
+const HEARTBEAT_MS = 2500;
 const DEAD_AFTER_BEATS = 3;
 
 const state = signal<ConnectionState>("connecting");
@@ -20,16 +20,22 @@ export const connection: ReadonlySignal<ConnectionState> = state;
 /** The hub has been upgraded, and a reload would bring another build of the app. */
 export const outdated = signal(false);
 
-let wire = greetingWire();
-let wake = (): void => {};
+/** One attempt to connect: its calls, and the outcome of its opening `hello` call. */
+interface Attempt {
+  calls: Multiplexer;
+  greeted: Promise<LinkError | null>;
+}
+
+let current = newAttempt();
+let endRetryDelay = (): void => {};
 let started = false;
 
-export function currentWire(): Wire {
-  return wire.wire;
+export function currentMultiplexer(): Multiplexer {
+  return current.calls;
 }
 
 /** Connect, and stay connected for the life of the page. */
-export function start(): void {
+export function connect(): void {
   if (started) return;
   started = true;
   takeCode();
@@ -40,68 +46,68 @@ export function start(): void {
   void keepConnected();
 }
 
-/** Cut short the wait before the next attempt. */
+/** Skips the rest of the delay before the next attempt. */
 export function reconnectNow(): void {
-  wake();
+  endRetryDelay();
 }
 
-function greetingWire(): { wire: Wire; greeted: Promise<LinkError | null> } {
-  const wire = new Wire();
+function newAttempt(): Attempt {
+  const calls = new Multiplexer();
   const greeted = new Promise<LinkError | null>((end) => {
-    wire.open("hello", { protocol: PROTOCOL_VERSION }, { end });
+    calls.open("hello", { protocol: PROTOCOL_VERSION }, { end });
   });
-  return { wire, greeted };
+  return { calls, greeted };
 }
 
 async function keepConnected(): Promise<never> {
-  let next = wire;
-  for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 1.5, LAST_RETRY_MS)) {
+  let next = current;
+  for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 1.5, MAX_RETRY_MS)) {
     let signedOut = false;
     try {
       const token = await currentToken();
-      if (token !== null && (await serve(token, next))) delay = FIRST_RETRY_MS;
+      if (token !== null && (await runSocket(token, next))) delay = FIRST_RETRY_MS;
       else signedOut = token === null || (await isRefused(token));
     } catch {
-      // The hub is down, which is what the loop is for.
+      // The hub is down. The loop tries again.
     }
     state.value = signedOut ? "signed-out" : "offline";
-    next.wire.fail(
+    next.calls.fail(
       signedOut
         ? new LinkError("forbidden", "This browser is not signed in. Run `moorage` to sign in.")
         : new LinkError("unreachable", "Moorage cannot be reached. Reconnecting…"),
     );
     await new Promise<void>((resolve) => {
-      wake = resolve;
+      endRetryDelay = resolve;
       if (!signedOut) setTimeout(resolve, delay);
     });
-    next = greetingWire();
+    next = newAttempt();
   }
 }
 
-/** Run one socket until it ends. True if the hub accepted it. */
-function serve(token: string, next: typeof wire): Promise<boolean> {
+/** Runs one socket until it closes. Returns true if the hub accepted it. */
+function runSocket(token: string, next: Attempt): Promise<boolean> {
   const url = `${location.protocol === "https:" ? "wss" : "ws"}://${location.host}/api/socket`;
   const socket = new WebSocket(url, ["moorage", `token.${token}`]);
   socket.binaryType = "arraybuffer";
   return new Promise((resolve) => {
     let accepted = false;
     let quietBeats = 0;
-    const heart = setInterval(() => {
+    const heartbeat = setInterval(() => {
       if (++quietBeats > DEAD_AFTER_BEATS) end();
-      else if (quietBeats === 2) next.wire.open("hello", { protocol: PROTOCOL_VERSION }, {});
-    }, BEAT_MS);
+      else if (quietBeats === 2) next.calls.open("hello", { protocol: PROTOCOL_VERSION }, {});
+    }, HEARTBEAT_MS);
     const end = (): void => {
-      clearInterval(heart);
+      clearInterval(heartbeat);
       socket.onopen = socket.onmessage = socket.onclose = null;
       socket.close();
       resolve(accepted);
     };
     socket.onclose = end;
     socket.onopen = () =>
-      next.wire.attach((message) => socket.readyState === socket.OPEN && socket.send(message));
+      next.calls.attach((message) => socket.readyState === socket.OPEN && socket.send(message));
     socket.onmessage = (event: MessageEvent<ArrayBuffer>) => {
       quietBeats = 0;
-      next.wire.receive(event.data);
+      next.calls.receive(event.data);
     };
     void next.greeted.then(async (error) => {
       if (socket.readyState !== WebSocket.OPEN) return;
@@ -109,10 +115,10 @@ function serve(token: string, next: typeof wire): Promise<boolean> {
       if (error) end();
       else {
         accepted = true;
-        wire = next;
+        current = next;
         state.value = "online";
       }
-      // Comparing builds, not versions, cannot loop: the page that loads is the one served.
+      // This compares builds, not versions. A reload fetches the served build, so it cannot loop.
       if (mayHaveUpgraded && (await isOutdated())) outdated.value = true;
     });
   });

@@ -1,4 +1,6 @@
-/** This browser's token: traded for a sign-in code, kept in localStorage, never put in a URL. */
+/**
+ * This browser's token. It is obtained with a sign-in code, and kept in localStorage, not a URL.
+ */
 import { signal } from "@preact/signals";
 import { PROTOCOL_VERSION, type Failure } from "../protocol/generated";
 
@@ -10,7 +12,7 @@ export const signInError = signal<string | null>(null);
 
 let code: string | null = null;
 
-/** Take the code out of the address, so that it stays out of history. True if there was one. */
+/** Removes the sign-in code from the URL, to keep it out of history. True if there was one. */
 export function takeCode(): boolean {
   const fragment = new URLSearchParams(location.hash.slice(1));
   if (!fragment.has("code")) return false;

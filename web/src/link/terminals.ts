@@ -1,4 +1,4 @@
-/** Terminals and settings as the app reads them. A terminal is joined again only if it changed. */
+/** Terminals and settings as signals. A terminal's object is rebuilt only when it has changed. */
 import { computed, type ReadonlySignal } from "@preact/signals";
 import {
   DEFAULT_SETTINGS,
@@ -32,7 +32,7 @@ export const terminals: ReadonlySignal<readonly Terminal[]> = computed(() =>
   oldestFirst.value.map(joinOnce),
 );
 
-/** One terminal. Its readers are not disturbed by changes to any other. */
+/** One terminal. The signal does not fire when another terminal changes. */
 export function terminal(id: string): ReadonlySignal<Terminal | undefined> {
   let found = signals.get(id);
   if (!found) {
@@ -48,7 +48,7 @@ export function terminal(id: string): ReadonlySignal<Terminal | undefined> {
   return found;
 }
 
-/** The settings in force; the defaults until they have come. Unchanged sections keep identity. */
+/** The current settings, or the defaults until they arrive. Unchanged sections keep identity. */
 export const settings: ReadonlySignal<Settings> = computed(
   () =>
     (collection("settings").value.get("current")?.values as Settings | undefined) ??

@@ -10,7 +10,9 @@ interface Latest<Item> {
   error?: LinkError;
 }
 
-/** It opens again whenever the host at `location` comes back. Null `params` open nothing. */
+/**
+ * Opens the stream, and again whenever the host at `location` reconnects. Null `params` skip it.
+ */
 export function useStream<M extends keyof Streams>(
   location: string,
   method: M,

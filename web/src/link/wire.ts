@@ -1,4 +1,4 @@
-/** The calls open on one connection: framing and flow control, with no socket of its own. */
+/** The wire protocol: frames and flow control for the calls on one connection. It has no socket. */
 import {
   DATA_CHUNK_BYTES,
   DATA_WINDOW_BYTES,
@@ -10,7 +10,7 @@ const HEADER_BYTES = 5;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
-/** A call failed. The message names the cause and the remedy, and is fit to show. */
+/** A failed call. Its message says what went wrong and what to do, and can be shown as it is. */
 export class LinkError extends Error {
   constructor(
     readonly code: Failure["code"],
@@ -23,7 +23,7 @@ export class LinkError extends Error {
   }
 }
 
-/** What to show for anything that was thrown. */
+/** The message of anything that was thrown, unchanged. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
@@ -52,7 +52,7 @@ export class Channel<Note = unknown> {
     this.send(FRAME_KIND.ITEM, encoder.encode(JSON.stringify(note)));
   }
 
-  /** Send DATA of any size, in order, no faster than the other end takes it. */
+  /** Sends bytes of any length as DATA frames, no faster than the other end acknowledges them. */
   write(bytes: Uint8Array): void {
     for (let start = 0; start < bytes.length; start += DATA_CHUNK_BYTES) {
       this.unsent.push(bytes.subarray(start, start + DATA_CHUNK_BYTES));
@@ -65,7 +65,7 @@ export class Channel<Note = unknown> {
     this.acknowledged(0);
   }
 
-  /** How many written bytes the other end has not taken yet. */
+  /** How many written bytes the other end has not acknowledged yet. */
   get backlog(): number {
     return this.unsent.reduce((sum, chunk) => sum + chunk.length, this.unacked);
   }
@@ -94,8 +94,8 @@ export class Channel<Note = unknown> {
 
 type Message = Uint8Array<ArrayBuffer>;
 
-/** Calls may be opened before there is a socket: their frames wait for `attach`. */
-export class Wire {
+/** The calls on one connection. Frames sent before there is a socket are queued until `attach`. */
+export class Multiplexer {
   private readonly calls = new Map<number, { channel: Channel; handlers: Handlers<never> }>();
   private lastNumber = 0;
   private waiting: Message[] = [];
@@ -138,7 +138,7 @@ export class Wire {
     }
   }
 
-  /** End every call, and each later one, with this error. */
+  /** Ends every open call, and every call opened later, with this error. */
   fail(error: LinkError): void {
     this.failure = error;
     this.waiting = [];

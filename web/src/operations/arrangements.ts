@@ -11,26 +11,26 @@ import {
 import { terminalItem } from "../palette/items";
 import { showPalette } from "../palette/Palette";
 import type { Terminal } from "../protocol/generated";
-import { ordered } from "../workspace/derived";
+import { orderedTerminals } from "../workspace/derived";
 import { isPhone } from "../workspace/device";
-import { move, newChild } from "../workspace/layout/arrange";
+import { moveTerminal, newChild } from "../workspace/layout/arrange";
 import {
   detach,
   dock,
-  float,
+  floatTerminal,
   rankBeside,
   tabOf,
   terminalsIn,
   zoom,
 } from "../workspace/layout/policy";
-import { editLayout, layout, rootOf, roots } from "../workspace/layout/store";
+import { editLayout, layout, rootOf, rootOfChild } from "../workspace/layout/store";
 import { newTerminal } from "../workspace/lifecycle";
-import { mode, openTerminal } from "../workspace/navigation";
+import { openTerminal, viewMode } from "../workspace/navigation";
 import type { Operation } from "./operations";
 
-const tabAround = ({ id }: Terminal) => tabOf(layout.value, rootOf(id));
-const inTabs = () => mode.value === "tabs" && !isPhone.value;
-const inSplit = (terminal: Terminal) => inTabs() && tabAround(terminal)?.root.type === "split";
+const tabHolding = ({ id }: Terminal) => tabOf(layout.value, rootOf(id));
+const inTabs = () => viewMode.value === "tabs" && !isPhone.value;
+const inSplit = (terminal: Terminal) => inTabs() && tabHolding(terminal)?.root.type === "split";
 
 function split({ id, location, cwd, size }: Terminal, side: "right" | "bottom"): Promise<string> {
   const half = (cells: number) => Math.max(10, Math.floor(cells / 2) - 1);
@@ -40,9 +40,9 @@ function split({ id, location, cwd, size }: Terminal, side: "right" | "bottom"):
 }
 
 function toOwnTab(terminal: Terminal): Promise<void> {
-  const tab = tabAround(terminal);
+  const tab = tabHolding(terminal);
   const rank = tab ? rankBeside(layout.value, tab, "after") : terminal.created_at;
-  return move(terminal.id, (last) => detach(last, terminal.id, rank));
+  return moveTerminal(terminal.id, (last) => detach(last, terminal.id, rank));
 }
 
 function setZoom({ id }: Terminal, zoomed: boolean): void {
@@ -53,22 +53,23 @@ function setZoom({ id }: Terminal, zoomed: boolean): void {
 /** What dragging a terminal onto a pane does, by keyboard. */
 function splitWith({ id }: Terminal): Promise<void> {
   const here = terminalsIn(tabOf(layout.value, rootOf(id))!.root);
-  const bring = (other: string) => move(other, (last) => dock(last, other, rootOf(id), "right"));
+  const bring = (other: string) =>
+    moveTerminal(other, (last) => dock(last, other, rootOf(id), "right"));
   const items = () =>
-    ordered.value
+    orderedTerminals.value
       .filter((other) => !here.includes(other.id))
       .map((other) => terminalItem(other, () => bring(other.id)));
   const sources = [{ id: "others", title: "Terminals", items }];
   return showPalette({ title: "Split with", empty: "There is no other terminal", sources });
 }
 
-export const arrangements: Operation[] = [
+export const layoutOperations: Operation[] = [
   {
     id: "pane.split_right",
     title: "Split right",
     icon: Columns2,
     shortcut: "Leader \\",
-    applies: (one) => inTabs() && !!tabAround(one),
+    applies: (one) => inTabs() && !!tabHolding(one),
     run: (one) => split(one, "right"),
   },
   {
@@ -76,7 +77,7 @@ export const arrangements: Operation[] = [
     title: "Split down",
     icon: Rows2,
     shortcut: "Leader -",
-    applies: (one) => inTabs() && !!tabAround(one),
+    applies: (one) => inTabs() && !!tabHolding(one),
     run: (one) => split(one, "bottom"),
   },
   {
@@ -86,7 +87,7 @@ export const arrangements: Operation[] = [
     icon: Columns2,
     shortcut: "Leader |",
     keywords: "dock join beside",
-    applies: (one) => inTabs() && !!tabAround(one),
+    applies: (one) => inTabs() && !!tabHolding(one),
     run: splitWith,
   },
   {
@@ -104,7 +105,7 @@ export const arrangements: Operation[] = [
     icon: Maximize2,
     shortcut: "Leader Z",
     keywords: "maximise maximize",
-    applies: (one) => inSplit(one) && !tabAround(one)?.zoomed,
+    applies: (one) => inSplit(one) && !tabHolding(one)?.zoomed,
     run: (one) => setZoom(one, true),
   },
   {
@@ -113,7 +114,7 @@ export const arrangements: Operation[] = [
     icon: Minimize2,
     shortcut: "Leader Z",
     keywords: "unzoom",
-    applies: (one) => inSplit(one) && !!tabAround(one)?.zoomed,
+    applies: (one) => inSplit(one) && !!tabHolding(one)?.zoomed,
     run: (one) => setZoom(one, false),
   },
   {
@@ -121,7 +122,8 @@ export const arrangements: Operation[] = [
     title: "Move to its own tab",
     icon: SquareArrowOutUpRight,
     shortcut: "Leader !",
-    applies: (one) => inTabs() && (roots.value.has(one.id) || tabAround(one)?.root.type !== "pane"),
+    applies: (one) =>
+      inTabs() && (rootOfChild.value.has(one.id) || tabHolding(one)?.root.type !== "pane"),
     run: toOwnTab,
   },
   {
@@ -129,7 +131,7 @@ export const arrangements: Operation[] = [
     title: "Float this terminal",
     label: "Float",
     icon: PictureInPicture2,
-    applies: (one) => inTabs() && !!tabAround(one),
-    run: ({ id }) => move(id, (last) => float(last, id)),
+    applies: (one) => inTabs() && !!tabHolding(one),
+    run: ({ id }) => moveTerminal(id, (last) => floatTerminal(last, id)),
   },
 ];

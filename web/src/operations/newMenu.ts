@@ -2,13 +2,13 @@
 import { showMenu } from "../ui";
 import { actionEntry } from "../widgets/ActionButton";
 import { currentPlace } from "../workspace/navigation";
-import { registeredEntries } from "../workspace/registry";
+import { registeredMenuEntries } from "../workspace/registry";
 
 export function newMenu(event: Event): void {
   showMenu(event, [
     ...["terminal.new", "terminal.new_ephemeral", "terminal.new_with"].map(actionEntry),
     "separator",
-    ...registeredEntries("new", currentPlace.value),
+    ...registeredMenuEntries("new", currentPlace.value),
     "separator",
     actionEntry("terminal.reopen"),
   ]);

@@ -1,4 +1,4 @@
-/** What can be done to terminals: one table for their menus, the palette and the shortcuts. */
+/** The operations on terminals. One table feeds their menus, the palette and the shortcuts. */
 import {
   Bell,
   BellOff,
@@ -17,25 +17,26 @@ import { swatchOf } from "../palette/items";
 import { showPalette } from "../palette/Palette";
 import type { Terminal } from "../protocol/generated";
 import { shortcutText } from "../shortcuts/keys";
-import { copyText, labelOf, prompt, type MenuEntry } from "../ui";
+import { copyText, humanizeName, prompt, type MenuEntry } from "../ui";
 import { isPhone } from "../workspace/device";
 import { askIntent, askName, updateTerminal } from "../workspace/edits";
-import { showTogether } from "../workspace/layout/arrange";
+import { showSideBySide } from "../workspace/layout/arrange";
 import {
   closeTerminals,
-  named,
   sleepTerminals,
+  targetsLabel,
   typeInEach,
   wakeTerminals,
 } from "../workspace/lifecycle";
-import { registeredEntries, type Action } from "../workspace/registry";
+import { registeredMenuEntries, type Action } from "../workspace/registry";
 import { paletteOf } from "../workspace/theme";
-import { arrangements } from "./arrangements";
+import { layoutOperations } from "./arrangements";
 
+/** An action that takes its terminals as arguments, so that a menu can run it on any of them. */
 export interface Operation extends Omit<Action, "when" | "run"> {
   /** Its name in a terminal's menu, if that is shorter than the title. */
   label?: string;
-  /** It can act on several terminals at once. */
+  /** Whether it can act on several terminals at once. */
   many?: boolean;
   danger?: boolean;
   applies?: (terminal: Terminal) => boolean;
@@ -49,7 +50,7 @@ function pickTheme(first: Terminal, all: readonly Terminal[]): Promise<void> {
   const items = () =>
     [null, ...collection("palettes").value.keys()].map((theme) => ({
       id: theme ?? "",
-      title: theme ? labelOf(theme) : "Follow the app",
+      title: theme ? humanizeName(theme) : "Follow the app",
       hint: theme === first.theme ? "Current" : undefined,
       icon: swatchOf(paletteOf({ theme })),
       run: () => updateAll(all, { theme }),
@@ -62,7 +63,7 @@ function pickTheme(first: Terminal, all: readonly Terminal[]): Promise<void> {
 
 async function askLine(_: Terminal, all: readonly Terminal[]): Promise<void> {
   const line = await prompt({
-    title: `Type in ${named(all)}`,
+    title: `Type in ${targetsLabel(all)}`,
     label: "Line",
     hint: "It is typed, and Enter is pressed. An agent gets it as its next prompt.",
     confirmLabel: "Send",
@@ -70,7 +71,7 @@ async function askLine(_: Terminal, all: readonly Terminal[]): Promise<void> {
   if (line !== undefined) await typeInEach(all, line);
 }
 
-const details: Operation[] = [
+const editOperations: Operation[] = [
   {
     id: "terminal.rename",
     title: "Rename terminal…",
@@ -124,7 +125,7 @@ const details: Operation[] = [
   },
 ];
 
-const typing: Operation = {
+const typeLine: Operation = {
   id: "terminal.type",
   title: "Type a line in each…",
   icon: SendHorizontal,
@@ -133,7 +134,7 @@ const typing: Operation = {
   run: askLine,
 };
 
-const endings: Operation[] = [
+const lifecycleOperations: Operation[] = [
   {
     id: "terminal.sleep",
     title: "Sleep terminal",
@@ -166,7 +167,7 @@ const endings: Operation[] = [
   },
 ];
 
-export const operations = [...details, ...arrangements, ...endings];
+export const operations = [...editOperations, ...layoutOperations, ...lifecycleOperations];
 
 /** The menu of one terminal, or of several. */
 export function terminalMenu(targets: readonly Terminal[]): MenuEntry[] {
@@ -179,19 +180,19 @@ export function terminalMenu(targets: readonly Terminal[]): MenuEntry[] {
     return { label: (label ?? title) + count, icon, danger, hint, run: () => run(all[0]!, all) };
   };
   return [
-    !only && entry(typing),
+    !only && entry(typeLine),
     !only &&
       !isPhone.value && {
         label: "Show side by side",
         icon: Grid2x2,
-        run: () => showTogether(targets),
+        run: () => showSideBySide(targets),
       },
-    ...details.map(entry),
+    ...editOperations.map(entry),
     "separator",
-    ...arrangements.map(entry),
+    ...layoutOperations.map(entry),
     "separator",
-    ...(only ? registeredEntries("terminal", only) : []),
+    ...(only ? registeredMenuEntries("terminal", only) : []),
     "separator",
-    ...endings.map(entry),
+    ...lifecycleOperations.map(entry),
   ];
 }

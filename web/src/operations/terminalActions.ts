@@ -1,10 +1,16 @@
-/** The app's general actions, and those on the active terminal. */
+/** The actions that start terminals, operate on the active one, and switch between them. */
 import { Ellipsis, EyeOff, Plus, Sun } from "lucide-preact";
 import { terminals } from "../link";
 import { showMenu } from "../ui";
-import { ordered } from "../workspace/derived";
+import { orderedTerminals } from "../workspace/derived";
 import { newTerminal, wakeTerminals } from "../workspace/lifecycle";
-import { activeId, activeTerminal, openTerminal, page, recent } from "../workspace/navigation";
+import {
+  activeId,
+  activeTerminal,
+  currentPage,
+  openTerminal,
+  recentIds,
+} from "../workspace/navigation";
 import { registerAction } from "../workspace/registry";
 import { askNewTerminal } from "./NewTerminalDialog";
 import { operations, terminalMenu } from "./operations";
@@ -12,7 +18,9 @@ import { operations, terminalMenu } from "./operations";
 const asleep = () => terminals.value.filter(({ state }) => state === "sleeping");
 
 const lastUsed = () =>
-  recent.value.find((id) => id !== activeId.value && terminals.value.some((one) => one.id === id));
+  recentIds.value.find(
+    (id) => id !== activeId.value && terminals.value.some((one) => one.id === id),
+  );
 
 export function installTerminalActions(): void {
   registerNewTerminalActions();
@@ -49,7 +57,7 @@ function registerOperations(): void {
   for (const { run, applies = () => true, ...action } of operations) {
     registerAction({
       ...action,
-      when: () => !!activeTerminal.value && !page.value && applies(activeTerminal.value),
+      when: () => !!activeTerminal.value && !currentPage.value && applies(activeTerminal.value),
       run: () => run(activeTerminal.value!, [activeTerminal.value!]),
     });
   }
@@ -59,7 +67,7 @@ function registerOperations(): void {
     title: "Terminal menu",
     icon: Ellipsis,
     shortcut: "Leader M",
-    when: () => !!activeId.value && !page.value,
+    when: () => !!activeId.value && !currentPage.value,
     run() {
       const pane = document.querySelector("main [data-active]") ?? document.querySelector("main")!;
       const { x, y } = pane.getBoundingClientRect();
@@ -85,9 +93,9 @@ function registerSwitching(): void {
       title: `Go to ${word} terminal`,
       shortcut: `Leader ${key}`,
       family: "Next, previous terminal",
-      when: () => ordered.value.length > 1,
+      when: () => orderedTerminals.value.length > 1,
       run() {
-        const all = ordered.value;
+        const all = orderedTerminals.value;
         const at = all.findIndex(({ id }) => id === activeId.value);
         openTerminal(all.at((at + step) % all.length)!.id);
       },

@@ -1,23 +1,23 @@
 /** The actions on the text of the active terminal: find, select, copy, paste and scroll. */
 import { ClipboardPaste, Copy, Search, TextSelect } from "lucide-preact";
 import { viewActions, type ViewActions } from "../terminal";
-import { activeId, page } from "../workspace/navigation";
+import { activeId, currentPage } from "../workspace/navigation";
 import { registerAction, type Action } from "../workspace/registry";
 
 const PROMPTS = { family: "Prompts", repeats: true };
 const ENDS = "Top, bottom";
 
-function onView(action: Omit<Action, "run">, run: (view: ViewActions) => void): void {
-  const when = () => !!activeId.value && !page.value;
+function registerViewAction(action: Omit<Action, "run">, run: (view: ViewActions) => void): void {
+  const when = () => !!activeId.value && !currentPage.value;
   registerAction({ ...action, when, run: () => run(viewActions(activeId.value!)) });
 }
 
 export function installViewActions(): void {
-  onView(
+  registerViewAction(
     { id: "view.find", title: "Find in terminal", icon: Search, shortcut: "Leader F" },
     (view) => view.find(),
   );
-  onView(
+  registerViewAction(
     {
       id: "view.select",
       title: "Select by keyboard",
@@ -27,25 +27,29 @@ export function installViewActions(): void {
     },
     (view) => view.copyMode(),
   );
-  onView({ id: "view.copy", title: "Copy selection", icon: Copy }, (view) => view.copy());
-  onView({ id: "view.paste", title: "Paste", icon: ClipboardPaste }, (view) => view.paste());
-  onView(
+  registerViewAction({ id: "view.copy", title: "Copy selection", icon: Copy }, (view) =>
+    view.copy(),
+  );
+  registerViewAction({ id: "view.paste", title: "Paste", icon: ClipboardPaste }, (view) =>
+    view.paste(),
+  );
+  registerViewAction(
     { id: "view.select_all", title: "Select all", icon: TextSelect, shortcut: "Leader Shift+Y" },
     (view) => view.selectAll(),
   );
-  onView(
+  registerViewAction(
     { id: "view.previous_prompt", title: "Previous prompt", shortcut: "Leader PageUp", ...PROMPTS },
     (view) => view.previousPrompt(),
   );
-  onView(
+  registerViewAction(
     { id: "view.next_prompt", title: "Next prompt", shortcut: "Leader PageDown", ...PROMPTS },
     (view) => view.nextPrompt(),
   );
-  onView(
+  registerViewAction(
     { id: "view.top", title: "Scroll to top", shortcut: "Leader Home", family: ENDS },
     (view) => view.scroll("top"),
   );
-  onView(
+  registerViewAction(
     { id: "view.bottom", title: "Scroll to bottom", shortcut: "Leader End", family: ENDS },
     (view) => view.scroll("bottom"),
   );

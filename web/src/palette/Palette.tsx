@@ -1,4 +1,4 @@
-/** The command palette, which is also the way to pick one of any list. */
+/** The command palette. With its own `sources`, it is also a picker for any list. */
 import { Search } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { KeyCaps } from "../shortcuts/KeyCaps";
@@ -9,14 +9,14 @@ import { rank } from "./policy";
 
 const ROW_HEIGHT = 34;
 const HEADING_HEIGHT = 26;
-const ROWS_IN_SIGHT = 12;
-/** Before anything is typed, each of several sources shows only its first items. */
+const VISIBLE_ROWS = 12;
+/** Before anything is typed, every source but the last shows only this many items. */
 const FIRST_ITEMS = 5;
 
 interface Options {
   /** The dialog's name and the field's placeholder. */
   title?: string;
-  /** With none, every registered source. */
+  /** The default is every registered source. */
   sources?: readonly PaletteSource[];
   /** What to say when the sources have nothing at all. */
   empty?: string;
@@ -55,7 +55,7 @@ function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) 
 
   const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLInputElement }) => {
     if (event.isComposing) return;
-    const page = ROWS_IN_SIGHT - 1;
+    const page = VISIBLE_ROWS - 1;
     const to = {
       ArrowDown: (at + 1) % rows.length,
       ArrowUp: at - 1,
@@ -65,7 +65,7 @@ function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) 
     if (to === undefined && event.key !== "Enter") return;
     event.preventDefault();
     if (to !== undefined) return choose(rows.at(to)?.key ?? null);
-    // A quick Enter can come before the last letter's render.
+    // Enter can arrive before the last letter is rendered, so read the query from the field.
     const typed = event.currentTarget.value;
     const row = typed === query ? rows[at] : rowsFor(typed)[0];
     if (row) close(row.item);
@@ -99,7 +99,7 @@ function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) 
           role="listbox"
           aria-label="Results"
           style={{
-            flexBasis: `${rows.slice(0, ROWS_IN_SIGHT).reduce((sum, row) => sum + heightOf(row), 0)}px`,
+            flexBasis: `${rows.slice(0, VISIBLE_ROWS).reduce((sum, row) => sum + heightOf(row), 0)}px`,
           }}
           items={rows}
           rowHeight={heightOf}

@@ -1,22 +1,22 @@
-/** What the palette offers by itself: every terminal and every action. */
+/** The palette's built-in sources (terminals and actions), and the actions that open it. */
 import { Command, History, SquareTerminal } from "lucide-preact";
 import { call } from "../link";
 import type { Terminal } from "../protocol/generated";
 import { join } from "../protocol/join";
 import { shortcutKeys } from "../shortcuts/keys";
 import { shortDuration } from "../ui";
-import { ordered } from "../workspace/derived";
-import { activeId, openTerminal, recent } from "../workspace/navigation";
+import { orderedTerminals } from "../workspace/derived";
+import { activeId, openTerminal, recentIds } from "../workspace/navigation";
 import {
   actions,
-  available,
+  isAvailable,
   registerAction,
   registerPaletteSource,
   type Action,
   type PaletteSource,
 } from "../workspace/registry";
-import { remembered } from "../workspace/signals";
-import { itemOf, terminalItem } from "./items";
+import { persistedSignal } from "../workspace/signals";
+import { searchableTerminal, terminalItem } from "./items";
 import { showPalette } from "./Palette";
 
 const terminalSource: PaletteSource = {
@@ -24,30 +24,31 @@ const terminalSource: PaletteSource = {
   title: "Terminals",
   order: 10,
   items() {
-    // The one before the active one comes first, so that Enter alone goes back to it.
-    const others = recent.value.filter((id) => id !== activeId.value);
+    // The previously used terminal comes first, so that Enter alone goes back to it.
+    const others = recentIds.value.filter((id) => id !== activeId.value);
     const ranks = new Map(others.map((id, at) => [id, at]));
     const rank = ({ id }: Terminal) =>
       ranks.get(id) ?? others.length + Number(id === activeId.value);
-    return ordered.value
+    return orderedTerminals.value
       .toSorted((a, b) => rank(a) - rank(b))
       .map((terminal) => terminalItem(terminal, () => openTerminal(terminal.id)));
   },
 };
 
-const MAX_USED = 8;
+const MAX_RECENT_ACTIONS = 8;
 /** The ids of the actions last run from the palette, which it lists first. */
-const used = remembered<readonly string[]>("used-actions", ["terminal.new"]);
-const usedRank = ({ id }: Action) => (used.value.includes(id) ? used.value.indexOf(id) : MAX_USED);
+const recentActions = persistedSignal<readonly string[]>("used-actions", ["terminal.new"]);
+const recentRank = ({ id }: Action) =>
+  recentActions.value.includes(id) ? recentActions.value.indexOf(id) : MAX_RECENT_ACTIONS;
 
-function use({ id, run }: Action): unknown {
-  used.value = [...new Set([id, ...used.value])].slice(0, MAX_USED);
+function runAndRemember({ id, run }: Action): unknown {
+  recentActions.value = [...new Set([id, ...recentActions.value])].slice(0, MAX_RECENT_ACTIONS);
   return run();
 }
 
 async function pickClosed(): Promise<void> {
   const items = (await call("terminal.closed", {})).map(({ authored, observed, closed_at }) => ({
-    ...itemOf(join(authored, observed)),
+    ...searchableTerminal(join(authored, observed)),
     hint: shortDuration(Date.now() / 1000 - closed_at),
     icon: History,
     async run() {
@@ -70,10 +71,14 @@ export function installPaletteActions(): void {
     order: 100,
     items: (query) =>
       actions.all.value
-        .filter((action) => available(action) && action.id !== "palette.open")
+        .filter((action) => isAvailable(action) && action.id !== "palette.open")
         .filter((action) => query || !action.id.startsWith("tab.go"))
-        .sort((a, b) => usedRank(a) - usedRank(b))
-        .map((action) => ({ ...action, keys: shortcutKeys(action.id), run: () => use(action) })),
+        .sort((a, b) => recentRank(a) - recentRank(b))
+        .map((action) => ({
+          ...action,
+          keys: shortcutKeys(action.id),
+          run: () => runAndRemember(action),
+        })),
   });
 
   registerAction({

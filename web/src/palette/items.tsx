@@ -1,16 +1,16 @@
 /** Terminals and themes as the palette lists them. */
 import type { Palette, Terminal } from "../protocol/generated";
 import { StatusIcon } from "../widgets/StatusIcon";
-import { whereIs } from "../workspace/derived";
+import { folderLabel } from "../workspace/derived";
 import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
 import type { PaletteItem } from "../workspace/registry";
 
-export function itemOf(terminal: Terminal) {
+export function searchableTerminal(terminal: Terminal) {
   const { id, intent, title, cwd, pr, agent } = terminal;
   return {
     id,
     title: terminalLabel(terminal),
-    detail: [whereIs(terminal), intent ?? lastCommand(terminal)].filter(Boolean).join(" — "),
+    detail: [folderLabel(terminal), intent ?? lastCommand(terminal)].filter(Boolean).join(" — "),
     keywords: [title, cwd, agent?.name, agent?.state, pr && `#${pr.number}`].join(" "),
   };
 }
@@ -18,7 +18,7 @@ export function itemOf(terminal: Terminal) {
 export function terminalItem(terminal: Terminal, run: () => unknown): PaletteItem {
   const { kind, text } = statusOf(terminal);
   return {
-    ...itemOf(terminal),
+    ...searchableTerminal(terminal),
     icon: () => <StatusIcon terminal={terminal} />,
     hint: kind === "waiting" ? "Needs you" : kind === "shell" ? undefined : text,
     run,

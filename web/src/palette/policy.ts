@@ -16,7 +16,7 @@ function scoreIn(text: string, word: string): number {
   return best;
 }
 
-/** Each letter begins a word or follows the last one: `nt` or `spri` for `Split right`. */
+/** True if each letter starts a word or follows the previous match: `spri` for `Split right`. */
 function abbreviates(text: string, word: string): boolean {
   let ends = [-1];
   for (const letter of word) {
@@ -30,7 +30,7 @@ function abbreviates(text: string, word: string): boolean {
   return true;
 }
 
-/** 0 unless every word of the query is found. A match in the title counts most. */
+/** The score is 0 unless every word of the query is found. A match in the title counts most. */
 export function score(item: Searchable, query: string): number {
   const title = item.title.toLowerCase();
   const rest = `${item.detail ?? ""} ${item.keywords ?? ""}`.toLowerCase();

@@ -1,24 +1,24 @@
-/** A terminal with its header and its marks, wherever it shows. */
+/** A terminal's view with its header and its overlay, in a tab, a tile or a sub-panel. */
 import type { ComponentChildren, HTMLAttributes } from "preact";
 import { terminal as terminalSignal } from "../link";
 import { terminalMenu } from "../operations/operations";
 import { TerminalPane, viewActions, type PaneProps } from "../terminal";
-import { Boundary, showMenu, type MenuEntry } from "../ui";
+import { ErrorBoundary, showMenu, type MenuEntry } from "../ui";
 import { actionEntry } from "../widgets/ActionButton";
 import { terminalLabel } from "../workspace/describe";
 import { wakeTerminals } from "../workspace/lifecycle";
 import { activate, activeId } from "../workspace/navigation";
 import { paletteOf } from "../workspace/theme";
 import { PaneHeader } from "./PaneHeader";
-import { PaneMark } from "./PaneOverlay";
+import { PaneOverlay } from "./PaneOverlay";
 import "./panes.css";
 
 interface Props extends PaneProps {
-  /** Makes the header a handle that moves the pane's box, in place of one that docks it. */
+  /** Props that make dragging the header move a window. Without them, dragging docks the pane. */
   handle?: HTMLAttributes<HTMLDivElement>;
   /** More buttons for the header. */
   buttons?: ComponentChildren;
-  /** Something else already names it. */
+  /** Leaves out the header, where a tab already names the terminal. */
   headless?: boolean;
 }
 
@@ -58,10 +58,10 @@ export function Pane({ handle, buttons, headless, ...view }: Props) {
           showMenu(event, [...editEntries(view.id), "separator", ...terminalMenu([terminal])])
         }
       >
-        <Boundary>
+        <ErrorBoundary>
           <TerminalPane key={view.id} {...view} />
-        </Boundary>
-        <PaneMark terminal={terminal} />
+        </ErrorBoundary>
+        <PaneOverlay terminal={terminal} />
       </div>
     </div>
   );

@@ -1,17 +1,23 @@
-/** The line over a terminal: what it is, where it is, and its menu. */
+/** The bar above a terminal: its status, label and folder, and its menu. */
 import { Ellipsis, Minimize2 } from "lucide-preact";
 import type { ComponentChildren, HTMLAttributes } from "preact";
 import { terminalMenu } from "../operations/operations";
 import type { Terminal } from "../protocol/generated";
 import { Button, IconButton, showMenu } from "../ui";
 import { dragSource } from "../widgets/drag";
-import { LifetimeSign, MutedSign, PullRequestLink, UnreadMark, Where } from "../widgets/indicators";
+import {
+  FolderAndIntent,
+  LifetimeIndicator,
+  MutedIndicator,
+  PullRequestLink,
+  UnreadDot,
+} from "../widgets/indicators";
 import { Slot } from "../widgets/Slot";
 import { StatusIcon } from "../widgets/StatusIcon";
-import { unread } from "../workspace/derived";
+import { unreadIds } from "../workspace/derived";
 import { statusOf, terminalLabel } from "../workspace/describe";
 import { askName } from "../workspace/edits";
-import { currentTab, mode, openTerminal } from "../workspace/navigation";
+import { currentTab, openTerminal, viewMode } from "../workspace/navigation";
 import { runAction } from "../workspace/registry";
 
 interface Props {
@@ -35,22 +41,22 @@ export function PaneHeader({ terminal, handle, buttons }: Props) {
     >
       <StatusIcon terminal={terminal} />
       <span class="pane-name truncate">{terminalLabel(terminal)}</span>
-      {unread.value.has(id) && <UnreadMark />}
+      {unreadIds.value.has(id) && <UnreadDot />}
       {agent && terminal.running && (
         <span class="pane-state" data-status={kind} title={text}>
           {kind === "waiting" ? "Needs you" : text}
         </span>
       )}
-      <Where class="pane-where" terminal={terminal} />
+      <FolderAndIntent class="pane-where" terminal={terminal} />
       <Slot name="pane-header" terminal={terminal} />
-      {mode.value === "tabs" && currentTab.value?.zoomed === id && (
+      {viewMode.value === "tabs" && currentTab.value?.zoomed === id && (
         <Button variant="ghost" icon={Minimize2} onClick={() => runAction("pane.unzoom")}>
           Zoomed
         </Button>
       )}
       {pr && <PullRequestLink pr={pr} />}
-      {terminal.muted && <MutedSign />}
-      <LifetimeSign lifetime={terminal.lifetime} />
+      {terminal.muted && <MutedIndicator />}
+      <LifetimeIndicator lifetime={terminal.lifetime} />
       {buttons}
       <IconButton icon={Ellipsis} label="Terminal menu" aria-haspopup="menu" onClick={menu} />
       {progress && (

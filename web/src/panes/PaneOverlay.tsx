@@ -1,4 +1,6 @@
-/** Says why a terminal takes no input. It lies over the screen, so that the size stays as it was. */
+/**
+ * Says why a terminal takes no input. It floats over the screen, so the terminal keeps its size.
+ */
 import { CloudOff } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { collection } from "../link";
@@ -16,7 +18,7 @@ const SLEPT_BY = {
   reboot: " by a reboot",
 };
 
-export function PaneMark({ terminal }: { terminal: Terminal }) {
+export function PaneOverlay({ terminal }: { terminal: Terminal }) {
   const [waking, setWaking] = useState(false);
   const host = collection("hosts").value.get(terminal.location);
   if (host && host.state !== "connected") {

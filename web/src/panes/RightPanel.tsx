@@ -2,7 +2,7 @@
 import { X } from "lucide-preact";
 import type { RightPanel as Panel, Terminal } from "../protocol/generated";
 import { shortcutText } from "../shortcuts/keys";
-import { Boundary, IconButton, Splitter, TabList, useDraft } from "../ui";
+import { ErrorBoundary, IconButton, Splitter, TabList, useDraft } from "../ui";
 import { isPhone } from "../workspace/device";
 import { focusActive } from "../workspace/navigation";
 import { changeRightPanel } from "../workspace/panels";
@@ -74,9 +74,9 @@ function Frame({ terminal, panel, room }: { terminal: Terminal; panel: Panel; ro
           />
         </div>
         <div class="fill" role="tabpanel" aria-label={shown.title}>
-          <Boundary key={shown.id}>
+          <ErrorBoundary key={shown.id}>
             <shown.component terminal={terminal} />
-          </Boundary>
+          </ErrorBoundary>
         </div>
       </section>
     </>

@@ -7,9 +7,9 @@ import { terminalMenu } from "../operations/operations";
 import type { Terminal } from "../protocol/generated";
 import { attempt, IconButton, showMenu, Splitter, TabList, useDraft, useSize } from "../ui";
 import { dragSource } from "../widgets/drag";
-import { UnreadMark } from "../widgets/indicators";
+import { UnreadDot } from "../widgets/indicators";
 import { StatusIcon } from "../widgets/StatusIcon";
-import { unread } from "../workspace/derived";
+import { unreadIds } from "../workspace/derived";
 import { terminalLabel } from "../workspace/describe";
 import { newChild } from "../workspace/layout/arrange";
 import { childrenOf } from "../workspace/layout/store";
@@ -19,27 +19,33 @@ import { Pane } from "./Pane";
 
 const MIN_PIXELS = 90;
 
-export function WithChildren(props: { id: string; tab: string; children: ComponentChildren }) {
+export function WithSubPanel(props: { id: string; tab: string; children: ComponentChildren }) {
   const ref = useRef<HTMLDivElement>(null);
   const { height } = useSize(ref);
   const parent = terminal(props.id).value;
-  const kids = childrenOf(props.id).flatMap((id) => terminal(id).value ?? []);
+  const childTerminals = childrenOf(props.id).flatMap((id) => terminal(id).value ?? []);
   return (
     <div ref={ref} class="family">
       {props.children}
-      {parent && kids.length > 0 && height > 0 && (
-        <SubPanel parent={parent} kids={kids} tab={props.tab} height={height} />
+      {parent && childTerminals.length > 0 && height > 0 && (
+        <SubPanel parent={parent} childTerminals={childTerminals} tab={props.tab} height={height} />
       )}
     </div>
   );
 }
 
-function SubPanel(props: { parent: Terminal; kids: Terminal[]; tab: string; height: number }) {
-  const { parent, kids, height } = props;
+function SubPanel(props: {
+  parent: Terminal;
+  childTerminals: Terminal[];
+  tab: string;
+  height: number;
+}) {
+  const { parent, childTerminals, height } = props;
   const panel = parent.sub_panel ?? DEFAULT_SUB_PANEL;
   const [share, setShare] = useDraft(panel.share);
-  const inUse = kids.find(({ id }) => id === activeId.value);
-  const shown = inUse ?? kids.find(({ id }) => id === panel.active_id) ?? kids[0]!;
+  const inUse = childTerminals.find(({ id }) => id === activeId.value);
+  const shown =
+    inUse ?? childTerminals.find(({ id }) => id === panel.active_id) ?? childTerminals[0]!;
   const open = panel.open || !!inUse;
   const toggle = () => {
     openTerminal(open ? parent.id : shown.id);
@@ -70,19 +76,19 @@ function SubPanel(props: { parent: Terminal; kids: Terminal[]; tab: string; heig
       >
         <div class="pane-header row">
           <TabList label="Child terminals">
-            {kids.map((kid) => (
+            {childTerminals.map((child) => (
               <div
-                key={kid.id}
+                key={child.id}
                 role="tab"
-                aria-selected={open && kid === shown}
-                tabIndex={kid === shown ? 0 : -1}
-                onClick={() => openTerminal(kid.id)}
-                onContextMenu={(event) => showMenu(event, terminalMenu([kid]))}
-                {...dragSource(kid.id)}
+                aria-selected={open && child === shown}
+                tabIndex={child === shown ? 0 : -1}
+                onClick={() => openTerminal(child.id)}
+                onContextMenu={(event) => showMenu(event, terminalMenu([child]))}
+                {...dragSource(child.id)}
               >
-                <StatusIcon terminal={kid} />
-                <span class="truncate">{terminalLabel(kid)}</span>
-                {unread.value.has(kid.id) && <UnreadMark />}
+                <StatusIcon terminal={child} />
+                <span class="truncate">{terminalLabel(child)}</span>
+                {unreadIds.value.has(child.id) && <UnreadDot />}
               </div>
             ))}
           </TabList>

@@ -3,7 +3,7 @@ import cases from "../../../tests/core/join_vectors.json";
 import { UNOBSERVED, type Authored, type Observed } from "./generated";
 import { join } from "./join";
 
-// Only the hub saves.
+// The vectors marked `saving` cover a join that only the hub makes.
 test.each(cases.vectors.filter((vector) => !vector.saving))("$name", (vector) => {
   const authored = { pr: null, state: "active", ...cases.authored, ...vector.authored } as Authored;
   const observed = { ...UNOBSERVED, ...cases.observed } as Observed;

@@ -1,7 +1,9 @@
-/** The join of a terminal's two halves. It runs the same test vectors as the Python one. */
+/**
+ * Merges a terminal's authored and observed records. It shares test vectors with the Python join.
+ */
 import { UNOBSERVED, type Authored, type Observed, type Terminal } from "./generated";
 
-/** True only while a process runs, so never shown for a sleeping terminal. */
+/** The fields that describe a running process, as they are for a sleeping terminal. */
 const NOT_LIVE = {
   agent: null,
   foreground: null,
@@ -11,7 +13,10 @@ const NOT_LIVE = {
   progress: null,
 };
 
-/** Authored wins, and its frozen `pr` stands in for the live one while it sleeps. */
+/**
+ * Authored fields override observed ones, except `pr`: the authored one is a copy made when the
+ * terminal went to sleep, and is used only while it sleeps.
+ */
 export function join(authored: Authored, observed: Observed | null | undefined): Terminal {
   const seen = observed ?? UNOBSERVED;
   return authored.state === "sleeping"

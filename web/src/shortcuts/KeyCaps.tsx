@@ -1,7 +1,7 @@
-/** Shortcuts as key caps, and the sheet of them that shows after the leader. */
-import { actions, available, type Action } from "../workspace/registry";
-import { bindings, leader, leading, shortcutKeys } from "./keys";
-import { byTopic, sharedCap } from "./policy";
+/** Draws shortcuts as key caps, and the sheet of shortcuts that appears after the leader. */
+import { actions, isAvailable, type Action } from "../workspace/registry";
+import { bindings, leader, leaderPressed, shortcutKeys } from "./keys";
+import { byTopic, combinedLabel } from "./policy";
 import "./shortcuts.css";
 
 export function KeyCaps({ keys }: { keys: readonly string[] }) {
@@ -14,7 +14,7 @@ export function KeyCaps({ keys }: { keys: readonly string[] }) {
   );
 }
 
-export function Keys({ action }: { action: string }) {
+export function ActionKeys({ action }: { action: string }) {
   return <KeyCaps keys={shortcutKeys(action)} />;
 }
 
@@ -27,20 +27,20 @@ function linesOf(led: readonly Action[]): [string, string[]][] {
 }
 
 export function LeaderSheet() {
-  if (!leading.value) return null;
-  const led = actions.all.value.filter(
-    (action) => bindings.value.get(action.id)?.startsWith("Leader ") && available(action),
+  if (!leaderPressed.value) return null;
+  const leaderActions = actions.all.value.filter(
+    (action) => bindings.value.get(action.id)?.startsWith("Leader ") && isAvailable(action),
   );
   return (
     <section class="leader-sheet" aria-label="Shortcuts">
       <div class="leader-topics">
-        {byTopic(led).map(([topic, found]) => (
+        {byTopic(leaderActions).map(([topic, found]) => (
           <div key={topic}>
             <h2 class="caption">{topic}</h2>
             {linesOf(found).map(([title, keys]) => (
               <p key={title} class="row">
                 <span class="grow truncate">{title}</span>
-                <kbd>{sharedCap(keys)}</kbd>
+                <kbd>{combinedLabel(keys)}</kbd>
               </p>
             ))}
           </div>

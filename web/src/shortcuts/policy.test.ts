@@ -1,5 +1,13 @@
 import { expect, test } from "vitest";
-import { afterLeader, bind, byTopic, chordsOf, normal, sharedCap, takenFrom } from "./policy";
+import {
+  afterLeader,
+  byTopic,
+  chordsOf,
+  combinedLabel,
+  normalizeShortcut,
+  resolveBindings,
+  takenFrom,
+} from "./policy";
 
 test.each([
   ["a letter", "t", "KeyT", "", ["T"]],
@@ -16,8 +24,8 @@ test.each([
 });
 
 test("modifiers may be written in any order", () => {
-  expect(normal("Leader Shift+Ctrl+n")).toBe("Leader Ctrl+Shift+N");
-  expect(normal("Ctrl++")).toBe("Ctrl++");
+  expect(normalizeShortcut("Leader Shift+Ctrl+n")).toBe("Leader Ctrl+Shift+N");
+  expect(normalizeShortcut("Ctrl++")).toBe("Ctrl++");
 });
 
 test.each([
@@ -30,7 +38,7 @@ test.each([
 
 test("a chosen key replaces a default, takes the key from another, and may be none", () => {
   const actions = [..."ABCD"].map((id) => ({ id, shortcut: `Leader ${id}` }));
-  const bound = bind(actions, { A: "Leader b", C: "" });
+  const bound = resolveBindings(actions, { A: "Leader b", C: "" });
   expect(Object.fromEntries(bound)).toEqual({ A: "Leader B", D: "Leader D" });
 });
 
@@ -59,4 +67,4 @@ test.each([
   [["Alt+←", "Alt+→"], "Alt+←→"],
   [["1", "2", "3"], "1–3"],
   [["Shift+J", "K"], "Shift+J K"],
-])("%j share the cap %s", (keys, cap) => expect(sharedCap(keys)).toBe(cap));
+])("%j share the cap %s", (keys, cap) => expect(combinedLabel(keys)).toBe(cap));

@@ -1,6 +1,11 @@
-/** How keys are spelled, and which action a key means. Pure. */
+/**
+ * How shortcuts are written, and which action a key press means. Pure.
+ *
+ * A chord is one key with its modifiers, such as `Ctrl+Shift+F`. A shortcut is a chord, or `Leader`
+ * followed by a chord.
+ */
 
-export interface Key {
+export interface KeyPress {
   key: string;
   code: string;
   ctrlKey: boolean;
@@ -34,15 +39,15 @@ const SYMBOLS: Record<string, string> = {
   PageDown: "PgDn",
 };
 
-/** Such as `Ctrl+Shift+F` or `?`. Null for a modifier alone. */
-export function chordOf(event: Key): string | null {
+/** The chord of a key press, such as `Ctrl+Shift+F` or `?`. Null for a modifier alone. */
+export function chordOf(event: KeyPress): string | null {
   if (NOT_KEYS.test(event.key)) return null;
   let key = event.key === " " ? "Space" : event.key;
-  // On layouts with other letters, and under macOS's Option, a key goes by its place.
+  // On non-Latin layouts, and with Option on macOS, a key is named by its physical position.
   if (key === "Dead" || /[^!-~]/.test(key)) {
     key = PUNCTUATION[event.code] ?? event.code.replace(/^(Key|Digit)/, "");
   }
-  // Which symbols need Shift depends on the layout, so it is no part of their names.
+  // Shift is left out for symbols, because which of them need it depends on the layout.
   const symbol = /^[^a-z]$/i.test(key);
   const held = [event.ctrlKey, event.altKey, event.shiftKey && !symbol, event.metaKey];
   return [...MODIFIERS.filter((_, i) => held[i]), key.length === 1 ? key.toUpperCase() : key].join(
@@ -51,37 +56,40 @@ export function chordOf(event: Key): string | null {
 }
 
 /** Every spelling of a press: `Ctrl+{` may also be written `Ctrl+Shift+[`. */
-export function chordsOf(event: Key): string[] {
+export function chordsOf(event: KeyPress): string[] {
   const chord = chordOf(event);
   if (!chord) return [];
   const place = PUNCTUATION[event.code] ?? /^Digit(\d)$/.exec(event.code)?.[1];
   if (!event.shiftKey || !place || chord.includes("Shift+")) return [chord];
-  return [chord, normal(`Shift+${chord.slice(0, -1)}${place}`)];
+  return [chord, normalizeShortcut(`Shift+${chord.slice(0, -1)}${place}`)];
 }
 
 /** A shortcut as a user wrote it, in the spelling that `chordOf` gives. */
-export function normal(shortcut: string): string {
+export function normalizeShortcut(shortcut: string): string {
   const [, leader = "", held = "", key = ""] = /^(Leader )?((?:\w+\+)*)(.*)$/.exec(shortcut)!;
   const modifiers = MODIFIERS.filter((name) => held.includes(name));
   return leader + [...modifiers, key.length === 1 ? key.toUpperCase() : key].join("+");
 }
 
-/** Each action's shortcut. One that the user chose takes its key from any default. */
-export function bind(
+/** Each action's shortcut. A shortcut that the user chose is removed from any action's default. */
+export function resolveBindings(
   actions: readonly { id: string; shortcut?: string }[],
   chosen: Readonly<Record<string, string>>,
 ): Map<string, string> {
-  const taken = new Set(Object.values(chosen).map(normal));
+  const taken = new Set(Object.values(chosen).map(normalizeShortcut));
   const bound = new Map<string, string>();
   for (const { id, shortcut = "" } of actions) {
     const own = chosen[id];
-    const key = normal(own ?? shortcut);
+    const key = normalizeShortcut(own ?? shortcut);
     if (key && (own !== undefined || !taken.has(key))) bound.set(id, key);
   }
   return bound;
 }
 
-/** The shortcuts that a key after the leader may mean: fingers often still hold its modifier. */
+/**
+ * The shortcuts that a chord after the leader may mean, most literal first. The user may still be
+ * holding the leader's modifier, so the chord is also tried without it.
+ */
 export function afterLeader(chord: string, leader: string): string[] {
   const held = MODIFIERS.filter((name) => name !== "Shift" && leader.includes(`${name}+`));
   const bare = held.reduce((rest, name) => rest.replace(`${name}+`, ""), chord);
@@ -90,7 +98,7 @@ export function afterLeader(chord: string, leader: string): string[] {
   return [...new Set([chord, bare, plain])].map((key) => `Leader ${key}`);
 }
 
-/** Who loses a key that is bound without the leader, or null if nobody is known to. */
+/** What would stop receiving this shortcut if the app took it, or null if nothing is known to. */
 export function takenFrom(shortcut: string): "typing" | "programs" | "the browser" | null {
   if (shortcut.startsWith("Leader ")) return null;
   if (/^F\d+$/.test(shortcut)) return "programs";
@@ -100,13 +108,13 @@ export function takenFrom(shortcut: string): "typing" | "programs" | "the browse
   return /^(Ctrl\+([A-Z[\]\\/_^@]|\w\w+)|Alt\+.+)$/.test(shortcut) ? "programs" : null;
 }
 
-/** The keys to press, one after another. */
-export function spell(shortcut: string, leader: string): string[] {
+/** The labels of the keys to press, one after another. */
+export function keyLabels(shortcut: string, leader: string): string[] {
   const chords = shortcut.startsWith("Leader ") ? [leader, shortcut.slice(7)] : [shortcut];
   return chords.map((chord) => chord.replace(/\w+$/, (key) => SYMBOLS[key] ?? key));
 }
 
-/** The first whose pattern matches an action's id is its topic. */
+/** Headings in lists of shortcuts. An action goes under the first whose pattern matches its id. */
 const TOPICS = [
   ["Go to", /^(palette|focus)\.|^(terminal|tab)\.(next|previous|last|go\d)$|\.focus/],
   ["Terminal", /^terminal\./],
@@ -124,8 +132,8 @@ export function byTopic<A extends { id: string }>(actions: readonly A[]): [strin
   ]).filter(([, found]) => found.length);
 }
 
-/** The keys of a family on one cap: `Shift+←→↑↓`, `1–9`, `J K`. */
-export function sharedCap(keys: readonly string[]): string {
+/** One label for the keys of a family of actions: `Shift+←→↑↓`, `1–9`, `J K`. */
+export function combinedLabel(keys: readonly string[]): string {
   const held = /^(\w+\+)*/.exec(keys[0]!)![0];
   if (!keys.every((key) => key.startsWith(held))) return keys.join(" ");
   const bare = keys.map((key) => key.slice(held.length));

@@ -1,4 +1,6 @@
-/** The list of everything that runs, with its filter, its selection and the connection's state. */
+/**
+ * The sidebar: the tree of terminals, with its filter, its selection and the connection's state.
+ */
 import { Ellipsis, Moon, Search, X } from "lucide-preact";
 import { connection, terminals } from "../link";
 import { terminalMenu } from "../operations/operations";

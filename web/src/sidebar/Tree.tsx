@@ -1,16 +1,16 @@
-/** The tree of hosts, projects, worktrees and terminals, and how it is worked by key and pointer. */
+/** The tree of hosts, projects, worktrees and terminals, with its keyboard and pointer handling. */
 import { Ellipsis, Plus, Search, SquareTerminal } from "lucide-preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { attempt, Empty, IconButton, showMenu, VirtualList } from "../ui";
 import { dragSource } from "../widgets/drag";
-import { unread } from "../workspace/derived";
+import { unreadIds } from "../workspace/derived";
 import { statusOf } from "../workspace/describe";
 import { isPhone, mediaQuery } from "../workspace/device";
 import { askName } from "../workspace/edits";
 import { closeTerminals } from "../workspace/lifecycle";
 import { activeId, focusActive, openTerminal } from "../workspace/navigation";
 import { newTerminalIn, rowMenu, targetsOf } from "./menus";
-import type { Row } from "./policy";
+import type { SidebarRow } from "./policy";
 import { detailOf, HeadingRow, TerminalRow } from "./rows";
 import {
   filterText,
@@ -26,13 +26,13 @@ const PAGE_ROWS = 15;
 const touch = mediaQuery("(pointer: coarse)");
 
 /** Groups at the top level have a gap above them. */
-function heightOf(row: Row): number {
+function heightOf(row: SidebarRow): number {
   const line = touch.value ? 42 : 28;
   if (row.kind === "terminal") return detailOf(row.terminal) ? line + 15 : line;
   return row.depth === 0 ? line + 8 : line;
 }
 
-function enter(row: Row): void {
+function enter(row: SidebarRow): void {
   if (row.kind === "terminal") {
     select([]);
     openTerminal(row.key, { focus: !isPhone.value });
@@ -99,7 +99,7 @@ export function Tree() {
     handle();
   };
 
-  const onClick = (event: MouseEvent, row: Row, index: number) => {
+  const onClick = (event: MouseEvent, row: SidebarRow, index: number) => {
     if ((event.target as Element).closest("button")) return;
     goTo(index, event.shiftKey);
     if (event.shiftKey) return;
@@ -165,7 +165,7 @@ export function Tree() {
   );
 }
 
-function terminalProps({ terminal }: Row & { kind: "terminal" }) {
+function terminalProps({ terminal }: SidebarRow & { kind: "terminal" }) {
   const { id, lifetime } = terminal;
   return {
     "aria-selected": selectedIds.value.has(id),
@@ -173,7 +173,7 @@ function terminalProps({ terminal }: Row & { kind: "terminal" }) {
     "data-terminal-id": id,
     "data-status": statusOf(terminal).kind,
     "data-lifetime": lifetime,
-    "data-unread": unread.value.has(id) ? "true" : undefined,
+    "data-unread": unreadIds.value.has(id) ? "true" : undefined,
     ...dragSource(id),
   };
 }

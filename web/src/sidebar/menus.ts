@@ -1,17 +1,17 @@
-/** What the sidebar's rows offer. */
+/** The context menus of the sidebar's rows. */
 import { Copy, ListChecks, Plus } from "lucide-preact";
 import { collection } from "../link";
 import { terminalMenu } from "../operations/operations";
 import type { Terminal } from "../protocol/generated";
 import { copyText, plural, type MenuEntry } from "../ui";
 import { newTerminal } from "../workspace/lifecycle";
-import { registeredEntries } from "../workspace/registry";
-import type { Row } from "./policy";
+import { registeredMenuEntries } from "../workspace/registry";
+import type { SidebarRow } from "./policy";
 import { select, selected, selectedIds } from "./state";
 
-type Heading = Exclude<Row, { kind: "terminal" }>;
+type HeadingRowData = Exclude<SidebarRow, { kind: "terminal" }>;
 
-function folderOf(row: Heading): { location: string; cwd: string | undefined } {
+function folderOf(row: HeadingRowData): { location: string; cwd: string | undefined } {
   if (row.kind === "project") return { location: row.project.location, cwd: row.project.repo };
   const location = row.kind === "host" ? row.location : row.group.location;
   const place = row.kind === "worktree" ? row.group.place : null;
@@ -21,23 +21,23 @@ function folderOf(row: Heading): { location: string; cwd: string | undefined } {
   };
 }
 
-export function newTerminalIn(row: Heading): Promise<string> {
+export function newTerminalIn(row: HeadingRowData): Promise<string> {
   return newTerminal(folderOf(row));
 }
 
-/** A selected row stands for the whole selection. */
-export function targetsOf(row: Row): readonly Terminal[] {
+/** The terminals that a row's menu acts on: the whole selection, if the row is part of it. */
+export function targetsOf(row: SidebarRow): readonly Terminal[] {
   if (row.kind !== "terminal") return [];
   return selectedIds.value.has(row.key) ? selected.value : [row.terminal];
 }
 
-function registered(row: Heading): MenuEntry[] {
-  if (row.kind === "host") return registeredEntries("host", row);
-  if (row.kind === "project") return registeredEntries("project", row.project);
-  return row.group.place ? registeredEntries("worktree", row.group.place) : [];
+function registered(row: HeadingRowData): MenuEntry[] {
+  if (row.kind === "host") return registeredMenuEntries("host", row);
+  if (row.kind === "project") return registeredMenuEntries("project", row.project);
+  return row.group.place ? registeredMenuEntries("worktree", row.group.place) : [];
 }
 
-export function rowMenu(row: Row): MenuEntry[] {
+export function rowMenu(row: SidebarRow): MenuEntry[] {
   if (row.kind === "terminal") return terminalMenu(targetsOf(row));
   const { cwd } = folderOf(row);
   return [

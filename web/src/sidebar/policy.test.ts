@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { Terminal } from "../protocol/generated";
-import { group, placeName, type Place } from "../workspace/grouping";
-import { rows, type Row } from "./policy";
+import { groupTerminals, placeName, type Place } from "../workspace/grouping";
+import { buildRows, type SidebarRow } from "./policy";
 
 let clock = 0;
 const one = (id: string, fields: Partial<Terminal> = {}) =>
@@ -11,18 +11,19 @@ const inRepo = (repo: string, branch: string) => {
   return { git: { repo, worktree, branch, dirty: false, ahead: 0, behind: 0, pr_hint: null } };
 };
 
-function nameOf(row: Row): string {
+function nameOf(row: SidebarRow): string {
   if (row.kind === "host") return `@${row.location}`;
   if (row.kind === "project") return row.project.repo;
   if (row.kind === "terminal") return row.key;
   return row.group.place ? `[${placeName(row.group.place)}]` : "[]";
 }
 
-function rowsOf(terminals: Terminal[], options = {}, places: Place[] = []): Row[] {
+function rowsOf(terminals: Terminal[], options = {}, places: Place[] = []): SidebarRow[] {
   const usual = { hosts: ["local"], folded: new Set<string>(), filter: null };
-  return rows(group(terminals, places), { ...usual, ...options });
+  return buildRows(groupTerminals(terminals, places), { ...usual, ...options });
 }
-const drawn = (found: Row[]) => found.map((row) => ".".repeat(row.depth) + nameOf(row)).join(" ");
+const drawn = (found: SidebarRow[]) =>
+  found.map((row) => ".".repeat(row.depth) + nameOf(row)).join(" ");
 
 const MIXED = [
   one("loose"),

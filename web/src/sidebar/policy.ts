@@ -1,19 +1,24 @@
-/** Groups terminals by host, project and worktree, and lays the groups out as rows. Pure. */
+/** Turns the groups of terminals into the sidebar's rows. Pure. */
 import type { Terminal } from "../protocol/generated";
-import { keyOf, type Group, type Grouping, type Project } from "../workspace/grouping";
+import {
+  groupKey,
+  type Grouping,
+  type ProjectRef,
+  type TerminalGroup,
+} from "../workspace/grouping";
 
 interface Heading {
   key: string;
   depth: number;
   folded: boolean;
-  /** All that are under it and pass the filter, folded or not. */
+  /** The terminals under this heading that pass the filter, even if it is folded. */
   terminals: Terminal[];
 }
 
-export type Row =
+export type SidebarRow =
   | (Heading & { kind: "host"; location: string })
-  | (Heading & { kind: "project"; project: Project })
-  | (Heading & { kind: "worktree"; group: Group })
+  | (Heading & { kind: "project"; project: ProjectRef })
+  | (Heading & { kind: "worktree"; group: TerminalGroup })
   | { kind: "terminal"; key: string; depth: number; terminal: Terminal };
 
 interface RowOptions {
@@ -21,26 +26,29 @@ interface RowOptions {
   hosts: readonly string[];
   folded: ReadonlySet<string>;
   /** While there is a filter, nothing is folded and empty groups are left out. */
-  filter: ((terminal: Terminal, group: Group) => boolean) | null;
+  filter: ((terminal: Terminal, group: TerminalGroup) => boolean) | null;
 }
 
-export function rows({ groups, rootOf }: Grouping, { hosts, folded, filter }: RowOptions): Row[] {
+export function buildRows(
+  { groups, rootOf }: Grouping,
+  { hosts, folded, filter }: RowOptions,
+): SidebarRow[] {
   const locations = new Set([...groups.map(({ location }) => location), ...(filter ? [] : hosts)]);
   const showHosts = new Set([...locations, ...hosts]).size > 1;
-  const result: Row[] = [];
-  let open: (Row & Heading)[] = [];
+  const result: SidebarRow[] = [];
+  let open: (SidebarRow & Heading)[] = [];
   const heading = (key: string, depth: number) => {
     return { key, depth, folded: !filter && folded.has(key), terminals: [] };
   };
-  const add = (row: Row) => open.some((above) => above.folded) || result.push(row);
-  const enter = (row: Row & Heading) => {
+  const add = (row: SidebarRow) => open.some((above) => above.folded) || result.push(row);
+  const enter = (row: SidebarRow & Heading) => {
     if (open[row.depth]?.key === row.key) return;
     open = open.slice(0, row.depth);
     add(row);
     open.push(row);
   };
   const enterHost = (location: string) =>
-    showHosts && enter({ kind: "host", location, ...heading(keyOf("host", location), 0) });
+    showHosts && enter({ kind: "host", location, ...heading(groupKey("host", location), 0) });
 
   for (const each of groups) {
     const { location, place } = each;
@@ -50,7 +58,7 @@ export function rows({ groups, rootOf }: Grouping, { hosts, folded, filter }: Ro
     let depth = Number(showHosts);
     enterHost(location);
     if (place) {
-      const key = keyOf("project", location, place.repo);
+      const key = groupKey("project", location, place.repo);
       enter({ kind: "project", project: { location, repo: place.repo }, ...heading(key, depth++) });
     }
     const plainFolder = place && place.worktree === place.repo && place.branch === undefined;

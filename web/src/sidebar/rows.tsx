@@ -11,15 +11,21 @@ import {
 import { collection } from "../link";
 import type { Terminal } from "../protocol/generated";
 import { Badge, baseName, NumberedName, RelativeTime } from "../ui";
-import { LifetimeSign, MutedSign, PullRequestLink, Sign, UnreadMark } from "../widgets/indicators";
+import {
+  IconIndicator,
+  LifetimeIndicator,
+  MutedIndicator,
+  PullRequestLink,
+  UnreadDot,
+} from "../widgets/indicators";
 import { StatusIcon } from "../widgets/StatusIcon";
-import { homePath, hostName, unread } from "../workspace/derived";
+import { homePath, hostName, unreadIds } from "../workspace/derived";
 import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
-import { placeName, type Group } from "../workspace/grouping";
+import { placeName, type TerminalGroup } from "../workspace/grouping";
 import { layout } from "../workspace/layout/store";
-import type { Row } from "./policy";
+import type { SidebarRow } from "./policy";
 
-/** A terminal's second line: what it asks, or else what it is for. */
+/** The second line of a terminal's row: its agent's question, or else its intent. */
 export function detailOf({ agent, intent }: Terminal): string | null {
   return (agent?.state === "waiting" && agent.reason) || intent;
 }
@@ -41,10 +47,12 @@ export function TerminalRow({ terminal }: { terminal: Terminal }) {
         <span class="visually-hidden">{statusOf(terminal).text}</span>
         {detail && <span class="tree-detail truncate">{detail}</span>}
       </span>
-      {layout.value.floating?.terminal === id && <Sign icon={PictureInPicture2} label="Floating" />}
-      {terminal.muted && <MutedSign />}
-      {terminal.lifetime === "ephemeral" && <LifetimeSign lifetime="ephemeral" />}
-      {unread.value.has(id) && <UnreadMark />}
+      {layout.value.floating?.terminal === id && (
+        <IconIndicator icon={PictureInPicture2} label="Floating" />
+      )}
+      {terminal.muted && <MutedIndicator />}
+      {terminal.lifetime === "ephemeral" && <LifetimeIndicator lifetime="ephemeral" />}
+      {unreadIds.value.has(id) && <UnreadDot />}
       <span class="tree-aside">
         {terminal.busy ? (
           <span class="activity" role="img" aria-label="Printing" title="Printing" />
@@ -56,7 +64,7 @@ export function TerminalRow({ terminal }: { terminal: Terminal }) {
   );
 }
 
-export function HeadingRow({ row }: { row: Exclude<Row, { kind: "terminal" }> }) {
+export function HeadingRow({ row }: { row: Exclude<SidebarRow, { kind: "terminal" }> }) {
   const waiting = row.terminals.filter(({ agent }) => agent?.state === "waiting").length;
   const Chevron = row.folded ? ChevronRight : ChevronDown;
   const loose = row.kind === "worktree" && !row.group.place;
@@ -80,7 +88,7 @@ export function HeadingRow({ row }: { row: Exclude<Row, { kind: "terminal" }> })
       )}
       {row.kind === "worktree" && <WorktreeName group={row.group} />}
       {row.folded && waiting > 0 && <Badge tone="warn">{waiting} waiting</Badge>}
-      {row.folded && row.terminals.some(({ id }) => unread.value.has(id)) && <UnreadMark />}
+      {row.folded && row.terminals.some(({ id }) => unreadIds.value.has(id)) && <UnreadDot />}
       {row.folded && <span class="tree-aside">{row.terminals.length}</span>}
     </>
   );
@@ -103,12 +111,12 @@ function HostName({ location }: { location: string }) {
   );
 }
 
-function WorktreeName({ group: { place, terminals } }: { group: Group }) {
+function WorktreeName({ group: { place, terminals } }: { group: TerminalGroup }) {
   if (!place) return <span class="tree-name truncate grow">Terminals</span>;
   const here = terminals.filter(({ git }) => git?.worktree === place.worktree);
   const git = here.find(({ running }) => running)?.git;
   const pr = (here.find((one) => one.running && one.pr) ?? here.find((one) => one.pr))?.pr;
-  const drift =
+  const aheadBehind =
     git && [git.ahead && `↑${git.ahead}`, git.behind && `↓${git.behind}`].filter(Boolean);
   return (
     <>
@@ -128,9 +136,9 @@ function WorktreeName({ group: { place, terminals } }: { group: Group }) {
             ±
           </span>
         )}
-        {!!drift?.length && (
+        {!!aheadBehind?.length && (
           <span class="tree-drift" title={`${git!.ahead} ahead, ${git!.behind} behind`}>
-            {drift.join(" ")}
+            {aheadBehind.join(" ")}
           </span>
         )}
       </span>

@@ -2,25 +2,27 @@
 import { computed, signal } from "@preact/signals";
 import { collection } from "../link";
 import type { Terminal } from "../protocol/generated";
-import { grouping, ordered, unread, whereIs } from "../workspace/derived";
+import { folderLabel, grouping, orderedTerminals, unreadIds } from "../workspace/derived";
 import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
 import { editLayout, layout } from "../workspace/layout/store";
-import { rows as rowsOf } from "./policy";
+import { buildRows } from "./policy";
 
 export const filterText = signal("");
 export const selectedIds = signal<ReadonlySet<string>>(new Set());
 
 export const selected = computed(() =>
-  selectedIds.value.size ? ordered.value.filter(({ id }) => selectedIds.value.has(id)) : [],
+  selectedIds.value.size
+    ? orderedTerminals.value.filter(({ id }) => selectedIds.value.has(id))
+    : [],
 );
 
-function wordsOf(terminal: Terminal): string {
+function filterableText(terminal: Terminal): string {
   const { kind, text } = statusOf(terminal);
   const { intent, agent, lifetime, pr } = terminal;
-  const marks = [unread.value.has(terminal.id) && "unread", pr && `#${pr.number}`];
+  const marks = [unreadIds.value.has(terminal.id) && "unread", pr && `#${pr.number}`];
   const words = [
     terminalLabel(terminal),
-    whereIs(terminal),
+    folderLabel(terminal),
     intent,
     lastCommand(terminal),
     agent?.name,
@@ -34,10 +36,10 @@ function wordsOf(terminal: Terminal): string {
 export const rows = computed(() => {
   const words = filterText.value.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = (terminal: Terminal) => {
-    const text = wordsOf(terminal);
+    const text = filterableText(terminal);
     return words.every((word) => text.includes(word));
   };
-  return rowsOf(grouping.value, {
+  return buildRows(grouping.value, {
     hosts: [...collection("hosts").value.keys()],
     folded: new Set(layout.value.folded),
     filter: words.length ? matches : null,

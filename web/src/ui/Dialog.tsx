@@ -3,7 +3,7 @@ import { X } from "lucide-preact";
 import { render, type ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { IconButton } from "./Button";
-import { Boundary } from "./states";
+import { ErrorBoundary } from "./states";
 
 interface DialogProps {
   title: string;
@@ -61,7 +61,7 @@ export function Dialog({ title, onClose, onSubmit, footer, width = 460, ...rest 
               <IconButton icon={X} label="Close dialog" onClick={onClose} />
             </div>
             <div class="dialog-body stack">
-              <Boundary>{rest.children}</Boundary>
+              <ErrorBoundary>{rest.children}</ErrorBoundary>
             </div>
             {footer && <div class="dialog-footer row">{footer}</div>}
           </>
@@ -71,7 +71,7 @@ export function Dialog({ title, onClose, onSubmit, footer, width = 460, ...rest 
   );
 }
 
-/** Show what `content` draws until it calls `close`, and give the value that it closed with. */
+/** Renders `content` until it calls `close`, and resolves with the value passed to `close`. */
 export function showDialog<T = void>(
   content: (close: (result?: T) => void) => ComponentChildren,
   parent: Element = document.body,

@@ -1,4 +1,4 @@
-/** A dialog whose form is sent somewhere. If that fails, it stays, filled in, and says why. */
+/** A dialog with a form to submit. If submitting fails, it stays open and shows the error. */
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Button } from "./Button";
@@ -8,7 +8,7 @@ import { Banner, messageOf } from "./states";
 interface Props {
   title: string;
   submitLabel: string;
-  /** It closes the dialog itself, once it has worked. */
+  /** This function must close the dialog when it succeeds. */
   submit: () => Promise<unknown>;
   onClose: () => void;
   disabled?: boolean;

@@ -1,5 +1,4 @@
 /** Drop-down and context menus. */
-import { Check } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Icon } from "./Button";
 import { showDialog } from "./Dialog";
@@ -14,7 +13,6 @@ export interface MenuItem {
   hint?: string;
   danger?: boolean;
   disabled?: boolean;
-  checked?: boolean;
   /** A failure is shown in a toast. */
   run: () => unknown;
 }
@@ -38,7 +36,7 @@ export function showMenu(at: Event | Element | Point, entries: readonly MenuEntr
   // Everything outside a modal dialog is inert, so a menu opened from one must be inside it.
   const parent = opener?.closest("dialog") ?? document.querySelector("main") ?? document.body;
   void showDialog<MenuItem>(
-    (close) => <Menu entries={tidy(entries)} point={point} close={close} />,
+    (close) => <Menu entries={dropEmptyEntries(entries)} point={point} close={close} />,
     parent,
   ).then((chosen) => {
     if (document.activeElement === document.body) opener?.focus();
@@ -53,7 +51,7 @@ function pointOf(at: Event | Element | Point): Point {
   return { x: box.left, y: box.bottom + 2 };
 }
 
-function tidy(entries: readonly MenuEntry[]): (MenuItem | "separator")[] {
+function dropEmptyEntries(entries: readonly MenuEntry[]): (MenuItem | "separator")[] {
   const kept: (MenuItem | "separator")[] = [];
   for (const entry of entries) {
     if (entry && (entry !== "separator" || typeof kept.at(-1) === "object")) kept.push(entry);
@@ -116,13 +114,12 @@ function Menu(props: {
     >
       {entries.map((entry) => {
         if (entry === "separator") return <hr />;
-        const Icon = entry.checked ? Check : entry.icon;
+        const Icon = entry.icon;
         return (
           <button
             type="button"
             class={`menu-item row ${entry.danger ? "danger" : ""}`}
-            role={entry.checked === undefined ? "menuitem" : "menuitemcheckbox"}
-            aria-checked={entry.checked}
+            role="menuitem"
             disabled={entry.disabled}
             onPointerMove={(event) => event.currentTarget.focus()}
             onClick={() => close(entry)}

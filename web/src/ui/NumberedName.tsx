@@ -1,4 +1,6 @@
-/** A name that keeps its number when it is cut: the branches of a fan-out differ only there. */
+/**
+ * A name whose trailing number survives truncation, since a fan-out's branches differ only there.
+ */
 const NUMBERED = /^(.+)(-\d{1,3})$/;
 
 interface Props {

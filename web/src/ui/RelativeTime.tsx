@@ -4,7 +4,7 @@ import { shortDuration } from "./format";
 
 const TICK_MS = 20_000;
 
-/** Unix seconds, a few times a minute. */
+/** The time in Unix seconds, updated a few times a minute. */
 export const now = signal(Date.now() / 1000);
 setInterval(() => (now.value = Date.now() / 1000), TICK_MS);
 

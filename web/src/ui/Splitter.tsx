@@ -5,13 +5,13 @@ const KEY_STEP_PIXELS = 24;
 
 interface Props {
   label: string;
-  /** How the line itself lies. */
+  /** The direction of the line itself: a vertical one separates left from right. */
   orientation: "vertical" | "horizontal";
   /** The size in pixels of the area that it controls. */
   value: number;
   min: number;
   max: number;
-  /** That area is to the right of the line, or below it. */
+  /** True if that area is to the right of the line, or below it. */
   after?: boolean;
   onMove: (value: number) => void;
   onDone: (value: number) => void;

@@ -1,22 +1,22 @@
-/** A scrolling list that draws only the rows in sight. */
+/** A scrolling list that draws only the visible rows. */
 import type { ComponentChildren, HTMLAttributes } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSize } from "./hooks";
 
-/** Drawn above and below what is in sight, so that a quick scroll shows no gap. */
+/** How much is drawn above and below the visible rows, so that a quick scroll shows no gap. */
 const OVERSCAN_PIXELS = 240;
 
 interface Props<T> extends Omit<HTMLAttributes<HTMLDivElement>, "children" | "class"> {
   items: readonly T[];
   rowHeight: number | ((item: T) => number);
   rowKey: (item: T, index: number) => string | number;
-  /** The index of a row to scroll into sight whenever it changes, and to keep drawn. */
+  /** The index of a row that is always drawn, and scrolled into view whenever it changes. */
   reveal?: number;
   class?: string;
   children: (item: T, index: number) => ComponentChildren;
 }
 
-/** It fills the height that a flex column gives it. Other props go to the scrolling element. */
+/** The list fills the height of its flex column. Other props go to the scrolling element. */
 export function VirtualList<T>({ items, rowHeight, rowKey, reveal, children, ...rest }: Props<T>) {
   const ref = useRef<HTMLDivElement>(null);
   const { height } = useSize(ref);

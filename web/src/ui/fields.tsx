@@ -15,7 +15,7 @@ interface Wiring {
 }
 
 /** A label, a hint and an error around any control, which spreads `wiring` onto itself. */
-export function Field(props: Labelled & { children: (wiring: Wiring) => ComponentChildren }) {
+function Field(props: Labelled & { children: (wiring: Wiring) => ComponentChildren }) {
   const id = useId();
   const note = props.error ?? props.hint;
   return (

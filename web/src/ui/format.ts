@@ -35,7 +35,8 @@ const SPELLINGS: Record<string, string> = {
 };
 const UNIT = / (seconds|minutes|hours|days|bytes|megabytes)$/;
 
-export function labelOf(name: string): string {
+/** A `snake_case` name as a label: `webgl_idle_seconds` becomes `WebGL idle (seconds)`. */
+export function humanizeName(name: string): string {
   const words = name
     .split("_")
     .map((word) => SPELLINGS[word] ?? word)

@@ -15,7 +15,7 @@ export function useSize(ref: RefObject<HTMLElement | null>): { width: number; he
   return size;
 }
 
-/** A value that is being dragged: the draft shows until `stored` changes, or is set to null. */
+/** A local draft of a stored value. The draft shows until `stored` changes or it is set to null. */
 export function useDraft<T>(stored: T): [T, (draft: T | null) => void] {
   const [draft, setDraft] = useState<T | null>(null);
   useLayoutEffect(() => setDraft(null), [stored]);
@@ -28,7 +28,7 @@ interface Loaded<T> {
   loading: boolean;
 }
 
-/** Load when `inputs` change. The last value stays meanwhile, and a stale answer is dropped. */
+/** Calls `load` when `inputs` change. The last value stays meanwhile; a stale answer is dropped. */
 export function useAsync<T>(
   load: () => Promise<T>,
   inputs: readonly unknown[],
@@ -47,7 +47,7 @@ export function useAsync<T>(
   return { ...state, reload: () => setRound((last) => last + 1) };
 }
 
-/** Follow the pointer from a `pointerdown` until it lifts, as distances from where it began. */
+/** Follows a drag from its `pointerdown`. `move` gets the distances from where it began. */
 export function trackDrag(
   start: PointerEvent,
   move: (dx: number, dy: number) => void,
@@ -67,7 +67,7 @@ export function trackDrag(
   element.setPointerCapture(start.pointerId);
   on("pointermove", (event) => {
     const [dx, dy] = [event.clientX - start.clientX, event.clientY - start.clientY];
-    // A hand that shakes during a click has not begun a drag.
+    // A few pixels of movement during a click are not a drag.
     moved ||= Math.hypot(dx, dy) > 3;
     if (moved) move(dx, dy);
   });

@@ -1,4 +1,6 @@
-/** The kit that every screen is made of. It knows nothing of terminals or of the hub. */
+/**
+ * The general components that every screen is made of. They know nothing of terminals or the hub.
+ */
 import "./tokens.css";
 import "./base.css";
 import "./controls.css";
@@ -8,15 +10,15 @@ export { arrowsMoveAmong } from "./arrowKeys";
 export { choose, confirm, prompt } from "./prompts";
 export { Badge, Button, IconButton, type Icon, type Tone } from "./Button";
 export { Dialog, showDialog } from "./Dialog";
-export { Checkbox, Field, Select, TextArea, TextField } from "./fields";
-export { baseName, byteSize, labelOf, plural, shortDuration, shortPath } from "./format";
+export { Checkbox, Select, TextArea, TextField } from "./fields";
+export { baseName, byteSize, humanizeName, plural, shortDuration, shortPath } from "./format";
 export { FormDialog, useForm } from "./FormDialog";
 export { trackDrag, useAsync, useDraft, useSize } from "./hooks";
 export { showMenu, type MenuEntry, type MenuItem } from "./Menu";
 export { NumberedName } from "./NumberedName";
 export { now, RelativeTime } from "./RelativeTime";
 export { Splitter } from "./Splitter";
-export { Banner, Boundary, Empty, ErrorState, Loading, messageOf } from "./states";
+export { Banner, ErrorBoundary, Empty, ErrorState, Loading, messageOf } from "./states";
 export { attempt, copyText, toast, Toasts } from "./toast";
 export { TabList } from "./TabList";
 export { VirtualList } from "./VirtualList";

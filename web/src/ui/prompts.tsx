@@ -1,4 +1,4 @@
-/** The three standard questions: yes or no, one of several, and a line of text. */
+/** The three standard dialogs: confirm, choose one of several, and enter text. */
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Button } from "./Button";
@@ -11,7 +11,7 @@ const MAX_ITEMS_NAMED = 12;
 interface Question {
   title: string;
   message?: ComponentChildren;
-  /** What the answer will affect, one a line. */
+  /** The things that the answer will affect, listed one to a line. */
   items?: readonly string[];
 }
 
@@ -21,7 +21,7 @@ interface Choice<T> {
   variant?: "default" | "primary" | "danger";
 }
 
-/** The last choice has the focus. Gives `undefined` if the user cancels. */
+/** The last choice has the focus. Resolves with `undefined` if the user cancels. */
 export function choose<T>(question: Question & { choices: Choice<T>[] }): Promise<T | undefined> {
   const { title, message, items = [], choices } = question;
   const unnamed = items.length - MAX_ITEMS_NAMED;
@@ -78,7 +78,7 @@ interface PromptOptions {
   submit?: (value: string) => unknown;
 }
 
-/** Gives `undefined` if the user cancels. */
+/** Asks for text. Resolves with `undefined` if the user cancels. */
 export function prompt(options: PromptOptions): Promise<string | undefined> {
   return showDialog<string>((close) => <Prompt {...options} close={close} />);
 }

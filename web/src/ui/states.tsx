@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { Button, type Icon, type Tone } from "./Button";
 
+/** The message of anything that was thrown, capitalized if it starts with a plain word. */
 export function messageOf(error: unknown): string {
   const text = error instanceof Error ? error.message : String(error);
   return text.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
@@ -69,8 +70,10 @@ export function Banner(props: {
   );
 }
 
-/** Keeps a fault in one part of the page from taking the terminals with it. */
-export function Boundary({ children }: { children: ComponentChildren }) {
+/**
+ * Shows an error in place of a component that throws, so that the rest of the page keeps working.
+ */
+export function ErrorBoundary({ children }: { children: ComponentChildren }) {
   const [error, retry] = useErrorBoundary((fault) => console.error(fault)) as [unknown, () => void];
   return error ? <ErrorState title="This part failed" error={error} retry={retry} /> : children;
 }

@@ -1,4 +1,4 @@
-/** Passing messages, and the one way in which a failed action reaches the user. */
+/** Toasts: brief messages, which are also how a failed action is reported to the user. */
 import { signal } from "@preact/signals";
 import { CircleAlert, CircleCheck, Info, TriangleAlert, X } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -39,7 +39,7 @@ export function toast(message: string, options: ToastOptions = {}): void {
   wait();
 }
 
-/** Run `work`. If it fails, say why in a toast and give `undefined`. */
+/** Runs `work`. If it fails, shows the error in a toast and resolves with `undefined`. */
 export async function attempt<T>(
   work: Promise<T> | (() => T | Promise<T>),
 ): Promise<T | undefined> {
@@ -62,7 +62,7 @@ export function Toasts() {
   const layer = useRef<HTMLDivElement>(null);
   const shown = toasts.value;
   useLayoutEffect(() => {
-    // Showing it again lifts it above any dialog that has opened since.
+    // Reopening the popover lifts it above any dialog that has opened since.
     layer.current?.togglePopover(false);
     layer.current?.togglePopover(true);
     hovered = false;

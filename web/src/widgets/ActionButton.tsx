@@ -1,11 +1,11 @@
 /** A registered action as an icon button or a menu entry, with its title and its shortcut. */
 import { shortcutText } from "../shortcuts/keys";
 import { IconButton, type MenuEntry } from "../ui";
-import { actions, available, runAction } from "../workspace/registry";
+import { actions, isAvailable, runAction } from "../workspace/registry";
 
 export function ActionButton({ id, pressed }: { id: string; pressed?: boolean }) {
   const action = actions.get(id);
-  if (!action?.icon || !available(action)) return null;
+  if (!action?.icon || !isAvailable(action)) return null;
   return (
     <IconButton
       icon={action.icon}
@@ -19,6 +19,6 @@ export function ActionButton({ id, pressed }: { id: string; pressed?: boolean })
 
 export function actionEntry(id: string): MenuEntry {
   const action = actions.get(id);
-  if (!action || !available(action)) return null;
+  if (!action || !isAvailable(action)) return null;
   return { label: action.title, icon: action.icon, hint: shortcutText(id), run: action.run };
 }

@@ -1,4 +1,4 @@
-/** The choice of a host in a form. With one host there is nothing to choose. */
+/** A form field for choosing a host. It is hidden when there is only one. */
 import { collection } from "../link";
 import { Select } from "../ui";
 import { hostName } from "../workspace/derived";

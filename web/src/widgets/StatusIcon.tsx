@@ -1,4 +1,6 @@
-/** The mark of a terminal's state. Each state has its own shape, so colour is never the only cue. */
+/**
+ * The icon for a terminal's status. Each status has its own shape, so colour is not the only cue.
+ */
 import {
   Circle,
   CircleCheck,
@@ -16,7 +18,7 @@ import { statusOf, type StatusKind } from "../workspace/describe";
 import "./widgets.css";
 import "./widgets.css";
 
-export const STATUS_ICONS: Record<StatusKind, Icon> = {
+const STATUS_ICONS: Record<StatusKind, Icon> = {
   waiting: MessageCircleWarning,
   working: LoaderCircle,
   idle: Circle,

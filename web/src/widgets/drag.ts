@@ -1,10 +1,10 @@
-/** What is being dragged among the tabs, the panes and the sidebar. */
+/** The terminal that is being dragged between the tabs, the panes and the sidebar. */
 import { signal } from "@preact/signals";
 
 /** `tab` is set when a whole tab was picked up. */
 export const dragged = signal<{ terminal: string; tab?: string } | null>(null);
 
-// The source hears `dragend` only if it is still on the page, which after a move it may not be.
+// These listen on the window, because a drop can remove the source before it gets `dragend`.
 for (const type of ["dragend", "drop"]) addEventListener(type, () => (dragged.value = null));
 
 export function dragSource(terminal: string, tab?: string) {
@@ -19,7 +19,7 @@ export function dragSource(terminal: string, tab?: string) {
 }
 
 /** Where the pointer is across the element that handles the event, each from 0 to 1. */
-export function pointerShare(event: DragEvent): { x: number; y: number } {
+export function pointerFraction(event: DragEvent): { x: number; y: number } {
   const box = (event.currentTarget as Element).getBoundingClientRect();
   return { x: (event.x - box.left) / box.width, y: (event.y - box.top) / box.height };
 }

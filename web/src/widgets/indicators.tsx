@@ -1,4 +1,4 @@
-/** The small signs that rows, tabs and pane headers share. */
+/** The small indicators that sidebar rows, tabs and pane headers share. */
 import {
   BellOff,
   Check,
@@ -12,7 +12,7 @@ import {
 } from "lucide-preact";
 import type { PullRequest, Terminal } from "../protocol/generated";
 import { NumberedName, type Icon } from "../ui";
-import { homePath, whereIs } from "../workspace/derived";
+import { folderLabel, homePath } from "../workspace/derived";
 import "./widgets.css";
 
 const PR_ICONS = {
@@ -22,7 +22,7 @@ const PR_ICONS = {
   closed: GitPullRequestClosed,
 };
 
-export function Sign({ icon: Icon, label }: { icon: Icon; label: string }) {
+export function IconIndicator({ icon: Icon, label }: { icon: Icon; label: string }) {
   return (
     <span class="sign" role="img" aria-label={label} title={label}>
       <Icon size={13} />
@@ -30,31 +30,37 @@ export function Sign({ icon: Icon, label }: { icon: Icon; label: string }) {
   );
 }
 
-/** Where a terminal is and, as far as there is room, what it is for. */
-export function Where({ terminal, class: extra = "" }: { terminal: Terminal; class?: string }) {
+/** A terminal's folder and, as far as there is room, its intent. */
+export function FolderAndIntent({
+  terminal,
+  class: extra = "",
+}: {
+  terminal: Terminal;
+  class?: string;
+}) {
   const { location, cwd, intent } = terminal;
   return (
     <span class={`row grow muted ${extra}`} title={cwd ? homePath(location, cwd) : undefined}>
-      <NumberedName text={whereIs(terminal)} />
+      <NumberedName text={folderLabel(terminal)} />
       {intent && <span class="truncate grow">— {intent}</span>}
     </span>
   );
 }
 
-export function UnreadMark() {
+export function UnreadDot() {
   return <span class="unread-mark" role="img" aria-label="Unread" title="Unread" />;
 }
 
-export function LifetimeSign({ lifetime }: Pick<Terminal, "lifetime">) {
+export function LifetimeIndicator({ lifetime }: Pick<Terminal, "lifetime">) {
   return lifetime === "durable" ? (
-    <Sign icon={HardDrive} label="Durable: stored on disk, and back after a reboot" />
+    <IconIndicator icon={HardDrive} label="Durable: stored on disk, and back after a reboot" />
   ) : (
-    <Sign icon={EyeOff} label="Ephemeral: never stored, and ends when Moorage stops" />
+    <IconIndicator icon={EyeOff} label="Ephemeral: never stored, and ends when Moorage stops" />
   );
 }
 
-export function MutedSign() {
-  return <Sign icon={BellOff} label="Muted" />;
+export function MutedIndicator() {
+  return <IconIndicator icon={BellOff} label="Muted" />;
 }
 
 export function PullRequestLink({ pr, tabIndex }: { pr: PullRequest; tabIndex?: number }) {
@@ -65,7 +71,7 @@ export function PullRequestLink({ pr, tabIndex }: { pr: PullRequest; tabIndex?: 
     <a
       class="pull-request"
       data-state={pr.state}
-      // Another machine reports the address, so it must not be able to name a script.
+      // The URL may come from a remote host, so a `javascript:` one must not become a link.
       href={/^https?:\/\//.test(pr.url) ? pr.url : undefined}
       target="_blank"
       rel="noreferrer noopener"

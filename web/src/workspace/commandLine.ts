@@ -1,4 +1,4 @@
-/** A command line as a list of arguments, and back. Quotes group; nothing is expanded. */
+/** Splits a command line into arguments, and joins them again. Quotes work; nothing expands. */
 
 const WORD = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/gs;
 const QUOTING = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;

@@ -1,13 +1,16 @@
-/** What every screen derives from the hub's collections. */
+/** State that many screens derive from the hub's collections: groups, unread terminals, labels. */
 import { computed } from "@preact/signals";
 import { collection, loaded, terminals } from "../link";
 import type { Terminal } from "../protocol/generated";
 import { baseName, shortPath } from "../ui/format";
-import { group, placeName } from "./grouping";
+import { groupTerminals, placeName } from "./grouping";
 import { placeSources } from "./registry";
 
-/** Nothing is drawn before this, or a pane would take a size that is about to change. */
-export const ready = computed(() =>
+/**
+ * True once the collections that decide the layout have arrived. No pane is drawn earlier, because
+ * it would give its terminal a size that is about to change.
+ */
+export const dataLoaded = computed(() =>
   (["authored", "observed", "settings", "layout", "palettes"] as const)
     .map((name) => loaded(name).value)
     .every(Boolean),
@@ -15,13 +18,15 @@ export const ready = computed(() =>
 
 const places = computed(() => placeSources.value.flatMap((source) => source()));
 
-export const grouping = computed(() => group(terminals.value, places.value));
+export const grouping = computed(() => groupTerminals(terminals.value, places.value));
 
 /** Every terminal, in the sidebar's order. */
-export const ordered = computed(() => grouping.value.groups.flatMap((each) => each.terminals));
+export const orderedTerminals = computed(() =>
+  grouping.value.groups.flatMap((each) => each.terminals),
+);
 
 /** The ids of the terminals that have an unread notice. */
-export const unread = computed(() => {
+export const unreadIds = computed(() => {
   const notices = [...collection("notices").value.values()];
   return new Set(notices.filter(({ read }) => !read).map(({ terminal }) => terminal));
 });
@@ -35,8 +40,8 @@ export function homePath(location: string, path: string): string {
   return shortPath(path, collection("hosts").value.get(location)?.home);
 }
 
-/** Such as `shop · fix-cart`, or `build · ~/logs` on another host. */
-export function whereIs({ location, git, cwd }: Terminal): string {
+/** Where a terminal is: `shop · fix-cart` in a repository, `build · ~/logs` on another host. */
+export function folderLabel({ location, git, cwd }: Terminal): string {
   const folder = git
     ? [baseName(git.repo), placeName({ location, ...git })]
     : [cwd && homePath(location, cwd)];

@@ -1,20 +1,20 @@
-/** A terminal in words: what it is called, how it is doing, and whether work runs in it. */
+/** Describes a terminal in words: its label, its status, and any work that is running in it. */
 import type { Terminal } from "../protocol/generated";
 import { baseName } from "../ui/format";
 
 const SHELLS = /^-?(a|ba|da|z|k|c|tc|fi|xon|elvi|pw)?sh$|^nu$/;
-/** `user@machine: ~/folder`, which most prompts set and which the sidebar already says. */
+/** Titles such as `user@machine: ~/folder`. Most prompts set one, and it repeats the sidebar. */
 const PROMPT_TITLE = /^[\w.-]+@[\w.-]+:/;
 /** The spinner or star that agents put before their titles. */
-const TITLE_ORNAMENT = /^[\u2800-\u28ff\u2700-\u27bf\u25a0-\u25ff·*]+\s+/;
+const TITLE_SPINNER = /^[\u2800-\u28ff\u2700-\u27bf\u25a0-\u25ff·*]+\s+/;
 
 export function terminalLabel(terminal: Terminal): string {
   const { name, title, agent, foreground, argv } = terminal;
-  const own = PROMPT_TITLE.test(title) ? "" : title.replace(TITLE_ORNAMENT, "").trim();
+  const own = PROMPT_TITLE.test(title) ? "" : title.replace(TITLE_SPINNER, "").trim();
   return name || own || agent?.name || foreground?.name || baseName(argv[0] ?? "shell");
 }
 
-/** What tells one shell from the next. */
+/** A shell's last command, which helps to tell shells apart. Null for an agent. */
 export function lastCommand({ agent, last_command }: Terminal): string | null {
   return agent ? null : (last_command?.text ?? null);
 }
@@ -22,12 +22,12 @@ export function lastCommand({ agent, last_command }: Terminal): string | null {
 export type StatusKind =
   "waiting" | "working" | "idle" | "unknown" | "running" | "shell" | "done" | "failed" | "sleeping";
 
-export interface Status {
+export interface TerminalStatus {
   kind: StatusKind;
   text: string;
 }
 
-export function statusOf(terminal: Terminal): Status {
+export function statusOf(terminal: Terminal): TerminalStatus {
   const { agent, exit_code: code } = terminal;
   if (terminal.state === "sleeping") return { kind: "sleeping", text: "Asleep" };
   if (!terminal.running) {
@@ -61,11 +61,11 @@ function runningProgram({ foreground, argv, pid }: Terminal): string | null {
   return loginShell || bareShell ? null : name;
 }
 
-/** What closing or sleeping it would cut short, or null if nothing. */
+/** The work that closing or sleeping the terminal would interrupt, or null if there is none. */
 export function liveWork(terminal: Terminal): string | null {
   const { kind, text } = statusOf(terminal);
   if (!terminal.running) return null;
-  // A durable agent can be reopened and resumed.
+  // An idle agent loses nothing if its terminal is durable, because it can be resumed.
   if (kind === "idle") return terminal.lifetime === "ephemeral" ? "Idle, and not stored" : null;
   if (kind === "shell") return terminal.foreground === null && terminal.busy ? "Printing" : null;
   return text;

@@ -1,10 +1,10 @@
-/** Changes to a terminal's authored half: its name, intent, theme and panels. */
+/** Changes the fields that a user sets on a terminal, such as its name and intent. */
 import { call } from "../link";
 import type { Terminal, UpdateTerminal } from "../protocol/generated";
 import { attempt, prompt } from "../ui";
 import { terminalLabel } from "./describe";
 
-/** False, after a toast, if the hub did not take the change. */
+/** Returns false, after showing a toast, if the change failed. */
 export async function updateTerminal(
   id: string,
   change: Omit<UpdateTerminal, "terminal">,

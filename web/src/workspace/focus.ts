@@ -1,14 +1,17 @@
-/** Moving the keyboard between the page's areas, since Tab in a terminal belongs to its program. */
+/** Moves the focus between the page's areas. Tab cannot, since a terminal's program receives it. */
 import { focusActive } from "./navigation";
 
-/** Focus an element that the next render will draw. */
+/** Focuses an element now or, if it has not been drawn yet, after the next render. */
 export function focusSoon(selector: string): void {
   const focus = () => document.querySelector<HTMLElement>(selector)?.focus();
   if (document.querySelector(selector)) focus();
   else requestAnimationFrame(focus);
 }
 
-/** An area is marked `data-area`. Its focus goes to its `data-start`, selected tab or first control. */
+/**
+ * Focuses the next element marked `data-area`: its `data-start` element, or else its selected tab,
+ * or else its first control.
+ */
 export function focusNextArea(): void {
   const areas = [...document.querySelectorAll<HTMLElement>("[data-area]")];
   const at = areas.findLastIndex((area) => area.contains(document.activeElement));

@@ -2,19 +2,20 @@
 import type { Terminal } from "../protocol/generated";
 import { baseName } from "../ui/format";
 
-export interface Project {
+export interface ProjectRef {
   location: string;
   /** The main worktree's folder, or a plain folder. */
   repo: string;
 }
 
-export interface Place extends Project {
+/** A worktree of a project, or a plain folder that was opened as a project. */
+export interface Place extends ProjectRef {
   worktree: string;
   branch?: string | null;
 }
 
 /** The terminals of one worktree. With no `place`, those of a host that are in no project. */
-export interface Group {
+export interface TerminalGroup {
   key: string;
   location: string;
   place: Place | null;
@@ -24,19 +25,20 @@ export interface Group {
 
 export interface Grouping {
   /** In the sidebar's order. */
-  groups: Group[];
-  groupOf: Map<string, Group>;
+  groups: TerminalGroup[];
+  groupOf: Map<string, TerminalGroup>;
   /** For each child, the terminal in whose sub-panel it shows. */
   rootOf: Map<string, string>;
 }
 
-export const keyOf = (...parts: string[]) => JSON.stringify(parts);
+export const groupKey = (...parts: string[]) => JSON.stringify(parts);
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 export function placeName(place: Place): string {
   return place.branch ?? baseName(place.worktree);
 }
 
+/** Maps each child to its topmost ancestor. A terminal whose parents form a cycle is no child. */
 export function rootsOf(
   terminals: readonly Pick<Terminal, "id" | "parent_id">[],
 ): Map<string, string> {
@@ -44,19 +46,19 @@ export function rootsOf(
   const roots = new Map<string, string>();
   for (const { id, parent_id } of terminals) {
     if (!parent_id) continue;
-    const line = [id];
+    const ancestry = [id];
     let above: string | null | undefined = parent_id;
-    for (; above && parents.has(above) && !line.includes(above); above = parents.get(above)) {
-      line.push(above);
+    for (; above && parents.has(above) && !ancestry.includes(above); above = parents.get(above)) {
+      ancestry.push(above);
     }
-    const circular = !!above && line.includes(above);
-    if (line.length > 1 && !circular) roots.set(id, line.at(-1)!);
+    const circular = !!above && ancestry.includes(above);
+    if (ancestry.length > 1 && !circular) roots.set(id, ancestry.at(-1)!);
   }
   return roots;
 }
 
-function compareGroups(a: Group, b: Group): number {
-  const main = ({ place }: Group) => Number(place!.worktree === place!.repo);
+function compareGroups(a: TerminalGroup, b: TerminalGroup): number {
+  const main = ({ place }: TerminalGroup) => Number(place!.worktree === place!.repo);
   if (a.location !== b.location) {
     const local = Number(b.location === "local") - Number(a.location === "local");
     return local || byName(a.location, b.location);
@@ -70,22 +72,24 @@ function compareGroups(a: Group, b: Group): number {
   );
 }
 
-export function group(terminals: readonly Terminal[], places: readonly Place[]): Grouping {
-  const groups = new Map<string, Group>();
-  const groupFor = (location: string, place: Place | null): Group => {
-    const key = keyOf("worktree", location, place?.worktree ?? "");
+export function groupTerminals(terminals: readonly Terminal[], places: readonly Place[]): Grouping {
+  const groups = new Map<string, TerminalGroup>();
+  const groupFor = (location: string, place: Place | null): TerminalGroup => {
+    const key = groupKey("worktree", location, place?.worktree ?? "");
     const found = groups.get(key) ?? { key, location, place, terminals: [] };
     return groups.set(key, found).get(key)!;
   };
-  const around = ({ location, cwd }: Terminal): Group => {
+  const groupContaining = ({ location, cwd }: Terminal): TerminalGroup => {
     for (let path = cwd ?? ""; path.includes("/"); path = path.slice(0, path.lastIndexOf("/"))) {
-      const found = groups.get(keyOf("worktree", location, path));
+      const found = groups.get(groupKey("worktree", location, path));
       if (found) return found;
     }
     return groupFor(location, null);
   };
 
-  // The sensors' word on a branch is fresher than that of a list of worktrees.
+  // The first `place` given for a worktree is kept, so the freshest source of its branch goes
+  // first: running terminals, then the projects' lists of worktrees, then terminals that have
+  // stopped.
   for (const { git, location, running } of terminals) {
     if (git && running) groupFor(location, { location, ...git });
   }
@@ -100,10 +104,10 @@ export function group(terminals: readonly Terminal[], places: readonly Place[]):
   }
   for (const terminal of oldestFirst) families.get(rootOf.get(terminal.id) ?? "")?.push(terminal);
 
-  const groupOf = new Map<string, Group>();
+  const groupOf = new Map<string, TerminalGroup>();
   for (const family of families.values()) {
     const { git, location } = family[0]!;
-    const home = git ? groupFor(location, { location, ...git }) : around(family[0]!);
+    const home = git ? groupFor(location, { location, ...git }) : groupContaining(family[0]!);
     home.terminals.push(...family);
     for (const { id } of family) groupOf.set(id, home);
   }

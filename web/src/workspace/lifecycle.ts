@@ -1,4 +1,4 @@
-/** Starting, closing, sleeping and waking terminals. It asks first where work would be lost. */
+/** Starts, closes, sleeps and wakes terminals, asking first if work would be lost. */
 import { call, LinkError, terminal, terminals } from "../link";
 import type { NewTerminal, Terminal, WakeTerminal } from "../protocol/generated";
 import { focusedTerminal } from "../terminal";
@@ -6,26 +6,28 @@ import { choose, confirm, messageOf, plural, toast } from "../ui";
 import { joinWords } from "./commandLine";
 import { liveWork, terminalLabel } from "./describe";
 import { activeId, activeTerminal, openTerminal } from "./navigation";
-import { until } from "./signals";
-import { holdTyping } from "./typeahead";
+import { waitUntil } from "./signals";
+import { bufferTyping } from "./typeahead";
 
-/** Agents that start together compete for the CPU, and each is slower for it. */
+/** Kept low because agents that start together compete for the CPU. */
 const WAKES_AT_ONCE = 4;
 const CALLS_AT_ONCE = 16;
+/** How long to wait for a new terminal to be listed, and then for it to take the focus. */
 const ARRIVAL_SECONDS = 5;
 const ASK_HOST_MS = 3000;
 
-interface Failure {
+interface TerminalFailure {
   target: Terminal;
   error: unknown;
 }
 
-async function each(
+/** Runs `work` on every target, `atOnce` at a time, and returns the failures. */
+async function runOnEach(
   targets: readonly Terminal[],
   work: (id: string) => Promise<unknown>,
   atOnce = CALLS_AT_ONCE,
-): Promise<Failure[]> {
-  const failures: Failure[] = [];
+): Promise<TerminalFailure[]> {
+  const failures: TerminalFailure[] = [];
   const queue = targets.values();
   const worker = async () => {
     for (const target of queue) {
@@ -36,22 +38,23 @@ async function each(
   return failures;
 }
 
-function report(failures: readonly Failure[]): void {
+function reportFailures(failures: readonly TerminalFailure[]): void {
   const [first] = failures;
   if (!first) return;
   const others = failures.length > 1 ? ` (and ${failures.length - 1} more failed)` : "";
   toast(`${terminalLabel(first.target)}: ${messageOf(first.error)}${others}`, { tone: "danger" });
 }
 
-export function named(targets: readonly Terminal[]): string {
+/** Names the targets in a message: the label of one, or the count of several. */
+export function targetsLabel(targets: readonly Terminal[]): string {
   return targets.length === 1
     ? `“${terminalLabel(targets[0]!)}”`
     : plural(targets.length, "terminal");
 }
 
 /**
- * Start a terminal and open it. With no `location` or `cwd`, it starts where the active one is.
- * `place` is called first, to put it into the layout. Throws if it cannot start.
+ * Starts a terminal and opens it. With no `location` or `cwd`, it starts in the active terminal's
+ * folder. `place` is called before it opens, to put it into the layout. Throws if it cannot start.
  */
 export async function newTerminal(
   options: NewTerminal = {},
@@ -60,23 +63,26 @@ export async function newTerminal(
   const active = activeTerminal.value;
   const here =
     options.location || options.cwd ? {} : { location: active?.location, cwd: active?.cwd };
-  const release = holdTyping();
+  const release = bufferTyping();
   let id: string | null = null;
   try {
-    id = await launch({ size: active?.size, ...options, ...here });
+    id = await startWithHomeFallback({ size: active?.size, ...options, ...here });
     // A program that ends at once may be gone before it is ever listed.
-    await until(() => terminal(id!).value, ARRIVAL_SECONDS);
+    await waitUntil(() => terminal(id!).value, ARRIVAL_SECONDS);
     place?.(id);
     openTerminal(id);
-    await until(() => focusedTerminal.value === id || activeId.value !== id, ARRIVAL_SECONDS);
+    await waitUntil(() => focusedTerminal.value === id || activeId.value !== id, ARRIVAL_SECONDS);
     return id;
   } finally {
     release(id);
   }
 }
 
-/** A terminal's folder may be deleted under it, and one must still be able to start beside it. */
-async function launch(wanted: NewTerminal): Promise<string> {
+/**
+ * Starts a terminal. A shell that was to start in another terminal's folder starts in the home
+ * folder instead if that folder has been deleted.
+ */
+async function startWithHomeFallback(wanted: NewTerminal): Promise<string> {
   try {
     return (await call("terminal.new", wanted)).authored.id;
   } catch (error) {
@@ -84,25 +90,25 @@ async function launch(wanted: NewTerminal): Promise<string> {
     const gone = error instanceof LinkError && error.cause === "folder_missing";
     if (!beside || !gone || wanted.argv?.length) throw error;
     toast(`${wanted.cwd} cannot be entered, so this starts in your home folder.`, { tone: "warn" });
-    return launch({ ...wanted, cwd: null });
+    return startWithHomeFallback({ ...wanted, cwd: null });
   }
 }
 
-/** Only its host knows of jobs in the background. */
-async function workIn(target: Terminal): Promise<string | null> {
+/** Like `liveWork`, but also asks the terminal's host, which alone knows of background jobs. */
+async function fetchLiveWork(target: Terminal): Promise<string | null> {
   const known = liveWork(target);
   if (known || !target.running) return known;
   const asking = { terminal: target.id };
   return call("terminal.live_work", asking, AbortSignal.timeout(ASK_HOST_MS)).catch(() => null);
 }
 
-async function mayEnd(verb: string, targets: readonly Terminal[]): Promise<boolean> {
-  const works = await Promise.all(targets.map(workIn));
+async function confirmEndingWork(verb: string, targets: readonly Terminal[]): Promise<boolean> {
+  const works = await Promise.all(targets.map(fetchLiveWork));
   const items = targets.flatMap((target, at) =>
     works[at] ? `${terminalLabel(target)} — ${works[at]}` : [],
   );
   if (!items.length) return true;
-  const title = `${verb} ${named(targets)}?`;
+  const title = `${verb} ${targetsLabel(targets)}?`;
   return confirm({
     title,
     message: "This ends work that is under way:",
@@ -112,24 +118,27 @@ async function mayEnd(verb: string, targets: readonly Terminal[]): Promise<boole
   });
 }
 
-/** False if the user said no, or if one of them is still open. */
+/** Returns false if the user declined, or if any of the terminals failed to close. */
 export async function closeTerminals(targets: readonly Terminal[]): Promise<boolean> {
-  if (!(await mayEnd("Close", targets))) return false;
-  const failures = await each(targets, (id) => call("terminal.close", { terminal: id }));
-  report(failures);
+  if (!(await confirmEndingWork("Close", targets))) return false;
+  const failures = await runOnEach(targets, (id) => call("terminal.close", { terminal: id }));
+  reportFailures(failures);
   const closed = targets.filter((one) => !failures.some(({ target }) => target === one));
   const kept = closed.filter(({ lifetime }) => lifetime === "durable");
   const run = async () => {
-    report(await each(kept, (id) => call("terminal.reopen", { closed: id })));
+    reportFailures(await runOnEach(kept, (id) => call("terminal.reopen", { closed: id })));
     openTerminal(kept[0]!.id);
   };
   if (kept.length) {
-    toast(`Closed ${named(closed)}`, { action: { label: "Reopen", run }, seconds: 6 });
+    toast(`Closed ${targetsLabel(closed)}`, { action: { label: "Reopen", run }, seconds: 6 });
   }
   return !failures.length;
 }
 
-/** An agent gets it as a prompt, once it is free: a bare Enter could answer its question. */
+/**
+ * Types a line into each terminal. An agent gets it as a prompt once it is free, because a plain
+ * Enter could answer a question that the agent is asking.
+ */
 export async function typeInEach(targets: readonly Terminal[], text: string): Promise<void> {
   const type = (id: string) => {
     const agent = terminal(id).peek()?.agent;
@@ -137,30 +146,31 @@ export async function typeInEach(targets: readonly Terminal[], text: string): Pr
       ? call("agent.prompt", { terminal: id, text })
       : call("terminal.send", { terminal: id, text, keys: ["enter"] });
   };
-  report(await each(targets, type, targets.length));
+  reportFailures(await runOnEach(targets, type, targets.length));
 }
 
 export async function sleepTerminals(targets: readonly Terminal[]): Promise<void> {
-  if (!(await mayEnd("Sleep", targets))) return;
-  report(await each(targets, (id) => call("terminal.sleep", { terminal: id })));
+  if (!(await confirmEndingWork("Sleep", targets))) return;
+  reportFailures(await runOnEach(targets, (id) => call("terminal.sleep", { terminal: id })));
 }
 
-/** Shells and resumable agents start at once. For the rest, the user is asked once. */
+/** Wakes shells and resumable agents at once. One dialog asks how to start all the others. */
 export async function wakeTerminals(
   targets: readonly Terminal[],
   start: WakeTerminal["start"] = "auto",
 ): Promise<void> {
   const wake = (id: string) => call("terminal.wake", { terminal: id, start });
-  const failures = await each(targets, wake, WAKES_AT_ONCE);
-  const asks = ({ error }: Failure) =>
+  const failures = await runOnEach(targets, wake, WAKES_AT_ONCE);
+  const needsConfirmation = ({ error }: TerminalFailure) =>
     start === "auto" && error instanceof LinkError && error.code === "confirm";
-  report(failures.filter((failure) => !asks(failure)));
-  const unsure = failures.filter(asks);
-  if (!unsure.length) return;
-  const rest = unsure.map(({ target }) => target);
+  reportFailures(failures.filter((failure) => !needsConfirmation(failure)));
+  const unconfirmed = failures.filter(needsConfirmation);
+  if (!unconfirmed.length) return;
+  const rest = unconfirmed.map(({ target }) => target);
   const answer = await choose<"again" | "shell">({
-    title: `Start ${named(rest)} again?`,
-    message: rest.length === 1 ? messageOf(unsure[0]!.error) : "These cannot simply be resumed:",
+    title: `Start ${targetsLabel(rest)} again?`,
+    message:
+      rest.length === 1 ? messageOf(unconfirmed[0]!.error) : "These cannot simply be resumed:",
     items: rest.flatMap(({ argv }) => (argv.length ? joinWords(argv) : [])),
     choices: [
       { value: "again", label: "Run again" },

@@ -1,4 +1,4 @@
-/** Opens, closes and resizes a terminal's two panels: the one for its children and the right one. */
+/** Opens, closes and resizes a terminal's sub-panel, which holds its children, and right panel. */
 import { signal } from "@preact/signals";
 import { terminal } from "../link";
 import type { RightPanel, SubPanel } from "../protocol/generated";
@@ -9,7 +9,10 @@ import { rightPanelTabs } from "./registry";
 export const DEFAULT_SUB_PANEL: SubPanel = { open: true, share: 0.35, active_id: null };
 const CLOSED_RIGHT_PANEL: RightPanel = { open: false, tab: "", width: 480, path: null, url: null };
 
-/** The terminal whose right panel this page opened. Only that one covers a phone's screen. */
+/**
+ * The terminal whose right panel was opened from this page. On a phone the panel covers the
+ * terminal, so one that was opened on another device is not shown.
+ */
 export const phonePanel = signal<string | null>(null);
 
 export async function changeSubPanel(id: string, change: Partial<SubPanel>): Promise<boolean> {

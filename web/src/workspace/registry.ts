@@ -1,24 +1,31 @@
-/** What features add to the app. Each `register…` is called once, as the feature's module loads. */
+/**
+ * What features add to the app: actions, pages, panels, menu entries and more. A feature calls the
+ * `register…` functions from its install function, and the frame draws what it finds here.
+ *
+ * Functions such as `when`, `items` and `count` may read signals, and what they drive is then kept
+ * current. Items are sorted by `order` (50 if absent), and then by when they were registered.
+ */
 import { signal, type ReadonlySignal } from "@preact/signals";
 import type { ComponentType } from "preact";
 import type { Terminal } from "../protocol/generated";
 import { attempt, type Icon, type MenuEntry } from "../ui";
-import type { Place, Project } from "./grouping";
+import type { Place, ProjectRef } from "./grouping";
 
-/** Functions such as `when`, `items` and `count` may read signals, and are then kept current. */
+/** Something that the user can run from the palette, a shortcut or a button. */
 export interface Action {
-  /** Stable, since users bind keys to it in their settings: `area.verb`. */
+  /** Of the form `area.verb`. It must not change, because users bind keys to it in the settings. */
   id: string;
   title: string;
   icon?: Icon;
-  /** The default: `Leader G`, `Leader Shift+G` or a chord such as `Ctrl+Shift+F`. */
+  /** The default shortcut: `Leader G`, `Leader Shift+G` or a chord such as `Ctrl+Shift+F`. */
   shortcut?: string;
   /** More words by which the palette finds it. */
   keywords?: string;
-  /** Actions that differ only in direction share one line, of this name, in the sheet of keys. */
+  /** Actions with the same family share one line, of that name, in the sheet of shortcuts. */
   family?: string;
-  /** It runs again and again while its key is held. */
+  /** Whether the action repeats while its key is held. */
   repeats?: boolean;
+  /** Whether the action is available now. Without it, the action always is. */
   when?: () => boolean;
   /** A failure is shown in a toast. */
   run: () => unknown;
@@ -30,7 +37,7 @@ export interface PaletteItem {
   detail?: string;
   keywords?: string;
   hint?: string;
-  /** A shortcut, drawn as key caps in place of the hint. */
+  /** The keys of a shortcut, drawn as key caps. */
   keys?: readonly string[];
   icon?: Icon | ComponentType<{ size: number }>;
   run: () => unknown;
@@ -45,6 +52,7 @@ export interface PaletteSource {
   items: (query: string) => PaletteItem[];
 }
 
+/** The places in the frame where features can add components, with the props of each. */
 interface SlotProps {
   /** Icon buttons at the top of the sidebar. */
   "sidebar-header": object;
@@ -66,16 +74,17 @@ export interface SlotItem<Name extends SlotName> {
   component: ComponentType<SlotProps[Name]>;
 }
 
+/** The menus to which features can add entries, with what each menu is opened on. */
 export interface MenuTargets {
   terminal: Terminal;
   worktree: Place;
-  project: Project;
+  project: ProjectRef;
   host: { location: string };
   /** The menu beside the new terminal button, for the current worktree. */
   new: Place | null;
 }
 
-interface View<Props> {
+interface TitledComponent<Props> {
   id: string;
   title: string;
   icon?: Icon;
@@ -84,22 +93,26 @@ interface View<Props> {
 }
 
 /** A tab of the panel to the right of a terminal. The app draws the panel's frame. */
-export type RightPanelTab = View<{ terminal: Terminal }>;
-/** Fills the main area, under a header with its title. `params` survive a reload. */
-export type Page = View<{ params: Record<string, string> }>;
-export type PhoneTab = View<object> & { icon: Icon; count?: () => number };
-/** With the id of a `config.toml` section, it is drawn under that section's own fields. */
-export type SettingsSection = View<object>;
+export type RightPanelTab = TitledComponent<{ terminal: Terminal }>;
+/** A page fills the main area, under a header with its title. Its `params` survive a reload. */
+export type Page = TitledComponent<{ params: Record<string, string> }>;
+/** A tab at the bottom of a phone's screen. `count` is shown as a badge. */
+export type PhoneTab = TitledComponent<object> & { icon: Icon; count?: () => number };
+/** Part of the settings page. If its id names a `config.toml` section, it goes under that one. */
+export type SettingsSection = TitledComponent<object>;
+
+const DEFAULT_ORDER = 50;
 
 class Registry<T extends { id: string; order?: number }> {
   readonly #items = signal<readonly T[]>([]);
   readonly all: ReadonlySignal<readonly T[]> = this.#items;
 
-  /** Gives a function that takes the item out again. */
-  readonly add = (item: T): (() => void) => {
-    const others = () => this.#items.peek().filter((other) => other.id !== item.id);
-    this.#items.value = [...others(), item].sort((a, b) => (a.order ?? 50) - (b.order ?? 50));
-    return () => void (this.#items.value = others());
+  /** Adds an item, replacing any with the same id. */
+  readonly add = (item: T): void => {
+    const others = this.#items.peek().filter((other) => other.id !== item.id);
+    this.#items.value = [...others, item].sort(
+      (a, b) => (a.order ?? DEFAULT_ORDER) - (b.order ?? DEFAULT_ORDER),
+    );
   };
 
   get(id: string | undefined): T | undefined {
@@ -133,11 +146,12 @@ const menus: { [Kind in keyof MenuTargets]: MenuSource<Kind>[] } = {
   new: [],
 };
 
-export const available = (action: Action): boolean => action.when?.() ?? true;
+export const isAvailable = (action: Action): boolean => action.when?.() ?? true;
 
+/** Runs an action if it is available. A failure is shown in a toast. */
 export function runAction(id: string): void {
   const action = actions.get(id);
-  if (action && available(action)) void attempt(action.run);
+  if (action && isAvailable(action)) void attempt(action.run);
 }
 
 export const registerAction = actions.add;
@@ -147,8 +161,8 @@ export const registerPage = pages.add;
 export const registerPhoneTab = phoneTabs.add;
 export const registerSettingsSection = settingsSections.add;
 
-export function registerSlot<Name extends SlotName>(name: Name, item: SlotItem<Name>): () => void {
-  return slots[name].add(item);
+export function registerSlot<Name extends SlotName>(name: Name, item: SlotItem<Name>): void {
+  slots[name].add(item);
 }
 
 export function registerMenu<Kind extends keyof MenuTargets>(
@@ -163,7 +177,7 @@ export function registerPlaces(source: () => readonly Place[]): void {
   placeSources.value = [...placeSources.peek(), source];
 }
 
-export function registeredEntries<Kind extends keyof MenuTargets>(
+export function registeredMenuEntries<Kind extends keyof MenuTargets>(
   kind: Kind,
   target: MenuTargets[Kind],
 ): MenuEntry[] {

@@ -1,15 +1,15 @@
-/** Signals that outlive the page, follow the device, or can be awaited. */
+/** Helpers for signals: keeping one in localStorage, and waiting for a condition. */
 import { effect, signal, type Signal } from "@preact/signals";
 
-/** A preference of this browser alone, such as the sidebar's width. */
-export function remembered<T>(name: string, initial: T): Signal<T> {
+/** A signal kept in localStorage, for a preference of this browser such as the sidebar's width. */
+export function persistedSignal<T>(name: string, initial: T): Signal<T> {
   const key = `moorage.v1.${name}`;
   const value = signal(initial);
   try {
     const stored: unknown = JSON.parse(localStorage.getItem(key) ?? "null");
     if (stored?.constructor === (initial as object).constructor) value.value = stored as T;
   } catch {
-    // A damaged preference is not worth a broken page.
+    // A stored value that cannot be read is replaced by the initial one.
   }
   effect(() => {
     const text = JSON.stringify(value.value);
@@ -22,8 +22,8 @@ export function remembered<T>(name: string, initial: T): Signal<T> {
   return value;
 }
 
-/** Resolves once `condition`, which reads signals, holds, or after `seconds`. */
-export async function until(condition: () => unknown, seconds?: number): Promise<void> {
+/** Resolves when `condition`, which reads signals, is true. After `seconds` it resolves anyway. */
+export async function waitUntil(condition: () => unknown, seconds?: number): Promise<void> {
   let stop!: () => void;
   await new Promise<void>((resolve) => {
     if (seconds) setTimeout(resolve, seconds * 1000);

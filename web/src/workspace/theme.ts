@@ -1,11 +1,11 @@
-/** Turns the appearance settings into the page's colours and the terminals' look. */
+/** Applies the appearance settings to the page and to terminals. */
 import { computed, effect } from "@preact/signals";
 import { call, collection, connection, settings } from "../link";
 import type { Palette, Terminal } from "../protocol/generated";
 import { setLook, type Look } from "../terminal";
-import { ready } from "./derived";
+import { dataLoaded } from "./derived";
 import { mediaQuery } from "./device";
-import { remembered } from "./signals";
+import { persistedSignal } from "./signals";
 
 const BUNDLED_FONT = '"JetBrains Mono Variable", ui-monospace, monospace';
 const NO_PALETTE = {
@@ -15,18 +15,20 @@ const NO_PALETTE = {
 
 const deviceIsDark = mediaQuery("(prefers-color-scheme: dark)");
 const appearance = computed(() => settings.value.appearance);
-/** Stands in until the settings have come, so that the page does not flash the other scheme. */
-const lastTheme = remembered<"system" | "light" | "dark">("theme", "system");
+/**
+ * The theme of the last visit. It is used until the settings arrive, to avoid a flash of colour.
+ */
+const lastTheme = persistedSignal<"system" | "light" | "dark">("theme", "system");
 
-export const scheme = computed(() => {
-  const theme = ready.value ? appearance.value.theme : lastTheme.value;
+const colorScheme = computed(() => {
+  const theme = dataLoaded.value ? appearance.value.theme : lastTheme.value;
   return theme === "system" ? (deviceIsDark.value ? "dark" : "light") : theme;
 });
 
 export function paletteOf({ theme }: Pick<Terminal, "theme">): Palette {
   const palettes = collection("palettes").value;
-  const usual = appearance.value[`${scheme.value}_terminal_theme`];
-  return palettes.get(theme ?? usual) ?? palettes.get(usual) ?? NO_PALETTE[scheme.value];
+  const usual = appearance.value[`${colorScheme.value}_terminal_theme`];
+  return palettes.get(theme ?? usual) ?? palettes.get(usual) ?? NO_PALETTE[colorScheme.value];
 }
 
 function lookOf(terminal: Terminal): Look {
@@ -46,11 +48,11 @@ function lookOf(terminal: Terminal): Look {
   };
 }
 
-/** Programs are told the scheme of the device that was turned to last. */
+/** Reports this device's light or dark scheme. Programs see that of the device used last. */
 function reportScheme(): void {
   const scheme = deviceIsDark.value ? "dark" : "light";
   if (connection.value !== "online" || document.hidden) return;
-  // It fails only when the link drops, and is sent again when that is back.
+  // The call fails only if the connection drops, and reconnecting sends it again.
   call("appearance.scheme", { scheme }).catch(() => {});
 }
 
@@ -59,10 +61,10 @@ export function applyTheme(): void {
   effect(reportScheme);
   addEventListener("focus", reportScheme);
   document.addEventListener("visibilitychange", reportScheme);
-  effect(() => void (ready.value && (lastTheme.value = appearance.value.theme)));
+  effect(() => void (dataLoaded.value && (lastTheme.value = appearance.value.theme)));
   effect(() => {
     const root = document.documentElement;
-    root.dataset.scheme = scheme.value;
+    root.dataset.scheme = colorScheme.value;
     const bar = getComputedStyle(root).getPropertyValue("--bg-side");
     document.querySelector("meta[name=theme-color]")?.setAttribute("content", bar);
   });

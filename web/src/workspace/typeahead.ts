@@ -1,16 +1,19 @@
-/** Keeps what is typed while a terminal starts, so that it does not land in the one before it. */
+/** Buffers what is typed while a terminal starts, so that the previous terminal does not get it. */
 import { viewActions } from "../terminal";
 
 const CONTROLS: Record<string, string> = { Enter: "\r", Backspace: "\x7f", Tab: "\t" };
 
-let holding = new AbortController();
+let activeBuffer = new AbortController();
 
-/** Escape or a click ends it early. Gives the function that hands the text to the new terminal. */
-export function holdTyping(): (terminal: string | null) => void {
-  holding.abort();
-  const own = (holding = new AbortController());
+/**
+ * Starts buffering keys, until Escape, a click or a call of the returned function. That function
+ * types the buffered text into the given terminal.
+ */
+export function bufferTyping(): (terminal: string | null) => void {
+  activeBuffer.abort();
+  const own = (activeBuffer = new AbortController());
   let typed = "";
-  const keep = (event: KeyboardEvent) => {
+  const capture = (event: KeyboardEvent) => {
     const field = (event.target as Element).closest("input, select, dialog, textarea");
     if (event.metaKey || (field && !field.closest(".xterm"))) return;
     const plain = !event.ctrlKey && [...event.key].length === 1;
@@ -19,7 +22,7 @@ export function holdTyping(): (terminal: string | null) => void {
     event.preventDefault();
     event.stopPropagation();
   };
-  addEventListener("keydown", keep, { capture: true, signal: own.signal });
+  addEventListener("keydown", capture, { capture: true, signal: own.signal });
   addEventListener("pointerdown", () => own.abort(), { capture: true, signal: own.signal });
   return (terminal) => {
     own.abort();

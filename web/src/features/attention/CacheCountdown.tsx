@@ -1,14 +1,14 @@
-/** How long an idle agent's prompt cache lasts: after that, its next turn is slower and dearer. */
+/** Counts down until an idle agent's prompt cache expires, after which a turn costs more. */
 import { Timer } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { collection } from "../../link";
 import type { Terminal } from "../../protocol/generated";
 import { Badge } from "../../ui";
-import { clock } from "./policy";
+import { formatCountdown } from "./policy";
 
 export function CacheCountdown({ terminal: { agent } }: { terminal: Terminal }) {
   const [, tick] = useState(0);
-  // An idle agent has a reason only once it has had a turn.
+  // An idle agent has a `reason` only after a turn, and before its first turn nothing is cached.
   const cached = agent?.state === "idle" && !!agent.reason;
   const lasts = cached ? (collection("known_agents").value.get(agent.name)?.cache_seconds ?? 0) : 0;
   const left = cached ? Math.min(lasts, agent.since + lasts - Date.now() / 1000) : 0;
@@ -21,7 +21,7 @@ export function CacheCountdown({ terminal: { agent } }: { terminal: Terminal }) 
   return (
     <Badge tone={left < 60 ? "warn" : "muted"} title="Until its prompt cache expires">
       <Timer size={11} />
-      <span class="countdown">{clock(left)}</span>
+      <span class="countdown">{formatCountdown(left)}</span>
     </Badge>
   );
 }

@@ -1,4 +1,4 @@
-/** Who needs the user, longest wait first. */
+/** The inbox: the terminals that need the user, longest wait first. */
 import { BellOff, BellRing, Check, Inbox as InboxIcon } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { loaded, settings, terminal as terminalSignal } from "../../link";
@@ -15,7 +15,7 @@ import {
   RelativeTime,
   type Tone,
 } from "../../ui";
-import { Where } from "../../widgets/indicators";
+import { FolderAndIntent } from "../../widgets/indicators";
 import { terminalLabel } from "../../workspace/describe";
 import { isPhone } from "../../workspace/device";
 import { updateTerminal } from "../../workspace/edits";
@@ -25,7 +25,7 @@ import "./attention.css";
 import { CacheCountdown } from "./CacheCountdown";
 import { inbox, markRead } from "./notices";
 import { bodyOf, HEADLINES } from "./policy";
-import { NextPrompt, Question } from "./Reply";
+import { NextPrompt, QuestionReply } from "./Reply";
 
 const MAX_ROWS = 100;
 const TONES: Record<Notice["kind"], Tone> = {
@@ -50,8 +50,8 @@ export function AllowNotifications() {
 export function Inbox() {
   const ref = useRef<HTMLDivElement>(null);
   const notices = inbox.value;
-  // An answered row takes the focus with it. The list gets it, and not the next row: a key
-  // that is pressed twice must not answer a question that was never read.
+  // When an answered row disappears, focus the list rather than the next row. Otherwise a key
+  // pressed twice would answer a question that was never read.
   useLayoutEffect(() => {
     if (document.activeElement === document.body && !isPhone.value) ref.current?.focus();
   }, [notices]);
@@ -79,7 +79,7 @@ export function Inbox() {
             </Button>
           </div>
           {notices.slice(0, MAX_ROWS).map((notice) => (
-            <Row key={notice.id} notice={notice} />
+            <NoticeRow key={notice.id} notice={notice} />
           ))}
           {notices.length > MAX_ROWS && <p class="muted">and {notices.length - MAX_ROWS} more</p>}
         </div>
@@ -88,7 +88,7 @@ export function Inbox() {
   );
 }
 
-function Row({ notice }: { notice: Notice }) {
+function NoticeRow({ notice }: { notice: Notice }) {
   const terminal = terminalSignal(notice.terminal).value;
   if (!terminal) return null;
   const { id, agent } = terminal;
@@ -117,7 +117,7 @@ function Row({ notice }: { notice: Notice }) {
         <button type="button" class="link-button truncate" onClick={() => openTerminal(id)}>
           {terminalLabel(terminal)}
         </button>
-        <Where class="notice-where" terminal={terminal} />
+        <FolderAndIntent class="notice-where" terminal={terminal} />
         <CacheCountdown terminal={terminal} />
         <span class="muted">
           <RelativeTime at={notice.at} short />
@@ -132,7 +132,7 @@ function Row({ notice }: { notice: Notice }) {
         )}
       </div>
       {notice.kind === "question" ? (
-        <Question notice={notice} terminal={terminal} />
+        <QuestionReply notice={notice} terminal={terminal} />
       ) : (
         <>
           {bodyOf(notice) && <p class="notice-text brief">{bodyOf(notice)}</p>}

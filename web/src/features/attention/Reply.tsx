@@ -7,7 +7,7 @@ import { attempt, Button, IconButton, useAsync } from "../../ui";
 import { terminalLabel } from "../../workspace/describe";
 import { bodyOf } from "./policy";
 
-export function Question({ notice, terminal }: { notice: Notice; terminal: Terminal }) {
+export function QuestionReply({ notice, terminal }: { notice: Notice; terminal: Terminal }) {
   const { id, agent, location } = terminal;
   const online = reachable(location);
   const { value: question, reload } = useAsync(
@@ -34,7 +34,7 @@ export function Question({ notice, terminal }: { notice: Notice; terminal: Termi
           ))}
         </div>
       ) : (
-        <Line label={`Answer ${terminalLabel(terminal)}`} send={answer} />
+        <ReplyField label={`Answer ${terminalLabel(terminal)}`} send={answer} />
       )}
     </>
   );
@@ -42,10 +42,10 @@ export function Question({ notice, terminal }: { notice: Notice; terminal: Termi
 
 export function NextPrompt({ terminal }: { terminal: Terminal }) {
   const send = (text: string) => call("agent.prompt", { terminal: terminal.id, text });
-  return <Line label={`Reply to ${terminalLabel(terminal)}`} send={send} />;
+  return <ReplyField label={`Reply to ${terminalLabel(terminal)}`} send={send} />;
 }
 
-function Line({ label, send }: { label: string; send: (text: string) => Promise<unknown> }) {
+function ReplyField({ label, send }: { label: string; send: (text: string) => Promise<unknown> }) {
   const [text, setText] = useState("");
   const [busy, setBusy] = useState(false);
   const submit = async () => {

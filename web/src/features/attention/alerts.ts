@@ -1,15 +1,17 @@
-/** Telling the user of a notice outside the page: a desktop notification, a sound, the icon. */
+/**
+ * Alerts the user to a notice outside the page: a desktop notification, a sound, the tab's icon.
+ */
 import { effect, signal } from "@preact/signals";
 import { collection, settings, terminal } from "../../link";
 import type { Notice } from "../../protocol/generated";
-import { unread } from "../../workspace/derived";
+import { unreadIds } from "../../workspace/derived";
 import { terminalLabel } from "../../workspace/describe";
 import { openTerminal } from "../../workspace/navigation";
 import { bodyOf, HEADLINES } from "./policy";
 
 const MAX_SHOWN = 50;
 /** Long enough for the browser's other tabs to hear of the same notice. */
-const CLAIM_MS = 5000;
+const HOLD_LOCK_MS = 5000;
 const ICON = "/icon.svg";
 
 export const permission = signal("Notification" in window ? Notification.permission : "denied");
@@ -20,17 +22,17 @@ export async function askPermission(): Promise<void> {
   permission.value = await Notification.requestPermission();
 }
 
-/** Of this browser's open pages, the first to hear of a notice tells of it. */
-export function tellOnce(notice: Notice): void {
-  if (!navigator.locks) return tell(notice);
+/** Alerts once for the whole browser: only the tab that gets the notice's lock does it. */
+export function alertOnce(notice: Notice): void {
+  if (!navigator.locks) return alertUser(notice);
   void navigator.locks.request(`notice ${notice.id}`, { ifAvailable: true }, async (lock) => {
     if (!lock) return;
-    tell(notice);
-    await new Promise((resolve) => setTimeout(resolve, CLAIM_MS));
+    alertUser(notice);
+    await new Promise((resolve) => setTimeout(resolve, HOLD_LOCK_MS));
   });
 }
 
-function tell(notice: Notice): void {
+function alertUser(notice: Notice): void {
   const { desktop, sound } = settings.peek().attention;
   if (sound) chime(notice.kind === "question" ? [660, 880] : [880, 660]);
   if (!desktop || permission.peek() !== "granted" || shown.size >= MAX_SHOWN) return;
@@ -43,7 +45,7 @@ function tell(notice: Notice): void {
     notification.onclose = () => shown.delete(notice.id);
     shown.set(notice.id, notification);
   } catch {
-    // Phones let only a service worker notify. There, the count and the inbox remain.
+    // Phones allow notifications only from a service worker. The count and the inbox still work.
   }
 }
 
@@ -60,8 +62,8 @@ function chime(pitches: number[]): void {
   }
 }
 
-/** A notice that was read on any device leaves this desktop too. */
-export function withdrawRead(): void {
+/** Closes the desktop notification of each notice that is read, on any device. */
+export function closeReadNotifications(): void {
   effect(() => {
     const notices = collection("notices").value;
     for (const [id, notification] of shown) {
@@ -72,10 +74,10 @@ export function withdrawRead(): void {
   });
 }
 
-export function countOnIcon(): void {
+export function showCountOnIcon(): void {
   const link = document.querySelector<HTMLLinkElement>("link[rel=icon]")!;
   const plain = Object.assign(new Image(), { src: ICON });
-  const count = () => unread.value.size;
+  const count = () => unreadIds.value.size;
   plain.onload = () =>
     effect(() => {
       link.type = count() ? "image/png" : "image/svg+xml";
@@ -86,12 +88,12 @@ export function countOnIcon(): void {
 
 function withCount(icon: HTMLImageElement, count: number): string {
   const canvas = Object.assign(document.createElement("canvas"), { width: 64, height: 64 });
-  const pen = canvas.getContext("2d")!;
-  pen.drawImage(icon, 0, 0, 64, 64);
-  pen.fillStyle = "#f5a623";
-  pen.arc(42, 42, 22, 0, 2 * Math.PI);
-  pen.fill();
-  Object.assign(pen, { fillStyle: "#000", textAlign: "center", font: "bold 34px sans-serif" });
-  pen.fillText(count > 9 ? "9+" : String(count), 42, 54, 38);
+  const context = canvas.getContext("2d")!;
+  context.drawImage(icon, 0, 0, 64, 64);
+  context.fillStyle = "#f5a623";
+  context.arc(42, 42, 22, 0, 2 * Math.PI);
+  context.fill();
+  Object.assign(context, { fillStyle: "#000", textAlign: "center", font: "bold 34px sans-serif" });
+  context.fillText(count > 9 ? "9+" : String(count), 42, 54, 38);
   return canvas.toDataURL();
 }

@@ -1,8 +1,8 @@
-/** Notices: the inbox, the key that goes to the next one, and the ways of telling of them. */
+/** Notices: the inbox, the shortcut to the next notice, and alerts outside the page. */
 import { BellRing, Check, Inbox as InboxIcon } from "lucide-preact";
 import { shortcutText } from "../../shortcuts/keys";
 import { IconButton, toast } from "../../ui";
-import { unread } from "../../workspace/derived";
+import { unreadIds } from "../../workspace/derived";
 import { activeTerminal, openPage, openTerminal } from "../../workspace/navigation";
 import {
   registerAction,
@@ -11,18 +11,18 @@ import {
   registerSettingsSection,
   registerSlot,
 } from "../../workspace/registry";
-import { countOnIcon, tellOnce, withdrawRead } from "./alerts";
+import { alertOnce, closeReadNotifications, showCountOnIcon } from "./alerts";
 import { CacheCountdown } from "./CacheCountdown";
 import { AllowNotifications, Inbox } from "./Inbox";
 import { inbox, markRead } from "./notices";
 import { nextToAttend } from "./policy";
-import { attend } from "./presence";
+import { reportPresence } from "./presence";
 
 const view = { id: "inbox", title: "Inbox", icon: InboxIcon, component: Inbox };
 
 export function installAttention(): void {
   registerPage(view);
-  registerPhoneTab({ ...view, count: () => unread.value.size });
+  registerPhoneTab({ ...view, count: () => unreadIds.value.size });
   registerSettingsSection({ id: "attention", title: "Attention", component: AllowNotifications });
   registerSlot("pane-header", { id: "cache", component: CacheCountdown });
   registerSlot("sidebar-header", {
@@ -33,7 +33,7 @@ export function installAttention(): void {
         icon={InboxIcon}
         label="Inbox"
         hint={shortcutText("inbox.open")}
-        count={unread.value.size}
+        count={unreadIds.value.size}
         onClick={() => openPage("inbox")}
       />
     ),
@@ -63,11 +63,11 @@ export function installAttention(): void {
     id: "inbox.read_all",
     title: "Mark all notices read",
     icon: Check,
-    when: () => unread.value.size > 0,
+    when: () => unreadIds.value.size > 0,
     run: () => markRead(),
   });
 
-  attend(tellOnce);
-  withdrawRead();
-  countOnIcon();
+  reportPresence(alertOnce);
+  closeReadNotifications();
+  showCountOnIcon();
 }

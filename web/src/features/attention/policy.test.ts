@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Notice } from "../../protocol/generated";
-import { clock, nextToAttend } from "./policy";
+import { formatCountdown, nextToAttend } from "./policy";
 
 /** A capital letter is unread. */
 const inbox = (letters: string) =>
@@ -19,5 +19,5 @@ test.each([
 });
 
 test("a countdown never shows zero while time is left", () => {
-  expect([300, 59.5, 0.2].map(clock)).toEqual(["5:00", "1:00", "0:01"]);
+  expect([300, 59.5, 0.2].map(formatCountdown)).toEqual(["5:00", "1:00", "0:01"]);
 });

@@ -14,7 +14,7 @@ export function longestWaitFirst(notices: Iterable<Notice>): Notice[] {
   return [...notices].sort((a, b) => a.at - b.at);
 }
 
-/** The oldest unread notice. After those, the questions that were seen but not answered, in turn. */
+/** The notice to go to next: the oldest unread one, or else the one after the active terminal's. */
 export function nextToAttend(inbox: readonly Notice[], active: string | null): Notice | undefined {
   const at = inbox.findIndex(({ terminal }) => terminal === active);
   const others = (some: readonly Notice[]) => some.filter(({ terminal }) => terminal !== active);
@@ -26,7 +26,7 @@ export function bodyOf({ title, text }: Pick<Notice, "title" | "text">): string 
   return [title, text].filter(Boolean).join(": ");
 }
 
-export function clock(seconds: number): string {
+export function formatCountdown(seconds: number): string {
   const whole = Math.ceil(seconds);
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }

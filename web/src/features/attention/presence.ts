@@ -1,27 +1,28 @@
-/** Tells the hub what this page shows and where the user is, and hears of new notices. */
+/** Reports to the hub what this page shows and whether the user is at it, and receives notices. */
 import { computed, effect, signal } from "@preact/signals";
 import { connection, settings, stream } from "../../link";
 import type { Notice } from "../../protocol/generated";
 import { visibleTerminals, windowFocused } from "../../terminal";
 import { activeTerminal } from "../../workspace/navigation";
 
-/** Typing is reported this often at most. */
+/** Input is reported at most this often. */
 const INPUT_STEP_MS = 1000;
 
 const lastInput = signal(-Infinity);
+/** The visible ids as one string, so that the signal fires only when the set changes. */
 const visible = computed(() => visibleTerminals.value.toSorted().join());
 const lookingAt = computed(() => {
   const id = activeTerminal.value?.id;
   return id && visibleTerminals.value.includes(id) ? id : null;
 });
 
-export function attend(tell: (notice: Notice) => void): void {
-  const touch = () => {
+export function reportPresence(tell: (notice: Notice) => void): void {
+  const noteInput = () => {
     const now = performance.now();
     if (now - lastInput.peek() >= INPUT_STEP_MS) lastInput.value = now;
   };
   for (const type of ["keydown", "pointerdown", "wheel", "input"]) {
-    addEventListener(type, touch, { capture: true, passive: true });
+    addEventListener(type, noteInput, { capture: true, passive: true });
   }
 
   effect(() => {

@@ -17,40 +17,41 @@ import { HostField } from "../../widgets/HostField";
 import { joinWords } from "../../workspace/commandLine";
 import { homePath } from "../../workspace/derived";
 import type { Place } from "../../workspace/grouping";
-import { showTogether } from "../../workspace/layout/arrange";
+import { showSideBySide } from "../../workspace/layout/arrange";
 import { activeTerminal, openTerminal } from "../../workspace/navigation";
-import { remembered, until } from "../../workspace/signals";
+import { persistedSignal, waitUntil } from "../../workspace/signals";
 import { BaseField, FolderField, withTrust } from "../projects";
 
 const ARRIVAL_SECONDS = 10;
 /** More panes than this in one tab are too small to read. */
 const MAX_SIDE_BY_SIDE = 6;
 
-const lastCommand = remembered("command", "");
+const lastCommand = persistedSignal("command", "");
 
 export async function askRun(place: Place | null): Promise<void> {
-  const runs = await showDialog<Invocation[]>((close) => <Form place={place} close={close} />);
-  if (runs) await show(runs);
+  const runs = await showDialog<Invocation[]>((close) => <RunForm place={place} close={close} />);
+  if (runs) await showRuns(runs);
 }
 
-async function show(started: Invocation[]): Promise<void> {
+/** Waits for the runs' terminals, and shows them side by side, or else the first of them. */
+async function showRuns(started: Invocation[]): Promise<void> {
   const runs = () => started.map((run) => collection("runs").value.get(run.id) ?? run);
   const shownBy = (run: Invocation) => terminal(run.terminal ?? run.setup_terminal ?? "").value;
-  await until(() => runs().every((run) => run.error || shownBy(run)), ARRIVAL_SECONDS);
+  await waitUntil(() => runs().every((run) => run.error || shownBy(run)), ARRIVAL_SECONDS);
   const error = runs().find((run) => run.error)?.error;
   if (error) toast(messageOf(error), { tone: "danger" });
   const shown = runs().flatMap((run) => shownBy(run) ?? []);
   const allStarted = runs().every((run) => run.terminal);
-  if (allStarted && shown.length > 1 && shown.length <= MAX_SIDE_BY_SIDE) showTogether(shown);
+  if (allStarted && shown.length > 1 && shown.length <= MAX_SIDE_BY_SIDE) showSideBySide(shown);
   else if (shown[0]) openTerminal(shown[0].id);
 }
 
-function labelOf({ name, command, trusted }: OfferedCommand): string {
+function commandLabel({ name, command, trusted }: OfferedCommand): string {
   const about = command.description || joinWords(command.argv ?? []);
   return `${name} — ${about}${trusted ? "" : " (from the repository)"}`;
 }
 
-function Form({ place, close }: { place: Place | null; close: (runs?: Invocation[]) => void }) {
+function RunForm({ place, close }: { place: Place | null; close: (runs?: Invocation[]) => void }) {
   const [form, field] = useForm(() => {
     const active = activeTerminal.peek();
     const location = place?.location ?? active?.location ?? "local";
@@ -101,7 +102,7 @@ function Form({ place, close }: { place: Place | null; close: (runs?: Invocation
         <Select
           label="Command"
           error={offer.value?.repo_file?.error}
-          options={commands.map((each) => ({ value: each.name, label: labelOf(each) }))}
+          options={commands.map((each) => ({ value: each.name, label: commandLabel(each) }))}
           {...field("command")}
           value={pick(commands)?.name ?? ""}
         />

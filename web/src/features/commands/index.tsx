@@ -1,4 +1,4 @@
-/** Running Commands, such as agents. */
+/** Running Commands, such as agents: the action and the menu entries that open the run dialog. */
 import { Play } from "lucide-preact";
 import { actionEntry } from "../../widgets/ActionButton";
 import type { Place } from "../../workspace/grouping";

@@ -28,7 +28,7 @@ function QrCode({ text }: { text: string }) {
   const squares = data.flatMap((row, y) =>
     row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")),
   );
-  // Scanners want dark on light, whatever the theme.
+  // Scanners need dark on light, whatever the theme.
   return (
     <svg
       viewBox={`0 0 ${size} ${size}`}

@@ -1,6 +1,6 @@
 /** A short name for a browser, from its User-Agent. Pure. */
 
-// In each list, an entry's User-Agent also names those after it.
+// Order matters: Edge's User-Agent also says Chrome and Safari, and Android's also says Linux.
 const BROWSERS = { Edg: "Edge", Firefox: "Firefox", Chrome: "Chrome", Safari: "Safari" };
 const SYSTEMS = {
   iPhone: "iPhone",

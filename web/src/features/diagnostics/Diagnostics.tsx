@@ -1,4 +1,4 @@
-/** A table of all terminals: where each stands in this page and on its host. */
+/** A table of all terminals, with each one's rung and memory use in this page and on its host. */
 import { Activity } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { call, collection, settings, terminals } from "../../link";
@@ -11,7 +11,7 @@ import "./diagnostics.css";
 
 const REFRESH_MS = 1000;
 const ROWS_AT_A_TIME = 100;
-const UNSEEN: ViewReport = {
+const NEVER_SHOWN: ViewReport = {
   rung: "parked",
   why: "this page has not shown it",
   webgl: false,
@@ -38,10 +38,10 @@ export function Diagnostics() {
   const rows = terminals.value
     .map((terminal) => ({
       terminal,
-      view: views.get(terminal.id) ?? UNSEEN,
+      view: views.get(terminal.id) ?? NEVER_SHOWN,
       cost: costs[terminal.id],
     }))
-    .sort((a, b) => weight(b) - weight(a));
+    .sort((a, b) => sortRank(b) - sortRank(a));
   if (rows.length === 0) {
     return (
       <Empty icon={Activity} title="No terminals">
@@ -104,10 +104,10 @@ function TerminalRow({ terminal, view, cost }: Row) {
           {terminalLabel(terminal)}
         </button>
       </th>
-      <Standing rung={view.rung} why={view.webgl ? `${view.why}; WebGL` : view.why} />
+      <RungCell rung={view.rung} why={view.webgl ? `${view.why}; WebGL` : view.why} />
       <td class="amount">{view.rows.toLocaleString("en")}</td>
       <td class="amount">{byteSize(view.memoryBytes)}</td>
-      <Standing rung={cost?.rung ?? "unknown"} why={cost?.why ?? "its host has not answered"} />
+      <RungCell rung={cost?.rung ?? "unknown"} why={cost?.why ?? "its host has not answered"} />
       {amounts.map((bytes) => (
         <td class="amount">{bytes === undefined ? "–" : byteSize(bytes)}</td>
       ))}
@@ -115,7 +115,7 @@ function TerminalRow({ terminal, view, cost }: Row) {
   );
 }
 
-function Standing({ rung, why }: { rung: string; why: string }) {
+function RungCell({ rung, why }: { rung: string; why: string }) {
   return (
     <td>
       <Badge tone={TONES[rung]}>{rung}</Badge> <span class="muted">{why}</span>
@@ -123,12 +123,12 @@ function Standing({ rung, why }: { rung: string; why: string }) {
   );
 }
 
-/** By rung and not by bytes, so that rows hold still while they are read. */
-function weight({ view, cost }: Row): number {
+/** Rows are sorted by rung, not by bytes, so that they do not jump around at each refresh. */
+function sortRank({ view, cost }: Row): number {
   return 2 * Number(view.rung !== "parked") + Number(cost?.rung === "resident");
 }
 
-/** By terminal id, from each host that answers. A slow one holds up no other. */
+/** Polls each host for its terminals' costs, by id. A slow host does not delay the others. */
 function useCosts(): Record<string, Cost> {
   const [byHost, setByHost] = useState<Record<string, Record<string, Cost>>>({});
   useEffect(() => {

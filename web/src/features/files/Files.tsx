@@ -1,4 +1,4 @@
-/** The right panel's tab of a terminal's files: a folder's entries, or one file. */
+/** The right panel's Files tab: a folder's entries, or one file. */
 import { ArrowUp, Ban, Copy, File, FileWarning, Folder, FolderOpen } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { callForData, reachable, useStream } from "../../link";
@@ -13,10 +13,10 @@ import {
   useAsync,
   VirtualList,
 } from "../../ui";
-import { Awaiting } from "../../widgets/HostPlaceholder";
+import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { openRightPanel } from "../../workspace/panels";
 import "./files.css";
-import { Picture, Text, wantedLine } from "./viewers";
+import { highlightedLine, ImageViewer, TextViewer } from "./viewers";
 
 const ENTRY_ICONS = { folder: Folder, file: File, blocked: Ban };
 const ENTRY_PIXELS = 28;
@@ -35,12 +35,12 @@ export function Files({ terminal }: { terminal: Terminal }) {
   const opened = value?.result;
   const atRoot = opened ? opened.path === opened.root : !asked;
   const go = (to: string | null) => {
-    wantedLine.value = null;
+    highlightedLine.value = null;
     void openRightPanel(id, { path: to });
   };
   const up = () => atRoot || go(opened ? parentOf(opened.path) : null);
 
-  // The list that had the keyboard is replaced by what was opened from it.
+  // Opening an entry by keyboard replaces the focused list, so focus what replaces it.
   const frame = useRef<HTMLDivElement>(null);
   const byKeyboard = useRef(false);
   useLayoutEffect(() => {
@@ -67,7 +67,7 @@ export function Files({ terminal }: { terminal: Terminal }) {
       {value ? (
         <Content key={value.result.path} opened={value.result} data={value.data} go={go} />
       ) : (
-        <Awaiting location={location} error={error} retry={reload} />
+        <HostPlaceholder location={location} error={error} retry={reload} />
       )}
     </div>
   );
@@ -81,8 +81,8 @@ interface ContentProps {
 
 function Content({ opened, data, go }: ContentProps) {
   if (opened.kind === "folder") return <Entries opened={opened} go={go} />;
-  if (opened.kind === "text") return <Text data={data} />;
-  if (opened.kind === "image") return <Picture opened={opened} data={data} />;
+  if (opened.kind === "text") return <TextViewer data={data} />;
+  if (opened.kind === "image") return <ImageViewer opened={opened} data={data} />;
   const binary = opened.kind === "binary";
   return (
     <Empty icon={FileWarning} title={binary ? "A binary file" : "Too large to show"}>

@@ -8,7 +8,7 @@ import { activeTerminal } from "../../workspace/navigation";
 import { openRightPanel, toggleRightPanel } from "../../workspace/panels";
 import { registerAction, registerRightPanelTab } from "../../workspace/registry";
 import { Files } from "./Files";
-import { wantedLine } from "./viewers";
+import { highlightedLine } from "./viewers";
 
 const SLOW_UPLOAD_BYTES = 5e6;
 
@@ -20,7 +20,7 @@ async function upload({ id }: Terminal, files: File[]): Promise<void> {
     if (file.size > SLOW_UPLOAD_BYTES) toast(`Saving ${about}…`);
     const data = new Uint8Array(await file.arrayBuffer());
     const { quoted } = await callWithData("files.upload", { terminal: id, name: file.name }, data);
-    // As a paste, which is how agents tell an attached image from typed words.
+    // Paste the path instead of typing it: agents attach an image only when its path is pasted.
     viewActions(id).pasteText(`${quoted} `);
   }
 }
@@ -44,7 +44,7 @@ export function installFiles(): void {
   });
 
   onPathClick(({ terminal, path, line }) => {
-    wantedLine.value = line;
+    highlightedLine.value = line;
     void openRightPanel(terminal.id, { tab: "files", path });
   });
   onFiles((terminal, files) => void attempt(upload(terminal, files)));

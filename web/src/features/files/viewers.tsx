@@ -1,23 +1,23 @@
-/** A text file with line numbers, and an image. */
+/** The file viewers: text with line numbers, and images. */
 import { signal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 import type { OpenedPath } from "../../protocol/generated";
 import { baseName, VirtualList } from "../../ui";
 
 const LINE_PIXELS = 19;
-/** A minified file is one line, which the browser would take seconds to lay out. */
+/** Longer lines are cut. The browser would take seconds to lay out a minified file's one line. */
 const MAX_LINE_CHARS = 5000;
-const LINES_BELOW_WANTED = 8;
+const LINES_BELOW_HIGHLIGHT = 8;
 
 /** The line that a clicked path named. */
-export const wantedLine = signal<number | null>(null);
+export const highlightedLine = signal<number | null>(null);
 
-export function Text({ data }: { data: Uint8Array }) {
+export function TextViewer({ data }: { data: Uint8Array }) {
   const lines = useMemo(
     () => new TextDecoder().decode(data).replace(/\n$/, "").split(/\r?\n/),
     [data],
   );
-  const wanted = wantedLine.value;
+  const wanted = highlightedLine.value;
   return (
     <VirtualList
       class="file-text mono"
@@ -28,7 +28,7 @@ export function Text({ data }: { data: Uint8Array }) {
       items={lines}
       rowHeight={LINE_PIXELS}
       rowKey={(_, index) => index}
-      reveal={wanted ? Math.min(wanted + LINES_BELOW_WANTED, lines.length) - 1 : undefined}
+      reveal={wanted ? Math.min(wanted + LINES_BELOW_HIGHLIGHT, lines.length) - 1 : undefined}
     >
       {(line, index) => (
         <div class="file-line" data-wanted={index + 1 === wanted || undefined}>
@@ -40,7 +40,13 @@ export function Text({ data }: { data: Uint8Array }) {
   );
 }
 
-export function Picture({ opened, data }: { opened: OpenedPath; data: Uint8Array<ArrayBuffer> }) {
+export function ImageViewer({
+  opened,
+  data,
+}: {
+  opened: OpenedPath;
+  data: Uint8Array<ArrayBuffer>;
+}) {
   const type = opened.media_type ?? "";
   const url = useMemo(() => URL.createObjectURL(new Blob([data], { type })), [data]);
   useEffect(() => () => URL.revokeObjectURL(url), [url]);

@@ -1,4 +1,4 @@
-/** The page that lists the machines and how each is doing. */
+/** The page that lists the hosts and the state of each one's connection. */
 import { Plus, Server, Trash2 } from "lucide-preact";
 import { collection, terminals } from "../../link";
 import type { HostState } from "../../protocol/generated";

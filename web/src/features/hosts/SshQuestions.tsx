@@ -21,7 +21,7 @@ function Question({ id, location, kind, text }: SshQuestion) {
       onSubmit={() => answer(kind === "secret" ? secret : "yes")}
       footer={
         <>
-          {/* It can appear while the user types, and a stray Enter must not accept a key. */}
+          {/* The dialog can open while the user types, and a stray Enter must not accept a key. */}
           <Button autofocus={kind !== "secret"} onClick={() => answer(null)}>
             Cancel
           </Button>

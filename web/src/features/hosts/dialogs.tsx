@@ -17,14 +17,14 @@ import {
 import { newTerminal } from "../../workspace/lifecycle";
 
 /** Settles when the stream that `open` starts ends. */
-function toEnd(open: (handlers: Handlers<Step>) => void): Promise<void> {
+function untilStreamEnds(open: (handlers: Handlers<Step>) => void): Promise<void> {
   return new Promise((resolve, reject) =>
     open({ end: (error) => (error ? reject(error) : resolve()) }),
   );
 }
 
 export function connectHost(name: string): Promise<void> {
-  return toEnd((handlers) => stream("hosts.connect", { name }, handlers));
+  return untilStreamEnds((handlers) => stream("hosts.connect", { name }, handlers));
 }
 
 export async function askAddHost(): Promise<void> {
@@ -44,7 +44,7 @@ function AddHost({ close }: { close: (name?: string) => void }) {
   const add = async () => {
     const host = { name: name.trim(), settings: { ssh: ssh.trim(), forward_agent } };
     const item = ({ text }: Step) => text && setStep(text);
-    await toEnd((handlers) => {
+    await untilStreamEnds((handlers) => {
       adding.current = stream("hosts.add", host, { ...handlers, item });
     }).finally(() => setStep(null));
     close(host.name);

@@ -1,4 +1,4 @@
-/** Other machines. */
+/** Remote hosts: their page, the dialogs that add and remove them, and SSH's questions. */
 import { Plug, Server, ServerOff } from "lucide-preact";
 import { reachable } from "../../link";
 import { actionEntry } from "../../widgets/ActionButton";

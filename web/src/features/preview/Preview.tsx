@@ -4,16 +4,16 @@ import { useEffect, useState } from "preact/hooks";
 import { call, reachable } from "../../link";
 import type { Terminal } from "../../protocol/generated";
 import { Button, Empty, IconButton, toast, useAsync, useDraft } from "../../ui";
-import { Awaiting } from "../../widgets/HostPlaceholder";
+import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { openRightPanel } from "../../workspace/panels";
 import { addressOf, localPage, type LocalPage } from "./policy";
 import "./preview.css";
 
 const RETRY_MS = 1500;
-// The page keeps its own origin, which is never the app's, and cannot navigate the app away.
+// The previewed page keeps its own origin, which is never the app's, and cannot navigate the app.
 const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-popups allow-modals";
 
-/** Where this browser finds the page, or null while nothing answers there. */
+/** The URL at which this browser can load the page, or null while nothing answers on its port. */
 async function sourceOf({ id, location: host }: Terminal, page: LocalPage): Promise<string | null> {
   if (!(await call("preview.answers", { terminal: id, port: page.port }))) return null;
   const port = await call("hosts.forward", { location: host, port: page.port });
@@ -78,7 +78,7 @@ export function Preview({ terminal }: { terminal: Terminal }) {
           The page shows as soon as something does.
         </Empty>
       ) : (
-        <Awaiting location={terminal.location} error={source.error} retry={source.reload} />
+        <HostPlaceholder location={terminal.location} error={source.error} retry={source.reload} />
       )}
     </>
   );

@@ -10,7 +10,7 @@ export interface LocalPage {
 const ADDRESS =
   /^(?:(https?):\/\/)?(?:(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|):|)(\d{1,5})([/?#]\S*)?$/i;
 
-/** A port, or an address with one on the loopback of the terminal's host. */
+/** Parses a port, or a loopback address with a port. Null for anything else. */
 export function localPage(typed: string): LocalPage | null {
   const [, scheme = "http", digits, rest = "/"] = ADDRESS.exec(typed.trim()) ?? [];
   const port = Number(digits);

@@ -10,7 +10,9 @@ import { BaseField, FolderField } from "./fields";
 import { withTrust } from "./trust";
 
 export async function askOpenProject(location?: string): Promise<void> {
-  const project = await showDialog<Project>((close) => <Open location={location} close={close} />);
+  const project = await showDialog<Project>((close) => (
+    <OpenProjectForm location={location} close={close} />
+  ));
   if (!project) return;
   const inside = terminals.value.find(
     ({ location, git, cwd }) =>
@@ -20,7 +22,7 @@ export async function askOpenProject(location?: string): Promise<void> {
   else await newTerminal({ location: project.location, cwd: project.repo });
 }
 
-function Open(props: { location?: string; close: (project?: Project) => void }) {
+function OpenProjectForm(props: { location?: string; close: (project?: Project) => void }) {
   const [form, field] = useForm(() => ({
     location: props.location ?? activeTerminal.peek()?.location ?? "local",
     path: "",
@@ -43,11 +45,13 @@ function Open(props: { location?: string; close: (project?: Project) => void }) 
 }
 
 export async function askNewWorktree(place: Place): Promise<void> {
-  const made = await showDialog<Created>((close) => <NewWorktree place={place} close={close} />);
+  const made = await showDialog<Created>((close) => (
+    <NewWorktreeForm place={place} close={close} />
+  ));
   if (made) await newTerminal({ location: place.location, cwd: made.worktree.path });
 }
 
-function NewWorktree({ place, close }: { place: Place; close: (made?: Created) => void }) {
+function NewWorktreeForm({ place, close }: { place: Place; close: (made?: Created) => void }) {
   const { location, worktree: path } = place;
   const [form, field] = useForm(() => ({ branch: "", base: "", setup: "" }));
   const create = () =>

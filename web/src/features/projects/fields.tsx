@@ -1,4 +1,4 @@
-/** Text fields that suggest what a host has: folders and branches. */
+/** Text fields that suggest a host's folders and branches. */
 import { useId } from "preact/hooks";
 import { call } from "../../link";
 import { TextField, useAsync } from "../../ui";
@@ -11,9 +11,9 @@ interface Props {
   hint?: string;
 }
 
-type SuggestingProps = Parameters<typeof TextField>[0] & { options?: readonly string[] };
+type SuggestionFieldProps = Parameters<typeof TextField>[0] & { options?: readonly string[] };
 
-function Suggesting({ options = [], ...field }: SuggestingProps) {
+function SuggestionField({ options = [], ...field }: SuggestionFieldProps) {
   const id = useId();
   return (
     <div>
@@ -30,15 +30,15 @@ function Suggesting({ options = [], ...field }: SuggestingProps) {
 export function FolderField({ location, ...field }: Props) {
   const typed = field.value;
   const folders = useAsync(() => call("project.folders", { location, typed }), [location, typed]);
-  const spell = (path: string) => (typed.startsWith("/") ? path : homePath(location, path));
-  const options = folders.value?.map(({ path }) => spell(path));
-  return <Suggesting label="Folder" required options={options} {...field} />;
+  const asTyped = (path: string) => (typed.startsWith("/") ? path : homePath(location, path));
+  const options = folders.value?.map(({ path }) => asTyped(path));
+  return <SuggestionField label="Folder" required options={options} {...field} />;
 }
 
 export function BaseField({ location, path, ...field }: Props & { path: string }) {
   const branches = useAsync(() => call("project.branches", { location, path }), [location, path]);
   return (
-    <Suggesting
+    <SuggestionField
       label="Base branch"
       placeholder="The one that is checked out"
       options={branches.value}

@@ -19,7 +19,7 @@ import { askRemoveWorktree } from "./removeDialog";
 
 // What other features may use.
 export { BaseField, FolderField } from "./fields";
-export { Losses } from "./removeDialog";
+export { RemovalLosses } from "./removeDialog";
 export { withTrust } from "./trust";
 
 function places(): Place[] {

@@ -1,4 +1,4 @@
-/** Removing a worktree, after naming all that goes with it. */
+/** The dialog that removes a worktree, after listing everything that would be lost with it. */
 import { call, terminal } from "../../link";
 import type { Removal, Removed } from "../../protocol/generated";
 import { confirm, plural, toast } from "../../ui";
@@ -11,7 +11,7 @@ function describeTerminal(id: string): string {
   return found ? `${terminalLabel(found)} (${statusOf(found).text.toLowerCase()})` : id;
 }
 
-export function Losses({ removal }: { removal: Removal }) {
+export function RemovalLosses({ removal }: { removal: Removal }) {
   const kinds: [string, string[]][] = [
     [plural(removal.changed.length, "uncommitted file"), removal.changed],
     [plural(removal.ignored.length, "ignored file"), removal.ignored],
@@ -32,7 +32,7 @@ export function Losses({ removal }: { removal: Removal }) {
   );
 }
 
-export function whatWasSaved({ saved, rescued }: Removed): string {
+function whatWasSaved({ saved, rescued }: Removed): string {
   const notes = [
     saved && `Its uncommitted files are in ${saved}.`,
     rescued && `Its commits are on ${rescued}.`,
@@ -51,7 +51,7 @@ export async function askRemoveWorktree(place: Place): Promise<void> {
           <code>{removal.worktree}</code> is deleted.
           {removal.branch && " Its branch stays."}
         </p>
-        <Losses removal={removal} />
+        <RemovalLosses removal={removal} />
       </>
     ),
     confirmLabel: "Remove",

@@ -1,10 +1,10 @@
-/** Asking the user before anything runs that a repository supplies. */
+/** Asks the user to trust a repository before any command that it supplies is run. */
 import { call, LinkError } from "../../link";
 import type { RepoFile } from "../../protocol/generated";
 import { Button, Dialog, showDialog } from "../../ui";
 import { joinWords } from "../../workspace/commandLine";
 
-/** Everything that the file can make run, with nothing left out. */
+/** Lists every command that the file can run, in full, since the user approves what they see. */
 function describe({ setup, commands }: RepoFile): string {
   const lines = Object.entries(commands).flatMap(([name, command]) => {
     const env = Object.entries(command.env ?? {}).map(([key, value]) => `${key}=${value}`);
@@ -40,7 +40,7 @@ function askTrust(file: RepoFile): Promise<boolean | undefined> {
   ));
 }
 
-/** Do `work`, and if it is refused for want of trust, ask and do it again. */
+/** Runs `work`. If it is refused because the repository is not trusted, asks and runs it again. */
 export async function withTrust<T>(
   where: { location: string; cwd: string },
   work: () => Promise<T>,

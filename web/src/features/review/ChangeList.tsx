@@ -1,16 +1,16 @@
-/** The files of a comparison with their patches, and the comments that wait to be sent. */
+/** The changed files of a comparison, each with its patch. */
 import { ChevronDown, ChevronRight, UnfoldVertical } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Changes, FileChange } from "../../protocol/generated";
 import { arrowsMoveAmong, Badge, IconButton, plural } from "../../ui";
-import { Patch, type Source } from "./Patch";
+import { Patch, type PatchSource } from "./Patch";
 import "./review.css";
 
 /** A longer patch, such as a lock file's, starts folded. */
 const MAX_UNFOLDED_LINES = 600;
 const CONTEXTS = { near: 3, wide: 100 };
 const LINE_PIXELS = 19;
-const NOTICES = {
+const NO_PATCH_REASONS = {
   binary: "A binary file.",
   huge: "Too large to show. See review.max_file_bytes in the settings.",
   submodule: "A submodule moved to another commit.",
@@ -19,7 +19,7 @@ const NOTICES = {
 };
 const STATUS_TONES = { added: "ok", deleted: "danger", renamed: "accent" } as const;
 
-export function Counts({ insertions, deletions }: { insertions: number; deletions: number }) {
+export function LineCounts({ insertions, deletions }: { insertions: number; deletions: number }) {
   return (
     <span class="diff-counts mono">
       <span class="tone-ok">+{insertions}</span> <span class="tone-danger">−{deletions}</span>
@@ -27,21 +27,21 @@ export function Counts({ insertions, deletions }: { insertions: number; deletion
   );
 }
 
-export function ChangeList(props: Omit<Source, "comparison"> & { changes: Changes }) {
+export function ChangeList(props: Omit<PatchSource, "comparison"> & { changes: Changes }) {
   const { changes, location, terminal } = props;
   const source = { location, terminal, comparison: changes.comparison };
   const unlisted = changes.count - changes.files.length;
   return (
     <div class="change-list" onKeyDown={arrowsMoveAmong("[data-stop]")}>
       {changes.files.map((file) => (
-        <File key={file.path} source={source} file={file} />
+        <ChangedFile key={file.path} source={source} file={file} />
       ))}
       {unlisted > 0 && <p class="diff-note muted">and {plural(unlisted, "more file")}</p>}
     </div>
   );
 }
 
-function File({ source, file }: { source: Source; file: FileChange }) {
+function ChangedFile({ source, file }: { source: PatchSource; file: FileChange }) {
   const ref = useRef<HTMLDivElement>(null);
   const size = file.insertions + file.deletions;
   const [unfolded, setUnfolded] = useState<boolean | null>(null);
@@ -58,7 +58,7 @@ function File({ source, file }: { source: Source; file: FileChange }) {
 
   const Chevron = open ? ChevronDown : ChevronRight;
   const body = file.notice ? (
-    <p class="diff-note muted">{NOTICES[file.notice]}</p>
+    <p class="diff-note muted">{NO_PATCH_REASONS[file.notice]}</p>
   ) : (
     <div style={{ minHeight: `${size * LINE_PIXELS}px` }}>
       {seen && <Patch source={source} file={file} context={CONTEXTS[wide ? "wide" : "near"]} />}
@@ -84,7 +84,7 @@ function File({ source, file }: { source: Source; file: FileChange }) {
         {file.status !== "modified" && (
           <Badge tone={STATUS_TONES[file.status]}>{file.status}</Badge>
         )}
-        {!file.notice && <Counts {...file} />}
+        {!file.notice && <LineCounts {...file} />}
         {open && !file.notice && ["modified", "renamed"].includes(file.status) && (
           <IconButton
             icon={UnfoldVertical}

@@ -1,4 +1,7 @@
-/** Keeping a worktree's work: commit, merge or open a pull request, and clear away its rivals. */
+/**
+ * The dialog that keeps a worktree's work: it commits, merges or opens a pull request, and can
+ * remove the other worktrees of the same fan-out.
+ */
 import { call, collection } from "../../link";
 import type { Invocation, KeepPlan, KeepWorktree, Kept, Removal } from "../../protocol/generated";
 import {
@@ -16,29 +19,31 @@ import {
   useAsync,
   useForm,
 } from "../../ui";
-import { Awaiting } from "../../widgets/HostPlaceholder";
+import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { placeName, type Place } from "../../workspace/grouping";
-import { Losses } from "../projects";
+import { RemovalLosses } from "../projects";
 import { batchesOf, subjectOf } from "./policy";
 
 type How = NonNullable<KeepWorktree["how"]>;
 
-interface Prospect {
+interface KeepOptions {
   plan: KeepPlan;
   run: Invocation | undefined;
-  /** Of the fan-out's worktrees, this one included. */
+  /** What removing each worktree of the fan-out would lose, this one included. */
   removals: Removal[];
 }
 
-async function prospectOf({ location, repo, worktree }: Place): Promise<Prospect> {
+async function loadKeepOptions({ location, repo, worktree }: Place): Promise<KeepOptions> {
   const isHere = (run: Invocation) => run.location === location && run.worktree === worktree;
   const batches = batchesOf(collection("runs").peek().values());
   const here = batches.filter(({ runs }) => runs.some(isHere));
-  const rivals = here.find(({ runs }) => runs[0].group)?.runs.flatMap((run) => run.worktree ?? []);
-  const linked = [...new Set([...(rivals ?? []), worktree])].filter((path) => path !== repo);
+  const siblings = here
+    .find(({ runs }) => runs[0].group)
+    ?.runs.flatMap((run) => run.worktree ?? []);
+  const linked = [...new Set([...(siblings ?? []), worktree])].filter((path) => path !== repo);
   const [plan, checked] = await Promise.all([
     call("worktree.plan_keep", { location, path: worktree }),
-    // One that fails is gone already.
+    // A worktree whose check fails is left out. Usually it has been removed already.
     Promise.allSettled(linked.map((path) => call("worktree.check_removal", { location, path }))),
   ]);
   const removals = checked.flatMap((one) => (one.status === "fulfilled" ? one.value : []));
@@ -46,7 +51,7 @@ async function prospectOf({ location, repo, worktree }: Place): Promise<Prospect
 }
 
 export async function askKeep(place: Place): Promise<void> {
-  const kept = await showDialog<Kept>((close) => <Loader place={place} close={close} />);
+  const kept = await showDialog<Kept>((close) => <KeepDialog place={place} close={close} />);
   if (!kept) return;
   const url = kept.pull_request;
   const done = kept.merged_into
@@ -67,12 +72,12 @@ interface Props {
   close: (kept?: Kept) => void;
 }
 
-function Loader({ place, close }: Props) {
-  const { value, error, reload } = useAsync(() => prospectOf(place), []);
-  if (value) return <Form place={place} close={close} {...value} />;
+function KeepDialog({ place, close }: Props) {
+  const { value, error, reload } = useAsync(() => loadKeepOptions(place), []);
+  if (value) return <KeepForm place={place} close={close} {...value} />;
   return (
     <Dialog title={`Keep ${placeName(place)}`} width={560} onClose={() => close()}>
-      <Awaiting location={place.location} error={error} retry={reload} />
+      <HostPlaceholder location={place.location} error={error} retry={reload} />
     </Dialog>
   );
 }
@@ -87,13 +92,13 @@ function choicesOf({ branch, into, pull_request }: KeepPlan): { value: How; labe
   return all.filter(([, , possible]) => possible).map(([value, label]) => ({ value, label }));
 }
 
-function obstacleOf({ conflicts, in_the_way, into }: KeepPlan): string | null {
+function mergeObstacle({ conflicts, in_the_way, into }: KeepPlan): string | null {
   if (conflicts.length) return `These files conflict with ${into}: ${conflicts.join(", ")}`;
   if (!in_the_way.length) return null;
   return `These files are not committed where ${into} is checked out: ${in_the_way.join(", ")}`;
 }
 
-function Form({ place, close, plan, run, removals }: Props & Prospect) {
+function KeepForm({ place, close, plan, run, removals }: Props & KeepOptions) {
   const choices = choicesOf(plan);
   const isOwn = ({ worktree }: Removal) => worktree === place.worktree;
   const [form, field] = useForm(() => ({
@@ -101,7 +106,7 @@ function Form({ place, close, plan, run, removals }: Props & Prospect) {
     how: choices[0]!.value,
     remove: removals.filter((removal) => !isOwn(removal)),
   }));
-  const obstacle = form.how === "merge" ? obstacleOf(plan) : null;
+  const obstacle = form.how === "merge" ? mergeObstacle(plan) : null;
   const choose = (removal: Removal) => (wanted: boolean) =>
     field("remove").onValue(
       removals.filter((each) => (each === removal ? wanted : form.remove.includes(each))),
@@ -137,7 +142,7 @@ function Form({ place, close, plan, run, removals }: Props & Prospect) {
                 onValue={choose(removal)}
               />
               {form.remove.includes(removal) && (
-                <Losses removal={isOwn(removal) ? { ...removal, changed: [] } : removal} />
+                <RemovalLosses removal={isOwn(removal) ? { ...removal, changed: [] } : removal} />
               )}
             </div>
           ))}

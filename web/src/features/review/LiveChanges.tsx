@@ -1,15 +1,15 @@
-/** The right panel's tab of what has changed in a terminal's worktree, as it changes. */
+/** The right panel's Changes tab: the live diff of a terminal's worktree. */
 import { FileDiff, GitMerge } from "lucide-preact";
 import { useStream } from "../../link";
 import type { Terminal } from "../../protocol/generated";
 import { Button, Empty, plural } from "../../ui";
-import { Awaiting } from "../../widgets/HostPlaceholder";
-import { remembered } from "../../workspace/signals";
-import { ChangeList, Counts } from "./ChangeList";
-import { Unsent } from "./comments";
+import { HostPlaceholder } from "../../widgets/HostPlaceholder";
+import { persistedSignal } from "../../workspace/signals";
+import { ChangeList, LineCounts } from "./ChangeList";
+import { UnsentComments } from "./comments";
 import { askKeep } from "./KeepDialog";
 
-const since = remembered<"base" | "commit">("changes-since", "base");
+const since = persistedSignal<"base" | "commit">("changes-since", "base");
 
 export function LiveChanges({ terminal }: { terminal: Terminal }) {
   const { id, location, git } = terminal;
@@ -22,7 +22,7 @@ export function LiveChanges({ terminal }: { terminal: Terminal }) {
       </Empty>
     );
   }
-  if (!changes) return <Awaiting location={location} error={error} retry={retry} />;
+  if (!changes) return <HostPlaceholder location={location} error={error} retry={retry} />;
   return (
     <>
       <div class="toolbar row">
@@ -36,7 +36,7 @@ export function LiveChanges({ terminal }: { terminal: Terminal }) {
           <option value="commit">Not committed</option>
         </select>
         <span class="truncate muted">{plural(changes.count, "file")}</span>
-        <Counts {...changes} />
+        <LineCounts {...changes} />
         <span class="grow" />
         <Button
           icon={GitMerge}
@@ -53,7 +53,7 @@ export function LiveChanges({ terminal }: { terminal: Terminal }) {
           Edits show here as they are made.
         </Empty>
       )}
-      <Unsent terminal={id} />
+      <UnsentComments terminal={id} />
     </>
   );
 }

@@ -5,23 +5,23 @@ import { callForData, collection, reachable } from "../../link";
 import type { Comparison, FileChange } from "../../protocol/generated";
 import { messageOf, useAsync } from "../../ui";
 import { askComment } from "./comments";
-import { linesOf, type Line } from "./patchLines";
+import { parsePatch, type PatchLine } from "./patchLines";
 
 const SIGNS = { added: "+", removed: "−", same: " " };
 
-export interface Source {
+export interface PatchSource {
   location: string;
   comparison: Comparison;
-  /** Who is sent the comments. With none, lines take none. */
+  /** The terminal whose agent receives comments. If null, lines cannot be commented on. */
   terminal: string | null;
 }
 
-export function Patch(props: { source: Source; file: FileChange; context: number }) {
+export function Patch(props: { source: PatchSource; file: FileChange; context: number }) {
   const { source, file, context } = props;
   const { location, comparison, terminal } = source;
   const { value: lines, error } = useAsync(async () => {
     const wanted = { location, comparison, key: file.key, context };
-    return linesOf(new TextDecoder().decode((await callForData("changes.patch", wanted)).data));
+    return parsePatch(new TextDecoder().decode((await callForData("changes.patch", wanted)).data));
   }, [file.key, context, reachable(location)]);
   if (!lines) return <p class="diff-note muted">{error ? messageOf(error) : "Loading…"}</p>;
 
@@ -52,7 +52,7 @@ export function Patch(props: { source: Source; file: FileChange; context: number
                 {line.number}
               </button>
               <span class="diff-sign">{SIGNS[line.kind]}</span>
-              <Text line={line} />
+              <LineText line={line} />
             </div>
             {draft && (
               <button type="button" class="diff-comment row" data-stop onClick={edit}>
@@ -67,7 +67,7 @@ export function Patch(props: { source: Source; file: FileChange; context: number
   );
 }
 
-function Text({ line }: { line: Line }) {
+function LineText({ line }: { line: PatchLine }) {
   const marked = line.words?.map(({ text, changed }) => (changed ? <mark>{text}</mark> : text));
   return <span class="diff-text">{marked ?? line.text}</span>;
 }

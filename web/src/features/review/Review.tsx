@@ -18,12 +18,12 @@ import {
 import { isPhone } from "../../workspace/device";
 import { openPage } from "../../workspace/navigation";
 import { runAction } from "../../workspace/registry";
-import { awaitsReview, batchesOf, subjectOf, type Batch } from "./policy";
+import { awaitsReview, batchesOf, subjectOf, type RunBatch } from "./policy";
 import { Outcome, RunColumn } from "./RunColumn";
 
 const batches = computed(() => batchesOf(collection("runs").value.values()));
 
-async function forget({ runs }: Batch): Promise<void> {
+async function forget({ runs }: RunBatch): Promise<void> {
   const agreed = await confirm({
     title: `Forget ${plural(runs.length, "run")}?`,
     message: "The record and the diff go. Terminals, worktrees and branches stay.",
@@ -96,10 +96,10 @@ export function Review({ params }: { params: Record<string, string> }) {
   );
 }
 
-function BatchRow({ batch, current }: { batch: Batch; current: boolean }) {
+function BatchRow({ batch, current }: { batch: RunBatch; current: boolean }) {
   const { runs } = batch;
   const [first] = runs;
-  const telling = runs.find((run) => run.kept) ?? runs.find((run) => !run.ended_at) ?? first;
+  const representative = runs.find((run) => run.kept) ?? runs.find((run) => !run.ended_at) ?? first;
   const what = runs.length > 1 ? `${runs.length} × ${first.command}` : first.command;
   return (
     <button
@@ -118,7 +118,7 @@ function BatchRow({ batch, current }: { batch: Batch; current: boolean }) {
           {what} · {baseName(first.repo ?? first.cwd)} ·{" "}
           <RelativeTime at={first.started_at} short />
         </span>
-        <Outcome run={telling} />
+        <Outcome run={representative} />
       </span>
     </button>
   );

@@ -1,4 +1,4 @@
-/** One run and what it changed, as a column that stands beside its rivals. */
+/** One run and its changes, as a column beside the other runs of its fan-out. */
 import { FileDiff, GitMerge, SquareTerminal } from "lucide-preact";
 import { call, collection, reachable, terminal as terminalSignal, useStream } from "../../link";
 import type { Invocation } from "../../protocol/generated";
@@ -16,10 +16,10 @@ import {
   useAsync,
   type Tone,
 } from "../../ui";
-import { Awaiting } from "../../widgets/HostPlaceholder";
+import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { openTerminal } from "../../workspace/navigation";
-import { ChangeList, Counts } from "./ChangeList";
-import { Unsent } from "./comments";
+import { ChangeList, LineCounts } from "./ChangeList";
+import { UnsentComments } from "./comments";
 import { askKeep } from "./KeepDialog";
 
 const OUTCOMES: Record<Invocation["outcome"], [string, Tone]> = {
@@ -89,7 +89,7 @@ export function RunColumn({ run }: { run: Invocation }) {
         </div>
         <div class="row">
           <span class="truncate muted">{plural(changes?.count ?? run.changed_count, "file")}</span>
-          <Counts {...(changes ?? run)} />
+          <LineCounts {...(changes ?? run)} />
           <span class="grow" />
           <Checkbox label="Reviewed" value={run.reviewed} onValue={mark} />
           <Button icon={GitMerge} disabled={!keepable} onClick={keep}>
@@ -111,9 +111,9 @@ export function RunColumn({ run }: { run: Invocation }) {
           {!worktree && "It did not run in a git repository."}
         </Empty>
       ) : (
-        <Awaiting location={location} error={loaded.error} retry={loaded.reload} />
+        <HostPlaceholder location={location} error={loaded.error} retry={loaded.reload} />
       )}
-      <Unsent terminal={run.terminal} />
+      <UnsentComments terminal={run.terminal} />
     </div>
   );
 }

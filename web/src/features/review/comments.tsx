@@ -20,7 +20,7 @@ export async function sendComments(terminal: string): Promise<void> {
   toast(`Sent ${plural(await call("comments.send", { terminal }), "comment")}`, { tone: "ok" });
 }
 
-export function Unsent({ terminal }: { terminal: string | null }) {
+export function UnsentComments({ terminal }: { terminal: string | null }) {
   const [busy, setBusy] = useState(false);
   const count = terminal && collection("comments").value.get(terminal)?.length;
   if (!count) return null;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { linesOf } from "./patchLines";
+import { parsePatch } from "./patchLines";
 
-const brief = (patch: string) => linesOf(patch).map((l) => `${l.kind} ${l.number} ${l.text}`);
+const brief = (patch: string) => parsePatch(patch).map((l) => `${l.kind} ${l.number} ${l.text}`);
 
 test("a removed line has its old number, and the others their new ones", () => {
   expect(brief("@@ -7,3 +9,3 @@ def f():\n a\n-b\n+c\n d\n")).toEqual([
@@ -21,7 +21,7 @@ test("content that looks like a patch stays content", () => {
 
 test("only the words that differ are marked, and none in an unrelated line", () => {
   const changed = (patch: string) =>
-    linesOf(patch).map(({ words }) => words?.filter((w) => w.changed).map((w) => w.text));
+    parsePatch(patch).map(({ words }) => words?.filter((w) => w.changed).map((w) => w.text));
   expect(changed("-total = price\n+total = cost\n")).toEqual([["price"], ["cost"]]);
   expect(changed("-one two\n+three four\n")).toEqual([undefined, undefined]);
 });

@@ -5,18 +5,18 @@ const MAX_MARKED_CHARS = 400;
 const MAX_WORD_EDITS = 12;
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
 
-export interface Line {
+export interface PatchLine {
   kind: "hunk" | "same" | "added" | "removed" | "note";
   text: string;
-  /** In the old content for a removed line, and else in the new. */
+  /** The line's number: in the old file for a removed line, and otherwise in the new one. */
   number: number;
-  /** Its text in parts, if a few words of it were changed. */
+  /** The text split into changed and unchanged parts, if only a few words changed. */
   words?: { text: string; changed: boolean }[];
 }
 
-export function linesOf(patch: string): Line[] {
+export function parsePatch(patch: string): PatchLine[] {
   let [before, after] = [0, 0];
-  const lines = patch.split("\n").flatMap((row): Line | [] => {
+  const lines = patch.split("\n").flatMap((row): PatchLine | [] => {
     const hunk = HUNK.exec(row);
     const text = row.slice(1);
     if (hunk) {
@@ -31,21 +31,21 @@ export function linesOf(patch: string): Line[] {
     return { kind: "same", text, number: after++ };
   });
   for (let at = 0; at < lines.length;) {
-    const removed = runOf(lines, at, "removed");
-    const added = runOf(lines, at + removed.length, "added");
+    const removed = consecutiveLines(lines, at, "removed");
+    const added = consecutiveLines(lines, at + removed.length, "added");
     if (removed.length === added.length) removed.forEach((line, n) => markWords(line, added[n]!));
     at += removed.length + added.length || 1;
   }
   return lines;
 }
 
-function runOf(lines: Line[], from: number, kind: Line["kind"]): Line[] {
+function consecutiveLines(lines: PatchLine[], from: number, kind: PatchLine["kind"]): PatchLine[] {
   let end = from;
   while (lines[end]?.kind === kind) end++;
   return lines.slice(from, end);
 }
 
-function markWords(old: Line, next: Line): void {
+function markWords(old: PatchLine, next: PatchLine): void {
   if (old.text.length + next.text.length > MAX_MARKED_CHARS) return;
   const parts = diffWordsWithSpace(old.text, next.text, { maxEditLength: MAX_WORD_EDITS });
   if (!parts?.some(({ added, removed, value }) => !added && !removed && value.trim())) return;

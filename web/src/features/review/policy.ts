@@ -1,15 +1,15 @@
-/** A patch as numbered lines, and runs as the groups in which they are reviewed. Pure. */
+/** Groups runs into the batches in which they are reviewed. Pure. */
 import type { Invocation } from "../../protocol/generated";
 
 /** The runs of a fan-out, or one run alone. */
-export interface Batch {
+export interface RunBatch {
   id: string;
   runs: [Invocation, ...Invocation[]];
 }
 
-/** Newest first. */
-export function batchesOf(runs: Iterable<Invocation>): Batch[] {
-  const batches = new Map<string, Batch>();
+/** Groups runs into batches, newest first. */
+export function batchesOf(runs: Iterable<Invocation>): RunBatch[] {
+  const batches = new Map<string, RunBatch>();
   for (const run of [...runs].sort((a, b) => a.started_at - b.started_at)) {
     const id = run.group ?? run.id;
     const batch = batches.get(id);
@@ -19,8 +19,8 @@ export function batchesOf(runs: Iterable<Invocation>): Batch[] {
   return [...batches.values()].reverse();
 }
 
-/** Once one of its runs is kept, the others need no look. */
-export function awaitsReview({ runs }: Batch): boolean {
+/** True if a finished run has unreviewed changes, and no run of the batch has been kept. */
+export function awaitsReview({ runs }: RunBatch): boolean {
   const unseen = (run: Invocation) => run.outcome === "done" && run.changed_count && !run.reviewed;
   return runs.some(unseen) && !runs.some(({ kept }) => kept);
 }

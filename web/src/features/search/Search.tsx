@@ -1,4 +1,4 @@
-/** The search page: results stream in, and one opens its terminal at that line. */
+/** The search page. Results stream in, and choosing one opens its terminal at that line. */
 import { signal } from "@preact/signals";
 import { CaseSensitive, LoaderCircle, Regex, TextSearch } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -7,27 +7,27 @@ import type { Found, Query } from "../../protocol/generated";
 import { viewActions } from "../../terminal";
 import { Empty, ErrorState, IconButton, Loading, messageOf, plural, VirtualList } from "../../ui";
 import { StatusIcon } from "../../widgets/StatusIcon";
-import { whereIs } from "../../workspace/derived";
+import { folderLabel } from "../../workspace/derived";
 import { terminalLabel } from "../../workspace/describe";
 import { openTerminal } from "../../workspace/navigation";
-import { around, nextLine, rowsOf, type Row } from "./policy";
+import { nextLine, rowsOf, splitAtMatch, type SearchRow } from "./policy";
 import "./search.css";
 
 const TYPING_PAUSE_MS = 200;
 const LINES_EACH = 200;
 const ROW_PIXELS = 26;
 
-/** Kept while the user looks at a result, and not in the address: it may be a secret. */
+/** The query outlasts a visit to a result. It stays out of the URL, because it may be a secret. */
 const query = signal<Query>({ text: "", regex: false, ignore_case: true });
 
-interface Outcome {
+interface SearchState {
   results: Found[];
   done: boolean;
   error?: LinkError | null;
 }
 
-function useSearch(wanted: Query): Outcome {
-  const [outcome, setOutcome] = useState<Outcome>({ results: [], done: false });
+function useSearch(wanted: Query): SearchState {
+  const [outcome, setOutcome] = useState<SearchState>({ results: [], done: false });
   const online = connection.value === "online";
   useEffect(() => {
     setOutcome({ results: [], done: !wanted.text });
@@ -49,11 +49,15 @@ function useSearch(wanted: Query): Outcome {
   return outcome;
 }
 
-function open(row: Row | undefined): void {
+function openResult(row: SearchRow | undefined): void {
   if (!row) return;
   openTerminal(row.terminal);
   if (row.kind !== "line") return;
-  viewActions(row.terminal).revealLine(row.line.text, row.line.rows_below, around(row.line)[1]);
+  viewActions(row.terminal).revealLine(
+    row.line.text,
+    row.line.rows_below,
+    splitAtMatch(row.line)[1],
+  );
 }
 
 export function Search() {
@@ -72,7 +76,7 @@ export function Search() {
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "ArrowDown") setMoved(nextLine(rows, cursor, 1));
     else if (event.key === "ArrowUp") setMoved(nextLine(rows, cursor, -1));
-    else if (event.key === "Enter") open(rows[cursor]);
+    else if (event.key === "Enter") openResult(rows[cursor]);
     else if (event.key === "Escape") input.current!.closest<HTMLElement>(".page")?.focus();
     else return;
     event.preventDefault();
@@ -137,9 +141,9 @@ export function Search() {
                 class="list-row row"
                 role="option"
                 aria-selected={index === cursor}
-                onClick={() => open(row)}
+                onClick={() => openResult(row)}
               >
-                {row.kind === "line" ? <Line row={row} /> : <Heading row={row} />}
+                {row.kind === "line" ? <MatchLine row={row} /> : <TerminalHeading row={row} />}
               </div>
             )}
           </VirtualList>
@@ -155,14 +159,14 @@ export function Search() {
   );
 }
 
-function Heading({ row }: { row: Row & { kind: "terminal" } }) {
+function TerminalHeading({ row }: { row: SearchRow & { kind: "terminal" } }) {
   const found = terminal(row.terminal).value;
   const shown = row.omitted ? `latest ${row.count - row.omitted} of ` : "";
   return (
     <>
       {found && <StatusIcon terminal={found} />}
       <b class="truncate">{found ? terminalLabel(found) : "Closed"}</b>
-      <span class="grow truncate muted">{found && whereIs(found)}</span>
+      <span class="grow truncate muted">{found && folderLabel(found)}</span>
       <span class="truncate muted">
         {row.error ? messageOf(row.error) : shown + plural(row.count, "line")}
       </span>
@@ -170,8 +174,8 @@ function Heading({ row }: { row: Row & { kind: "terminal" } }) {
   );
 }
 
-function Line({ row }: { row: Row & { kind: "line" } }) {
-  const [before, match, after] = around(row.line);
+function MatchLine({ row }: { row: SearchRow & { kind: "line" } }) {
+  const [before, match, after] = splitAtMatch(row.line);
   return (
     <span class="found-line mono truncate">
       {before}

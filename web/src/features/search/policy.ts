@@ -1,19 +1,19 @@
 /** Search results as the rows of a list. Pure. */
 import type { Found, FoundLine } from "../../protocol/generated";
 
-export type Row =
+export type SearchRow =
   | { kind: "terminal"; terminal: string; count: number; omitted: number; error: string | null }
   | { kind: "line"; terminal: string; line: FoundLine };
 
 const CHARS_BEFORE_MATCH = 40;
 
 /** A terminal's latest line comes first. Terminals keep the order in which they answered. */
-export function rowsOf(results: readonly Found[]): Row[] {
+export function rowsOf(results: readonly Found[]): SearchRow[] {
   const byTerminal = new Map<string, Found[]>();
   for (const found of results) {
     byTerminal.set(found.terminal, [...(byTerminal.get(found.terminal) ?? []), found]);
   }
-  return [...byTerminal].flatMap(([terminal, parts]): Row[] => {
+  return [...byTerminal].flatMap(([terminal, parts]): SearchRow[] => {
     const lines = parts.flatMap((part) => part.lines).reverse();
     const omitted = parts.reduce((sum, part) => sum + part.omitted, 0);
     const error = parts.find((part) => part.error)?.error ?? null;
@@ -25,15 +25,15 @@ export function rowsOf(results: readonly Found[]): Row[] {
 }
 
 /** The text before the match, the match, and the text after it. */
-export function around({ text, start, end }: FoundLine): [string, string, string] {
+export function splitAtMatch({ text, start, end }: FoundLine): [string, string, string] {
   const points = [...text];
   const from = Math.max(0, start - CHARS_BEFORE_MATCH);
   const part = (first: number, last?: number) => points.slice(first, last).join("");
   return [(from ? "…" : "") + part(from, start), part(start, end), part(end)];
 }
 
-/** The index of the next line in a direction, or `from` if there is none. */
-export function nextLine(rows: readonly Row[], from: number, step: 1 | -1): number {
+/** The index of the next matching line in a direction, skipping headings, or else `from`. */
+export function nextLine(rows: readonly SearchRow[], from: number, step: 1 | -1): number {
   for (let at = from + step; rows[at]; at += step) if (rows[at]!.kind === "line") return at;
   return from;
 }

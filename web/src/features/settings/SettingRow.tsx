@@ -2,10 +2,10 @@
 import { RotateCcw } from "lucide-preact";
 import { useId, useState } from "preact/hooks";
 import { call } from "../../link";
-import { IconButton, labelOf, messageOf, useDraft } from "../../ui";
-import { textOf, valueOf, type Setting } from "./policy";
+import { humanizeName, IconButton, messageOf, useDraft } from "../../ui";
+import { settingFromText, settingToText, type Setting } from "./policy";
 
-/** A description's `code` as code. */
+/** Draws a description, with its `backquoted` parts as code. */
 export function Prose({ text }: { text: string }) {
   return text.split("`").map((part, at) => (at % 2 ? <code>{part}</code> : part));
 }
@@ -14,7 +14,7 @@ export function Prose({ text }: { text: string }) {
 export function SettingRow(props: { table: string[]; setting: Setting; value: unknown }) {
   const { table, setting } = props;
   const id = useId();
-  const stored = textOf(setting, props.value);
+  const stored = settingToText(setting, props.value);
   const [text, setText] = useDraft(stored);
   const [error, setError] = useState<string | null>(null);
   const typed = setting.kind !== "switch" && setting.kind !== "choice";
@@ -29,10 +29,10 @@ export function SettingRow(props: { table: string[]; setting: Setting; value: un
   };
   const commit = (next: string) => {
     setText(next.trim() || setting.kind === "text" ? next : null);
-    void save(() => valueOf(setting, next));
+    void save(() => settingFromText(setting, next));
   };
   const wiring = { id, "aria-describedby": `${id}-note`, "aria-invalid": !!error };
-  const changed = !setting.required && stored !== textOf(setting, setting.default);
+  const changed = !setting.required && stored !== settingToText(setting, setting.default);
   return (
     <div class="setting" data-setting={[...table, setting.name].join(".")} data-kind={setting.kind}>
       <div class="grow">
@@ -75,7 +75,7 @@ export function SettingRow(props: { table: string[]; setting: Setting; value: un
           >
             {setting.choices.map((choice) => (
               <option key={choice} value={choice}>
-                {labelOf(choice)}
+                {humanizeName(choice)}
               </option>
             ))}
           </select>

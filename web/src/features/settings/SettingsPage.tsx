@@ -3,32 +3,42 @@ import { Copy, Plus, Search, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { call, collection } from "../../link";
 import { SETTINGS_SCHEMA } from "../../protocol/generated";
-import { attempt, Boundary, Button, confirm, copyText, Empty, IconButton, prompt } from "../../ui";
+import {
+  attempt,
+  Button,
+  confirm,
+  copyText,
+  Empty,
+  ErrorBoundary,
+  IconButton,
+  prompt,
+} from "../../ui";
 import { homePath } from "../../workspace/derived";
 import { openPage } from "../../workspace/navigation";
 import { settingsSections } from "../../workspace/registry";
-import { matches, sectionsOf, type Schema, type Section } from "./policy";
+import { matches, sectionsOf, type FormSection, type JsonSchema } from "./policy";
 import { Prose, SettingRow } from "./SettingRow";
 import "./settings.css";
 
 type Values = Record<string, unknown>;
 
-const FIRST = ["appearance", "shortcuts", "terminal", "workspace"];
-/** These have an editor of their own, registered as a settings section. */
+const FIRST_SECTIONS = ["appearance", "shortcuts", "terminal", "workspace"];
+/** Settings left out of the generated form, because the shortcut editor covers them. */
 const OWN_EDITOR = ["shortcuts.keys", "shortcuts.leader"];
 
-const place = ({ name }: Section) => (FIRST.includes(name) ? FIRST.indexOf(name) : FIRST.length);
+const sortRank = ({ name }: FormSection) =>
+  FIRST_SECTIONS.includes(name) ? FIRST_SECTIONS.indexOf(name) : FIRST_SECTIONS.length;
 
-export const SECTIONS = sectionsOf(SETTINGS_SCHEMA as Schema)
+export const SECTIONS = sectionsOf(SETTINGS_SCHEMA as JsonSchema)
   .map((section) => ({
     ...section,
     settings: section.settings.filter(
       ({ name }) => !OWN_EDITOR.includes(`${section.name}.${name}`),
     ),
   }))
-  .sort((a, b) => place(a) - place(b));
+  .sort((a, b) => sortRank(a) - sortRank(b));
 
-function allSections(): Section[] {
+function allSections(): FormSection[] {
   const extra = settingsSections.all.value.filter(
     ({ id }) => !SECTIONS.some(({ name }) => name === id),
   );
@@ -91,7 +101,7 @@ export function SettingsPage({ params }: { params: Record<string, string> }) {
   );
 }
 
-function SectionView({ section, whole }: { section: Section; whole: boolean }) {
+function SectionView({ section, whole }: { section: FormSection; whole: boolean }) {
   const values = (collection("settings").value.get("current")?.values[section.name] ??
     {}) as Values;
   const Extra = whole && settingsSections.get(section.name)?.component;
@@ -109,15 +119,23 @@ function SectionView({ section, whole }: { section: Section; whole: boolean }) {
         <Rows table={[section.name]} section={section} values={values} />
       )}
       {Extra && (
-        <Boundary>
+        <ErrorBoundary>
           <Extra />
-        </Boundary>
+        </ErrorBoundary>
       )}
     </div>
   );
 }
 
-function Rows({ table, section, values }: { table: string[]; section: Section; values: Values }) {
+function Rows({
+  table,
+  section,
+  values,
+}: {
+  table: string[];
+  section: FormSection;
+  values: Values;
+}) {
   return (
     <div class="setting-group">
       {section.settings.map((setting) => (
@@ -132,13 +150,13 @@ function Rows({ table, section, values }: { table: string[]; section: Section; v
   );
 }
 
-function Tables({ section, tables }: { section: Section; tables: Values }) {
+function Tables({ section, tables }: { section: FormSection; tables: Values }) {
   const [added, setAdded] = useState<string[]>([]);
   const add = async () => {
     const name = (
       await prompt({ title: `Add to ${section.title}`, label: "Name", confirmLabel: "Add" })
     )?.trim();
-    // A table is written with its first setting, since an empty one may not be valid.
+    // The table is saved only with its first setting, since an empty one may not be valid.
     if (name) setAdded([...added, name]);
   };
   const remove = async (name: string) => {

@@ -3,9 +3,9 @@ import { RotateCcw } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { call, settings } from "../../link";
 import { score } from "../../palette/policy";
-import { KeyCaps, Keys } from "../../shortcuts/KeyCaps";
+import { ActionKeys, KeyCaps } from "../../shortcuts/KeyCaps";
 import { bindings, leader } from "../../shortcuts/keys";
-import { afterLeader, byTopic, chordOf, spell, takenFrom } from "../../shortcuts/policy";
+import { afterLeader, byTopic, chordOf, keyLabels, takenFrom } from "../../shortcuts/policy";
 import { attempt, Banner, Button, Dialog, IconButton, showDialog } from "../../ui";
 import { actions, type Action } from "../../workspace/registry";
 
@@ -13,7 +13,9 @@ const set = (key: string[], value: string | null) =>
   attempt(call("settings.set", { key: ["shortcuts", ...key], value }));
 
 async function change(action: Action | null): Promise<void> {
-  const shortcut = await showDialog<string>((close) => <Recorder action={action} close={close} />);
+  const shortcut = await showDialog<string>((close) => (
+    <ShortcutRecorder action={action} close={close} />
+  ));
   if (shortcut !== undefined) await set(action ? ["keys", action.id] : ["leader"], shortcut);
 }
 
@@ -84,7 +86,7 @@ function ShortcutRow({ action }: { action: Action }) {
       <Button variant="ghost" onClick={() => void change(action)}>
         <span class="visually-hidden">Change shortcut of {action.title}:</span>
         {bindings.value.has(action.id) ? (
-          <Keys action={action.id} />
+          <ActionKeys action={action.id} />
         ) : (
           <span class="muted">None</span>
         )}
@@ -93,8 +95,8 @@ function ShortcutRow({ action }: { action: Action }) {
   );
 }
 
-/** With no action, it records the leader. */
-function Recorder({
+/** The dialog that records an action's new shortcut or, with no action, the leader. */
+function ShortcutRecorder({
   action,
   close,
 }: {
@@ -102,18 +104,18 @@ function Recorder({
   close: (shortcut?: string) => void;
 }) {
   const [pressed, setPressed] = useState("");
-  const led = pressed === "Leader ";
-  const loser = pressed && takenFrom(pressed);
-  const usable = !!pressed && !led && loser !== "typing";
-  const rivals = actions.all.value.filter(
+  const awaitingKey = pressed === "Leader ";
+  const displaced = pressed && takenFrom(pressed);
+  const usable = !!pressed && !awaitingKey && displaced !== "typing";
+  const conflicts = actions.all.value.filter(
     ({ id }) => id !== action?.id && bindings.value.get(id) === pressed,
   );
   const onKeyDown = (event: KeyboardEvent) => {
     const chord = chordOf(event);
-    if (!chord || chord === "Escape" || (!led && /^(Shift\+)?Tab$/.test(chord))) return;
+    if (!chord || chord === "Escape" || (!awaitingKey && /^(Shift\+)?Tab$/.test(chord))) return;
     event.preventDefault();
     event.stopPropagation();
-    if (led) setPressed(afterLeader(chord, leader.value).at(-1)!);
+    if (awaitingKey) setPressed(afterLeader(chord, leader.value).at(-1)!);
     else if (chord === "Enter" && usable) close(pressed);
     else setPressed(action && chord === leader.value ? "Leader " : chord);
   };
@@ -135,15 +137,17 @@ function Recorder({
         readOnly
         aria-label="Keys"
         placeholder={action ? `Press ${leader.value} and then a key, or a chord` : "Press a chord"}
-        value={spell(pressed, leader.value).join("  ")}
+        value={keyLabels(pressed, leader.value).join("  ")}
         onKeyDown={onKeyDown}
       />
-      {loser === "typing" && (
+      {displaced === "typing" && (
         <Banner tone="danger">That key is needed for typing. Hold Ctrl or Alt too.</Banner>
       )}
-      {loser && loser !== "typing" && <Banner>This takes the key from {loser}.</Banner>}
-      {rivals.length > 0 && (
-        <Banner>This takes the key from “{rivals.map(({ title }) => title).join("”, “")}”.</Banner>
+      {displaced && displaced !== "typing" && <Banner>This takes the key from {displaced}.</Banner>}
+      {conflicts.length > 0 && (
+        <Banner>
+          This takes the key from “{conflicts.map(({ title }) => title).join("”, “")}”.
+        </Banner>
       )}
     </Dialog>
   );

@@ -1,4 +1,4 @@
-/** The ways into the settings, and the settings that have an action of their own. */
+/** The settings page, the actions that open it, and actions for the theme and the font size. */
 import { AArrowDown, AArrowUp, Keyboard, Monitor, Moon, Settings, Sun } from "lucide-preact";
 import { call, settings } from "../../link";
 import { openPage } from "../../workspace/navigation";

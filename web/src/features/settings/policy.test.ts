@@ -1,16 +1,22 @@
 import { expect, test } from "vitest";
 import { SETTINGS_SCHEMA } from "../../protocol/generated";
-import { labelOf } from "../../ui/format";
-import { sectionsOf, textOf, valueOf, type Schema, type Setting } from "./policy";
+import { humanizeName } from "../../ui/format";
+import {
+  sectionsOf,
+  settingFromText,
+  settingToText,
+  type JsonSchema,
+  type Setting,
+} from "./policy";
 
-const settings = sectionsOf(SETTINGS_SCHEMA as Schema).flatMap((section) =>
+const settings = sectionsOf(SETTINGS_SCHEMA as JsonSchema).flatMap((section) =>
   section.settings.map((setting) => ({ ...setting, key: `${section.name}.${setting.name}` })),
 );
 
 test("every setting is described, and its default survives the form", () => {
   expect(settings.filter(({ description }) => !description).map(({ key }) => key)).toEqual([]);
   for (const setting of settings.filter((one) => one.default !== null)) {
-    expect(valueOf(setting, textOf(setting, setting.default)), setting.key).toEqual(
+    expect(settingFromText(setting, settingToText(setting, setting.default)), setting.key).toEqual(
       setting.default,
     );
   }
@@ -24,7 +30,7 @@ test.each([
 ])("%s is a %s", (key, kind) => expect(settings.find((one) => one.key === key)?.kind).toBe(kind));
 
 test("labels spell out units and names", () => {
-  expect(labelOf("webgl_idle_seconds")).toBe("WebGL idle (seconds)");
+  expect(humanizeName("webgl_idle_seconds")).toBe("WebGL idle (seconds)");
 });
 
 test.each([
@@ -32,11 +38,11 @@ test.each([
   ["words", "echo 'open", "not closed"],
   ["json", "{a", "as JSON"],
 ])("a wrong %s says why", (kind, text, cause) => {
-  expect(() => valueOf({ kind } as Setting, text)).toThrow(cause);
+  expect(() => settingFromText({ kind } as Setting, text)).toThrow(cause);
 });
 
 test("any arguments survive being written as a line", () => {
   const setting = { kind: "words" } as Setting;
   const words = ["a b", "", "it's", '"', "\\", "$HOME", "{prompt}", "x\ny"];
-  expect(valueOf(setting, textOf(setting, words))).toEqual(words);
+  expect(settingFromText(setting, settingToText(setting, words))).toEqual(words);
 });

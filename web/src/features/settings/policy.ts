@@ -1,18 +1,18 @@
-/** Reads the settings' JSON schema as a form, and a form's text as a value. Pure. */
-import { labelOf } from "../../ui/format";
+/** Turns the settings' JSON schema into a form, and converts values to and from text. Pure. */
+import { humanizeName } from "../../ui/format";
 import { joinWords, splitWords } from "../../workspace/commandLine";
 
-export interface Schema {
+export interface JsonSchema {
   $ref?: string;
-  $defs?: Record<string, Schema>;
+  $defs?: Record<string, JsonSchema>;
   type?: string;
   description?: string;
   default?: unknown;
   enum?: string[];
-  anyOf?: Schema[];
-  items?: Schema;
-  properties?: Record<string, Schema>;
-  additionalProperties?: Schema | boolean;
+  anyOf?: JsonSchema[];
+  items?: JsonSchema;
+  properties?: Record<string, JsonSchema>;
+  additionalProperties?: JsonSchema | boolean;
   required?: string[];
 }
 
@@ -27,16 +27,16 @@ export interface Setting {
   required: boolean;
 }
 
-export interface Section {
+export interface FormSection {
   name: string;
   title: string;
   description: string;
-  /** It holds any number of named tables, each with these settings. */
+  /** True if the section holds any number of named tables, each with these settings. */
   keyed: boolean;
   settings: Setting[];
 }
 
-function kindOf({ enum: choices, type, items }: Schema): Setting["kind"] {
+function kindOf({ enum: choices, type, items }: JsonSchema): Setting["kind"] {
   if (choices) return "choice";
   if (type === "boolean") return "switch";
   if (type === "number" || type === "integer") return "number";
@@ -44,8 +44,8 @@ function kindOf({ enum: choices, type, items }: Schema): Setting["kind"] {
   return type === "string" ? "text" : "json";
 }
 
-export function sectionsOf(root: Schema): Section[] {
-  const resolve = (schema: Schema): Schema => {
+export function sectionsOf(root: JsonSchema): FormSection[] {
+  const resolve = (schema: JsonSchema): JsonSchema => {
     const real = schema.anyOf?.filter(({ type }) => type !== "null");
     const inner = real?.length === 1 ? real[0] : root.$defs?.[schema.$ref?.split("/").at(-1) ?? ""];
     return inner ? { ...resolve(inner), ...schema } : schema;
@@ -57,7 +57,7 @@ export function sectionsOf(root: Schema): Section[] {
       const schema = resolve(given);
       return {
         name: key,
-        label: labelOf(key),
+        label: humanizeName(key),
         description: schema.description ?? "",
         kind: kindOf(schema),
         choices: schema.enum ?? [],
@@ -66,11 +66,17 @@ export function sectionsOf(root: Schema): Section[] {
       };
     });
     const description = table.description?.split("\n\n")[0] ?? "";
-    return { name, title: labelOf(name), description, keyed: typeof each === "object", settings };
+    return {
+      name,
+      title: humanizeName(name),
+      description,
+      keyed: typeof each === "object",
+      settings,
+    };
   });
 }
 
-export function matches(section: Section, setting: Setting, query: string): boolean {
+export function matches(section: FormSection, setting: Setting, query: string): boolean {
   const text =
     `${section.name}.${setting.name} ${setting.label} ${setting.description}`.toLowerCase();
   return query
@@ -79,14 +85,14 @@ export function matches(section: Section, setting: Setting, query: string): bool
     .every((word) => text.includes(word));
 }
 
-export function textOf({ kind }: Setting, value: unknown): string {
+export function settingToText({ kind }: Setting, value: unknown): string {
   if (value === null || value === undefined) return "";
   if (kind === "words") return joinWords(value as string[]);
   return typeof value === "string" && kind !== "json" ? value : JSON.stringify(value);
 }
 
-/** Null stands for the default. Throws if the text is not of the setting's kind. */
-export function valueOf({ kind }: Setting, text: string): unknown {
+/** Parses a field's text. Null means the default. Throws if the text is of the wrong kind. */
+export function settingFromText({ kind }: Setting, text: string): unknown {
   if (kind === "text" || kind === "choice") return text;
   if (kind === "words") return splitWords(text);
   if (!text.trim()) return null;

@@ -2,16 +2,16 @@
 import type { Layout, Terminal } from "../../protocol/generated";
 import { updateTerminal } from "../edits";
 import { newTerminal } from "../lifecycle";
-import { dockedId, mode, openTerminal } from "../navigation";
-import { until } from "../signals";
-import { changeFloat, gather } from "./policy";
-import { editLayout, rootOf, roots } from "./store";
+import { dockedId, openTerminal, viewMode } from "../navigation";
+import { waitUntil } from "../signals";
+import { arrangeInGrid, changeFloat } from "./policy";
+import { editLayout, rootOf, rootOfChild } from "./store";
 
-/** Put a terminal somewhere else. A child leaves its parent's sub-panel first. */
-export async function move(id: string, edit: (layout: Layout) => Layout): Promise<void> {
-  if (roots.value.has(id)) {
+/** Applies an edit that moves a terminal, and opens it. A child first leaves its parent. */
+export async function moveTerminal(id: string, edit: (layout: Layout) => Layout): Promise<void> {
+  if (rootOfChild.value.has(id)) {
     if (!(await updateTerminal(id, { parent_id: null }))) return;
-    await until(() => !roots.value.has(id));
+    await waitUntil(() => !rootOfChild.value.has(id));
   }
   editLayout(edit);
   openTerminal(id);
@@ -21,10 +21,10 @@ export function newChild({ id, location, cwd, lifetime }: Terminal): Promise<str
   return newTerminal({ location, cwd, lifetime, parent_id: rootOf(id) });
 }
 
-export function showTogether(all: readonly Terminal[]): void {
+export function showSideBySide(all: readonly Terminal[]): void {
   const ids = [...new Set(all.map(({ id }) => rootOf(id)))];
-  mode.value = "tabs";
-  editLayout((last) => gather(last, ids));
+  viewMode.value = "tabs";
+  editLayout((last) => arrangeInGrid(last, ids));
   openTerminal(ids[0]!);
 }
 

@@ -1,10 +1,10 @@
-/** The rectangles of panes and windows: where they are, what is beside them, how they resize. Pure. */
+/** The rectangles of panes and windows: their positions, neighbours and resizing. Pure. */
 import type { LayoutPane, LayoutSplit } from "../../protocol/generated";
 
-export type Tree = LayoutPane | LayoutSplit;
-export type Side = "left" | "right" | "top" | "bottom";
-/** The way from a tab's root to one of its splits. */
-export type Path = readonly ("first" | "second")[];
+export type PaneTree = LayoutPane | LayoutSplit;
+export type BoxSide = "left" | "right" | "top" | "bottom";
+/** The branches that lead from a tab's root to one of its splits. */
+export type SplitPath = readonly ("first" | "second")[];
 export interface Box {
   x: number;
   y: number;
@@ -12,8 +12,8 @@ export interface Box {
   height: number;
 }
 
-export const WHOLE: Box = { x: 0, y: 0, width: 1, height: 1 };
-const LEAST_BOX = { width: 260, height: 140 };
+export const UNIT_BOX: Box = { x: 0, y: 0, width: 1, height: 1 };
+const MIN_BOX_SIZE = { width: 260, height: 140 };
 
 export const DIRECTIONS = [
   { side: "left", key: "ArrowLeft", word: "left", size: "narrower", dx: -1, dy: 0 },
@@ -25,10 +25,10 @@ export const DIRECTIONS = [
 export interface Geometry {
   panes: { terminal: string; box: Box }[];
   /** `box` is that of the whole split. */
-  splits: { path: Path; split: LayoutSplit; box: Box }[];
+  splits: { path: SplitPath; split: LayoutSplit; box: Box }[];
 }
 
-export function geometry(tree: Tree, box: Box, path: Path = []): Geometry {
+export function geometry(tree: PaneTree, box: Box, path: SplitPath = []): Geometry {
   if (tree.type === "pane") return { panes: [{ terminal: tree.terminal, box }], splits: [] };
   const [start, length] =
     tree.direction === "row" ? (["x", "width"] as const) : (["y", "height"] as const);
@@ -42,11 +42,11 @@ export function geometry(tree: Tree, box: Box, path: Path = []): Geometry {
   };
 }
 
-/** The nearest of `others` that lies toward `side` of `from`. One in line with it wins. */
+/** The nearest of `others` on the given side of `from`. Those in its row or column come first. */
 export function neighbour<T extends { box: Box }>(
   from: Box,
   others: readonly T[],
-  side: Side,
+  side: BoxSide,
 ): T | undefined {
   const sideways = side === "left" || side === "right";
   const sign = side === "left" || side === "top" ? -1 : 1;
@@ -68,27 +68,27 @@ export function neighbour<T extends { box: Box }>(
 }
 
 /** Where a drop at (x, y), each from 0 to 1 across a pane, puts the dragged terminal. */
-export function dropZone(x: number, y: number): Side | "centre" {
+export function dropZone(x: number, y: number): BoxSide | "centre" {
   const distances = { left: x, right: 1 - x, top: y, bottom: 1 - y };
   const [side, distance] = Object.entries(distances).sort((a, b) => a[1] - b[1])[0]!;
-  return distance > 0.33 ? "centre" : (side as Side);
+  return distance > 0.33 ? "centre" : (side as BoxSide);
 }
 
-/** Move some of a box's edges, named by compass points. With all four, the box itself moves. */
-export function stretch(box: Box, edges: string, dx: number, dy: number): Box {
+/** Moves the edges named by compass letters, such as `se`. With `nsew`, the whole box moves. */
+export function moveEdges(box: Box, edges: string, dx: number, dy: number): Box {
   const along = (start: number, length: number, by: number, least: number, [near, far]: string) => {
     const [atNear, atFar] = [edges.includes(near!), edges.includes(far!)];
     if (atNear === atFar) return [atNear ? start + by : start, length] as const;
     const next = Math.max(least, atFar ? length + by : length - by);
     return [atFar ? start : start + length - next, next] as const;
   };
-  const [x, width] = along(box.x, box.width, dx, LEAST_BOX.width, "we");
-  const [y, height] = along(box.y, box.height, dy, LEAST_BOX.height, "ns");
+  const [x, width] = along(box.x, box.width, dx, MIN_BOX_SIZE.width, "we");
+  const [y, height] = along(box.y, box.height, dy, MIN_BOX_SIZE.height, "ns");
   return { x, y, width, height };
 }
 
-/** A box in shares of an area, pushed back into that area. */
-export function inside(box: Box): Box {
+/** Moves and shrinks a box, given in fractions of an area, until it is inside that area. */
+export function clampToArea(box: Box): Box {
   const [width, height] = [Math.min(1, box.width), Math.min(1, box.height)];
   const within = (start: number, length: number) => Math.max(0, Math.min(1 - length, start));
   return { x: within(box.x, width), y: within(box.y, height), width, height };

@@ -1,17 +1,25 @@
 import { describe, expect, test } from "vitest";
 import type { Layout } from "../../protocol/generated";
-import { dropZone, geometry, inside, neighbour, stretch, WHOLE, type Tree } from "./geometry";
+import {
+  clampToArea,
+  dropZone,
+  geometry,
+  moveEdges,
+  neighbour,
+  UNIT_BOX,
+  type PaneTree,
+} from "./geometry";
 import * as policy from "./policy";
-import { complete, dock, minimal, tabOf, terminalsIn } from "./policy";
+import { dock, tabOf, terminalsIn, withImpliedTabs, withoutImpliedTabs } from "./policy";
 
 const IDS = ["a", "b", "c", "d", "e"];
 const born = (ids: string[]) => new Map(ids.map((id) => [id, IDS.indexOf(id) + 1]));
-const whole = (layout: Layout, ids = IDS) => complete(layout, born(ids));
+const whole = (layout: Layout, ids = IDS) => withImpliedTabs(layout, born(ids));
 const fresh = whole(policy.EMPTY_LAYOUT);
 /** `a` on the left, and `b` over `c` on the right. */
 const three = dock(dock(fresh, "b", "a", "right"), "c", "b", "bottom");
 
-const draw = (tree: Tree): string =>
+const draw = (tree: PaneTree): string =>
   tree.type === "pane"
     ? tree.terminal
     : `(${draw(tree.first)}${tree.direction === "row" ? "|" : "/"}${draw(tree.second)})`;
@@ -19,7 +27,7 @@ const shown = (layout: Layout, ids = IDS) =>
   whole(layout, ids)
     .tabs.map(({ root }) => draw(root))
     .join(" ");
-const boxes = (layout: Layout) => geometry(tabOf(layout, "a")!.root, WHOLE).panes;
+const boxes = (layout: Layout) => geometry(tabOf(layout, "a")!.root, UNIT_BOX).panes;
 const widths = (layout: Layout) => boxes(layout).map(({ box }) => +box.width.toFixed(2));
 
 test.each([
@@ -30,20 +38,24 @@ test.each([
   ["docking on itself does nothing", dock(three, "a", "a", "left"), "(a|(b/c)) d e"],
   ["a swap may cross tabs", policy.swap(three, "c", "e"), "(a|(b/e)) d c"],
   ["a detached pane goes to its rank", policy.detach(three, "a", 4.5), "(b/c) d a e"],
-  ["the floating terminal has no tab", policy.float(three, "b"), "(a|c) d e"],
-  ["a second float frees the first", policy.float(policy.float(fresh, "a"), "b"), "a c d e"],
-  ["gathering makes a grid", policy.gather(three, ["b", "c", "d", "e"]), "a ((b|c)/(d|e))"],
+  ["the floating terminal has no tab", policy.floatTerminal(three, "b"), "(a|c) d e"],
+  [
+    "a second float frees the first",
+    policy.floatTerminal(policy.floatTerminal(fresh, "a"), "b"),
+    "a c d e",
+  ],
+  ["gathering makes a grid", policy.arrangeInGrid(three, ["b", "c", "d", "e"]), "a ((b|c)/(d|e))"],
 ])("%s", (_, layout, expected) => expect(shown(layout)).toBe(expected));
 
 test("a closed terminal is skipped, and finds its place when reopened", () => {
-  const stored = minimal(three, born(IDS));
+  const stored = withoutImpliedTabs(three, born(IDS));
   expect(shown(stored, ["a", "c"])).toBe("(a|c)");
   expect(shown(stored)).toBe("(a|(b/c)) d e");
 });
 
 test("only tabs that were arranged are stored", () => {
-  expect(minimal(fresh, born(IDS)).tabs).toEqual([]);
-  expect(minimal(three, born(IDS)).tabs).toHaveLength(1);
+  expect(withoutImpliedTabs(fresh, born(IDS)).tabs).toEqual([]);
+  expect(withoutImpliedTabs(three, born(IDS)).tabs).toHaveLength(1);
 });
 
 test("a tab moved to the end stays before the next new terminal", () => {
@@ -73,12 +85,12 @@ test("after any edits, each terminal is in one place and each tab has its own id
     (last) => dock(last, pick(IDS), pick(IDS), pick(["left", "right", "top", "bottom"] as const)),
     (last) => policy.swap(last, pick(IDS), pick(IDS)),
     (last) => policy.detach(last, pick(IDS), pick([1, 2, 2.5])),
-    (last) => policy.float(last, pick(IDS)),
-    (last) => policy.gather(last, [...new Set([pick(IDS), pick(IDS), pick(IDS)])]),
+    (last) => policy.floatTerminal(last, pick(IDS)),
+    (last) => policy.arrangeInGrid(last, [...new Set([pick(IDS), pick(IDS), pick(IDS)])]),
   ];
   let layout = fresh;
   for (let step = 0; step < 2000; step++) {
-    layout = whole(minimal(pick(edits)(layout), born(IDS)));
+    layout = whole(withoutImpliedTabs(pick(edits)(layout), born(IDS)));
     const placed = layout.tabs.flatMap(({ root }) => terminalsIn(root));
     expect(placed.concat(layout.floating?.terminal ?? []).sort()).toEqual(IDS);
     expect(new Set(layout.tabs.map(({ id }) => id)).size).toBe(layout.tabs.length);
@@ -105,12 +117,12 @@ describe("geometry", () => {
 
   test("a box shrinks to a least size, and its far edge stays", () => {
     const box = { x: 100, y: 100, width: 400, height: 300 };
-    expect(stretch(box, "w", 900, 50)).toEqual({ ...box, x: 240, width: 260 });
-    expect(stretch(box, "nsew", 5, -5)).toEqual({ ...box, x: 105, y: 95 });
+    expect(moveEdges(box, "w", 900, 50)).toEqual({ ...box, x: 240, width: 260 });
+    expect(moveEdges(box, "nsew", 5, -5)).toEqual({ ...box, x: 105, y: 95 });
   });
 
   test("the floating terminal cannot leave the screen", () => {
     const outside = { x: 0.9, y: -1, width: 0.5, height: 2 };
-    expect(inside(outside)).toEqual({ x: 0.5, y: 0, width: 0.5, height: 1 });
+    expect(clampToArea(outside)).toEqual({ x: 0.5, y: 0, width: 0.5, height: 1 });
   });
 });

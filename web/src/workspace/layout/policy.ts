@@ -1,17 +1,17 @@
-/** Every change to the tabs and splits, and where their panes lie. Pure. */
+/** Every change to the tabs and splits, as a function from one layout to the next. Pure. */
 import type { Layout, LayoutSplit, LayoutTab } from "../../protocol/generated";
 import {
   geometry,
-  WHOLE,
+  UNIT_BOX,
   type Box,
+  type BoxSide,
   type Geometry,
-  type Path,
-  type Side,
-  type Tree,
+  type PaneTree,
+  type SplitPath,
 } from "./geometry";
 
 /** The creation time of each terminal that can have a tab, by id. */
-export type Tabbable = ReadonlyMap<string, number>;
+export type CreationTimes = ReadonlyMap<string, number>;
 
 export const EMPTY_LAYOUT: Layout = {
   version: 1,
@@ -22,20 +22,20 @@ export const EMPTY_LAYOUT: Layout = {
 };
 const FLOAT_BOX: Box = { x: 0.4, y: 0.42, width: 0.57, height: 0.54 };
 
-const pane = (terminal: string): Tree => ({ type: "pane", terminal });
+const pane = (terminal: string): PaneTree => ({ type: "pane", terminal });
 
-export function terminalsIn(tree: Tree): string[] {
+export function terminalsIn(tree: PaneTree): string[] {
   return tree.type === "pane" ? [tree.terminal] : [tree.first, tree.second].flatMap(terminalsIn);
 }
 
-/** Put something else, or nothing, in the place of each pane. */
-function mapPanes(tree: Tree, change: (terminal: string) => Tree | null): Tree | null {
+/** Replaces each pane with what `change` returns. Null removes the pane, and its split with it. */
+function mapPanes(tree: PaneTree, change: (terminal: string) => PaneTree | null): PaneTree | null {
   if (tree.type === "pane") return change(tree.terminal);
   const [first, second] = [mapPanes(tree.first, change), mapPanes(tree.second, change)];
   return first && second ? { ...tree, first, second } : (first ?? second);
 }
 
-function mapTabs(layout: Layout, change: (terminal: string) => Tree | null): Layout {
+function mapTabs(layout: Layout, change: (terminal: string) => PaneTree | null): Layout {
   const tabs = layout.tabs.flatMap((tab) => {
     const root = mapPanes(tab.root, change);
     if (!root) return [];
@@ -45,34 +45,34 @@ function mapTabs(layout: Layout, change: (terminal: string) => Tree | null): Lay
   return { ...layout, tabs };
 }
 
-function keep(layout: Layout, wanted: (terminal: string) => boolean): Layout {
+function keepOnly(layout: Layout, wanted: (terminal: string) => boolean): Layout {
   const floating = layout.floating && wanted(layout.floating.terminal) ? layout.floating : null;
   return { ...mapTabs(layout, (id) => (wanted(id) ? pane(id) : null)), floating };
 }
 
-const without = (layout: Layout, id: string) => keep(layout, (other) => other !== id);
+const without = (layout: Layout, id: string) => keepOnly(layout, (other) => other !== id);
 
-/** A terminal's id is also that of its tab, unless a split that it has left still has it. */
+/** An unused id for a new tab. It is the terminal's id, unless the tab it left still has that. */
 function freeId(tabs: readonly LayoutTab[], terminal: string): string {
   let id = terminal;
   for (let n = 2; tabs.some((tab) => tab.id === id); n++) id = `${terminal}.${n}`;
   return id;
 }
 
-/** The layout as it shows: without terminals that are gone, and with a tab for each new one. */
-export function complete(layout: Layout, tabbable: Tabbable): Layout {
-  const known = keep(layout, (id) => tabbable.has(id));
+/** The layout to show: terminals that are gone are removed, and each unplaced one gets a tab. */
+export function withImpliedTabs(layout: Layout, creationTimes: CreationTimes): Layout {
+  const known = keepOnly(layout, (id) => creationTimes.has(id));
   const placed = new Set(known.tabs.flatMap((tab) => terminalsIn(tab.root)));
-  const own = [...tabbable]
+  const own = [...creationTimes]
     .filter(([id]) => !placed.has(id) && id !== known.floating?.terminal)
     .map(([id, rank]) => ({ id: freeId(known.tabs, id), rank, root: pane(id), zoomed: null }));
   return { ...known, tabs: [...known.tabs, ...own].sort((a, b) => a.rank - b.rank) };
 }
 
-/** The layout as it is stored: without the tabs that `complete` would add anyway. */
-export function minimal(layout: Layout, tabbable: Tabbable): Layout {
+/** The layout to store: without the tabs that `withImpliedTabs` would add anyway. */
+export function withoutImpliedTabs(layout: Layout, creationTimes: CreationTimes): Layout {
   const implied = ({ root, rank }: LayoutTab) =>
-    root.type === "pane" && tabbable.get(root.terminal) === rank;
+    root.type === "pane" && creationTimes.get(root.terminal) === rank;
   return { ...layout, tabs: layout.tabs.filter((tab) => !implied(tab)) };
 }
 
@@ -87,14 +87,14 @@ function changeTab(layout: Layout, id: string | undefined, change: Partial<Layou
   };
 }
 
-/** Move `terminal` beside `target`, into half of its room. */
-export function dock(layout: Layout, terminal: string, target: string, side: Side): Layout {
+/** Splits the pane of `target` in half, and moves `terminal` into the half at `side`. */
+export function dock(layout: Layout, terminal: string, target: string, side: BoxSide): Layout {
   const tab = tabOf(layout, target);
   if (terminal === target || !tab) return layout;
   const [first, second] =
     side === "left" || side === "top" ? [terminal, target] : [target, terminal];
   const direction = side === "left" || side === "right" ? "row" : "column";
-  const split: Tree = {
+  const split: PaneTree = {
     type: "split",
     direction,
     share: 0.5,
@@ -110,7 +110,7 @@ export function swap(layout: Layout, a: string, b: string): Layout {
   return mapTabs(layout, (id) => pane(id === a ? b : id === b ? a : id));
 }
 
-/** Give `terminal` a tab to itself, at `rank`. */
+/** Moves `terminal` into a tab of its own. Tabs are sorted by `rank`. */
 export function detach(layout: Layout, terminal: string, rank: number): Layout {
   const rest = without(layout, terminal);
   const tab = { id: freeId(rest.tabs, terminal), rank, root: pane(terminal), zoomed: null };
@@ -118,8 +118,8 @@ export function detach(layout: Layout, terminal: string, rank: number): Layout {
 }
 
 /** Put `terminals` into one new tab, as a grid, where the first one's tab was. */
-export function gather(layout: Layout, terminals: readonly string[]): Layout {
-  const line = ([first, ...rest]: Tree[], direction: "row" | "column"): Tree =>
+export function arrangeInGrid(layout: Layout, terminals: readonly string[]): Layout {
+  const line = ([first, ...rest]: PaneTree[], direction: "row" | "column"): PaneTree =>
     rest.length
       ? {
           type: "split",
@@ -135,7 +135,7 @@ export function gather(layout: Layout, terminals: readonly string[]): Layout {
     rows.push(line(terminals.slice(at, at + across).map(pane), "row"));
   }
   if (!rows.length) return layout;
-  const rest = keep(layout, (id) => !terminals.includes(id));
+  const rest = keepOnly(layout, (id) => !terminals.includes(id));
   const rank = tabOf(layout, terminals[0]!)?.rank ?? 0;
   const tab = {
     id: freeId(rest.tabs, terminals[0]!),
@@ -164,12 +164,12 @@ export function zoom(layout: Layout, terminal: string, zoomed: boolean): Layout 
   return changeTab(layout, tab.id, { zoomed: zoomed ? terminal : null });
 }
 
-export function resize(layout: Layout, tabId: string, path: Path, share: number): Layout {
+export function resizeSplit(layout: Layout, tabId: string, path: SplitPath, share: number): Layout {
   const tab = layout.tabs.find(({ id }) => id === tabId);
   return tab ? changeTab(layout, tabId, { root: withShare(tab.root, path, share) }) : layout;
 }
 
-export function withShare(tree: Tree, [step, ...rest]: Path, share: number): Tree {
+export function withShare(tree: PaneTree, [step, ...rest]: SplitPath, share: number): PaneTree {
   if (tree.type === "pane") return tree;
   return step ? { ...tree, [step]: withShare(tree[step], rest, share) } : { ...tree, share };
 }
@@ -184,18 +184,23 @@ export function shiftDivider(
   const tab = tabOf(layout, terminal);
   const holds = ({ split }: Geometry["splits"][number]) =>
     split.direction === direction && terminalsIn(split).includes(terminal);
-  const found = tab && geometry(tab.root, WHOLE).splits.findLast(holds);
+  const found = tab && geometry(tab.root, UNIT_BOX).splits.findLast(holds);
   if (!found) return layout;
-  return resize(layout, tab.id, found.path, Math.max(0.1, Math.min(0.9, found.split.share + by)));
+  return resizeSplit(
+    layout,
+    tab.id,
+    found.path,
+    Math.max(0.1, Math.min(0.9, found.split.share + by)),
+  );
 }
 
 /** Give the panes of each row the same width, and those of each column the same height. */
 export function evenOut(layout: Layout, terminal: string): Layout {
-  const across = (tree: Tree, direction: string): number =>
+  const across = (tree: PaneTree, direction: string): number =>
     tree.type === "split" && tree.direction === direction
       ? across(tree.first, direction) + across(tree.second, direction)
       : 1;
-  const even = (tree: Tree): Tree => {
+  const even = (tree: PaneTree): PaneTree => {
     if (tree.type === "pane") return tree;
     const share = across(tree.first, tree.direction) / across(tree, tree.direction);
     return { ...tree, share, first: even(tree.first), second: even(tree.second) };
@@ -204,8 +209,8 @@ export function evenOut(layout: Layout, terminal: string): Layout {
   return tab ? changeTab(layout, tab.id, { root: even(tab.root) }) : layout;
 }
 
-/** Float `terminal`. One that was floating goes back to a tab. */
-export function float(layout: Layout, terminal: string): Layout {
+/** Makes `terminal` the floating one. A terminal that was floating goes back to a tab. */
+export function floatTerminal(layout: Layout, terminal: string): Layout {
   const floating = { ...(layout.floating ?? FLOAT_BOX), terminal, open: true };
   return { ...without(layout, terminal), floating };
 }

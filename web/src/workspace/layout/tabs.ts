@@ -1,16 +1,16 @@
-/** The tabs that the strip shows: those of the current worktree. */
+/** The tabs in the tab strip, which are those of the current worktree. */
 import { computed } from "@preact/signals";
 import { collection } from "../../link";
 import type { LayoutTab } from "../../protocol/generated";
 import { grouping } from "../derived";
-import { currentTab, openTerminal, recent } from "../navigation";
+import { currentTab, openTerminal, recentIds } from "../navigation";
 import { terminalsIn } from "./policy";
-import { layout, roots } from "./store";
+import { layout, rootOfChild } from "./store";
 
 /** A tab belongs to the worktree of its first pane. */
 const groupOfTab = (tab: LayoutTab) => grouping.value.groupOf.get(terminalsIn(tab.root)[0]!);
 
-export const currentGroup = computed(() => currentTab.value && groupOfTab(currentTab.value));
+const currentGroup = computed(() => currentTab.value && groupOfTab(currentTab.value));
 
 export const stripTabs = computed(() =>
   layout.value.tabs.filter((tab) => groupOfTab(tab) === currentGroup.value),
@@ -20,8 +20,8 @@ export const stripTabs = computed(() =>
 export function lastUsedIn(tab: LayoutTab): string {
   const panes = tab.zoomed ? [tab.zoomed] : terminalsIn(tab.root);
   const known = collection("authored").value;
-  const inside = (id: string) => known.has(id) && panes.includes(roots.value.get(id) ?? id);
-  return recent.value.find(inside) ?? panes[0]!;
+  const inside = (id: string) => known.has(id) && panes.includes(rootOfChild.value.get(id) ?? id);
+  return recentIds.value.find(inside) ?? panes[0]!;
 }
 
 export function openTab(tab: LayoutTab | undefined): void {
