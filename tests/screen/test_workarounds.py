@@ -15,8 +15,11 @@ from moorage.screen.ghostty.state import read_state
 from moorage.screen.ghostty.terminal import MAX_UNFINISHED_BYTES, GhosttyError, GhosttyTerminal
 
 ALTERNATE = "\x1b[?47h"
+# A cluster that is narrow until its last code point arrives.
+WIDENS = "\u261d\u200d\U0001f469"
 # As a step: go on with a decoded copy of the terminal.
 COPY = None
+SHIFT = 1
 
 
 def bare(size, *steps):
@@ -41,13 +44,16 @@ def active(terminal):
 
 
 def test_wrap_crash_workaround_is_needed():
-    output = "\x1b[1;2r\x1b[3;2H\u261d\u200d\U0001f469".encode()
+    output = f"\x1b[1;2r\x1b[3;2H{WIDENS}".encode()
     program = (
         "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
         "from moorage.screen.ghostty.terminal import GhosttyTerminal\n"
         f"GhosttyTerminal.new(2, 3).write({output})"
     )
-    assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGSEGV
+    assert subprocess.run([sys.executable, "-c", program]).returncode in (
+        -signal.SIGSEGV,
+        -signal.SIGBUS,
+    )
 
 
 UNSTORABLE = {
@@ -89,7 +95,9 @@ FAULTS = {
     "DEL": lambda: bare((2, 1), "\x7f").cursor == (1, 0),
     "MAX_LINK_BYTES": lambda: link_after_one_of(2100) == "a",
     "MARK_PROMPT_ROW": lambda: bare((2, 2), "a\x1b]133;A\a").cursor == (0, 1),
-    "ERASE_INTO_HISTORY_ON_ALTERNATE": lambda: bare((2, 1), ALTERNATE + "a\x1b[22J").history_rows,
+    "wrap_crash_workaround on one row": lambda: (
+        "\u200d" not in text(bare((2, 1), ALTERNATE + "a" + WIDENS))
+    ),
     "respell": lambda: bare((1, 1), "\x1b[?\x0069h").mode(69),
 }
 
@@ -97,6 +105,25 @@ FAULTS = {
 @pytest.mark.parametrize("workaround", FAULTS)
 def test_the_library_still_needs(workaround):
     assert FAULTS[workaround](), f"the library has changed; see whether {workaround} can go"
+
+
+def test_erase_into_history_on_alternate_is_needed():
+    terminal = bare((1, 3), ALTERNATE, COPY, "\na\x1b[22J", COPY, "\x1b[1ma\x1b[22Ja")
+    with pytest.raises(KeyError):  # A cell's style is missing from its page.
+        [row.page.style(row.cell(0)[0]) for row in active(terminal).rows]
+
+
+def test_our_key_encoder_is_needed():
+    encoder, event = ffi.new("GhosttyKeyEncoder *"), ffi.new("GhosttyKeyEvent *")
+    lib.ghostty_key_encoder_new(ffi.NULL, encoder)
+    lib.ghostty_key_event_new(ffi.NULL, event)
+    lib.ghostty_key_event_set_key(event[0], lib.GHOSTTY_KEY_ENTER)
+    lib.ghostty_key_event_set_mods(event[0], SHIFT)
+    out, length = ffi.new("char[16]"), ffi.new("size_t *")
+    lib.ghostty_key_encoder_encode(encoder[0], event[0], out, len(out), length)
+    lib.ghostty_key_event_free(event[0])
+    lib.ghostty_key_encoder_free(encoder[0])
+    assert ffi.buffer(out, length[0])[:] == b"\x1b[27;2;13~"  # Agents need a line feed.
 
 
 def test_our_paste_encoder_is_needed():

@@ -18,8 +18,9 @@ DEL = 0x7F
 # the prompt at once. The shell's own mark would do more: `a OSC 133;A ST` starts a new row.
 MARK_PROMPT_ROW = b"133;P\a\x1b]133;D"
 
-# `CSI 22 J` scrolls the screen into history. The alternate screen should have none, but
-# `CSI ? 47 h a CSI 22 J` gives it a row, and the library can then corrupt its table of styles.
+# `CSI 22 J` scrolls the screen into history, even on the alternate screen, which should have none.
+# The library can then lose a style that a cell still uses. On a decoded alternate screen of 1x3,
+# `LF a CSI 22 J`, another decoding, and `CSI 1 m a CSI 22 J a` does it. So we only erase there.
 ERASE_INTO_HISTORY_ON_ALTERNATE = b"\x1b[2J"
 
 # The library ignores DECSTR: after `CSI ? 7 l CSI ! p`, autowrap is still off. These are its parts.

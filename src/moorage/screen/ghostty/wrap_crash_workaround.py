@@ -8,7 +8,8 @@ A cluster that becomes wide in the last column moves to the next row, and the li
 its earlier code points in the row above. But a last row that is below the bottom margin wraps onto
 itself, so they are not there. To avoid that, we start a new line before any character past Latin-1
 that arrives while a wrap is pending in that corner. A screen of one row is treated the same way,
-since it too may have no row above. Views do the same, in web/src/terminal/xterm/emulator/print.ts.
+since it too may have no row above; there the cluster loses its U+200D. Views follow the same rule,
+in web/src/terminal/xterm/emulator/print.ts.
 """
 
 import re
