@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from moorage.agents.profiles import SHIPPED, Profile, Words
+from moorage.agents.shipped import SHIPPED
+from moorage.protocol.profile_schema import Profile, Strings
 
 # It becomes an argument and part of a path, so it can be neither a flag nor `..`.
 SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{7,127}")
@@ -19,8 +20,8 @@ class Command(NamedTuple):
     """`program` is the words up to and with the agent's own name, such as `npx gemini`."""
 
     profile: Profile
-    program: Words
-    arguments: Words
+    program: Strings
+    arguments: Strings
 
 
 def recognize(profiles: Iterable[Profile], argv: Sequence[str]) -> Command | None:
@@ -57,7 +58,7 @@ def resumes(command: Command) -> bool:
     return by_subcommand or bool(choosing - set(profile.new_args))
 
 
-def launched(command: Command, fresh_session: str) -> Words:
+def launched(command: Command, fresh_session: str) -> Strings:
     """The command with the profile's additions. A flag that the user gives is left to them."""
     profile, given = command.profile, {name for name, _ in _parse(command)[0]}
     additions, _ = _parse(command._replace(arguments=profile.launch_args))
@@ -76,7 +77,7 @@ def launch_environment(profile: Profile, env: Mapping[str, str]) -> dict[str, st
     return result
 
 
-def repeated(command: Command, session: str | None) -> Words:
+def repeated(command: Command, session: str | None) -> Strings:
     """The command with the same flags and no prompt, in that conversation or in a new one."""
     profile, (flags, operands) = command.profile, _parse(command)
     dropped = {*profile.once_flags, *profile.session_flags}
@@ -85,7 +86,7 @@ def repeated(command: Command, session: str | None) -> Words:
     return (*command.program, *(operands if profile.keep_operands else ()), *resuming, *kept)
 
 
-def _program_position(words: Words) -> int | None:
+def _program_position(words: Strings) -> int | None:
     for at, word in enumerate(words):
         name = word.rpartition("/")[2]
         if word in ("-c", "-e", "--eval"):
@@ -132,7 +133,7 @@ def _is_flag(word: str) -> bool:
     return re.match(r"--?\w[\w.-]*(=|\Z)", word) is not None
 
 
-def _with_session(template: Words, session: str) -> list[str]:
+def _with_session(template: Strings, session: str) -> list[str]:
     return [word.replace("{session}", session) for word in template]
 
 

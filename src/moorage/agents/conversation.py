@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from moorage.agents.profiles import Profile, Words
+from moorage.protocol.profile_schema import Profile, Strings
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::-([^}]*))?\}|(\w+))")
 
@@ -15,7 +15,7 @@ _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::-([^}]*))?\}|(\w+))")
 class Conversation(Struct, frozen=True, kw_only=True):
     profile: str
     process: str = ""  # The run and the pid of the agent that last held it.
-    argv: Words  # As it was typed.
+    argv: Strings  # As it was typed.
     cwd: str | None = None
     env: dict[str, str] = {}  # The profile's `keep_env`.
     session: str | None = None

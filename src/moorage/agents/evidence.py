@@ -7,9 +7,9 @@ screen can overrule two claims: `idle` under a dialog, and `working` at a silent
 from typing import NamedTuple
 
 from moorage.agents.patterns import last_match
-from moorage.agents.profiles import Profile
 from moorage.agents.sight import Sight
 from moorage.agents.status import Report
+from moorage.protocol.profile_schema import Profile
 from moorage.protocol.sensed import AgentState
 
 _REPORTED: dict[str, AgentState] = {"working": "working", "blocked": "waiting"}

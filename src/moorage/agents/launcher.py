@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from moorage.agents import arguments
-from moorage.agents.profiles import Profile, Words
+from moorage.protocol.profile_schema import Profile, Strings
 
 PROFILES_FILE = "profiles.1.json"
 REPORTS_VARIABLE = "MOORAGE_REPORTS"
@@ -26,7 +26,7 @@ _ERASE_BELOW = b"\x1b[J"
 class Typed(Struct, frozen=True):
     """A command before the additions, and the conversation that it has after them."""
 
-    argv: Words
+    argv: Strings
     session: str | None
 
 
@@ -36,14 +36,14 @@ def typed_file(folder: Path, pid: int) -> Path:
 
 def prepare(
     command: arguments.Command, env: dict[str, str], folder: Path
-) -> tuple[Words, dict[str, str], Typed]:
+) -> tuple[Strings, dict[str, str], Typed]:
     argv = arguments.launched(command, str(uuid.uuid4()))
     session = arguments.named_session(command._replace(arguments=argv[len(command.program) :]))
     env = arguments.launch_environment(command.profile, env) | {REPORTS_VARIABLE: str(folder)}
     return argv, env, Typed((*command.program, *command.arguments), session)
 
 
-def main(folder: Path, argv: Words) -> None:
+def main(folder: Path, argv: Strings) -> None:
     env = dict(os.environ)
     with contextlib.suppress(OSError, msgspec.MsgspecError, UnicodeError):
         profiles = msgspec.json.decode((folder / PROFILES_FILE).read_bytes(), type=list[Profile])

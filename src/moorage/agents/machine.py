@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from moorage.agents import evidence, keystrokes, sight, status
 from moorage.agents.evidence import Finding
-from moorage.agents.profiles import Profile
 from moorage.protocol.agents import AgentSettings, Choice
 from moorage.protocol.attention import NoticeKind
+from moorage.protocol.profile_schema import Profile
 from moorage.protocol.sensed import AgentState
 
 # Time for a repaint to finish, and for a dialog to follow the report of it.

@@ -4,8 +4,8 @@ import re
 from typing import Literal, NamedTuple
 
 from moorage.agents.patterns import last_match
-from moorage.agents.profiles import Profile
 from moorage.protocol.agents import Choice
+from moorage.protocol.profile_schema import Profile
 from moorage.screen import DIVIDER
 
 LINES = 50

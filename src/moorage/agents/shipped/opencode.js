@@ -1,18 +1,3 @@
-// An OpenCode plugin that tells Moorage which conversation this process is in.
-import { writeFileSync } from "node:fs";
-
-export const Moorage = async () => {
-  const subagents = new Set();
-  return {
-    event: async ({ event: { type, properties } }) => {
-      if (type.startsWith("session.") && properties.info?.parentID) subagents.add(properties.info.id);
-      if (type !== "session.status" || subagents.has(properties.sessionID)) return;
-      try {
-        const report = JSON.stringify({ session_id: properties.sessionID });
-        writeFileSync(`${process.env.MOORAGE_REPORTS}/${process.pid}.json`, report);
-      } catch {
-        // The conversation matters more than being able to resume it.
-      }
-    },
-  };
-};
+// Earlier releases gave OpenCode this path. Running agents, their children's environments and
+// users' profiles may still hold it.
+export { Moorage } from "./opencode/plugin.js";

@@ -14,7 +14,7 @@ from moorage.agents import conversation
 from moorage.agents.arguments import SESSION_ID
 from moorage.agents.launcher import REPORTS_VARIABLE, Typed, typed_file
 from moorage.agents.patterns import last_match
-from moorage.agents.profiles import Profile, Words
+from moorage.protocol.profile_schema import Profile, Strings
 from moorage.rpc.clock import booted_at
 
 MAX_READ_BYTES = 1 << 16
@@ -23,7 +23,7 @@ START_SLACK_SECONDS = 0.05
 
 
 class Started(NamedTuple):
-    argv: Words
+    argv: Strings
     typed: Typed | None
     env: dict[str, str]
 

@@ -11,7 +11,6 @@ from moorage.agents import arguments, keystrokes, profiles, status
 from moorage.agents.conversation import Conversation
 from moorage.agents.launcher import Typed
 from moorage.agents.machine import Alert, Memory
-from moorage.agents.profiles import Profile
 from moorage.home import Home
 from moorage.host.agents import probing, session
 from moorage.host.agents.leftovers import Leftovers
@@ -22,6 +21,7 @@ from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.agents import AgentSettings
+from moorage.protocol.profile_schema import Profile
 from moorage.protocol.profiles import ProfileSettings
 from moorage.protocol.records import Observed
 from moorage.rpc.clock import uptime

@@ -9,12 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from moorage.agents.machine import Alert, Change, Machine, Memory
-from moorage.agents.profiles import Profile
 from moorage.host.agents.session import SessionKeeper
 from moorage.host.debouncer import Debouncer
 from moorage.host.preferences import Preferences
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.agents import AgentSettings, Question
+from moorage.protocol.profile_schema import Profile
 from moorage.protocol.sensed import Agent
 from moorage.rpc.clock import booted_at, uptime
 from moorage.rpc.tasks import Tasks

@@ -1,0 +1,104 @@
+"""The keys of an agent's profile. `profiles.ProfileSettings` is derived from this declaration.
+
+The launcher imports this module each time an agent starts, so it imports no other of ours.
+"""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Strings = tuple[str, ...]
+
+
+def _about(text: str) -> Meta:
+    return Meta(description=text)
+
+
+class Profile(Struct, frozen=True, kw_only=True):
+    """All that Moorage knows of one agent. An empty regex matches nothing.
+
+    Each key's annotation ends with its description, which the docs and the settings page show.
+    Add new keys at the end: their order is that of the arguments of `ProfileSettings`.
+    """
+
+    name: str
+    commands: Annotated[Strings, _about("The names of its program. The default is NAME.")] = ()
+    app: Annotated[str, _about("The `app` in its status reports.")] = ""
+
+    title_working: Annotated[str, _about("A regex for its title while it works.")] = ""
+    title_waiting: Annotated[str, _about("A regex for its title while it asks a question.")] = ""
+    title_idle: Annotated[str, _about("A regex for its title while it is idle.")] = ""
+    screen_working: Annotated[str, _about("A regex for its screen while it works.")] = ""
+    screen_waiting: Annotated[str, _about("A regex for its dialogs.")] = ""
+    screen_idle: Annotated[str, _about("A regex for its input box.")] = ""
+    screen_error: Annotated[str, _about("A regex for an error that ended a turn.")] = ""
+    side_panel: Annotated[
+        str,
+        _about(
+            "A regex for the last line of a panel on the right. The screen rules skip that panel."
+        ),
+    ] = ""
+    answers: Annotated[
+        dict[str, Strings],
+        _about("For dialogs without numbers: each choice's label, and the keys that pick it."),
+    ] = {}
+    interrupt_keys: Annotated[
+        Strings,
+        _about("Keys that are pressed before a sleep or a close in the middle of a turn."),
+    ] = ()
+    cache_seconds: Annotated[
+        float,
+        Meta(ge=0, le=86_400),
+        _about("How long its prompt cache lasts after a turn."),
+    ] = 0
+
+    launch_args: Annotated[
+        Strings,
+        _about("Arguments added at each start, except flags that you give."),
+    ] = ()
+    launch_env: Annotated[dict[str, str], _about("Variables added to its environment.")] = {}
+    unset_env: Annotated[
+        Strings,
+        _about("Variables that are removed, since they tell it that it runs inside another agent."),
+    ] = ()
+    keep_env: Annotated[Strings, _about("Variables that are stored, and set again at a wake.")] = ()
+    not_interactive: Annotated[
+        Strings,
+        _about("Flags and subcommands that start no conversation."),
+    ] = ()
+    switches: Annotated[Strings, _about("Flags that take no value.")] = ()
+    value_flags: Annotated[Strings, _about("Flags that take one value.")] = ()
+    list_flags: Annotated[Strings, _about("Flags that take every word up to the next flag.")] = ()
+    once_flags: Annotated[Strings, _about("Flags left out at a wake, such as a prompt.")] = ()
+    keep_operands: Annotated[
+        bool,
+        _about("Its positional arguments are not a prompt, so a wake repeats them."),
+    ] = False
+
+    prompt_args: Annotated[
+        Strings,
+        _about("Arguments that start it on `{prompt}`. With these it is a Command too."),
+    ] = ()
+    new_args: Annotated[Strings, _about("Arguments that name a new conversation `{session}`.")] = ()
+    resume_args: Annotated[Strings, _about("Arguments that resume `{session}`.")] = ()
+    session_flags: Annotated[Strings, _about("Flags that choose a conversation.")] = ()
+    session_reports: Annotated[
+        Strings,
+        _about("JSON files in which the process `{pid}` gives its conversation's id."),
+    ] = ()
+    session_open_file: Annotated[
+        str,
+        _about(
+            "A regex for the path of a file that it holds open. Group 1 is the conversation's id."
+        ),
+    ] = ""
+    session_not_own: Annotated[
+        str,
+        _about("A regex for the first line of such a file if it is a subagent's."),
+    ] = ""
+    session_file: Annotated[str, _about("A glob for where `{session}` is stored.")] = ""
+    shared_server: Annotated[
+        str,
+        _about("A regex for the command of a server that other terminals use too."),
+    ] = ""
+    helpers: Annotated[str, _about("A regex for child commands that are not jobs.")] = ""
