@@ -115,7 +115,7 @@ def test_uploads_keep_their_bytes_stay_private_and_go_with_their_terminal(m):
 
 def test_old_uploads_and_those_beyond_the_total_expire():
     day, limits = uploads.DAY_SECONDS, files.FileSettings(uploads_total_megabytes=5)
-    aged = [uploads.StoredUpload(2 * day, 1, "old"), uploads.Stored(4 * day, 1, "recent")]
+    aged = [uploads.StoredUpload(2 * day, 1, "old"), uploads.StoredUpload(4 * day, 1, "recent")]
     assert uploads.expired(aged, limits, now=10 * day) == ["old"]
     large = [uploads.StoredUpload(at, 2_000_000, at) for at in (1, 2, 3)]
     assert uploads.expired(large, limits, now=4) == [1]
