@@ -188,13 +188,9 @@ class Lifecycle:
         plan = self._plan(terminal, start)
         for step in self._hooks.launch_steps:
             await step(terminal, plan)
-        if not await is_folder(plan.cwd):
-            if start == "new":
-                raise MoorageError(
-                    "failed",
-                    f"cannot enter the folder {plan.cwd}: not found; check its name and path",
-                    cause=FOLDER_MISSING,
-                )
+        if start == "new":
+            await _check_folder(plan.cwd)
+        elif not await is_folder(plan.cwd):
             if start == "auto":
                 raise MoorageError(
                     "confirm",
@@ -317,6 +313,19 @@ class Lifecycle:
         terminal.private_blobs.destroy()
         self._services.facts.forget(terminal.id)
         await terminal.destroy()
+
+
+async def _check_folder(folder: str) -> None:
+    """The keeper would refuse such a folder too, but its errors have no cause to match."""
+    if not await is_folder(folder):
+        problem = "not found; check its name and path"
+    elif not await asyncio.to_thread(os.access, folder, os.X_OK):
+        problem = "Permission denied"
+    else:
+        return
+    raise MoorageError(
+        "failed", f"cannot enter the folder {folder}: {problem}", cause=FOLDER_MISSING
+    )
 
 
 def _ignore(_output: bytes) -> None:
