@@ -222,4 +222,4 @@ def test_agents_that_a_shutdown_hangs_up_all_come_back(fake_agent):
 )
 def test_what_a_wake_runs(line, resumed):
     command = arguments.recognize(profiles.in_force({}).values(), line.split())
-    assert (command and " ".join(arguments.repeated(command, "ID"))) == resumed
+    assert (command and " ".join(arguments.wake_argv(command, "ID"))) == resumed

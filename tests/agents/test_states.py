@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moorage.agents import sight
-from moorage.agents.machine import Alert, Machine, Memory
+from moorage.agents import screen_rules
 from moorage.agents.profiles import in_force, shipped
+from moorage.agents.state_machine import AgentStateMachine, Alert, TrackedState
 from moorage.protocol.agents import AgentSettings, Answer, GetQuestion, Prompt
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.keyboard import plain_keys
@@ -162,37 +162,37 @@ def test_a_question_outlives_a_kill_and_is_told_once(agents, role):
 
 def test_a_stall_is_noticed_though_the_screen_was_read_after_the_last_output():
     settings, screen = AgentSettings(), "Error: Out of quota\n> "
-    machine = Machine(in_force({})["claude"], settings, Memory(), 0)
-    machine.reported({"state": "working"}, 1)
-    machine.printed(1)
+    machine = AgentStateMachine(in_force({})["claude"], settings, TrackedState(), 0)
+    machine.on_status({"state": "working"}, 1)
+    machine.on_output(1)
     machine.advance(1.1, screen)
-    assert machine.due() == pytest.approx(1 + settings.stall_seconds, abs=0.1)
+    assert machine.next_deadline() == pytest.approx(1 + settings.stall_seconds, abs=0.1)
 
 
-def told_after(name, *events):
+def alerts_after(name, *events):
     """The notices, after each title, report or screen has stood for a second."""
-    machine, screen = Machine(in_force({})[name], AgentSettings(), Memory(), 0), ""
+    machine, screen = AgentStateMachine(in_force({})[name], AgentSettings(), TrackedState(), 0), ""
     for now, event in enumerate(events):
         if isinstance(event, dict):
-            machine.reported(event, now)
+            machine.on_status(event, now)
         elif "\n" in event:
-            machine.printed(now)
+            machine.on_output(now)
             screen = event
         else:
-            machine.titled(event, now)
-        while machine.due() < now + 1:
-            machine.advance(max(now, machine.due()), screen)
-    return [(each.kind, each.text) for each in machine.take() if isinstance(each, Alert)]
+            machine.on_title(event, now)
+        while machine.next_deadline() < now + 1:
+            machine.advance(max(now, machine.next_deadline()), screen)
+    return [(each.kind, each.text) for each in machine.take_events() if isinstance(each, Alert)]
 
 
 def test_a_title_that_spins_while_codex_loads_is_no_turn():
-    assert told_after("codex", "⠋ app", {"state": "idle"}, "app") == []
-    assert told_after("codex", "⠋ app", {"state": "done"}, "app") == [("done", "")]
+    assert alerts_after("codex", "⠋ app", {"state": "idle"}, "app") == []
+    assert alerts_after("codex", "⠋ app", {"state": "done"}, "app") == [("done", "")]
 
 
 def test_an_error_that_is_reported_without_words_takes_those_on_screen():
     screen = "› Try this\n■ Out of quota\n› Ask Codex\n  mock · ~/app\n  ? for shortcuts"
-    told = told_after("codex", {"state": "working"}, screen, {"state": "error"})
+    told = alerts_after("codex", {"state": "working"}, screen, {"state": "error"})
     assert told == [("error", "Out of quota")]
 
 
@@ -206,14 +206,14 @@ def test_an_error_that_is_reported_without_words_takes_those_on_screen():
 )
 def test_an_opencode_turn_with_no_duration_has_failed(below, told):
     screen = f"  ┃  Out of quota\n  ┃\n     {below}\n  ┃  Build · mock\n  ╹▀▀▀▀\n  ctrl+p commands"
-    assert told_after("opencode", "\nesc interrupt", screen) == [told]
+    assert alerts_after("opencode", "\nesc interrupt", screen) == [told]
 
 
 def test_opencodes_side_panel_is_no_part_of_its_question():
     dialog = ["┃  △ Permission required", "┃", "┃  $ make", "┃  Allow once   Reject"]
     panel = ["Context", "$0.00 spent", "~/app:main", "• OpenCode 1.19.5"]
     screen = "\n".join(left.ljust(90) + right for left, right in zip(dialog, panel, strict=True))
-    question = sight.read(in_force({})["opencode"], screen).question
+    question = screen_rules.read(in_force({})["opencode"], screen).question
     assert question == "△ Permission required\n$ make\nAllow once  Reject"
 
 
@@ -228,7 +228,7 @@ def test_words_given_to_a_menu_without_numbers_pick_nothing(agents):
 def test_a_tall_dialog_is_read_from_its_top():
     body = ["Run this?", *(f"  step {n}" for n in range(15)), "❯ Yes", "  No", "enter to confirm"]
     screen = "\n".join(["Said earlier", "─" * 40, *body])
-    question = sight.read(in_force({})["claude"], screen).question
+    question = screen_rules.read(in_force({})["claude"], screen).question
     assert question.split("\n") == [line.strip() for line in body]
 
 
@@ -240,18 +240,18 @@ FIELDS = st.dictionaries(
 
 @given(st.lists(FIELDS | st.binary() | st.text(), max_size=30), st.sampled_from(sorted(shipped())))
 def test_any_reports_keys_and_screens_give_a_state_and_let_the_timer_rest(events, name):
-    machine, screen = Machine(in_force({})[name], AgentSettings(), Memory(), 0), ""
+    machine, screen = AgentStateMachine(in_force({})[name], AgentSettings(), TrackedState(), 0), ""
     for now, event in enumerate(events):
         if isinstance(event, dict):
-            machine.reported(event, now)
+            machine.on_status(event, now)
         elif isinstance(event, bytes):
-            machine.typed(plain_keys(event), now)
+            machine.on_input(plain_keys(event), now)
         else:
-            machine.printed(now)
+            machine.on_output(now)
             screen = event
         machine.advance(now, screen if machine.wants_screen(now) else None)
     for _ in range(5):
-        if (now := max(machine.due(), len(events))) < math.inf:
+        if (now := max(machine.next_deadline(), len(events))) < math.inf:
             machine.advance(now, screen if machine.wants_screen(now) else None)
-    assert machine.due() == math.inf
-    assert machine.memory.state == machine.finding().state
+    assert machine.next_deadline() == math.inf
+    assert machine.current.state == machine.deciding_finding().state

@@ -92,7 +92,7 @@ def test_a_key_has_bytes_or_is_named_as_wrong(name):
 def test_nothing_in_a_paste_is_taken_for_a_submit(before, pasted):
     with screen_after(b"\x1b[?2004h") as (screen, _):
         paste = screen.encode_paste(before + b"\x1b[201~\r" + pasted)
-    assert [stroke for stroke, _ in keystrokes.strokes(paste)] == ["text"]
+    assert [stroke.kind for stroke in keystrokes.parse(paste)] == ["text"]
 
 
 @given(st.lists(st.tuples(NAMES, st.none() | NAMES, st.none() | st.tuples(*[st.integers(0)] * 2))))
@@ -162,9 +162,9 @@ def test_a_repos_file_is_read_or_has_an_error(content):
 def test_an_agents_launch_keeps_every_argument_of_the_users(named, words):
     name, profile = named
     if command := arguments.recognize([profile], [name, *words]):
-        launched = arguments.launched(command, "session-1")
+        launched = arguments.launch_argv(command, "session-1")
         assert (launched[0], list(launched[len(launched) - len(words) :])) == (name, words)
-        assert not profile.resume_args or "session-1" in arguments.repeated(command, "session-1")
+        assert not profile.resume_args or "session-1" in arguments.wake_argv(command, "session-1")
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])

@@ -15,7 +15,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from moorage.host.agents.tracker import Saved
+from moorage.host.agents.tracker import SavedTracker
 from moorage.protocol.terminals import UpdateTerminal
 from moorage.rpc.clock import booted_at
 from tests.support import views
@@ -76,10 +76,13 @@ def test_an_agent_that_an_older_host_hands_over_keeps_its_times():
     asked_at, began_at = time.time() - 60, time.time() - 600
     memory = {"state": "waiting", "since": asked_at, "first_turn_at": began_at}
     handed = json.dumps({"run": "r", "name": "claude", "group": 7, "memory": memory})
-    saved = msgspec.json.decode(handed, type=Saved)
-    assert msgspec.json.decode(msgspec.json.encode(saved), type=Saved) == saved
+    saved = msgspec.json.decode(handed, type=SavedTracker)
+    assert msgspec.json.decode(msgspec.json.encode(saved), type=SavedTracker) == saved
     assert saved.since == asked_at
-    times = (saved.memory.since + booted_at(), saved.memory.first_turn_at + booted_at())
+    times = (
+        saved.machine_state.since + booted_at(),
+        saved.machine_state.first_turn_at + booted_at(),
+    )
     assert times == pytest.approx((asked_at, began_at), abs=1)
 
 

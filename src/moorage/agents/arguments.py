@@ -1,4 +1,7 @@
-"""An agent's command line: whose it is, what a launch adds, and what a wake keeps. Pure."""
+"""Agents' command lines: recognizing one, adding to it at a launch, and repeating it. Pure.
+
+A "session" is the id that an agent gives to one of its conversations.
+"""
 
 import json
 import re
@@ -8,68 +11,88 @@ from typing import Any, NamedTuple
 from moorage.agents.shipped import SHIPPED
 from moorage.protocol.profile_schema import Profile, Strings
 
-# It becomes an argument and part of a path, so it can be neither a flag nor `..`.
+# A session id goes into arguments and paths, so it must not look like a flag or `..`.
 SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{7,127}")
 
 _INTERPRETER = re.compile(r"(node|nodejs|bun|deno|[Pp]ython[0-9.]*|ruby|(ba|da|z)?sh)")
 _RUNNERS = frozenset({"npx", "bunx", "pnpx", "uvx", "env"})
-_DECORATION = re.compile(r"(\.(exe|[cm]?js|py)|(?<=.)@[^/]*)$")
+# A file extension, or the `@version` of a package.
+_NAME_SUFFIX = re.compile(r"(\.(exe|[cm]?js|py)|(?<=.)@[^/]*)$")
 
 
-class Command(NamedTuple):
-    """`program` is the words up to and with the agent's own name, such as `npx gemini`."""
-
+class AgentCommand(NamedTuple):
     profile: Profile
-    program: Strings
+    program: Strings  # The words up to and including the agent's name, such as `npx gemini`.
     arguments: Strings
 
 
-def recognize(profiles: Iterable[Profile], argv: Sequence[str]) -> Command | None:
-    """None unless this starts a conversation with a known agent."""
+class _Flag(NamedTuple):
+    name: str
+    words: list[str]  # The flag as it was written, and its values.
+
+
+class _ParsedArguments(NamedTuple):
+    flags: list[_Flag]
+    operands: list[str]  # The words that belong to no flag.
+
+    @property
+    def flag_names(self) -> set[str]:
+        return {flag.name for flag in self.flags}
+
+
+def recognize(profiles: Iterable[Profile], argv: Sequence[str]) -> AgentCommand | None:
+    """Match `argv` to a profile. None if it is no known agent, or starts no conversation."""
     words = tuple(argv)
-    if words[:2] == ("npm", "exec"):  # How a running npx names itself.
+    if words[:2] == ("npm", "exec"):  # The process title of a running npx.
         words = ("npx", *words[2:])
-    at = _program_position(words)
-    if at is None:
+    index = _program_position(words)
+    if index is None:
         return None
-    named = _DECORATION.sub("", words[at])
-    names = {words[at], named, named.rpartition("/")[2]}
+    bare_name = _NAME_SUFFIX.sub("", words[index])
+    names = {words[index], bare_name, bare_name.rpartition("/")[2]}
     for profile in profiles:
         if not names.isdisjoint(profile.commands):
-            command = Command(profile, words[: at + 1], words[at + 1 :])
+            command = AgentCommand(profile, words[: index + 1], words[index + 1 :])
             return command if _is_interactive(command) else None
     return None
 
 
-def named_session(command: Command) -> str | None:
-    """The conversation that its arguments name."""
-    profile, (flags, operands) = command.profile, _parse(command)
-    named = [group[-1].rpartition("=")[2] for name, group in flags if name in profile.session_flags]
-    if operands[:1] == list(profile.resume_args[:1]):
-        named += operands[1:2]
-    return next(filter(SESSION_ID.fullmatch, named), None)
+def named_session(command: AgentCommand) -> str | None:
+    """The session id that the command's arguments give, if any."""
+    profile, parsed = command.profile, _parse(command)
+    candidates = [
+        flag.words[-1].rpartition("=")[2]
+        for flag in parsed.flags
+        if flag.name in profile.session_flags
+    ]
+    if parsed.operands[:1] == list(profile.resume_args[:1]):
+        candidates += parsed.operands[1:2]
+    return next(filter(SESSION_ID.fullmatch, candidates), None)
 
 
-def resumes(command: Command) -> bool:
-    """Its arguments go on with an old conversation."""
-    profile, (flags, operands) = command.profile, _parse(command)
-    choosing = {name for name, _ in flags if name in profile.session_flags}
-    by_subcommand = bool(operands) and operands[:1] == list(profile.resume_args[:1])
-    return by_subcommand or bool(choosing - set(profile.new_args))
+def resumes_session(command: AgentCommand) -> bool:
+    """True if the command continues an earlier conversation."""
+    profile, parsed = command.profile, _parse(command)
+    session_flags = parsed.flag_names.intersection(profile.session_flags)
+    by_subcommand = bool(parsed.operands) and parsed.operands[:1] == list(profile.resume_args[:1])
+    return by_subcommand or bool(session_flags - set(profile.new_args))
 
 
-def launched(command: Command, fresh_session: str) -> Strings:
-    """The command with the profile's additions. A flag that the user gives is left to them."""
-    profile, given = command.profile, {name for name, _ in _parse(command)[0]}
-    additions, _ = _parse(command._replace(arguments=profile.launch_args))
-    added = [word for name, group in additions if name not in given for word in group]
-    if given.isdisjoint(profile.session_flags) and not resumes(command):
-        added += _with_session(profile.new_args, fresh_session)
+def launch_argv(command: AgentCommand, new_session: str) -> Strings:
+    """The command with the profile's `launch_args` and `new_args`. The user's own flags win."""
+    profile, given = command.profile, _parse(command).flag_names
+    additions = _parse(command._replace(arguments=profile.launch_args)).flags
+    added = [word for flag in additions if flag.name not in given for word in flag.words]
+    if given.isdisjoint(profile.session_flags) and not resumes_session(command):
+        added += _with_session(profile.new_args, new_session)
     return (*command.program, *added, *command.arguments)
 
 
 def launch_environment(profile: Profile, env: Mapping[str, str]) -> dict[str, str]:
-    """A variable that the user has set stays theirs; if both are JSON objects, they are merged."""
+    """`env` with the profile's `unset_env` and `launch_env` applied.
+
+    A variable that the user has set wins, except that two JSON objects are merged.
+    """
     result = {name: value for name, value in env.items() if name not in profile.unset_env}
     for name, template in profile.launch_env.items():
         ours = template.replace("{shipped}", SHIPPED.as_uri())
@@ -77,56 +100,57 @@ def launch_environment(profile: Profile, env: Mapping[str, str]) -> dict[str, st
     return result
 
 
-def repeated(command: Command, session: str | None) -> Strings:
-    """The command with the same flags and no prompt, in that conversation or in a new one."""
-    profile, (flags, operands) = command.profile, _parse(command)
+def wake_argv(command: AgentCommand, session: str | None) -> Strings:
+    """The command with the same flags and no prompt. It resumes `session`, if one is given."""
+    profile, parsed = command.profile, _parse(command)
     dropped = {*profile.once_flags, *profile.session_flags}
-    kept = [word for name, group in flags if name not in dropped for word in group]
-    resuming = _with_session(profile.resume_args, session) if session else []
-    return (*command.program, *(operands if profile.keep_operands else ()), *resuming, *kept)
+    flags = [word for flag in parsed.flags if flag.name not in dropped for word in flag.words]
+    operands = parsed.operands if profile.keep_operands else []
+    resume_args = _with_session(profile.resume_args, session) if session else []
+    return (*command.program, *operands, *resume_args, *flags)
 
 
 def _program_position(words: Strings) -> int | None:
-    for at, word in enumerate(words):
+    """The index of the program's name, after any interpreter or runner and its options."""
+    for index, word in enumerate(words):
         name = word.rpartition("/")[2]
         if word in ("-c", "-e", "--eval"):
             return None
-        leads_on = name in _RUNNERS or _INTERPRETER.fullmatch(name)
-        if not leads_on and not (at and (word.startswith("-") or "=" in word)):
-            return at
+        runs_another = name in _RUNNERS or _INTERPRETER.fullmatch(name)
+        if not runs_another and not (index and (word.startswith("-") or "=" in word)):
+            return index
     return None
 
 
-def _is_interactive(command: Command) -> bool:
-    flags, operands = _parse(command)
-    return {*(name for name, _ in flags), *operands[:1]}.isdisjoint(command.profile.not_interactive)
+def _is_interactive(command: AgentCommand) -> bool:
+    parsed = _parse(command)
+    return {*parsed.flag_names, *parsed.operands[:1]}.isdisjoint(command.profile.not_interactive)
 
 
-def _parse(command: Command) -> tuple[list[tuple[str, list[str]]], list[str]]:
-    """Each flag's name with all its words, and the words that belong to no flag."""
+def _parse(command: AgentCommand) -> _ParsedArguments:
     profile, rest = command.profile, list(command.arguments)
-    flags: list[tuple[str, list[str]]] = []
+    flags: list[_Flag] = []
     operands: list[str] = []
     while rest:
         word = rest.pop(0)
         if word == "--":
-            return flags, operands + rest
+            return _ParsedArguments(flags, operands + rest)
         if not _is_flag(word):
             operands.append(word)
             continue
-        name, group = word.partition("=")[0], [word]
-        flags.append((name, group))
+        name, flag_words = word.partition("=")[0], [word]
+        flags.append(_Flag(name, flag_words))
         if name != word or name in profile.switches or not rest:
             continue
         if name in profile.list_flags:
             while rest and not _is_flag(rest[0]) and rest[0] != "--":
-                group.append(rest.pop(0))
+                flag_words.append(rest.pop(0))
         elif not _is_flag(rest[0]) and rest[0] != "--":
-            # After a flag that nobody told us of, a sentence is a prompt and not a value.
+            # After a flag that the profile does not list, a sentence is taken for the prompt.
             sentence = " " in rest[0] and not rest[0].startswith(("{", "/", "~", "."))
             if name in profile.value_flags or not sentence:
-                group.append(rest.pop(0))
-    return flags, operands
+                flag_words.append(rest.pop(0))
+    return _ParsedArguments(flags, operands)
 
 
 def _is_flag(word: str) -> bool:
@@ -138,6 +162,7 @@ def _with_session(template: Strings, session: str) -> list[str]:
 
 
 def _merged_json(ours: str, theirs: str) -> str:
+    """Add our keys and list items to the user's object. Any other value of theirs is kept."""
     try:
         added: Any = json.loads(ours)
         merged: Any = json.loads(theirs)

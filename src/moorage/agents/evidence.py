@@ -1,44 +1,58 @@
 """Weighing the evidence for an agent's state. Pure.
 
-The strongest source that speaks decides: status reports, then the title, then the screen. But the
-screen can overrule two claims: `idle` under a dialog, and `working` at a silent input box.
+The first of these sources that gives a state decides: status reports, the title, the screen. The
+first two are the agent's "claims" about itself. The screen overrules a claim in two cases: `idle`
+while a dialog is shown, and `working` while the agent sits silent at its input box.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from moorage.agents.patterns import last_match
-from moorage.agents.sight import Sight
-from moorage.agents.status import Report
+from moorage.agents.screen_rules import ScreenReading
+from moorage.agents.status import ReportedStatus
 from moorage.protocol.profile_schema import Profile
 from moorage.protocol.sensed import AgentState
 
-_REPORTED: dict[str, AgentState] = {"working": "working", "blocked": "waiting"}
-_SHOWN: dict[str, AgentState] = {
+_STATE_BY_REPORT: dict[str, AgentState] = {"working": "working", "blocked": "waiting"}
+_STATE_BY_SCREEN: dict[str, AgentState] = {
     "dialog": "waiting",
     "list": "unknown",
     "work": "working",
-    "box": "idle",
+    "input_box": "idle",
 }
 
 
 class Finding(NamedTuple):
-    source: str
-    state: AgentState | None
-    detail: str
+    """What one source of evidence says."""
+
+    source: Literal["status", "title", "screen", "process"]
+    state: AgentState | None  # None if the source says nothing.
+    detail: str  # How the source came to that state, for `moorage explain`.
     reason: str | None = None
-    text: str = ""
+    text: str = ""  # The agent's own words, such as an error message.
+
+
+class Claims(NamedTuple):
+    """What the agent says of itself, strongest first."""
+
+    status: Finding
+    title: Finding
+
+    @property
+    def state(self) -> AgentState | None:
+        return self.status.state or self.title.state
 
 
 NO_EVIDENCE = Finding("process", "unknown", "it runs, which says nothing of its state")
 
 
-def from_status(report: Report | None) -> Finding:
+def from_status(report: ReportedStatus | None) -> Finding:
     if report is None:
         return Finding("status", None, "it has reported nothing")
     detail = " ".join(filter(None, ("it reported", report.state, report.kind)))
     detail += f": {report.text}" if report.text else ""
     reasons = {"blocked": report.kind or "question", "done": "done", "error": "error"}
-    state = _REPORTED.get(report.state, "idle")
+    state = _STATE_BY_REPORT.get(report.state, "idle")
     return Finding("status", state, detail, reasons.get(report.state), report.text)
 
 
@@ -55,16 +69,19 @@ def from_title(profile: Profile, title: str) -> Finding:
     return Finding("title", None, f"no rule matches {title.strip()!r}")
 
 
-def from_screen(profile: Profile, sight: Sight | None) -> Finding:
-    if sight is None:
+def from_screen(profile: Profile, reading: ScreenReading | None) -> Finding:
+    if reading is None:
         return Finding("screen", None, "not read yet")
-    if sight.shows == "box" and not profile.screen_idle:
-        return Finding("screen", None, sight.detail)
-    reason = "question" if sight.shows == "dialog" else "error" if sight.error else None
-    return Finding("screen", _SHOWN.get(sight.shows), sight.detail, reason, sight.error)
+    if reading.shows == "input_box" and not profile.screen_idle:
+        return Finding("screen", None, reading.detail)
+    reason = "question" if reading.shows == "dialog" else "error" if reading.error else None
+    return Finding(
+        "screen", _STATE_BY_SCREEN.get(reading.shows), reading.detail, reason, reading.error
+    )
 
 
-def weigh(claims: tuple[Finding, Finding], screen: Finding, *, stalled: bool) -> Finding:
+def weigh(claims: Claims, screen: Finding, *, stalled: bool) -> Finding:
+    """The finding that decides. `stalled` is true if the screen shows that work has stopped."""
     claim = next((finding for finding in claims if finding.state), None)
     if claim is None:
         return screen if screen.state else NO_EVIDENCE

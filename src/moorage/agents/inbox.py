@@ -1,4 +1,4 @@
-"""Which notices a terminal has after each of its facts. Pure."""
+"""The inbox's rules: which facts add a notice, and which remove one. Pure."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -9,11 +9,15 @@ from moorage.protocol.facts import Fact
 MAX_PER_TERMINAL = 5
 
 _KINDS: dict[str, NoticeKind] = {kind: kind for kind in get_args(NoticeKind)}
-_ABOUT_A_TURN = ("question", "done", "error")
+_TURN_KINDS = ("question", "done", "error")
 
 
 def notice_for(fact: Fact, *, has_agent: bool) -> Notice | None:
-    """An agent's bells and notifications come back as `attention` if they say anything new."""
+    """The notice that a fact calls for, if any.
+
+    An agent's bells and notifications give none here. Its state machine raises an `attention`
+    fact for those that say something new.
+    """
     kind = None
     if fact.kind == "attention":
         kind = _KINDS.get(fact.reason or "")
@@ -31,15 +35,18 @@ def notice_for(fact: Fact, *, has_agent: bool) -> Notice | None:
 
 
 def outdated_by(fact: Fact, notices: Sequence[Notice]) -> list[Notice]:
-    """A question goes with its dialog, and the news of a turn when the next one starts."""
+    """The notices that a fact makes obsolete.
+
+    Any change of state ends a question. A turn's result stays until the next turn starts.
+    """
     if fact.kind not in ("agent", "exit"):
         return []
-    kinds = _ABOUT_A_TURN if fact.state in ("working", "waiting") else ("question",)
+    kinds = _TURN_KINDS if fact.state in ("working", "waiting") else ("question",)
     return [notice for notice in notices if notice.kind in kinds]
 
 
 def admit(new: Notice, notices: Sequence[Notice]) -> list[Notice] | None:
-    """The notices that must make room for it, or None if it tells nothing new."""
+    """The notices to remove to make room for `new`, or None if `new` is only a repeat."""
     unread = [notice for notice in notices if not notice.read]
     repeats = any(
         (old.kind, old.title, old.text) == (new.kind, new.title, new.text) for old in unread

@@ -1,12 +1,10 @@
-"""What input means to an agent's input box. Pure."""
+"""Splits a terminal's input into what it does in an agent's input box. Pure."""
 
 import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
-Stroke = Literal["text", "submit", "interrupt", "key"]
-
-# Only the end of a long paste matters here.
+# Only the end of longer input is read, since callers need only the last text and keys.
 MAX_BYTES = 1 << 16
 
 _TOKEN = re.compile(
@@ -19,11 +17,16 @@ _TOKEN = re.compile(
 )
 
 
-def strokes(data: bytes) -> Iterator[tuple[Stroke, str]]:
-    """Takes keys in their plain spelling."""
+class Keystroke(NamedTuple):
+    kind: Literal["text", "submit", "interrupt", "key"]  # `key` is any other key, such as an arrow.
+    text: str = ""
+
+
+def parse(data: bytes) -> Iterator[Keystroke]:
+    """`data` must have keys in the legacy encoding, as `protocol.keyboard.plain_keys` gives."""
     for token in _TOKEN.finditer(data[-MAX_BYTES:]):
         match token.lastgroup:
             case "text" | "typed" as name:
-                yield "text", token[name].decode(errors="replace")
+                yield Keystroke("text", token[name].decode(errors="replace"))
             case "submit" | "interrupt" | "key" as name:
-                yield name, ""
+                yield Keystroke(name)

@@ -1,4 +1,4 @@
-"""Matching a profile's regexes. They may be the user's, and must never hold up the host."""
+"""Matches a profile's regexes under a time limit, so that a slow one cannot block the host."""
 
 import functools
 
@@ -16,10 +16,14 @@ def _compiled(pattern: str) -> regex.Pattern[str] | None:
 
 
 def last_match(pattern: str, text: str) -> regex.Match[str] | None:
-    compiled, found = _compiled(pattern) if pattern else None, None
+    """The last match in `text`. A pattern that is empty, invalid or too slow has none."""
+    compiled = _compiled(pattern) if pattern else None
+    if compiled is None:
+        return None
+    last = None
     try:
-        for found in compiled.finditer(text, timeout=MATCH_SECONDS) if compiled else ():  # noqa: B007
-            pass
+        for match in compiled.finditer(text, timeout=MATCH_SECONDS):
+            last = match
     except TimeoutError:
         return None
-    return found
+    return last

@@ -1,4 +1,8 @@
-"""A program's own status reports (OSC 7501). Pure."""
+"""A program's own status reports (OSC 7501). Pure.
+
+The latest report is kept for each `id`. The empty id is the program itself, and any other is one
+of its background tasks. Ids nest like paths: clearing `a` also clears `a/b`.
+"""
 
 import base64
 import re
@@ -6,7 +10,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-MAX_RECORDS = 64
+MAX_REPORTS = 64
 MAX_TEXT_CHARS = 1000
 MAX_NAME_CHARS = 64
 
@@ -14,7 +18,7 @@ _STATES = ("blocked", "working", "error", "done", "idle")  # Most urgent first.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-class Report(Struct, frozen=True):
+class ReportedStatus(Struct, frozen=True):
     state: str
     kind: str = ""
     text: str = ""
@@ -24,35 +28,40 @@ def is_report(fields: Mapping[str, str]) -> bool:
     return fields.get("state") in _STATES
 
 
-def name_in(fields: Mapping[str, str], key: str) -> str:
+def name_field(fields: Mapping[str, str], key: str) -> str:
     return _CONTROLS.sub("", fields.get(key, ""))[:MAX_NAME_CHARS]
 
 
-def after_report(records: Mapping[str, Report], fields: Mapping[str, str]) -> dict[str, Report]:
-    """Records are kept by `id`, and the one with none is the program's own."""
-    key = name_in(fields, "id")
+def after_report(
+    reports: Mapping[str, ReportedStatus], fields: Mapping[str, str]
+) -> dict[str, ReportedStatus]:
+    """The reports by id, after the one in `fields` is applied."""
+    key = name_field(fields, "id")
     if fields.get("state") == "clear":
-        return {k: v for k, v in records.items() if key and not f"{k}/".startswith(f"{key}/")}
-    result = dict(records)
+        return {k: v for k, v in reports.items() if key and not f"{k}/".startswith(f"{key}/")}
+    result = dict(reports)
     if is_report(fields):
         result.pop(key, None)
-        result[key] = Report(fields["state"], name_in(fields, "kind"), _text(fields.get("msg", "")))
-    if len(result) > MAX_RECORDS:
+        result[key] = ReportedStatus(
+            fields["state"], name_field(fields, "kind"), _decode_text(fields.get("msg", ""))
+        )
+    if len(result) > MAX_REPORTS:
+        # Drop the oldest, but never the program's own.
         del result[next(filter(None, result))]
     return result
 
 
-def deciding(records: Mapping[str, Report]) -> Report | None:
-    """Any part that is blocked needs the user. Otherwise the program speaks for itself."""
-    urgent = min(records.values(), key=lambda report: _STATES.index(report.state), default=None)
-    return urgent if urgent and urgent.state == "blocked" else records.get("", urgent)
+def deciding_report(reports: Mapping[str, ReportedStatus]) -> ReportedStatus | None:
+    """The report that gives the state: a blocked one, else the program's, else the most urgent."""
+    urgent = min(reports.values(), key=lambda report: _STATES.index(report.state), default=None)
+    return urgent if urgent and urgent.state == "blocked" else reports.get("", urgent)
 
 
-def works_in_background(records: Mapping[str, Report]) -> bool:
-    return any(key and report.state == "working" for key, report in records.items())
+def works_in_background(reports: Mapping[str, ReportedStatus]) -> bool:
+    return any(key and report.state == "working" for key, report in reports.items())
 
 
-def _text(encoded: str) -> str:
+def _decode_text(encoded: str) -> str:
     try:
         text = base64.b64decode(encoded + "==").decode(errors="replace")
     except ValueError:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from moorage.home import Home
 from moorage.home.remote import is_remote
 from moorage.host import mirror, remote
-from moorage.host.agents import driving, ending, explaining
-from moorage.host.agents.resuming import AgentLauncher
-from moorage.host.agents.roster import Roster
+from moorage.host.agents import answer_calls, end_hooks, explain_calls, live_work, prompt_calls
+from moorage.host.agents.launching import AgentLauncher
+from moorage.host.agents.registry import AgentRegistry
 from moorage.host.fact_log import FactLog
 from moorage.host.files import calls as file_calls
 from moorage.host.files import uploads
@@ -60,8 +60,8 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     view_counts = ViewCounts()
     watcher = new_watcher(tasks)
 
-    roster = Roster(home, terminals, events, preferences, tasks)
-    agent_launcher = AgentLauncher(home, roster, events)
+    agents = AgentRegistry(home, terminals, events, preferences, tasks)
+    agent_launcher = AgentLauncher(home, agents, events)
 
     # Each launch step sees the plan as the steps before it left it.
     launch_steps = [
@@ -77,8 +77,8 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
         remote.register(router, home, preferences)
     hooks = LifecycleHooks(
         launch_steps=launch_steps,
-        before_end=[ending.interrupt_step(roster, keeper)],
-        is_shared=[ending.shared_server_test(roster)],
+        before_end=[end_hooks.interrupt_step(agents, keeper)],
+        is_shared=[end_hooks.shared_server_test(agents)],
     )
     lifecycle = Lifecycle(home, keeper, terminals, services, storage, preferences, tasks, hooks)
     lifecycle.register(router)
@@ -107,9 +107,10 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     uploads.register(router, uploads_folder, terminals, events, preferences, tasks)
 
     # Agents.
-    driving.register(router, terminals, roster, preferences, tasks)
-    ending.register(router, terminals, roster, lifecycle, tasks)
-    explaining.register(router, terminals, roster)
+    prompt_calls.register(router, terminals, agents, preferences, tasks)
+    answer_calls.register(router, terminals, agents)
+    live_work.register(router, terminals, agents, lifecycle, tasks)
+    explain_calls.register(router, terminals, agents)
 
     # Repositories.
     stores = home.data / "trees.1"

@@ -1,1 +1,5 @@
-"""Agents on a host: their states, their conversations, and prompts and answers for them."""
+"""The agents that run in this host's terminals. The rules that it applies are in `moorage.agents`.
+
+`registry` notices each agent and gives it a `tracker`, which follows its state. `launching` and
+`waking` start it. The other modules answer calls about it, or serve those four.
+"""

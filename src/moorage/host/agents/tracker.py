@@ -1,4 +1,4 @@
-"""One running agent: its machine, driven by the terminal's events, and what comes of that."""
+"""Runs one agent's state machine: its timer, its reads of the screen, and the facts it raises."""
 
 import asyncio
 import contextlib
@@ -6,10 +6,10 @@ import math
 import time
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from moorage.agents.machine import Alert, Change, Machine, Memory
-from moorage.host.agents.session import SessionKeeper
+from moorage.agents.state_machine import AgentStateMachine, Alert, StateChange, TrackedState
+from moorage.host.agents.session_watcher import SessionWatcher
 from moorage.host.debouncer import Debouncer
 from moorage.host.preferences import Preferences
 from moorage.host.terminal.terminal import Terminal
@@ -20,57 +20,69 @@ from moorage.rpc.clock import booted_at, uptime
 from moorage.rpc.tasks import Tasks
 from moorage.screen import Screen
 
-_SAVED = "agent.1"
+# How often a caller checks again for something that raises no event, such as an agent's start.
+RECHECK_SECONDS = 0.2
+
+_BLOB_NAME = "agent.1"
 
 
-class Saved(Struct):
-    """It quotes the screen, so it is kept in memory that the keeper holds, and never on disk."""
+class SavedTracker(Struct):
+    """What a restarted host needs to continue a tracker.
+
+    It quotes the screen, so it goes in memory that the keeper holds, and never on disk.
+    """
 
     run: str
     name: str
     group: int | None
-    memory: Memory
-    since: float | None = None  # As in `Tracker`.
+    machine_state: TrackedState = field(name="memory")
+    since: float | None = None  # The wall-clock time at which the state began.
 
     def __post_init__(self) -> None:
-        if self.since is None:  # An older host wrote it, with times of day in its memory.
-            memory, booted = self.memory, booted_at()
-            self.since, memory.since = memory.since, memory.since - booted
-            memory.first_turn_at = memory.first_turn_at and memory.first_turn_at - booted
+        if self.since is None:
+            # An older host wrote this, with wall-clock times where uptimes are now used.
+            current, booted = self.machine_state, booted_at()
+            self.since, current.since = current.since, current.since - booted
+            current.first_turn_at = current.first_turn_at and current.first_turn_at - booted
 
 
-def saved_for(terminal: Terminal) -> Saved | None:
+def load_saved_tracker(terminal: Terminal) -> SavedTracker | None:
+    """What the previous host saved for the program that now runs in the terminal."""
     with contextlib.suppress(OSError, msgspec.MsgspecError):
-        saved = msgspec.json.decode(terminal.private_blobs.read(_SAVED), type=Saved)
+        saved = msgspec.json.decode(terminal.private_blobs.read(_BLOB_NAME), type=SavedTracker)
         return saved if saved.run == terminal.record.run else None
     return None
 
 
-class Tracker:
-    """Its machine runs on `uptime`, or setting the clock back would stop it for as long."""
+class AgentTracker:
+    """Follows the agent in one terminal.
+
+    The state machine is timed by `uptime`, so that setting the wall clock back cannot pause it.
+    """
 
     def __init__(
         self,
         terminal: Terminal,
         profile: Profile,
         group: int | None,
-        memory: Memory,
+        current: TrackedState,
         since: float | None,
         preferences: Preferences,
         tasks: Tasks,
     ) -> None:
         self.terminal = terminal
-        self.group = group
-        self.machine = Machine(
-            profile, preferences.settings.section(AgentSettings), memory, uptime()
+        self.group = group  # The agent's process group.
+        self.machine = AgentStateMachine(
+            profile, preferences.settings.section(AgentSettings), current, uptime()
         )
-        # The time of day at which its state began.
+        # The wall-clock time at which the current state began.
         self.since = since or time.time()
-        # Set once its process is known by its command, and not only by its reports.
-        self.session: SessionKeeper | None = None
+        # None until the agent's process is recognized by its command line. An agent that is known
+        # only by its status reports, such as one behind ssh, never has one.
+        self.session_watcher: SessionWatcher | None = None
         self.ended = False
         self._blobs = terminal.private_blobs
-        self._saved: object = None
+        self._saved_summary: object = None
         self._changed = asyncio.Event()
         self._debouncer = Debouncer(self._advance, tasks)
 
@@ -79,114 +91,125 @@ class Tracker:
         return self.machine.profile.name
 
     @property
+    def pid(self) -> int | None:
+        """The agent's process, once it has been recognized."""
+        return self.session_watcher.pid if self.session_watcher else None
+
+    @property
     def agent(self) -> Agent:
-        memory = self.machine.memory
+        current = self.machine.current
         if not self.ended and not self.has_tty:
             return Agent(name=self.name, state="unknown", reason="suspended", since=self.since)
-        return Agent(name=self.name, state=memory.state, reason=memory.reason, since=self.since)
+        return Agent(name=self.name, state=current.state, reason=current.reason, since=self.since)
 
     @property
     def question(self) -> Question | None:
         machine = self.machine
-        if machine.memory.state != "waiting":
+        if machine.current.state != "waiting":
             return None
-        return Question(since=self.since, text=machine.memory.text, choices=machine.choices)
+        return Question(since=self.since, text=machine.current.text, choices=machine.choices)
 
     @property
     def has_tty(self) -> bool:
-        return self.session is None or self.terminal.foreground_group() in (self.group, None)
+        """False while another job has the terminal, as after Ctrl-Z."""
+        return self.pid is None or self.terminal.foreground_group() in (self.group, None)
 
-    def printed(self) -> None:
-        if self.machine.printed(uptime()):
+    def on_output(self) -> None:
+        if self.machine.on_output(uptime()):
             self._schedule()
 
     def flush(self) -> None:
-        """Pass on whatever the machine has to tell."""
+        """Save the machine's state, raise its events as facts, and set its next timer."""
         terminal = self.terminal
-        told = self.machine.take()
-        if any(isinstance(each, Change) for each in told):
+        events = self.machine.take_events()
+        if any(isinstance(event, StateChange) for event in events):
             self.since = time.time()
         self._save()
-        for each in told:
-            if isinstance(each, Alert):
+        for event in events:
+            if isinstance(event, Alert):
                 terminal.raise_fact(
                     "attention",
                     agent=self.name,
-                    reason=each.kind,
-                    title=each.title or None,
-                    text=each.text or None,
+                    reason=event.kind,
+                    title=event.title or None,
+                    text=event.text or None,
                 )
             else:
                 terminal.raise_fact(
                     "agent",
                     agent=self.name,
-                    state=each.state,
-                    reason=each.reason,
-                    text=each.text or None,
+                    state=event.state,
+                    reason=event.reason,
+                    text=event.text or None,
                 )
-        if told:
-            self.show()
-            if self.session is not None:
-                self.session.state_changed()
+        if events:
+            self.publish()
+            if self.session_watcher is not None:
+                self.session_watcher.state_changed()
         self._schedule()
 
-    def show(self) -> None:
+    def publish(self) -> None:
+        """Put the state in the terminal's observed record, and wake `wait_for_change`."""
         if self.terminal.running:
             self.terminal.observe(agent=self.agent)
         self._changed.set()
         self._changed = asyncio.Event()
 
-    async def changed(self, within: float | None = None) -> None:
+    async def wait_for_change(self, timeout: float | None = None) -> None:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(within):
+            async with asyncio.timeout(timeout):
                 await self._changed.wait()
 
-    async def look(self) -> str:
+    async def read_screen(self) -> str:
         """Bring the state up to date with the screen as it is now, and return its text."""
 
-        def judge(text: str) -> None:
+        def apply(text: str) -> None:
             if not self.ended and self.has_tty:
                 self.machine.advance(uptime(), text)
                 self.flush()
 
-        # A quick look on the loop costs less than handing it to a worker.
+        # If the screen is free, reading it on the event loop costs less than using a worker.
         if (screen := self.terminal.model.peek()) is not None:
-            judge(text := screen.text())
+            apply(text := screen.text())
             return text
-        return await self.terminal.model.run(Screen.text, judge, needs="screen")
+        return await self.terminal.model.run(Screen.text, apply, needs="screen")
 
     def end(self, *, quietly: bool = False) -> None:
+        """Stop tracking. With `quietly`, as at a sleep, the agent is not reported as exited."""
         self.ended = True
         self._debouncer.stop()
-        if self.session is not None:
-            self.session.stop()
+        if self.session_watcher is not None:
+            self.session_watcher.stop()
         if not quietly:
-            self.machine.end(uptime())
+            self.machine.on_exit(uptime())
             self.flush()
         self._changed.set()
-        self._blobs.delete(_SAVED)
+        self._blobs.delete(_BLOB_NAME)
 
     async def _advance(self) -> None:
         now = uptime()
         if not self.has_tty:
             return
         if self.machine.wants_screen(now):
-            await self.look()
+            await self.read_screen()
         else:
             self.machine.advance(now)
             self.flush()
 
     def _schedule(self) -> None:
-        if (due := self.machine.due()) < math.inf:
+        if (due := self.machine.next_deadline()) < math.inf:
             # Timers fire up to a millisecond early.
             self._debouncer.run_within(max(0.0, due - uptime()) + 0.002)
 
     def _save(self) -> None:
-        memory = self.machine.memory
-        states = [(key, report.state) for key, report in memory.records.items()]
-        gist = (self.name, memory.since, memory.touched, states)
-        if gist != self._saved and not self.ended:
-            self._saved = gist
-            saved = Saved(self.terminal.record.run, self.name, self.group, memory, self.since)
-            with contextlib.suppress(OSError):  # Then the next host starts from the screen.
-                self._blobs.put(_SAVED, msgspec.json.encode(saved))
+        current = self.machine.current
+        states = [(key, report.state) for key, report in current.reports.items()]
+        # Saving at every event would be too costly, so save only when one of these changes.
+        summary = (self.name, current.since, current.typed_since_submit, states)
+        if summary != self._saved_summary and not self.ended:
+            self._saved_summary = summary
+            saved = SavedTracker(
+                self.terminal.record.run, self.name, self.group, current, self.since
+            )
+            with contextlib.suppress(OSError):  # The next host then starts from the screen alone.
+                self._blobs.put(_BLOB_NAME, msgspec.json.encode(saved))

@@ -1,0 +1,31 @@
+"""The stored record of how to resume a terminal's agent, and the rule for when that is possible."""
+
+from msgspec import Struct, field
+
+from moorage.protocol.profile_schema import Profile, Strings
+
+
+class ResumeRecord(Struct, frozen=True, kw_only=True):
+    profile: str
+    process: str = ""  # `RUN/PID` of the agent process that the record describes.
+    argv: Strings  # The user's command, without the profile's additions.
+    cwd: str | None = None
+    env: dict[str, str] = {}  # The variables that the profile's `keep_env` names.
+    session: str | None = None
+    began: bool = False  # The conversation has had a turn, so the agent has something to resume.
+    # A glob that once matched the session's file. Until it is set, a missing file proves nothing.
+    session_glob: str | None = field(default=None, name="stored")
+    # False once the user has quit the agent and gone back to the shell that started it.
+    resume_at_wake: bool = field(default=True, name="current")
+
+
+def why_not_resumable(record: ResumeRecord, profile: Profile, *, file_gone: bool) -> str | None:
+    """A message for the user, or None if the conversation can be resumed."""
+    name = record.profile
+    if not profile.resume_args:
+        return f"the profile of {name} has no resume_args"
+    if not record.began:
+        return f"its conversation with {name} never began"
+    if record.session is None:
+        return f"{name} never told the id of its conversation"
+    return f"its conversation {record.session} is gone" if file_gone else None

@@ -1,0 +1,334 @@
+"""One agent's state over time. Pure: the caller passes in the time and the screen's text.
+
+The caller reports events through the `on_…` methods. It calls `advance` at the time that
+`next_deadline` gives, with the screen's text if `wants_screen`. `take_events` then returns the
+changes of state and the alerts that resulted.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from moorage.agents import evidence, keystrokes, screen_rules, status
+from moorage.agents.evidence import Claims, Finding
+from moorage.protocol.agents import AgentSettings, Choice
+from moorage.protocol.attention import NoticeKind
+from moorage.protocol.profile_schema import Profile
+from moorage.protocol.sensed import AgentState
+
+# The screen is read this long after output, so that a repaint can finish and a dialog can follow
+# the report that announced it.
+READ_DELAY_SECONDS = 0.12
+# The longest gap between reads of a changing screen. It is longer if the agent claims a state,
+# because the screen is then not the only evidence.
+READ_GAP_SECONDS, CLAIMED_READ_GAP_SECONDS = 0.5, 2.0
+# An event is taken for the cause of one that follows within this time: Esc for the end of a turn,
+# or a change of state for a bell.
+CAUSE_SECONDS = 1.5
+# For about this long after a turn, an agent's bell or notification only repeats that it is over.
+REMINDER_SECONDS = 90.0
+# This much of the end of unsent text is enough to find it on the screen.
+DRAFT_CHARS = 12
+# After this many times `start_seconds`, an agent counts as started even if it never goes quiet or
+# never turns on bracketed paste.
+MAX_START_PERIODS = 5
+
+
+class Alert(NamedTuple):
+    """Something that the user should be notified of."""
+
+    kind: NoticeKind
+    title: str = ""
+    text: str = ""
+
+
+class StateChange(NamedTuple):
+    state: AgentState
+    reason: str | None
+    text: str
+    since: float
+
+
+class TrackedState(Struct, kw_only=True):
+    """The part of a state machine that is saved, so that a restarted host can continue from it."""
+
+    reports: dict[str, status.ReportedStatus] = field(default_factory=dict, name="records")
+    state: AgentState = "unknown"
+    reason: str | None = None
+    text: str = ""  # The open question, or the message that ended the turn.
+    since: float = 0.0
+    in_turn: bool = False
+    turns: int = 0
+    first_turn_at: float | None = None
+    typed_since_submit: bool = field(default=False, name="touched")
+    # The shell's last rows before the agent started. The agent's own rows are below them.
+    rows_before_start: str = field(default="", name="began_below")
+
+
+class _PendingState(NamedTuple):
+    """A state that is entered if the evidence still gives it at `due`."""
+
+    state: AgentState | None
+    due: float
+
+
+class _PendingAlert(NamedTuple):
+    """A bell or notification that is passed on at `due`, unless a change of state explains it."""
+
+    alert: Alert
+    due: float
+
+
+class AgentStateMachine:
+    def __init__(
+        self, profile: Profile, settings: AgentSettings, current: TrackedState, now: float
+    ) -> None:
+        self.profile, self.settings, self.current = profile, settings, current
+        self.draft = ""  # The end of the text that was typed since the last submit.
+        self.typed_at = -math.inf
+        self._title = ""
+        self._claims = self._read_claims()
+        self._reading: screen_rules.ScreenReading | None = None
+        self._events: list[StateChange | Alert] = []
+        self._output_at = now
+        self._activity_at = now  # The last key, or the last change in the claimed state.
+        self._read_at = self._submitted_at = self._interrupted_at = -math.inf
+        self._unread_since: float | None = now  # None if the screen is as it was last read.
+        self._pending_state: _PendingState | None = None
+        self._pending_alert: _PendingAlert | None = None
+        # True once a `working` claim has been overruled, until the next claim or submit.
+        # Otherwise the echo of any key would look like new work.
+        self._stalled = False
+
+    def configure(self, profile: Profile, settings: AgentSettings, now: float) -> None:
+        self.profile, self.settings = profile, settings
+        self._unread_since, self._read_at = now, -math.inf
+        self._update_claims(now)
+
+    def on_status(self, fields: Mapping[str, str], now: float) -> None:
+        current = self.current
+        if not current.reports and fields.get("state") == "idle" and self._submitted_at < 0:
+            # Nothing was submitted yet, so any turn so far was only start-up. Codex, for one,
+            # shows its working title while it loads.
+            current.in_turn, current.turns, current.first_turn_at = False, 0, None
+        current.reports = status.after_report(current.reports, fields)
+        self._stalled = False
+        self._update_claims(now)
+
+    def on_title(self, title: str, now: float) -> None:
+        self._title = title
+        if not self.current.reports:
+            self._stalled = False
+            self._update_claims(now)
+
+    def on_output(self, now: float) -> bool:
+        """Returns True if `next_deadline` may now be sooner. This runs for each chunk of output."""
+        self._output_at = now
+        if self._unread_since is not None:
+            return False
+        self._unread_since = now
+        return True
+
+    def on_input(self, data: bytes, now: float) -> None:
+        current = self.current
+        for stroke in keystrokes.parse(data):
+            self.typed_at = self._activity_at = now
+            if stroke.kind == "interrupt":
+                self._interrupted_at, self.draft = now, ""
+            if current.state == "waiting":
+                continue  # The key goes to the dialog, not to the input box.
+            # Enter after a backslash adds a line to the draft.
+            if stroke.kind == "submit" and not self.draft.endswith("\\"):
+                current.typed_since_submit, self.draft, self._submitted_at = False, "", now
+                self._interrupted_at, self._stalled = -math.inf, False
+            else:
+                current.typed_since_submit = True
+                self.draft = (self.draft + stroke.text)[-DRAFT_CHARS:]
+
+    def on_failed_submit(self, text: str) -> None:
+        """Record that `text` is still in the input box, even if Enter was pressed."""
+        self.current.typed_since_submit, self.draft = True, text.rstrip()[-DRAFT_CHARS:]
+
+    def on_alert(self, alert: Alert, now: float) -> None:
+        """Take a bell or a notification. Most only repeat the state, and those are dropped."""
+        current = self.current
+        is_reminder = (
+            current.state == "idle" and current.reason and now - current.since < REMINDER_SECONDS
+        )
+        if current.state != "waiting" and not is_reminder:
+            due = self._pending_alert.due if self._pending_alert else now + CAUSE_SECONDS
+            self._pending_alert = _PendingAlert(alert, due)
+
+    def on_exit(self, now: float) -> None:
+        """Enter `exited`. A turn whose end was still pending is reported as finished first."""
+        finding = self.deciding_finding()
+        if self.current.in_turn and finding.state == "idle" and finding.reason:
+            self._enter(finding, now)
+        elif self._pending_alert:
+            self._events.append(self._pending_alert.alert)
+        self._enter(Finding("process", "exited", "it has ended"), now)
+
+    def next_deadline(self) -> float:
+        """When `advance` must next be called. Infinity if nothing is pending."""
+        return min(
+            self._next_read(),
+            self._pending_state.due if self._pending_state else math.inf,
+            self._pending_alert.due if self._pending_alert else math.inf,
+        )
+
+    def wants_screen(self, now: float) -> bool:
+        must_confirm = self._pending_state is not None and self._unread_since is not None
+        return must_confirm or now >= self._next_read()
+
+    def advance(self, now: float, screen: str | None = None) -> None:
+        if screen is not None:
+            self._reading = screen_rules.read(self.profile, screen, self.current.rows_before_start)
+            self._read_at, self._unread_since = now, None
+        self._decide(now, just_read=screen is not None)
+        if self._pending_alert and now >= self._pending_alert.due:
+            self._events.append(self._pending_alert.alert)
+            self._pending_alert = None
+
+    def take_events(self) -> list[StateChange | Alert]:
+        events, self._events = self._events, []
+        return events
+
+    def findings(self) -> tuple[Finding, ...]:
+        """What each source of evidence says, strongest first."""
+        screen = evidence.from_screen(self.profile, self._reading)
+        return (*self._read_claims(), screen, evidence.NO_EVIDENCE)
+
+    def deciding_finding(self) -> Finding:
+        """What the evidence says right now. `current.state` follows once that has settled."""
+        screen = evidence.from_screen(self.profile, self._reading)
+        silent = self._read_at - self._output_at >= self.settings.stall_seconds
+        takes_input = self._screen_shows("input_box") or self._screen_shows("dialog")
+        stalled = takes_input and (silent or self._stalled)
+        return evidence.weigh(self._claims, screen, stalled=stalled)
+
+    def is_starting(self, now: float, *, takes_pastes: bool) -> bool:
+        """True if a new agent may still drop keys, although it looks idle.
+
+        Gemini CLI, for one, sets its idle title and draws its input box before it reads input.
+        """
+        quiet, current = self.settings.start_seconds, self.current
+        if current.turns or current.reports or now - current.since >= MAX_START_PERIODS * quiet:
+            return False
+        has_input_box = not self.profile.screen_idle or self._screen_shows("input_box")
+        return not (has_input_box and takes_pastes and now - self._output_at >= quiet)
+
+    @property
+    def interrupted(self) -> bool:
+        """True if the user has pressed Esc or Ctrl-C since the last submit."""
+        return self._interrupted_at > self._submitted_at
+
+    @property
+    def choices_are_numbered(self) -> bool:
+        """True if a choice is picked by its number, and False if by the profile's `answers`."""
+        return self._reading is None or self._reading.numbered
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        return self._reading.choices if self._reading else ()
+
+    def _screen_shows(self, what: screen_rules.ScreenContent) -> bool:
+        return self._reading is not None and self._reading.shows == what
+
+    def _read_claims(self) -> Claims:
+        reported = evidence.from_status(status.deciding_report(self.current.reports))
+        return Claims(reported, evidence.from_title(self.profile, self._title))
+
+    def _update_claims(self, now: float) -> None:
+        before, self._claims = self._claims.state, self._read_claims()
+        if self._claims.state != before:
+            # The last reading of the screen belongs to the previous state.
+            self._reading, self._activity_at = None, now
+            self._unread_since, self._read_at = now, -math.inf
+        self._decide(now, just_read=False)
+
+    def _next_read(self) -> float:
+        claimed = self._claims.state
+        if claimed == "working" and self.current.state == "working":
+            # Only a stall can overrule this claim, so read once, when the output has stopped.
+            stall_at = self._output_at + self.settings.stall_seconds
+            return stall_at + 0.01 if self._read_at <= stall_at else math.inf
+        if self._unread_since is None:
+            return math.inf
+        # Reads are frequent just after a key or a change of state, and then back off.
+        uneventful_for = self._read_at - max(self._activity_at, self.current.since)
+        gap = min(uneventful_for, CLAIMED_READ_GAP_SECONDS if claimed else READ_GAP_SECONDS)
+        return max(self._unread_since + READ_DELAY_SECONDS, self._read_at + gap)
+
+    def _decide(self, now: float, *, just_read: bool) -> None:
+        """Follow the evidence: at once for work or a visible dialog, otherwise once it settles."""
+        finding = self.deciding_finding()
+        dialog_seen = just_read and self._screen_shows("dialog")
+        if finding.state == self.current.state:
+            self._pending_state = None
+            if finding.state == "waiting" and just_read:
+                self._update_question(finding, now)
+        elif finding.state == "working" or (finding.state == "waiting" and dialog_seen):
+            self._enter(finding, now)
+        elif self._pending_state is None or self._pending_state.state != finding.state:
+            # A screen that was just read has been the same since the last output.
+            start = min(now, self._output_at) if just_read else now
+            delay = self._settle_seconds(finding, just_read=just_read)
+            self._pending_state = _PendingState(finding.state, start + delay)
+        if self._pending_state and now >= self._pending_state.due and self._unread_since is None:
+            self._enter(finding, now)
+
+    def _settle_seconds(self, finding: Finding, *, just_read: bool) -> float:
+        # A screen can be read in mid-repaint, a dialog can follow its report, and a turn can pause.
+        inferred = finding.source in ("screen", "process")
+        if inferred or finding.state == "waiting" or self.current.in_turn:
+            return self.settings.settle_seconds
+        return 0 if just_read else READ_DELAY_SECONDS
+
+    def _question_text(self, finding: Finding) -> str:
+        reading, reported = self._reading, finding.text
+        if reading and reading.question and (reading.shows == "dialog" or not reported):
+            # The screen's text of an unframed dialog may start too early. The report's is exact.
+            same_question = reported and reading.question.endswith(reported)
+            return reported if same_question else reading.question
+        return reported
+
+    def _update_question(self, finding: Finding, now: float) -> None:
+        """New text after a key is a new question. Without a key, the same one was repainted."""
+        current, text = self.current, self._question_text(finding)
+        if text != current.text:
+            if self.typed_at >= current.since:
+                self._enter(finding, now)
+            else:
+                current.text = text
+
+    def _enter(self, finding: Finding, now: float) -> None:
+        current, state = self.current, finding.state or "unknown"
+        reason, text, alert = finding.reason, "", None
+        if state == "working" and not current.in_turn:
+            current.in_turn, current.turns = True, current.turns + 1
+            if current.first_turn_at is None:
+                submitted = now - self._submitted_at < self.settings.submit_seconds
+                current.first_turn_at = self._submitted_at if submitted else now
+        elif state == "waiting":
+            text = self._question_text(finding)
+            alert = Alert("question", reason or "", text)
+        elif state == "unknown" and reason == "stalled":
+            alert = Alert("error", text="It has stopped, and has not said that its turn is over.")
+        elif state == "idle" and current.in_turn:
+            current.in_turn, text = False, finding.text
+            ended_at = self._activity_at if self._claims.state else self._output_at
+            # A turn that ends straight from a question was refused by the user.
+            by_user = current.state == "waiting" or ended_at - self._interrupted_at < CAUSE_SECONDS
+            reason = reason or ("interrupted" if by_user else "done")
+            if reason != "interrupted" and current.reason != "stalled":
+                alert = Alert("error" if reason == "error" else "done", text=text)
+        elif state == "idle":
+            reason = None
+        if state != "working":
+            self._pending_alert = None
+        self._stalled = state != "working" and self._claims.state == "working"
+        current.state, current.reason, current.text, current.since = state, reason, text, now
+        self._pending_state = None
+        self._events += [StateChange(state, reason, text, now), *([alert] if alert else [])]

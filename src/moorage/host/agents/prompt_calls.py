@@ -1,0 +1,149 @@
+"""The calls that wait for an agent to be ready, give it a prompt, and see its turn start."""
+
+import asyncio
+import time
+
+from moorage.host.agents.registry import AgentRegistry
+from moorage.host.agents.text_input import check_text, paste, press
+from moorage.host.agents.tracker import RECHECK_SECONDS, AgentTracker
+from moorage.host.preferences import Preferences
+from moorage.host.terminal.registry import TerminalRegistry
+from moorage.host.terminal.terminal import Terminal
+from moorage.protocol.agents import AgentSettings, AwaitStart, SubmitPrompt
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.sensed import Agent
+from moorage.rpc.channel import Channel
+from moorage.rpc.clock import uptime
+from moorage.rpc.router import Router
+from moorage.rpc.tasks import Tasks
+
+# Enter is pressed up to this many times, since an agent may take one for part of the paste.
+MAX_ENTERS = 3
+# A shell that has been quiet for this long is not about to start an agent.
+QUIET_SHELL_SECONDS = 3.0
+
+
+def register(
+    router: Router,
+    terminals: TerminalRegistry,
+    agents: AgentRegistry,
+    preferences: Preferences,
+    tasks: Tasks,
+) -> None:
+    async def prompt(call: SubmitPrompt, _: Channel) -> Agent:
+        terminal, settings = terminals.require(call.id), preferences.settings.section(AgentSettings)
+        check_text(call.text)
+        lock = agents.prompt_locks.setdefault(terminal.id, asyncio.Lock())
+        await lock.acquire()
+        try:
+            tracker = await _wait_until_ready(terminal, agents, settings.ready_seconds)
+        except BaseException:
+            lock.release()
+            raise
+        # Shielded, so that a cancelled call does not leave unsent text in the input box.
+        submitting = tasks.start(_submit(tracker, call.text, settings.submit_seconds))
+        submitting.add_done_callback(lambda _: lock.release())
+        return await asyncio.shield(submitting)
+
+    async def await_start(call: AwaitStart, _: Channel) -> None:
+        terminal = terminals.require(call.id)
+        deadline = time.monotonic() + preferences.settings.section(AgentSettings).ready_seconds
+        while terminal.running and time.monotonic() < deadline:
+            tracker = agents.trackers.get(terminal.id)
+            if tracker and tracker.agent.state != "unknown" and not await _is_starting(tracker):
+                return
+            await asyncio.sleep(RECHECK_SECONDS)
+
+    router.add(SubmitPrompt, prompt)
+    router.add(AwaitStart, await_start)
+
+
+async def _is_starting(tracker: AgentTracker) -> bool:
+    takes_pastes = await tracker.terminal.read_screen(lambda screen: screen.bracketed_paste)
+    idle = tracker.agent.state == "idle"
+    return idle and tracker.machine.is_starting(uptime(), takes_pastes=takes_pastes)
+
+
+async def _wait_until_ready(
+    terminal: Terminal, agents: AgentRegistry, timeout: float
+) -> AgentTracker:
+    """Wait until the terminal's agent can take a prompt.
+
+    A turn may last any time. `timeout` limits only the wait for a missing agent or unknown state.
+    """
+    began = unknown_since = time.monotonic()
+    while True:
+        terminal.live_pty()  # Raises if the program has ended.
+        tracker, now = agents.trackers.get(terminal.id), time.monotonic()
+        if tracker is None:
+            foreground = terminal.observed.foreground
+            at_prompt = foreground is not None and foreground.pid == terminal.observed.pid
+            active_at = max(terminal.last_output_at, terminal.last_input_at)
+            quiet = now - (active_at if active_at > 0 else began) > QUIET_SHELL_SECONDS
+            if (at_prompt and quiet and not terminal.launch.argv) or now - unknown_since >= timeout:
+                raise MoorageError("conflict", "no agent runs there; `send` types into anything")
+            await asyncio.sleep(RECHECK_SECONDS)
+            continue
+        takes_pastes = await terminal.read_screen(lambda screen: screen.bracketed_paste)
+        screen_text = await tracker.read_screen()
+        state = tracker.agent.state
+        if state == "waiting":
+            raise _question_open_error(tracker, "nothing was typed")
+        if state == "idle" and tracker.machine.deciding_finding().state == "idle":
+            if tracker.machine.is_starting(uptime(), takes_pastes=takes_pastes):
+                await tracker.wait_for_change(RECHECK_SECONDS)
+                continue
+            draft = tracker.machine.draft.strip()
+            if len(draft) > 2 and draft in "\n".join(screen_text.rstrip().split("\n")[-8:]):
+                raise MoorageError(
+                    "conflict", f"there is unsent text in the input box of {tracker.name}; "
+                    "send or clear it first"
+                )  # fmt: skip
+            return tracker
+        if state == "working":
+            await tracker.wait_for_change()
+            unknown_since = time.monotonic()
+        elif now - unknown_since >= timeout:
+            raise MoorageError(
+                "conflict",
+                f"the state of {tracker.name} is unknown, so nothing was typed; "
+                "`moorage explain` says why",
+            )
+        else:
+            await tracker.wait_for_change(RECHECK_SECONDS)
+
+
+async def _submit(tracker: AgentTracker, text: str, timeout: float) -> Agent:
+    """Paste the text, and press Enter until a turn starts or a question opens."""
+    terminal, current = tracker.terminal, tracker.machine.current
+    await paste(terminal, text)
+    turns, entered = current.turns, False
+    for _ in range(MAX_ENTERS):
+        await tracker.read_screen()
+        if tracker.ended or (entered and (current.turns > turns or current.state == "waiting")):
+            break
+        state = tracker.machine.deciding_finding().state
+        if state == "waiting" and not entered:
+            raise _question_open_error(tracker, "the prompt was not submitted")
+        if tracker.has_tty and state not in ("waiting", "unknown"):
+            await press(terminal, "enter")
+            entered = True
+        deadline = time.monotonic() + timeout / MAX_ENTERS
+        while current.turns == turns and current.state != "waiting" and not tracker.ended:
+            if (left := deadline - time.monotonic()) <= 0:
+                break
+            await tracker.wait_for_change(left)
+    if entered and (current.turns > turns or current.state == "waiting"):
+        return tracker.agent
+    tracker.machine.on_failed_submit(text)
+    outcome = "ended" if tracker.ended else f"started no turn within {timeout:g} s"
+    raise MoorageError(
+        "failed", f"the prompt was not submitted: {tracker.name} {outcome}; `moorage read` shows it"
+    )
+
+
+def _question_open_error(tracker: AgentTracker, outcome: str) -> MoorageError:
+    text = " ".join(tracker.machine.current.text.split())[-200:]
+    return MoorageError(
+        "conflict", f"{tracker.name} is asking something, so {outcome}; answer it first: {text}"
+    )
