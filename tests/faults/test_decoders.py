@@ -18,10 +18,10 @@ from moorage.agents import arguments, keystrokes, profiles
 from moorage.host.files.reading import as_utf8
 from moorage.host.files.uploads import MAX_NAME_BYTES, safe_name
 from moorage.host.files.watcher import decode_events
-from moorage.host.repos import gh
-from moorage.host.repos.diffs import Entry, parse_entries
-from moorage.host.repos.process import Output
-from moorage.host.repos.watched_status import parse_status
+from moorage.host.programs import ProgramOutput
+from moorage.host.repos.git.status import parse_status
+from moorage.host.repos.pull_requests import gh
+from moorage.host.repos.trees.diffs import DiffEntry, parse_entries
 from moorage.host.shell.lines import quote
 from moorage.hub.features.repos.policy import parse_repo_file
 from moorage.screen import Reply, Saved, Screen, Unloadable, plain_text
@@ -103,15 +103,31 @@ def test_changed_files_are_read_whatever_their_names(files):
         raw += [f":100644 100755 aa bb {status}90".encode(), *paths]
         numbers = b"%d\t%d\t" % lines if lines else b"-\t-\t"
         counts += [numbers + name] if old is None else [numbers, *paths]
-        expected.append(Entry(("100644", "100755"), ("aa", "bb"), status, paths, lines))
+        expected.append(DiffEntry(("100644", "100755"), ("aa", "bb"), status, paths, lines))
     assert list(parse_entries(raw + counts)) == expected
 
 
 @given(st.lists(made_of("# ", "branch.ab ", "+1 ", "-", "²", "2", anything=st.text(max_size=2))))
 @example(["# branch.ab # -²", "# branch.ab + -1"])
 def test_any_status_of_git_is_read(records):
-    status = parse_status(records)
-    assert status.dirty == any(record.split(" ")[0] != "#" for record in records)
+    status = parse_status(record.encode() for record in records)
+    assert status.dirty == any(record.split(" ")[0] not in ("#", "!") for record in records)
+
+
+@given(NAMES.filter(lambda name: not name.endswith(b"/")))
+@example(b" a name  with spaces ")
+def test_each_kind_of_status_entry_keeps_its_name(name):
+    status = parse_status(
+        [
+            b"1 .M N... 100644 100644 100644 aa aa " + name,
+            b"u UU N... 100644 100644 100644 100644 aa bb cc " + name,
+            b"? " + name,
+            b"? " + name + b"/",
+            b"! " + name,
+        ]
+    )
+    assert (status.changed, status.unmerged) == ([name] * 3, [name])
+    assert (status.untracked_folders, status.ignored) == ([name + b"/"], [name])
 
 
 @given(
@@ -131,7 +147,7 @@ def test_any_status_of_git_is_read(records):
     | st.binary()
 )
 def test_gh_gives_a_pull_request_with_a_web_address_or_has_failed(printed):
-    answer = gh.read_answer(Output(0, printed, b""))
+    answer = gh.parse_lookup(ProgramOutput(0, printed, b""))
     assert answer.failed or answer.pr.url.startswith("https://")
 
 

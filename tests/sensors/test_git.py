@@ -2,13 +2,16 @@
 
 import contextlib
 import json
+import os
 import subprocess
 from pathlib import Path
 
 import psutil
 import pytest
 
-from moorage.host.repos import gh
+from moorage.client import MoorageError
+from moorage.host.repos.pull_requests import gh
+from moorage.protocol.projects import CheckRemoval, ShowProject
 from tests.support.instance import wait_until
 
 PULL = {
@@ -105,6 +108,25 @@ def test_it_follows_a_shell_between_worktrees_and_into_a_new_repo(m, git, repo, 
     git_is(m, terminal, branch="unborn")
     m.send(terminal, "rm -rf .git\r")
     m.until(terminal, lambda t: t.git is None)
+
+
+def test_a_path_that_is_not_utf8_is_the_same_on_a_terminal_and_in_the_list(m, git, repo, tmp_path):
+    main = repo.rename(tmp_path / os.fsdecode(b"caf\xe9"))
+    side = tmp_path / os.fsdecode(b"th\xe9")
+    git(main, "worktree", "add", "-b", "side", side)
+    link = tmp_path / "link"  # A call can name the folder only through a link.
+    link.symlink_to(side)
+    observed = git_is(m, m.new("cat", cwd=link), branch="side")
+    listed = m.call(ShowProject(str(link))).worktrees
+    assert [observed.repo, observed.worktree] == [worktree.path for worktree in listed]
+    assert observed.worktree == f"{tmp_path}/th\\xe9"
+    assert not any(worktree.missing for worktree in listed)
+    # The shown path names no folder. Taken for a missing worktree, it would seem to lose nothing.
+    (side / "unsaved").touch()
+    assert m.call(CheckRemoval(str(link))).changed == ("unsaved",)
+    with pytest.raises(MoorageError) as refusal:
+        m.call(CheckRemoval(observed.worktree))
+    assert refusal.value.code == "not_found"
 
 
 def test_looking_runs_nothing_from_the_repo_and_writes_nothing(m, git, repo, tmp_path):

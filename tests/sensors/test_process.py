@@ -51,7 +51,7 @@ def test_names_that_are_not_utf8_are_shown_with_replacements(m, tmp_path):
     os.mkdir(bytes(tmp_path) + b"/caf\xe9")  # noqa: PTH102
     terminal = plain_shell(m, cwd=tmp_path)
     m.send(terminal, "cd caf*; grep -e $PWD\r")
-    seen = m.until(terminal, lambda t: running("grep")(t) and t.cwd.endswith("caf\ufffd"))
+    seen = m.until(terminal, lambda t: running("grep")(t) and t.cwd.endswith("caf\\xe9"))
     assert seen.foreground.argv[-1] == seen.cwd
 
 

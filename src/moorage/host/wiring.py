@@ -17,8 +17,15 @@ from moorage.host.files import uploads
 from moorage.host.files.watcher import new_watcher
 from moorage.host.keeper_link import KeeperLink
 from moorage.host.preferences import Preferences
-from moorage.host.repos import change_calls, command_calls, git_sensor, project_calls, pulls
-from moorage.host.repos.worktrees import Worktrees
+from moorage.host.repos import command_calls, project_calls
+from moorage.host.repos import sensor as git_sensor
+from moorage.host.repos.keep import calls as keep_calls
+from moorage.host.repos.pull_requests import links as pull_request_links
+from moorage.host.repos.pull_requests.polling import PullRequestPollers
+from moorage.host.repos.services import RepoServices
+from moorage.host.repos.trees import calls as tree_calls
+from moorage.host.repos.worktrees import calls as worktree_calls
+from moorage.host.repos.worktrees.watch import WorktreeWatcher
 from moorage.host.search import calls as search_calls
 from moorage.host.sensors import activity, commands, escape_sequences, ports, process
 from moorage.host.server import HostServer
@@ -113,14 +120,16 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     explain_calls.register(router, terminals, agents)
 
     # Repositories.
-    stores = home.data / "trees.1"
-    worktrees = Worktrees(watcher, preferences, tasks)
-    pull_requests = pulls.Pulls(preferences, tasks)
+    repo_services = RepoServices(stores_folder=home.data / "trees.1")
+    worktrees = WorktreeWatcher(watcher, preferences, tasks)
+    pull_requests = PullRequestPollers(preferences, tasks)
     git_sensor.start(events, worktrees, pull_requests, preferences, tasks)
-    pulls.watch_output(events, pull_requests)
-    change_calls.register(router, stores, worktrees, preferences, tasks)
-    command_calls.register(router, stores, preferences)
-    project_calls.register(router, stores, pull_requests, preferences, tasks)
+    pull_request_links.watch_output(events, pull_requests)
+    project_calls.register(router)
+    command_calls.register(router, repo_services, preferences)
+    worktree_calls.register(router, repo_services, preferences, tasks)
+    tree_calls.register(router, repo_services, worktrees, preferences, tasks)
+    keep_calls.register(router, repo_services, pull_requests, tasks)
 
     # Last, so that every listener hears of the terminals that earlier hosts left.
     recovery = Recovery(keeper, terminals, services, storage, lifecycle, tasks)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moorage.host.file_names import shown_name
-from moorage.host.repos.watched_status import find_root
+from moorage.host.repos.git.locations import find_worktree_root
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.files import MEGABYTE, FileSettings, FolderEntry, OpenedPath
 
@@ -47,7 +47,7 @@ class ConfinedPath(NamedTuple):
 def locate(folder: str, asked: str) -> ConfinedPath:
     if "\0" in asked:
         raise MoorageError("invalid", "a path cannot hold a NUL character")
-    root = _real(find_root(folder) or folder)
+    root = _real(find_worktree_root(folder) or folder)
     named = os.path.expanduser(asked) if asked.partition("/")[0] == "~" else asked  # noqa: PTH111
     # Tools print paths from the folder they run in or from the root, and git adds a/ and b/.
     guesses = Path(folder, named), root / named, root / _DIFF_PREFIX.sub("", named)

@@ -1,4 +1,4 @@
-"""What Commands need from the host: the agents that it has, a repo's file, and prompt files."""
+"""Serves what Commands need from a host: installed agents, `.moorage.toml` and prompt files."""
 
 import asyncio
 import os
@@ -8,9 +8,9 @@ from pathlib import Path
 from moorage.agents import profiles
 from moorage.home.files import write_atomically
 from moorage.host.preferences import Preferences
-from moorage.host.repos import repository
-from moorage.host.repos.adding import read_small_file
-from moorage.host.repos.change_calls import store_folder
+from moorage.host.repos.config_files import read_small_file
+from moorage.host.repos.services import RepoServices
+from moorage.host.repos.worktrees import listing
 from moorage.host.terminal.launch_plan import LaunchPlan
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol import checkouts
@@ -20,26 +20,30 @@ from moorage.protocol.profiles import ProfileSettings
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 
-# The shell is told only the file's path, and makes way for the program.
+# Runs a program with a file as its input. The path is an argument, so it needs no quoting.
 _WITH_INPUT = ("/bin/sh", "-c", 'exec "$@" <"$0"')
 
 
-def register(router: Router, stores: Path, preferences: Preferences) -> None:
-    async def survey(call: checkouts.SurveyCommands, _: Channel) -> checkouts.Survey:
-        where = await repository.locate(call.path)
+def register(router: Router, services: RepoServices, preferences: Preferences) -> None:
+    async def command_sources(
+        call: checkouts.GetCommandSources, _: Channel
+    ) -> checkouts.CommandSources:
+        where = await listing.locate(call.path)
         agents = await asyncio.to_thread(_installed, _agent_commands(preferences), call.search_path)
         top = Path(where.worktree.path if where.worktree else where.folder)
         try:
             content = await asyncio.to_thread(read_small_file, top / REPO_FILE)
         except MoorageError as error:
-            return checkouts.Survey(whereabouts=where, agents=agents, repo_file_error=error.message)
-        return checkouts.Survey(whereabouts=where, agents=agents, repo_file=content)
+            return checkouts.CommandSources(
+                whereabouts=where, agents=agents, repo_file_error=error.message
+            )
+        return checkouts.CommandSources(whereabouts=where, agents=agents, repo_file=content)
 
     async def find_program(call: checkouts.FindProgram, _: Channel) -> bool:
         return bool(await asyncio.to_thread(shutil.which, call.name, os.X_OK, call.search_path))
 
     async def store_prompt(call: checkouts.StorePrompt, _: Channel) -> str:
-        path = store_folder(stores, call.store) / "prompt.txt"
+        path = services.store_folder(call.store) / "prompt.txt"
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             await asyncio.to_thread(write_atomically, path, call.text.encode())
@@ -47,12 +51,13 @@ def register(router: Router, stores: Path, preferences: Preferences) -> None:
             raise MoorageError("failed", f"cannot write {path}: {error.strerror}") from None
         return str(path)
 
-    router.add(checkouts.SurveyCommands, survey)
+    router.add(checkouts.GetCommandSources, command_sources)
     router.add(checkouts.FindProgram, find_program)
     router.add(checkouts.StorePrompt, store_prompt)
 
 
 async def redirect_input(_: Terminal, plan: LaunchPlan) -> None:
+    """A launch step that makes the stored prompt file the program's standard input."""
     path = plan.env.pop(checkouts.STDIN_VARIABLE, None)
     if path and not plan.shell and plan.start != "auto":
         plan.argv = [*_WITH_INPUT, path, *plan.argv]

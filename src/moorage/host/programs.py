@@ -1,4 +1,4 @@
-"""Running a program that has no terminal: with a deadline, and with bounded output."""
+"""Runs a program without a terminal, with a time limit and a limit on its output."""
 
 import asyncio
 import contextlib
@@ -9,19 +9,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorage.host.environment import clean_environment
+from moorage.host.file_names import shown_name
 from moorage.protocol.errors import MoorageError
 
 DEFAULT_TIMEOUT_SECONDS = 30.0
 DEFAULT_LIMIT_BYTES = 32 << 20
 MAX_STDERR_BYTES = 16 << 10
-MAX_COMPLAINT_CHARS = 500
-# After SIGTERM, on which git removes its lock files.
+MAX_ERROR_SUMMARY_CHARS = 500
+# The wait between SIGTERM and SIGKILL. Git uses it to remove its lock files.
 KILL_AFTER_SECONDS = 2.0
-# A hook may leave a background process behind that holds the pipes open for good.
+# The wait for the last output. A git hook may leave a process that never closes the pipes.
 PIPES_AFTER_EXIT_SECONDS = 2.0
 
-# The loop waits while a child starts, and entering a folder on a lost network drive never ends. So
-# the child starts first, as a shell, and enters the folder where the deadline covers that.
+# The event loop blocks while a child starts, and changing to a folder on a lost network drive can
+# hang for ever. So the child starts as a shell, which changes folder under the time limit.
 _NOT_STARTED = 125
 _ENTER_AND_RUN = f"""
 fail() {{ printf "$1" >&2; exit {_NOT_STARTED}; }}
@@ -31,15 +32,15 @@ command -v "$1" >/dev/null || fail "no program"
 exec "$@"
 """
 
-# These would point git at the repository of whatever started Moorage.
-_REPOSITORY_NAMES = frozenset({
+# If inherited, these variables would point git at the repository that Moorage was started in.
+_REPOSITORY_VARIABLES = frozenset({
     "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT",
     "GIT_CONFIG_PARAMETERS", "GIT_DIFF_OPTS", "GIT_DIR", "GIT_EXTERNAL_DIFF", "GIT_GLOB_PATHSPECS",
     "GIT_GRAFT_FILE", "GIT_ICASE_PATHSPECS", "GIT_INDEX_FILE", "GIT_LITERAL_PATHSPECS",
     "GIT_NAMESPACE", "GIT_NOGLOB_PATHSPECS", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
     "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 })  # fmt: skip
-_UNATTENDED = {
+_NONINTERACTIVE_ENV = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_EDITOR": "true",
     "GIT_PAGER": "cat",
@@ -51,34 +52,34 @@ _UNATTENDED = {
 }
 
 
-class Output(NamedTuple):
+class ProgramOutput(NamedTuple):
     code: int
     stdout: bytes
     stderr: bytes
-    cut: bool = False  # It printed more than the limit, and was stopped.
+    truncated: bool = False  # The program printed more than the limit, and was stopped.
 
     @property
     def text(self) -> str:
-        """Without the last newline, and safe to put into a message."""
-        return self.stdout.decode(errors="replace").removesuffix("\n")
+        """Standard output without its last newline, as text that is safe to put in a message."""
+        return shown_name(self.stdout).removesuffix("\n")
 
     @property
     def fields(self) -> list[bytes]:
-        """The whole records of `-z` output."""
+        """The NUL-terminated records of standard output. An unfinished last record is left out."""
         return self.stdout.split(b"\0")[:-1]
 
     @property
-    def complaint(self) -> str:
-        """Why it failed, in one line."""
-        lines = (self.stderr.strip() or self.stdout).decode(errors="replace").splitlines()
-        said = (line.removeprefix("fatal: ").removeprefix("error: ").strip() for line in lines)
-        whole = " ".join(line for line in said if line and not line.startswith("hint:"))
-        if len(whole) > MAX_COMPLAINT_CHARS:
-            return "…" + whole[-MAX_COMPLAINT_CHARS:]
+    def error_summary(self) -> str:
+        """The program's error message in one line, without git's prefixes and hints."""
+        lines = shown_name(self.stderr.strip() or self.stdout).splitlines()
+        messages = (line.removeprefix("fatal: ").removeprefix("error: ").strip() for line in lines)
+        whole = " ".join(line for line in messages if line and not line.startswith("hint:"))
+        if len(whole) > MAX_ERROR_SUMMARY_CHARS:
+            return "…" + whole[-MAX_ERROR_SUMMARY_CHARS:]
         return whole or f"it exited with status {self.code}"
 
 
-class _Collector(asyncio.SubprocessProtocol):
+class _OutputCollector(asyncio.SubprocessProtocol):
     def __init__(self, limit: int) -> None:
         self.stdout, self.stderr = bytearray(), bytearray()
         self.exited, self.drained = asyncio.Event(), asyncio.Event()
@@ -118,16 +119,17 @@ async def run_program(
     env: Mapping[str, str] | None = None,
     timeout: float = DEFAULT_TIMEOUT_SECONDS,
     limit: int = DEFAULT_LIMIT_BYTES,
-) -> Output:
-    """`env` is added to a clean environment. Cancelling ends the program and its children.
+) -> ProgramOutput:
+    """Run `argv` in `cwd` until it exits. Cancelling ends the program and its children.
 
-    Raises `not_found` if the program or the folder is missing, and `timeout`.
+    `env` is added to a clean environment. Raises `not_found` if the program or the folder is
+    missing, and `timeout` if the program runs too long.
     """
-    collector, name = _Collector(limit), " ".join(argv[:2])
+    collector, name = _OutputCollector(limit), " ".join(argv[:2])
     transport = await _spawn(collector, argv, cwd, env or {}, piped=stdin is not None)
     try:
         if stdin is not None:
-            _feed(transport, stdin)
+            _write_stdin(transport, stdin)
         async with asyncio.timeout(timeout):
             await collector.exited_or_full.wait()
         if not collector.full:
@@ -135,15 +137,17 @@ async def run_program(
     except TimeoutError:
         raise MoorageError("timeout", f"{name} took more than {timeout:g} s in {cwd}") from None
     finally:
-        await _end(transport, collector)
+        await _stop(transport, collector)
     code = 0 if collector.full else transport.get_returncode() or 0
     if code == _NOT_STARTED:
         _raise_if_not_started(bytes(collector.stderr), argv[0], cwd)
-    return Output(code, bytes(collector.stdout[:limit]), bytes(collector.stderr), collector.full)
+    return ProgramOutput(
+        code, bytes(collector.stdout[:limit]), bytes(collector.stderr), collector.full
+    )
 
 
 async def _spawn(
-    collector: _Collector,
+    collector: _OutputCollector,
     argv: Sequence[str],
     cwd: str | Path,
     env: Mapping[str, str],
@@ -152,12 +156,12 @@ async def _spawn(
 ) -> asyncio.SubprocessTransport:
     if any("\0" in part for part in (*argv, str(cwd))):
         raise MoorageError("invalid", "a name or a path cannot hold a NUL character")
-    inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_NAMES}
+    inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
     try:
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: collector,
             *("/bin/sh", "-c", _ENTER_AND_RUN, str(cwd), *argv),
-            env=clean_environment(inherited) | _UNATTENDED | dict(env),
+            env=clean_environment(inherited) | _NONINTERACTIVE_ENV | dict(env),
             stdin=asyncio.subprocess.PIPE if piped else asyncio.subprocess.DEVNULL,
             start_new_session=True,
         )
@@ -175,14 +179,14 @@ def _raise_if_not_started(reason: bytes, program: str, cwd: str | Path) -> None:
         raise MoorageError("not_found", f"{program} is not on the PATH; install it")
 
 
-def _feed(transport: asyncio.SubprocessTransport, data: bytes) -> None:
+def _write_stdin(transport: asyncio.SubprocessTransport, data: bytes) -> None:
     pipe: asyncio.WriteTransport = transport.get_pipe_transport(0)  # type: ignore[assignment]
     if not pipe.is_closing():
         pipe.write(data)
         pipe.close()
 
 
-async def _end(transport: asyncio.SubprocessTransport, collector: _Collector) -> None:
+async def _stop(transport: asyncio.SubprocessTransport, collector: _OutputCollector) -> None:
     try:
         for number in (signal.SIGTERM, signal.SIGKILL):
             if not collector.exited.is_set():

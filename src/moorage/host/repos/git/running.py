@@ -1,19 +1,30 @@
-"""Git in two modes: looking at a repository unasked, and changing one because the user asked."""
+"""Runs git in one of two modes.
+
+`read_git` is for work that the user did not ask for, so it must be safe in an untrusted repository.
+`change_git` is for changes that the user asked for, and behaves like the user's own git.
+"""
 
 import os
 from collections.abc import Container, Mapping
 from pathlib import Path
 
-from moorage.host.repos.process import (
+from moorage.host.programs import (
     DEFAULT_LIMIT_BYTES,
     DEFAULT_TIMEOUT_SECONDS,
-    Output,
+    ProgramOutput,
     run_program,
 )
 from moorage.protocol.errors import MoorageError
 
-# Hooks and checkouts of large repositories take their time.
+# Generous, because hooks and checkouts of large repositories can be slow.
 CHANGE_TIMEOUT_SECONDS = 600.0
+
+# The author of Moorage's internal commits, which must work where `user.name` is not set.
+MOORAGE_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Moorage"), ("EMAIL", "moorage@localhost"))
+}
 
 _READING_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _READING_CONFIG = {
@@ -27,15 +38,15 @@ _READING_CONFIG = {
     "status.submoduleSummary": "false",
     "submodule.recurse": "false",
 }
-# Looking inside a submodule would run git under that one's configuration.
+# Looking inside a submodule would run git under the submodule's own configuration.
 _NO_SUBMODULES = "--ignore-submodules=dirty"
 _DIFF_FLAGS = ("--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", _NO_SUBMODULES)
 _READING_FLAGS: dict[str, tuple[str, ...]] = {
     "status": (_NO_SUBMODULES,),
     **dict.fromkeys(("diff", "diff-files", "diff-index", "diff-tree", "log", "show"), _DIFF_FLAGS),
 }
-# These read no file of the worktree and write no index, so no filter or hook can run.
-_INERT = frozenset({
+# Subcommands that read no worktree file and write no index, so they run no filter or hook.
+_RUNS_NO_PROGRAMS = frozenset({
     "cat-file", "check-ignore", "check-ref-format", "commit-tree", "config", "diff-tree",
     "for-each-ref", "log", "ls-tree", "merge-base", "mktree", "remote", "rev-list", "rev-parse",
     "symbolic-ref", "worktree",
@@ -50,35 +61,37 @@ async def read_git(
     env: Mapping[str, str] | None = None,
     timeout: float = DEFAULT_TIMEOUT_SECONDS,
     limit: int = DEFAULT_LIMIT_BYTES,
-    cut: bool = False,
-) -> Output:
-    """Take no optional lock, and run no program that the repository's configuration names.
+    allow_truncation: bool = False,
+) -> ProgramOutput:
+    """Run git without optional locks, and without any program that the repository configures.
 
-    `args` starts with the subcommand. A status outside `ok` raises, and so does output over
-    `limit` unless `cut` allows it. Outside a repository the error's code is `not_found`.
+    `args` starts with the subcommand. An exit status outside `ok` raises. So does output over
+    `limit`, unless `allow_truncation` is set. Outside a repository the error is `not_found`.
     """
-    config = _READING_CONFIG | ({} if args[0] in _INERT else await _disarming(folder))
+    config = dict(_READING_CONFIG)
+    if args[0] not in _RUNS_NO_PROGRAMS:
+        config |= await _config_without_repo_programs(folder)
     reading = _READING_ENV | {"GIT_CONFIG_COUNT": str(len(config))} | dict(env or {})
     for number, (key, value) in enumerate(config.items()):
         reading |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     argv = ["git", args[0], *_READING_FLAGS.get(args[0], ()), *args[1:]]
     output = await run_program(argv, folder, stdin=stdin, env=reading, timeout=timeout, limit=limit)
-    if output.cut and not cut:
+    if output.truncated and not allow_truncation:
         raise MoorageError("limit", f"git {args[0]} printed over {limit:,} bytes in {folder}")
     return _checked(output, folder, args[0], ok)
 
 
 async def change_git(
     folder: str | Path, *args: str, ok: Container[int] = (0,), stdin: bytes | None = None
-) -> Output:
-    """As if the user had typed it: with the repository's hooks, filters and signing."""
+) -> ProgramOutput:
+    """Run git as the user would, with the repository's hooks, filters and signing."""
     output = await run_program(["git", *args], folder, stdin=stdin, timeout=CHANGE_TIMEOUT_SECONDS)
-    if output.cut:
+    if output.truncated:
         raise MoorageError("limit", f"git {args[0]} printed too much in {folder}, and was stopped")
     return _checked(output, folder, args[0], ok)
 
 
-async def _disarming(folder: str | Path) -> dict[str, str]:
+async def _config_without_repo_programs(folder: str | Path) -> dict[str, str]:
     """Settings that turn off the repository's own filters and hooks. The user's filters stay."""
     pattern = r"^(filter|hook|lfs\.extension)\..*\."
     listing = ("config", "-z", "--show-scope", "--name-only", "--get-regexp", pattern)
@@ -94,9 +107,11 @@ async def _disarming(folder: str | Path) -> dict[str, str]:
     return config
 
 
-def _checked(output: Output, folder: str | Path, verb: str, ok: Container[int]) -> Output:
+def _checked(
+    output: ProgramOutput, folder: str | Path, subcommand: str, ok: Container[int]
+) -> ProgramOutput:
     if output.code in ok:
         return output
     if b"not a git repository" in output.stderr.lower():
         raise MoorageError("not_found", f"{folder} is not in a git repository")
-    raise MoorageError("failed", f"git {verb} failed: {output.complaint}")
+    raise MoorageError("failed", f"git {subcommand} failed: {output.error_summary}")

@@ -1,0 +1,1 @@
+"""Keep: committing a worktree's changes, and then merging them or opening a pull request."""

@@ -1,0 +1,1 @@
+"""Pull requests, which are read and created through the user's `gh`."""

@@ -1,0 +1,1 @@
+"""Snapshots of a worktree's files as git trees, and the diffs between them."""

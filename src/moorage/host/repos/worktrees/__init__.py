@@ -1,0 +1,1 @@
+"""Listing, adding, removing and watching the worktrees of a repository."""
