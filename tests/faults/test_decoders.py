@@ -24,7 +24,7 @@ from moorage.host.repos.pull_requests import gh
 from moorage.host.repos.trees.diffs import DiffEntry, parse_entries
 from moorage.host.shell.lines import quote
 from moorage.hub.features.repos.policy import parse_repo_file
-from moorage.screen import Reply, Saved, Screen, Unloadable, plain_text
+from moorage.screen import Reply, SavedScreen, Screen, ScreenLoadError, plain_text
 from tests.support.view import THEME
 
 
@@ -74,8 +74,8 @@ def test_a_saved_screen_with_a_wrong_byte_is_refused(output, data):
     with screen_after(output) as (screen, _):
         head = bytearray(screen.save().head)
     head[data.draw(st.integers(0, len(head) - 1))] ^= data.draw(st.integers(1, 255))
-    with pytest.raises(Unloadable):
-        Screen.load(Saved(bytes(head), b""), history=100, theme=THEME)
+    with pytest.raises(ScreenLoadError):
+        Screen.load(SavedScreen(bytes(head), b""), history=100, theme=THEME)
 
 
 @given(made_of("ctrl-", "alt-", "shift+", "up", "f5", "enter", "ß", anything=st.text(max_size=2)))

@@ -41,11 +41,11 @@ def _search(job: SearchJob, matcher: Matcher, seconds: float) -> Found:
     if isinstance(job.content, bytes):
         text = job.content.decode(errors="replace")
     else:
-        from moorage.screen import Saved, Unloadable, plain_text  # Slow to import.
+        from moorage.screen import SavedScreen, ScreenLoadError, plain_text  # Slow to import.
 
         try:
-            text = plain_text(Saved(*job.content))
-        except Unloadable as error:
+            text = plain_text(SavedScreen(*job.content))
+        except ScreenLoadError as error:
             return Found(terminal=job.terminal, error=str(error))
     with _bounded(seconds * max(1, len(text) / 1e6), extra_bytes=8 * len(text)):
         return matcher.find(job.terminal, text, cols=job.cols, limit=job.limit)

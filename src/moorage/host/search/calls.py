@@ -20,7 +20,7 @@ from moorage.rpc.channel import Channel
 from moorage.rpc.memory import return_free_memory
 from moorage.rpc.router import Router
 from moorage.rpc.tasks import together
-from moorage.screen import Screen, Unsaveable
+from moorage.screen import Screen, ScreenSaveError
 
 MAX_SEARCHES = 4  # Running at once. Further searches wait.
 MAX_PROCESSES = min(4, os.cpu_count() or 1)  # For one search.
@@ -83,7 +83,7 @@ class _Search:
             return Found(terminal=terminal.id)
         try:
             content = await _content(terminal)
-        except (Unsaveable, OSError, MoorageError) as error:
+        except (ScreenSaveError, OSError, MoorageError) as error:
             return Found(terminal=terminal.id, error=f"its screen cannot be read: {error}")
         limit, cols = min(self._lines_left, self._call.limit_each), terminal.observed.size.cols
         job = SearchJob(terminal=terminal.id, cols=cols, limit=limit, content=content)

@@ -19,7 +19,7 @@ def _record(terminal: Terminal, effect: screen.Effect) -> None:
             terminal.raise_fact("bell")
         case screen.Notification(title, body):
             terminal.raise_fact("notification", title=title, text=body)
-        case screen.Progress(state, percent):
+        case screen.ProgressReport(state, percent):
             progress = None if state == "remove" else Progress(state=state, percent=percent)
             if progress != terminal.observed.progress and terminal.running:
                 terminal.observe(progress=progress)

@@ -20,7 +20,7 @@ from moorage.protocol.facts import FactFields, FactKind
 from moorage.protocol.hosts import Launch
 from moorage.protocol.keyboard import plain_keys
 from moorage.protocol.records import Lifetime, Observed, Size
-from moorage.screen import Effect, Reply, Screen, Theme, Unsaveable
+from moorage.screen import Effect, Reply, Screen, ScreenSaveError, Theme
 
 T = TypeVar("T")
 
@@ -201,7 +201,7 @@ class Terminal:
                 write = self.journal.write_checkpoint
                 arguments = (await saving, generation, offsets[0], self.model.config)
                 await self._loop.run_in_executor(self._services.checkpointer, write, *arguments)
-            except Unsaveable:
+            except ScreenSaveError:
                 return  # The logs still hold everything.
             except OSError as error:
                 self.journal.fail(error.strerror or str(error))

@@ -23,7 +23,7 @@ def watch_output(events: TerminalEvents, pollers: PullRequestPollers) -> None:
 
     def on_effect(terminal: Terminal, effect: screen.Effect) -> None:
         match effect:
-            case screen.Link(url) if link := _PULL_REQUEST_URL.match(url):
+            case screen.PrintedLink(url) if link := _PULL_REQUEST_URL.match(url):
                 seen = terminal.note(_LINKS_NOTE, list[str]) or []
                 if link[0] not in seen:
                     terminal.set_note(_LINKS_NOTE, [*seen, link[0]][-MAX_LINKS_REMEMBERED:])

@@ -20,7 +20,7 @@ from moorage.host.terminal.storage.formats import (
 )
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Size
-from moorage.screen import ENGINE, Effect, Saved, Screen, Theme, Unloadable, plain_text
+from moorage.screen import ENGINE, Effect, SavedScreen, Screen, ScreenLoadError, Theme, plain_text
 
 CHECKPOINT = "checkpoint"
 _ATTEMPTS = "load-attempts"
@@ -137,7 +137,7 @@ class Journal:
         return names
 
     def write_checkpoint(
-        self, saved: Saved, generation: int, offset: int, config: ScreenConfig
+        self, saved: SavedScreen, generation: int, offset: int, config: ScreenConfig
     ) -> None:
         clone = Screen.load(saved, history=config.history, theme=config.theme)
         with contextlib.closing(clone):
@@ -166,7 +166,7 @@ class Journal:
             return None
         try:
             return self._load_native(config, history=history)
-        except (OSError, Damaged, Unloadable):
+        except (OSError, Damaged, ScreenLoadError):
             return None
 
     def _load_native(self, config: ScreenConfig, *, history: bool) -> Screen:
@@ -174,7 +174,9 @@ class Journal:
         wanted = formats.MAX_CHECKPOINT_HEADER_BYTES + sum(self._header.lengths[: len(parts)])
         stored = self._blobs.read(CHECKPOINT, wanted)
         head, *rest = (formats.checkpoint_part(stored, part) for part in parts)
-        return Screen.load(Saved(head, b"".join(rest)), history=config.history, theme=config.theme)
+        return Screen.load(
+            SavedScreen(head, b"".join(rest)), history=config.history, theme=config.theme
+        )
 
     def restore(self, config: ScreenConfig) -> RestoredScreen:
         if self._loaded_once or not (self._inherited or self._header.engine):
@@ -230,7 +232,7 @@ class Journal:
         header, portable = self._header, b""
         try:
             if header.engine == ENGINE:
-                with contextlib.suppress(Damaged, Unloadable):
+                with contextlib.suppress(Damaged, ScreenLoadError):
                     return self._load_native(config, history=True)
             if header.engine:
                 portable = formats.checkpoint_part(self._blobs.read(CHECKPOINT), Part.PORTABLE)
