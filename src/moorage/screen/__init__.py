@@ -51,10 +51,5 @@ __all__ = [
 ]
 
 # Earlier names, which other packages still import.
-Link = PrintedLink
-Progress = ProgressReport
 Status = StatusReport
-Run = PreviewRun
 Saved = SavedScreen
-Unloadable = ScreenLoadError
-Unsaveable = ScreenSaveError
