@@ -1,5 +1,8 @@
-// The private parts of xterm.js that this folder relies on. Its version is pinned exactly, and the
-// cut test exercises every member named here.
+/**
+ * Declares the private members of xterm.js that we use, in a browser and headless alike. They are
+ * why its version is pinned. tests/browser/test_xterm_internals.py reads these interfaces and
+ * looks for each member on a real terminal, so declare a member here and never cast to reach one.
+ */
 
 export interface Disposable {
   dispose(): void;
@@ -9,7 +12,7 @@ interface Emitter<T = void> {
   fire(value: T): void;
 }
 
-/** Underline style and colour, and a link. Cells share these, so one is never changed. */
+/** A cell's underline and link. Cells share these objects, so clone one before changing it. */
 export interface Extended {
   ext: number;
   urlId: number;
@@ -25,11 +28,17 @@ export interface Attributes {
 
 export interface Line {
   length: number;
-  /** This row continues the one above. */
+  /** True if this row continues the one above. */
   _isWrapped: boolean;
-  /** Ours: this row runs on into the one below. The model keeps both flags, and they can differ. */
+  /**
+   * True if this row continues on the one below. The model keeps both flags, and they can differ.
+   * @ours We add this member, so xterm.js must not have one of the same name.
+   */
   wraps?: boolean;
-  /** Ours: a prompt starts on this row. */
+  /**
+   * True if a prompt starts on this row.
+   * @ours
+   */
   prompt?: boolean;
   getWidth(x: number): number;
   getFg(x: number): number;
@@ -53,16 +62,21 @@ export interface Lines {
   trimStart(count: number): void;
 }
 
+export interface Marker extends Disposable {
+  line: number;
+}
+
 export interface Buffer {
   lines: Lines;
   x: number;
   y: number;
-  /** The index of the screen's first line, and of the first line in view. */
+  /** The index in `lines` of the screen's first row. */
   ybase: number;
+  /** The index in `lines` of the first row in view, which is less while scrolled up. */
   ydisp: number;
   scrollTop: number;
   scrollBottom: number;
-  markers: ({ line: number } & Disposable)[];
+  markers: Marker[];
   _cols: number;
   _rows: number;
   getBlankLine(attributes: Attributes): Line;
@@ -78,7 +92,11 @@ export interface Params {
   params: Int32Array;
 }
 
-type OneParam = { params: number[]; length: 1 };
+/** As much of `Params` as xterm.js's handlers for modes and erasing read. */
+interface OneParam {
+  params: number[];
+  length: 1;
+}
 
 export interface ColorRequest {
   type: number;
@@ -86,7 +104,7 @@ export interface ColorRequest {
   color?: number[];
 }
 
-export interface StockParser {
+export interface XtermParser {
   parse(): void;
   _params: Params;
   _csiHandlers: Record<number, ((params: Params) => unknown)[] | undefined>;
@@ -99,13 +117,13 @@ export interface StockParser {
   };
 }
 
-export interface Input {
+export interface InputHandler {
   parse(data: string | Uint8Array): void;
   setModePrivate(params: OneParam): void;
   resetModePrivate(params: OneParam): void;
   eraseInDisplay(params: OneParam): void;
   getAttrData(): Attributes;
-  _parser: StockParser;
+  _parser: XtermParser;
   _dirtyRowTracker: { markDirty(y: number): void; markAllDirty(): void };
   _onRequestBell: Emitter;
   _onLineFeed: Emitter;
@@ -122,10 +140,14 @@ export interface BufferService {
   scroll(fill: Attributes): void;
 }
 
+export interface LinkData {
+  uri: string;
+}
+
 export interface Core {
-  _inputHandler: Input;
+  _inputHandler: InputHandler;
   _bufferService: BufferService;
-  _oscLinkService: { getLinkData(id: number): { uri: string } | undefined };
+  _oscLinkService: { getLinkData(id: number): LinkData | undefined };
   coreService: {
     isCursorHidden: boolean;
     modes: { insertMode: boolean };
@@ -143,10 +165,14 @@ export interface Core {
     rawOptions: { scrollback: number; screenReaderMode: boolean };
     onSpecificOptionChange(name: string, listener: () => void): Disposable;
   };
-  /** Only in a browser. */
+  /** A headless terminal lacks this. */
   onWillOpen?: (listener: () => void) => Disposable;
 }
 
+interface TerminalWithCore {
+  _core: Core;
+}
+
 export function coreOf(terminal: object): Core {
-  return (terminal as { _core: Core })._core;
+  return (terminal as TerminalWithCore)._core;
 }

@@ -1,51 +1,21 @@
-/** Everything that views need from xterm.js beyond its API. Its version is pinned for this. */
+/** What views need from a browser's xterm.js that its API does not offer, or gets wrong. */
 import type { Terminal } from "@xterm/xterm";
-
-interface Point {
-  clientX: number;
-  clientY: number;
-}
-type Locator = (event: Point, ...rest: unknown[]) => unknown;
-
-interface Core {
-  refresh(start: number, end: number, sync: boolean): void;
-  coreService: { kittyKeyboard: { flags: number } };
-  _charSizeService: {
-    measure(): void;
-    _measureStrategy: { measure(): { width: number; height: number } };
-  };
-  _compositionHelper: { _isComposing: boolean; _compositionView: HTMLElement };
-  _mouseCoordsService: { getCoords: Locator; getMouseReportCoords: Locator };
-  _renderService: { handleCharSizeChanged(): void; _renderDebouncer: { _rowStart?: number } };
-  _selectionService: {
-    _activeSelectionMode: number;
-    _getMouseEventScrollAmount: Locator;
-    _model: { selectionEnd: [number, number] | undefined };
-    refresh(): void;
-    shouldForceSelection(event: MouseEvent): boolean;
-  };
-  _viewport: { _sync(): void };
-  _writeBuffer: { handleUserInput(): void };
-}
-
-function core(xterm: Terminal): Core {
-  return (xterm as unknown as { _core: Core })._core;
-}
+import { browserCoreOf, type Locator } from "./browserInternals";
 
 /** Now in place of at the next frame. Both would lay every row out twice. */
 export function paintNow(xterm: Terminal): void {
-  core(xterm)._renderService._renderDebouncer._rowStart = undefined;
-  core(xterm).refresh(0, xterm.rows - 1, true);
+  browserCoreOf(xterm)._renderService._renderDebouncer._rowStart = undefined;
+  browserCoreOf(xterm).refresh(0, xterm.rows - 1, true);
 }
 
 /** Without the timer that xterm.js waits for, except just after a key. */
 export function parseNextWriteAtOnce(xterm: Terminal): void {
-  core(xterm)._writeBuffer.handleUserInput();
+  browserCoreOf(xterm)._writeBuffer.handleUserInput();
 }
 
 /** `scrollToLine`, even before the frame in which the scrollbar would learn of new rows. */
 export function scrollNow(xterm: Terminal, line: number): void {
-  core(xterm)._viewport._sync();
+  browserCoreOf(xterm)._viewport._sync();
   xterm.scrollToLine(Math.max(0, line));
 }
 
@@ -53,39 +23,39 @@ export function scrollNow(xterm: Terminal, line: number): void {
 export function copySelection(from: Terminal, to: Terminal, shift: number): void {
   const range = from.getSelectionPosition();
   if (!range || range.start.y + shift < 0) return;
-  const selection = core(to)._selectionService;
+  const selection = browserCoreOf(to)._selectionService;
   to.select(range.start.x, range.start.y + shift, 0);
   selection._model.selectionEnd = [range.end.x, range.end.y + shift];
-  selection._activeSelectionMode = core(from)._selectionService._activeSelectionMode;
+  selection._activeSelectionMode = browserCoreOf(from)._selectionService._activeSelectionMode;
   selection.refresh();
 }
 
 export function usesKittyKeys(xterm: Terminal): boolean {
-  return core(xterm).coreService.kittyKeyboard.flags !== 0;
+  return browserCoreOf(xterm).coreService.kittyKeyboard.flags !== 0;
 }
 
 /** Hide the text being composed, without letting xterm.js send it. */
 export function endComposition(xterm: Terminal): void {
-  const helper = core(xterm)._compositionHelper;
+  const helper = browserCoreOf(xterm)._compositionHelper;
   helper._isComposing = false;
   helper._compositionView.classList.remove("active");
 }
 
 /** WebGL rounds a cell's width down and the DOM does not, so text would jump between the two. */
 export function useWholePixelCells(xterm: Terminal): void {
-  const strategy = core(xterm)._charSizeService._measureStrategy;
+  const strategy = browserCoreOf(xterm)._charSizeService._measureStrategy;
   const measure = strategy.measure.bind(strategy);
   strategy.measure = () => {
     const { width, height } = measure();
     return { width: (Math.round(width * devicePixelRatio) + 1e-6) / devicePixelRatio, height };
   };
-  core(xterm)._charSizeService.measure();
+  browserCoreOf(xterm)._charSizeService.measure();
 }
 
 /** A font has loaded since its glyphs were measured and drawn. */
 export function measureAgain(xterm: Terminal): void {
-  core(xterm)._charSizeService.measure();
-  core(xterm)._renderService.handleCharSizeChanged();
+  browserCoreOf(xterm)._charSizeService.measure();
+  browserCoreOf(xterm)._renderService.handleCharSizeChanged();
   xterm.clearTextureAtlas();
 }
 
@@ -103,7 +73,7 @@ export function undoScaleForMouse(xterm: Terminal): void {
       return locate(at, ...rest);
     };
   };
-  const { _mouseCoordsService: mouse, _selectionService: selection } = core(xterm);
+  const { _mouseCoordsService: mouse, _selectionService: selection } = browserCoreOf(xterm);
   mouse.getCoords = unscaled(mouse.getCoords.bind(mouse));
   mouse.getMouseReportCoords = unscaled(mouse.getMouseReportCoords.bind(mouse));
   selection._getMouseEventScrollAmount = unscaled(
@@ -113,5 +83,5 @@ export function undoScaleForMouse(xterm: Terminal): void {
 
 /** Which presses select, although the program has taken the mouse. */
 export function forceSelectionWhen(xterm: Terminal, test: (event: MouseEvent) => boolean): void {
-  core(xterm)._selectionService.shouldForceSelection = test;
+  browserCoreOf(xterm)._selectionService.shouldForceSelection = test;
 }

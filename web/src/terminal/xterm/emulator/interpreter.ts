@@ -5,7 +5,7 @@ import { Colors } from "./colors";
 import { CONTROLS, runCsi, runEscape } from "./controls";
 import { Grid } from "./grid";
 import { Hints } from "./hints";
-import type { Core, StockParser } from "../internals";
+import type { Core, XtermParser } from "../internals";
 import { Links } from "./links";
 import { COLOR_COMMANDS, HINT_COMMAND, MAX_COLOR_BYTES, SOFT_RESET } from "./model.json";
 import { type Actions, Parser, type Sequence } from "./parser";
@@ -22,7 +22,7 @@ export class Interpreter implements Actions {
   readonly colors: Colors;
   private readonly hints: Hints;
   private readonly parser = new Parser(this);
-  private readonly stock: StockParser;
+  private readonly stock: XtermParser;
 
   constructor(private readonly core: Core) {
     this.grid = new Grid(core);
