@@ -1,24 +1,24 @@
-/** The small signs over a pane: what has the mouse or the keys, and why input went nowhere. */
+/** The small labels over a pane: notices, copy mode, a link's target, and who has the mouse. */
 import { ArrowDown, Mouse, Scaling } from "lucide-preact";
-import { whyUnreachable } from "./reach";
+import { whyUnreachable } from "./reachability";
 import type { View } from "./view/view";
 
 const MOUSE_HELP = "The program has the mouse. Hold Shift to select and scroll.";
 
 export function Chips({ view }: { view: View }) {
-  const { mouseTaken, scrolledUp, size } = view.stage.shown.value;
+  const { mouseTracking, scrolledUp, size } = view.surfaces.shown.value;
   const notice = view.notice.value;
   const fit = (): void => {
-    view.turnTo();
+    view.claimSize();
     view.focus();
   };
   const toBottom = (): void => {
     view.history.scroll("bottom");
     view.focus();
   };
-  const trouble = view.stage.ready.value
+  const trouble = view.surfaces.ready.value
     ? null
-    : (whyUnreachable(view.id) ?? view.tether.failure.value);
+    : (whyUnreachable(view.id) ?? view.stream.failure.value);
   return (
     <>
       {trouble && <p class="terminal-trouble">{trouble}. The screen shows once it is back.</p>}
@@ -31,19 +31,19 @@ export function Chips({ view }: { view: View }) {
             </span>
           )}
         </span>
-        {view.hint.value && <span class="terminal-chip">{view.hint.value}</span>}
+        {view.linkHint.value && <span class="terminal-chip">{view.linkHint.value}</span>}
         {scrolledUp.value && !view.copyMode.active.value && (
           <button type="button" class="terminal-chip" onClick={toBottom}>
             <ArrowDown size={12} /> Latest
           </button>
         )}
-        {view.frame.scale.value < 1 && view.frame.placement.value === "tab" && (
+        {view.geometry.scale.value < 1 && view.geometry.placement.value === "tab" && (
           <button type="button" class="terminal-chip" title="Fit it to this pane" onClick={fit}>
             <Scaling size={12} /> {size.value.cols}×{size.value.rows}
           </button>
         )}
       </div>
-      {mouseTaken.value && (
+      {mouseTracking.value && (
         <span class="terminal-mouse" role="img" aria-label={MOUSE_HELP} title={MOUSE_HELP}>
           <Mouse size={12} />
         </span>

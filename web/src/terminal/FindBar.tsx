@@ -1,4 +1,4 @@
-/** Find in a terminal, through all of its history. */
+/** The bar that finds text in a terminal, through all of its history. */
 import { SearchAddon, type ISearchResultChangeEvent } from "@xterm/addon-search";
 import { CaseSensitive, ChevronDown, ChevronUp, Regex, X } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -14,7 +14,7 @@ const DECORATIONS = {
 };
 
 export function FindBar({ view }: { view: View }) {
-  const surface = view.stage.shown.value;
+  const surface = view.surfaces.shown.value;
   const input = useRef<HTMLInputElement>(null);
   const [term, setTerm] = useState(
     () => /^.{1,200}$/.exec(surface.xterm.getSelection())?.[0] ?? "",
@@ -29,11 +29,11 @@ export function FindBar({ view }: { view: View }) {
   useLayoutEffect(() => {
     input.current!.focus();
     input.current!.select();
-  }, [view.finding.value]);
+  }, [view.findRequests.value]);
   useLayoutEffect(() => {
     surface.xterm.loadAddon(search);
     search.onDidChangeResults(setResult);
-    view.history.all();
+    view.history.loadAll();
     return () => search.dispose();
   }, [search]);
   useEffect(() => {
@@ -45,7 +45,7 @@ export function FindBar({ view }: { view: View }) {
   const step = (older: boolean): void =>
     void (valid && search[older ? "findPrevious" : "findNext"](term, options));
   const close = (): void => {
-    view.finding.value = 0;
+    view.findRequests.value = 0;
     view.focus();
   };
   const onKeyDown = (event: KeyboardEvent): void => {

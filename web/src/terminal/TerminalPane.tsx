@@ -1,14 +1,14 @@
-/** A terminal's place on the page. The ladder puts a view into it while it is on screen. */
+/** The element in which a terminal shows. The ladder puts a view into it while it is on screen. */
 import { signal } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { terminal } from "../link";
 import { Chips } from "./Chips";
 import { FindBar } from "./FindBar";
-import { hurry } from "./focus";
+import { checkVisibilityNow } from "./focus";
 import type { Placement } from "./ladder/policy";
-import { addPane, reviewSoon, viewOf, type Pane, type Seat } from "./ladder/seats";
+import { addPane, updateLadderSoon, viewOf, type Pane, type ViewSlot } from "./ladder/slots";
 import { watchVisibility } from "./ladder/visibility";
-import { lookOf } from "./look";
+import { appearanceOf } from "./appearance";
 import "./terminal.css";
 
 export interface PaneProps {
@@ -20,52 +20,52 @@ export interface PaneProps {
 }
 
 export function TerminalPane({ id, tab, floating = false, placement = "tab" }: PaneProps) {
-  const slot = useRef<HTMLDivElement>(null);
+  const element = useRef<HTMLDivElement>(null);
   const pane = useRef<Pane>(null);
-  const seat = useMemo(() => signal<Seat | null>(null), [id]);
+  const slot = useMemo(() => signal<ViewSlot | null>(null), [id]);
 
   useLayoutEffect(() => {
-    const place = { id, tab, floating, placement, seat, slot: slot.current! };
-    pane.current = { ...place, onScreen: false, room: null };
+    const place = { id, tab, floating, placement, slot, element: element.current! };
+    pane.current = { ...place, onScreen: false, paneSize: null };
     return watch(pane.current);
   }, [id]);
   useLayoutEffect(() => {
     Object.assign(pane.current!, { tab, floating, placement });
-    reviewSoon();
+    updateLadderSoon();
   }, [tab, floating, placement]);
 
-  const view = seat.value?.view.value;
-  const { background, foreground } = lookOf(terminal(id).value).palette;
+  const view = slot.value?.view.value;
+  const { background, foreground } = appearanceOf(terminal(id).value).palette;
   return (
     <div
       class="terminal-pane"
       data-terminal={id}
-      data-rung={seat.value?.verdict.value?.rung ?? "parked"}
-      aria-busy={!view?.stage.ready.value}
+      data-rung={slot.value?.decision.value?.rung ?? "parked"}
+      aria-busy={!view?.surfaces.ready.value}
       style={{ background, color: foreground }}
     >
-      <div ref={slot} class="terminal-slot" />
+      <div ref={element} class="terminal-slot" />
       {view && <Chips view={view} />}
-      {view && view.finding.value > 0 && <FindBar view={view} />}
+      {view && view.findRequests.value > 0 && <FindBar view={view} />}
     </div>
   );
 }
 
 function watch(pane: Pane): () => void {
   const remove = addPane(pane);
-  const unwatch = watchVisibility(pane.slot, (onScreen) => {
+  const unwatch = watchVisibility(pane.element, (onScreen) => {
     pane.onScreen = onScreen;
-    reviewSoon();
+    updateLadderSoon();
   });
   const sizes = new ResizeObserver((entries) => {
     const { width, height } = entries.at(-1)!.contentRect;
-    pane.room = width > 0 && height > 0 ? { width, height } : null;
-    if (pane.onScreen) reviewSoon();
-    // It was probably just unhidden, and the visibility observer only says so after the paint.
-    else if (pane.room) hurry(pane.id, !!viewOf(pane.id));
+    pane.paneSize = width > 0 && height > 0 ? { width, height } : null;
+    if (pane.onScreen) updateLadderSoon();
+    // The pane was probably just shown. The visibility observer would say so only after the paint.
+    else if (pane.paneSize) checkVisibilityNow(pane.id, !!viewOf(pane.id));
   });
-  sizes.observe(pane.slot);
-  queueMicrotask(() => hurry(pane.id));
+  sizes.observe(pane.element);
+  queueMicrotask(() => checkVisibilityNow(pane.id));
   return () => {
     sizes.disconnect();
     unwatch();

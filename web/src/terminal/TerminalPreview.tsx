@@ -1,13 +1,15 @@
-/** A terminal's screen as styled text from the host's model: no xterm.js, and no input. */
+/**
+ * Shows a terminal's screen as styled text from the host's model, with no xterm.js and no input.
+ */
 import { computed, effect, signal } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { settings, stream, terminal } from "../link";
 import type { Picture } from "../protocol/generated";
 import { cssColor } from "./colors";
-import { holdForPreview } from "./ladder/seats";
+import { holdForPreview } from "./ladder/slots";
 import { pageShown, watchVisibility } from "./ladder/visibility";
-import { lookOf } from "./look";
-import { whyUnreachable } from "./reach";
+import { appearanceOf } from "./appearance";
+import { whyUnreachable } from "./reachability";
 import "./terminal.css";
 
 // A monospaced cell, in units of the font's size.
@@ -20,8 +22,8 @@ const interval = computed(() => settings.value.workspace.canvas_preview_seconds)
 export function TerminalPreview({ id }: { id: string }) {
   const element = useRef<HTMLDivElement>(null);
   const [picture, setPicture] = useState<Picture | null>(null);
-  useEffect(() => follow(id, element.current!, setPicture), [id]);
-  const { palette, fontFamily } = lookOf(terminal(id).value);
+  useEffect(() => streamPictures(id, element.current!, setPicture), [id]);
+  const { palette, fontFamily } = appearanceOf(terminal(id).value);
   return (
     <div
       ref={element}
@@ -52,8 +54,12 @@ function Screen({ picture, ansi }: { picture: Picture; ansi: readonly string[] }
   );
 }
 
-/** Stream pictures while the element is on screen. Returns what stops it. */
-function follow(id: string, element: Element, show: (picture: Picture) => void): () => void {
+/** Streams pictures of the screen while the element is visible. Returns a function that stops. */
+function streamPictures(
+  id: string,
+  element: Element,
+  show: (picture: Picture) => void,
+): () => void {
   const onScreen = signal(false);
   const attempt = signal(0);
   const wanted = computed(() => onScreen.value && pageShown.value && whyUnreachable(id) === null);
@@ -64,8 +70,8 @@ function follow(id: string, element: Element, show: (picture: Picture) => void):
     let retry: number | undefined;
     const end = (): void =>
       void (retry = window.setTimeout(() => (attempt.value = next), RETRY_MS));
-    const wish = { terminal: id, interval: interval.value };
-    const pictures = stream("terminal.preview", wish, { item: show, end });
+    const request = { terminal: id, interval: interval.value };
+    const pictures = stream("terminal.preview", request, { item: show, end });
     const release = holdForPreview(id);
     return () => {
       clearTimeout(retry);

@@ -1,8 +1,8 @@
-/** What a user can ask of a view, by shortcut, menu or palette. */
+/** The actions on a view that shortcuts, menus and the palette call. */
 import { call } from "../link";
 import { attempt } from "../ui";
 import { withFocusedView } from "./focus";
-import { viewOf } from "./ladder/seats";
+import { viewOf } from "./ladder/slots";
 import { copySelection, pasteFromClipboard } from "./view/clipboard";
 import type { ScrollTarget } from "./view/history";
 import type { View } from "./view/view";
@@ -30,11 +30,11 @@ export interface ViewActions {
 
 const NO_PROMPTS = "No prompts are marked here. That needs shell integration.";
 
-/** What needs the view on screen waits for it, and focuses it. */
+/** The actions for one terminal. Those that need its view wait until it shows, and focus it. */
 export function viewActions(id: string): ViewActions {
   const focused = (act: (view: View) => void) => withFocusedView(id, act);
   const jump = (direction: -1 | 1) => () =>
-    focused((view) => view.history.jumpToPrompt(direction, () => view.tell(NO_PROMPTS)));
+    focused((view) => view.history.jumpToPrompt(direction, () => view.showNotice(NO_PROMPTS)));
   const send = (text: string, paste: boolean): void => {
     const view = viewOf(id);
     if (view) view[paste ? "paste" : "type"](text);
@@ -45,7 +45,7 @@ export function viewActions(id: string): ViewActions {
     copy: () => focused(copySelection),
     paste: () => focused((view) => void pasteFromClipboard(view)),
     selectAll: () => focused((view) => view.history.selectAll()),
-    find: () => focused((view) => view.finding.value++),
+    find: () => focused((view) => view.findRequests.value++),
     copyMode: () => focused((view) => view.copyMode.enter()),
     previousPrompt: jump(-1),
     nextPrompt: jump(1),
@@ -54,7 +54,8 @@ export function viewActions(id: string): ViewActions {
     pasteText: (text) => send(text, true),
     revealLine: (text, fromBottom, match) =>
       focused((view) => {
-        const gone = (): void => view.tell("That line is no longer in view or in the history.");
+        const gone = (): void =>
+          view.showNotice("That line is no longer in view or in the history.");
         view.history.revealLine(text, fromBottom, match, gone);
       }),
   };

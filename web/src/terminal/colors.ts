@@ -1,4 +1,4 @@
-/** A colour of the host's model as CSS. */
+/** Converts a colour from the host's screen model to CSS. */
 
 const CUBE_LEVELS = [0, 95, 135, 175, 215, 255];
 

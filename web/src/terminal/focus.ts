@@ -1,52 +1,55 @@
-/** Which terminal has the keyboard, and giving it to one that may not be on screen yet. */
+/** Tracks which terminal has the keyboard, and focuses one that may not be on screen yet. */
 import { computed, type ReadonlySignal } from "@preact/signals";
-import { panes, review, reviews, seats, viewOf } from "./ladder/seats";
-import { looksOnScreen } from "./ladder/visibility";
+import { panes, updateLadder, ladderUpdates, slots, viewOf } from "./ladder/slots";
+import { isOnScreenNow } from "./ladder/visibility";
 import { pageInUse } from "./presence";
 import type { View } from "./view/view";
 
 /** The terminal whose pane holds the page's focus, or null. */
 export const focusedTerminal: ReadonlySignal<string | null> = computed(() => {
-  void reviews.value;
-  return [...seats].find((seat) => seat.view.value?.holdsFocus.value)?.id ?? null;
+  void ladderUpdates.value;
+  return [...slots].find((slot) => slot.view.value?.holdsFocus.value)?.id ?? null;
 });
 
 /** The terminals that have a view on screen. */
 export const visibleTerminals: ReadonlySignal<readonly string[]> = computed(() => {
-  void reviews.value;
-  return [...seats].filter((seat) => seat.standing?.hiddenSince === null).map(({ id }) => id);
+  void ladderUpdates.value;
+  return [...slots].filter((slot) => slot.state?.hiddenSince === null).map(({ id }) => id);
 });
 
-let wanted: { id: string; then?: (view: View) => void } | null = null;
+let pendingFocus: { id: string; then?: (view: View) => void } | null = null;
 
-/** Now, or as soon as one of its panes shows, unless the user clicks elsewhere first. */
+/** Focuses a terminal now, or as soon as one of its panes shows, unless the user clicks first. */
 export function focusTerminal(id: string): void {
-  withFocusedView(id, wanted?.id === id ? wanted.then : undefined);
+  withFocusedView(id, pendingFocus?.id === id ? pendingFocus.then : undefined);
 }
 
 export function withFocusedView(id: string, then?: (view: View) => void): void {
-  wanted = { id, then };
-  hurry(id);
-  // By then the app has drawn the pane, and closed any dialog that kept the focus.
-  requestAnimationFrame(() => hurry(id));
+  pendingFocus = { id, then };
+  checkVisibilityNow(id);
+  // Try again after the app has drawn the pane, and closed any dialog that held the focus.
+  requestAnimationFrame(() => checkVisibilityNow(id));
 }
 
-/** Show a pane a frame before its observer would, if a keystroke or a view is waiting for it. */
-export function hurry(id: string, evenIfUnwanted = false): void {
-  if (wanted?.id !== id && !evenIfUnwanted) return;
-  for (const pane of panes) if (pane.id === id) pane.onScreen = looksOnScreen(pane.slot);
-  review();
+/**
+ * Checks now whether a terminal's panes are on screen, a frame before the visibility observer
+ * would. Unless `always` is set, it does so only if that terminal is waiting for the focus.
+ */
+export function checkVisibilityNow(id: string, always = false): void {
+  if (pendingFocus?.id !== id && !always) return;
+  for (const pane of panes) if (pane.id === id) pane.onScreen = isOnScreenNow(pane.element);
+  updateLadder();
 }
 
-function grant(): void {
-  const view = wanted && viewOf(wanted.id);
-  const shown = [...seats].some((s) => s.view.peek() === view && s.standing?.hiddenSince === null);
+function focusIfShown(): void {
+  const view = pendingFocus && viewOf(pendingFocus.id);
+  const shown = [...slots].some((s) => s.view.peek() === view && s.state?.hiddenSince === null);
   if (!view || !shown || !view.focus()) return;
-  const { then } = wanted!;
-  wanted = null;
-  if (pageInUse()) view.turnTo();
+  const { then } = pendingFocus!;
+  pendingFocus = null;
+  if (pageInUse()) view.claimSize();
   then?.(view);
 }
 
-reviews.subscribe(grant);
-addEventListener("pointerdown", () => (wanted = null), true);
+ladderUpdates.subscribe(focusIfShown);
+addEventListener("pointerdown", () => (pendingFocus = null), true);

@@ -1,4 +1,4 @@
-/** Where the rest of the app plugs into views. */
+/** The handlers that features register for clicks on paths, and for dropped or pasted files. */
 import type { Terminal } from "../protocol/generated";
 
 /** A path as it was printed: absolute, from `~`, or relative to the terminal's folder. */
@@ -16,12 +16,12 @@ interface Hooks {
 
 export const hooks: Hooks = { pathClick: null, files: null };
 
-/** Paths in output become links once there is a handler. */
+/** Sets the handler for clicks on paths. Paths in output are links only once there is one. */
 export function onPathClick(handler: NonNullable<Hooks["pathClick"]>): void {
   hooks.pathClick = handler;
 }
 
-/** Files and images that are dropped on a pane or pasted into it. */
+/** Sets the handler for files and images that are dropped on a pane or pasted into it. */
 export function onFiles(handler: NonNullable<Hooks["files"]>): void {
   hooks.files = handler;
 }

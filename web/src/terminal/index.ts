@@ -1,8 +1,8 @@
-/** Terminals on screen: the pane, and what the rest of the app may ask of its view. */
+/** All that the rest of the app may use of this folder: panes, previews, and actions on views. */
 export { viewActions, type ViewActions } from "./actions";
 export { focusedTerminal, focusTerminal, visibleTerminals } from "./focus";
 export { onFiles, onPathClick, type PathClick } from "./hooks";
-export { setLook, type Look, type LookPalette } from "./look";
+export { setViewAppearance, type ViewAppearance, type ViewPalette } from "./appearance";
 export { windowFocused } from "./presence";
 export { TerminalPane, type PaneProps } from "./TerminalPane";
 export { TerminalPreview } from "./TerminalPreview";

@@ -1,11 +1,11 @@
-/** Whether the user is at this page. A page that was merely opened takes no terminal's size. */
+/** Tracks whether the user is using this page. One that was only opened resizes no terminal. */
 import { signal } from "@preact/signals";
 
 export const windowFocused = signal(document.hasFocus());
 
 let used = false;
 
-/** The user has clicked, typed or resized the window since last turning away from it. */
+/** True if the user has clicked, typed or resized the window since it last lost the focus. */
 export function pageInUse(): boolean {
   return used;
 }

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { DEFAULT_SETTINGS, type LadderSettings } from "../../protocol/generated";
-import { decide, type Rung, type Standing } from "./policy";
+import { decide, type Rung, type ViewState } from "./policy";
 
 const NOW = 100_000;
 const DAY = 86_400;
 
 /** A view that was hidden so many seconds ago, in a tab of its own. */
-function view(hiddenFor: number | null, rest: Partial<Standing> = {}): Standing {
+function view(hiddenFor: number | null, rest: Partial<ViewState> = {}): ViewState {
   return {
     tab: `tab ${hiddenFor}`,
     worktree: null,
@@ -27,12 +27,12 @@ function view(hiddenFor: number | null, rest: Partial<Standing> = {}): Standing 
   };
 }
 
-function verdicts(views: Standing[], settings: Partial<LadderSettings> = {}, now = NOW) {
+function decisions(views: ViewState[], settings: Partial<LadderSettings> = {}, now = NOW) {
   return decide(views, { ...DEFAULT_SETTINGS.ladder, ...settings }, now);
 }
 
 const HERE = { worktree: "a/main", project: "a" };
-/** What is on screen, and the tab and worktree last left. */
+/** A view on screen, and one in the tab and worktree that the user last left. */
 const OTHERS = [
   view(null, { ...HERE, tab: "shown" }),
   view(1, { worktree: "a/last", project: "a" }),
@@ -44,7 +44,7 @@ const OVER_BUDGET = DEFAULT_SETTINGS.ladder.hidden_budget_bytes + 1;
 const COLD = { warm_tabs: 0 };
 
 describe("the rung of a view", () => {
-  test.each<[string, Standing, Rung, Partial<LadderSettings>?, Standing[]?]>([
+  test.each<[string, ViewState, Rung, Partial<LadderSettings>?, ViewState[]?]>([
     ["with the keyboard", view(null, { focused: true }), "focused"],
     ["on screen", view(null), "visible"],
     ["after a quick switch", view(1.9), "visible"],
@@ -79,10 +79,10 @@ describe("the rung of a view", () => {
     ["tile timer off", view(DAY, { placement: "tile" }), "background", { warm_tile_seconds: 0 }],
     ["project timer off", view(899, { project: "b" }), "background", { warm_project_seconds: 0 }],
   ])("%s", (_, subject, rung, settings = {}, between = []) => {
-    expect(verdicts([subject, ...OTHERS, ...between], settings)[0]!.rung).toBe(rung);
+    expect(decisions([subject, ...OTHERS, ...between], settings)[0]!.rung).toBe(rung);
   });
 
-  test.each<[string, Partial<Standing>, Partial<LadderSettings>?]>([
+  test.each<[string, Partial<ViewState>, Partial<LadderSettings>?]>([
     ["parking is off", {}, { parking: false }],
     ["it floats", { floating: true }],
     ["it is shown in a preview", { previewed: true }],
@@ -91,23 +91,23 @@ describe("the rung of a view", () => {
     ["it is still sending input", { sending: true }],
     ["its host is unreachable", { unreachable: true }],
     ["it is scrolled up or has a selection", { reading: true }],
-  ])("is never parked when %s", (why, standing, settings = {}) => {
-    const subject = view(DAY, { hiddenBytes: OVER_BUDGET, ...standing });
-    const [verdict] = verdicts([subject, ...OTHERS], { ...COLD, ...settings });
-    expect(verdict).toMatchObject({ rung: "background", why, until: Infinity });
+  ])("is never parked when %s", (why, state, settings = {}) => {
+    const subject = view(DAY, { hiddenBytes: OVER_BUDGET, ...state });
+    const [decision] = decisions([subject, ...OTHERS], { ...COLD, ...settings });
+    expect(decision).toMatchObject({ rung: "background", why, until: Infinity });
   });
 
   test("does not take a hidden page for a project that was left", () => {
     const views = [view(400, HERE), view(1, { worktree: "a/last", project: "a" })];
-    expect(verdicts(views)[0]!.rung).toBe("background");
+    expect(decisions(views)[0]!.rung).toBe("background");
   });
 
   test("changes exactly when it says that it will", () => {
     const views = [view(0, { tab: "x" }), view(-1), ...OTHERS];
     const seen = [];
     for (let now = NOW; now < Infinity;) {
-      const { rung, until } = verdicts(views, {}, now)[0]!;
-      if (until < Infinity) expect(verdicts(views, {}, until - 0.001)[0]!.rung).toBe(rung);
+      const { rung, until } = decisions(views, {}, now)[0]!;
+      if (until < Infinity) expect(decisions(views, {}, until - 0.001)[0]!.rung).toBe(rung);
       seen.push([now - NOW, rung]);
       now = until;
     }
@@ -115,14 +115,14 @@ describe("the rung of a view", () => {
   });
 });
 
-test.each<[string, Standing, boolean]>([
+test.each<[string, ViewState, boolean]>([
   ["a background view", view(5), true],
   ["one just hidden", view(1), false],
   ["one on screen", view(null), false],
   ["one scrolled up or selected", view(5, { reading: true }), false],
   ["the alternate screen", view(5, { alternate: true }), false],
 ])("trimming %s", (_, subject, trim) => {
-  expect(verdicts([subject])[0]!.trim).toBe(trim);
+  expect(decisions([subject])[0]!.trim).toBe(trim);
 });
 
 test.each<[Partial<LadderSettings>, string]>([
@@ -138,7 +138,7 @@ test.each<[Partial<LadderSettings>, string]>([
     view(null, { tab: "old", focusedAt: 1 }),
     view(1, { tab: "just-hidden", focusedAt: 8 }),
   ];
-  const given = verdicts(views, settings);
+  const given = decisions(views, settings);
   const drawing = views.filter((_, i) => given[i]!.webgl).map(({ tab }) => tab);
   expect(drawing.join(" ")).toBe(expected);
 });

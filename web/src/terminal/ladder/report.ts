@@ -1,6 +1,6 @@
-/** Where each terminal stands in this page, and what it costs here. */
+/** Reports each terminal's rung and memory use in this page, for the diagnostics page. */
 import type { Rung } from "./policy";
-import { seats, viewOf } from "./seats";
+import { slots, viewOf } from "./slots";
 
 // xterm.js keeps three 32-bit numbers for each cell.
 const CELL_BYTES = 12;
@@ -10,20 +10,20 @@ export interface ViewReport {
   why: string;
   webgl: boolean;
   rows: number;
-  /** Of cells alone. */
+  /** An estimate that counts only the cells. */
   memoryBytes: number;
 }
 
-/** By terminal id. One that this page has never shown is left out. */
+/** The reports by terminal id. A terminal that this page has never shown is left out. */
 export function reportViews(): Map<string, ViewReport> {
   const reports = new Map<string, ViewReport>();
-  for (const { id, view, verdict } of seats) {
-    const [own, standing] = [view.peek(), verdict.peek()];
-    if (!standing || own !== viewOf(id)) continue;
+  for (const { id, view, decision } of slots) {
+    const [own, state] = [view.peek(), decision.peek()];
+    if (!state || own !== viewOf(id)) continue;
     const { buffer, cols = 0 } = own?.surface.xterm ?? {};
     const rows = buffer ? buffer.normal.length + buffer.alternate.length : 0;
     const webgl = own?.webgl.peek() ?? false;
-    const { rung, why } = standing;
+    const { rung, why } = state;
     reports.set(id, { rung, why, webgl, rows, memoryBytes: rows * cols * CELL_BYTES });
   }
   return reports;

@@ -1,4 +1,7 @@
-/** Whether an element is on screen. All share one observer, so that a switch arrives whole. */
+/**
+ * Tracks which elements are on screen. All share one observer, so that the panes that a switch of
+ * tabs hides and shows are reported together.
+ */
 import { batch, signal } from "@preact/signals";
 
 const listeners = new Map<Element, (onScreen: boolean) => void>();
@@ -30,8 +33,11 @@ export function watchVisibility(
   };
 }
 
-/** For when the observer's next frame is too late. The observer then confirms or corrects it. */
-export function looksOnScreen(element: Element): boolean {
+/**
+ * Measures now, when the observer's next frame is too late. The observer then confirms or corrects
+ * it.
+ */
+export function isOnScreenNow(element: Element): boolean {
   observer.unobserve(element);
   observer.observe(element);
   const { width, height, left, top, right, bottom } = element.getBoundingClientRect();

@@ -1,7 +1,7 @@
-/** Copy, paste, dropped files, and a program's writes to the clipboard. */
+/** Handles copy, paste, dropped files, and a program's writes to the clipboard (OSC 52). */
 import { messageOf, terminal } from "../../link";
 import { hooks } from "../hooks";
-import { lookOf } from "../look";
+import { appearanceOf } from "../appearance";
 import type { Surface } from "./surface";
 import type { View } from "./view";
 
@@ -14,7 +14,7 @@ export function bindClipboard(view: View, surface: Surface): void {
     if (!text && files.length === 0) return;
     event.preventDefault();
     event.stopPropagation();
-    // Office programs put a picture of the copied text beside it.
+    // Office programs copy a picture of the text along with the text. Paste only the text.
     const pictureOfText = event.type === "paste" && !!text && data!.types.includes("text/html");
     if (files.length > 0 && !pictureOfText && hooks.files && target) hooks.files(target, files);
     else if (text) view.paste(text);
@@ -26,7 +26,7 @@ export function bindClipboard(view: View, surface: Surface): void {
   surface.intercept("dragover", (event) => hasFiles(event) && event.preventDefault());
   surface.intercept("drop", (event) => hasFiles(event) && take(event, event.dataTransfer));
   surface.intercept("mouseup", () => {
-    if (lookOf(terminal(view.id).peek()).copyOnSelect) copySelection(view);
+    if (appearanceOf(terminal(view.id).peek()).copyOnSelect) copySelection(view);
   });
   surface.xterm.parser.registerOscHandler(CLIPBOARD_OSC, (request) => {
     const text = decodeClipboardWrite(request);
@@ -46,20 +46,25 @@ export async function pasteFromClipboard(view: View): Promise<void> {
   try {
     view.paste(await navigator.clipboard.readText());
   } catch {
-    view.tell("The browser does not let this page read the clipboard. Paste by keyboard.", "warn");
+    view.showNotice(
+      "The browser does not let this page read the clipboard. Paste by keyboard.",
+      "warn",
+    );
   }
 }
 
 async function copyText(view: View, text: string, success?: string): Promise<void> {
   try {
     await navigator.clipboard.writeText(text);
-    if (success) view.tell(success);
+    if (success) view.showNotice(success);
   } catch (error) {
-    view.tell(`Not copied: ${messageOf(error)}`, "warn");
+    view.showNotice(`Not copied: ${messageOf(error)}`, "warn");
   }
 }
 
-/** Null for a request to read, which is never served, and for one that is malformed. */
+/**
+ * The text that an OSC 52 writes. Null if it is malformed or asks to read, which is never allowed.
+ */
 function decodeClipboardWrite(request: string): string | null {
   try {
     const bytes = atob(request.slice(request.indexOf(";") + 1));

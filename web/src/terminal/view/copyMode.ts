@@ -1,10 +1,10 @@
-/** Selecting and copying by keyboard. The selection doubles as the cursor. */
+/** Copy mode: selecting and copying by keyboard. The selection also shows where its cursor is. */
 import { signal } from "@preact/signals";
 import type { IMarker } from "@xterm/xterm";
 import { copySelection } from "./clipboard";
 import { scrollNow } from "../xterm/workarounds";
 import type { Cell } from "./lines";
-import { move, type Grid } from "./motions";
+import { move, type TextGrid } from "./motions";
 import type { View } from "./view";
 
 export class CopyMode {
@@ -29,7 +29,7 @@ export class CopyMode {
     this.active.value = true;
     xterm.focus();
     this.draw();
-    this.view.history.all();
+    this.view.history.loadAll();
   }
 
   leave(): void {
@@ -39,6 +39,9 @@ export class CopyMode {
     this.view.surface.xterm.clearSelection();
   }
 
+  /**
+   * Restores the cursor on a new surface. `shift` is how far rows moved, or null if they are gone.
+   */
   swapped(shift: number | null): void {
     if (!this.active.peek()) return;
     if (shift === null) return this.enter();
@@ -46,7 +49,9 @@ export class CopyMode {
     this.draw();
   }
 
-  /** True if the key was taken, as every key is while the mode is on. */
+  /**
+   * Handles a key. Returns true if it consumed the key, as it does every key while the mode is on.
+   */
   press(event: KeyboardEvent): boolean {
     if (!this.active.peek()) return false;
     const key = (event.ctrlKey ? "^" : "") + event.key;
@@ -75,7 +80,7 @@ export class CopyMode {
     this.anchor &&= moved(this.anchor);
   }
 
-  private grid(): Grid {
+  private grid(): TextGrid {
     const { cols, rows, buffer } = this.view.surface.xterm;
     const at = (x: number, y: number): string => {
       const cell = buffer.active.getLine(y)?.getCell(x);

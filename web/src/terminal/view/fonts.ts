@@ -1,8 +1,8 @@
-/** Web fonts arrive after the page does, and a cell measured before then is wrong. */
+/** Tracks the loading of web fonts. A cell that is measured before its font arrives is wrong. */
 import { signal } from "@preact/signals";
-import type { Look } from "../look";
+import type { ViewAppearance } from "../appearance";
 
-/** Goes up each time that fonts finish loading. */
+/** Increases each time that fonts finish loading. */
 export const fontLoads = signal(0);
 for (const type of ["loadingdone", "loadingerror"]) {
   document.fonts.addEventListener(type, () => fontLoads.value++);
@@ -10,8 +10,8 @@ for (const type of ["loadingdone", "loadingerror"]) {
 
 const settled = signal<ReadonlySet<string>>(new Set());
 
-/** Starts loading the look's font, and says whether that has ended, well or not. Reads signals. */
-export function fontSettled({ fontFamily }: Look): boolean {
+/** Starts loading the font, and returns whether it has loaded or failed. Reads signals. */
+export function fontLoadEnded({ fontFamily }: ViewAppearance): boolean {
   if (settled.value.has(fontFamily)) return true;
   const settle = (): void => {
     if (settled.peek().has(fontFamily)) return;

@@ -1,76 +1,76 @@
-/** Moving through a view's history, which is fetched from the host as the user reaches for it. */
+/** Scrolls through a view's history, and fetches it from the host when the user needs it. */
 import { scrollNow } from "../xterm/workarounds";
 import { locateText } from "./lines";
-import type { Stage } from "./stage";
+import type { SurfaceSwapper } from "./surfaceSwapper";
 
 export type ScrollTarget = "top" | "bottom" | "page-up" | "page-down" | "line-up" | "line-down";
 
 // The first scroll fetches only this much, which comes at once however long the history is.
-const FIRST_ROWS = 1000;
+const FIRST_FETCH_ROWS = 1000;
 // The rest is fetched this far before the top, so that scrolling need not stop for it.
-const LEAD_ROWS = 400;
+const PREFETCH_MARGIN_ROWS = 400;
 
 export class History {
-  /** How far the user has scrolled past the top of what is here. */
-  private owedRows = 0;
+  /** How many rows the user has scrolled past the top of the history that is loaded. */
+  private overscrollRows = 0;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly surfaces: SurfaceSwapper,
     private readonly reachable: () => boolean,
   ) {}
 
   private get surface() {
-    return this.stage.shown.peek();
+    return this.surfaces.shown.peek();
   }
 
-  /** Call `then` once all history is here, or at once if it cannot be had. */
-  all(then?: () => void): void {
-    if (this.reachable()) this.stage.fill(Infinity, then);
+  /** Fetches all history and then calls `then`. If the host is unreachable, calls it at once. */
+  loadAll(then?: () => void): void {
+    if (this.reachable()) this.surfaces.loadHistory(Infinity, then);
     else then?.();
   }
 
-  /** The view is about to scroll by this many rows; up is negative. */
-  approach(rows: number): void {
-    const { missing, historyRows, xterm } = this.surface;
+  /** Fetches more history if scrolling by this many rows comes near the top. Up is negative. */
+  prefetch(rows: number): void {
+    const { lacksHistory, historyRows, xterm } = this.surface;
     const top = xterm.buffer.normal.viewportY + rows;
-    if (rows > 0) this.owedRows = 0;
-    if (!missing || rows > 0 || top > LEAD_ROWS || !this.reachable()) return;
-    this.owedRows += Math.max(0, -top);
-    this.stage.fill(historyRows < FIRST_ROWS ? FIRST_ROWS : Infinity);
+    if (rows > 0) this.overscrollRows = 0;
+    if (!lacksHistory || rows > 0 || top > PREFETCH_MARGIN_ROWS || !this.reachable()) return;
+    this.overscrollRows += Math.max(0, -top);
+    this.surfaces.loadHistory(historyRows < FIRST_FETCH_ROWS ? FIRST_FETCH_ROWS : Infinity);
   }
 
-  /** New rows have come: finish the scroll that ran out of them. */
+  /** Finishes a scroll that ran out of history, now that a surface with more is showing. */
   swapped(): void {
     const { xterm } = this.surface;
-    const rows = Math.round(this.owedRows);
-    this.owedRows = 0;
+    const rows = Math.round(this.overscrollRows);
+    this.overscrollRows = 0;
     if (rows > 0) scrollNow(xterm, xterm.buffer.active.viewportY - rows);
   }
 
   typed(): void {
-    this.owedRows = 0;
+    this.overscrollRows = 0;
   }
 
   scrollBy(rows: number): void {
     if (rows === 0 || this.surface.alternate.peek()) return;
-    this.approach(rows);
+    this.prefetch(rows);
     scrollNow(this.surface.xterm, this.surface.xterm.buffer.active.viewportY + rows);
   }
 
   scroll(to: ScrollTarget): void {
     const { rows, buffer } = this.surface.xterm;
-    if (to === "top") return this.all(() => scrollNow(this.surface.xterm, 0));
+    if (to === "top") return this.loadAll(() => scrollNow(this.surface.xterm, 0));
     const by = to === "bottom" ? buffer.active.length : to.startsWith("page") ? rows - 1 : 1;
     this.scrollBy(to.endsWith("up") ? -by : by);
   }
 
   selectAll(): void {
-    this.all(() => this.surface.xterm.selectAll());
+    this.loadAll(() => this.surface.xterm.selectAll());
   }
 
-  /** Bring the previous or next prompt to the top. */
+  /** Scrolls the previous or next prompt to the top. Calls `none` if no prompt is marked. */
   jumpToPrompt(direction: -1 | 1, none: () => void): void {
-    this.all(() => {
+    this.loadAll(() => {
       const { xterm, emulator } = this.surface;
       const prompts = emulator.promptRows();
       if (prompts.length === 0) return none();
@@ -83,9 +83,9 @@ export class History {
     });
   }
 
-  /** Select the line with this text that is nearest to where it was, or `match` within it. */
+  /** Selects the line with this text that is nearest to `fromBottom`, or `match` within it. */
   revealLine(text: string, fromBottom: number, match: string | undefined, gone: () => void): void {
-    this.all(() => {
+    this.loadAll(() => {
       const { xterm } = this.surface;
       const found = locateText(xterm.buffer.active, text, fromBottom, match);
       if (!found) return gone();

@@ -1,4 +1,4 @@
-/** Keys and composed text: which go to the program, and which to the view or the browser. */
+/** Decides which keys and composed text go to the program, and which to the view or the browser. */
 import { IS_MAC } from "../platform";
 import { copySelection } from "./clipboard";
 import { endComposition, usesKittyKeys } from "../xterm/workarounds";
@@ -12,13 +12,13 @@ const EDITS: Record<string, string> = { deleteContentBackward: "\x7f", insertLin
 
 export function bindKeyboard(view: View, surface: Surface): void {
   const { xterm } = surface;
-  // The release of a key that the program never saw pressed is not reported to it either.
+  // The keys whose press went to the program. Only their release is reported to it.
   const passed = new Set<string>();
   xterm.attachCustomKeyEventHandler((event) => {
     if (event.type === "keyup") return passed.delete(event.code);
     if (event.type === "keypress") return fitsKeyPress(event) && !view.copyMode.active.peek();
     if (leftToBrowser(event)) return false;
-    if (view.copyMode.press(event) || ownKey(view, surface, event)) {
+    if (view.copyMode.press(event) || handleViewShortcut(view, surface, event)) {
       event.preventDefault();
       event.stopPropagation();
       return false;
@@ -29,27 +29,31 @@ export function bindKeyboard(view: View, surface: Surface): void {
   bindText(view, surface);
 }
 
-/** Firefox presses each half of an emoji. xterm.js would garble it, so `input` brings it. */
+/**
+ * False for an emoji, or for the halves of one that Firefox sends. xterm.js would garble those
+ * keypresses, so the text is taken from the `input` event instead.
+ */
 function fitsKeyPress({ charCode }: KeyboardEvent): boolean {
   return charCode < 0xd800 || (charCode > 0xdfff && charCode <= 0xffff);
 }
 
 function chordOf(event: KeyboardEvent): string {
   const { ctrlKey, altKey, shiftKey, metaKey, key, code } = event;
-  // On a layout without Latin letters, shortcuts go by the key's place.
+  // On a layout without Latin letters, shortcuts go by the key's physical position.
   const name = /^[^\0-\x7f]$/.test(key) ? code.replace("Key", "") : key;
   const held = [ctrlKey && "ctrl", altKey && "alt", shiftKey && "shift", metaKey && "meta"];
   return [...held.filter(Boolean), name.toLowerCase()].join("+");
 }
 
-/** The browser's own paste needs no permission, and its Command keys are never a program's. */
+/** Keys left to the browser: its own paste, which needs no permission, and macOS's Command keys. */
 function leftToBrowser(event: KeyboardEvent): boolean {
   const chord = chordOf(event);
   if (IS_MAC && event.metaKey) return /^(shift\+)?meta\+[^a]$/.test(chord);
   return chord === "ctrl+shift+v" || chord === "shift+insert";
 }
 
-function ownKey(view: View, surface: Surface, event: KeyboardEvent): boolean {
+/** Handles a shortcut of the view itself. False if the key is not one. */
+function handleViewShortcut(view: View, surface: Surface, event: KeyboardEvent): boolean {
   const { xterm } = surface;
   const chord = chordOf(event);
   if (chord === "ctrl+shift+c" || chord === "ctrl+insert") copySelection(view);
@@ -71,7 +75,7 @@ function bindText(view: View, surface: Surface): void {
   const { xterm } = surface;
   const on = surface.intercept.bind(surface);
   let composed: string | null = null;
-  // By the browser's events, which go on after a key has committed the text.
+  // Whether the browser thinks it is composing. That stays true after a key has committed the text.
   let inComposition = false;
   let sentByKey: string | null = null;
   const send = (text: string | null | undefined): void => {
@@ -82,7 +86,7 @@ function bindText(view: View, surface: Surface): void {
     composed = null;
     endComposition(xterm);
     send(text);
-    view.engage("composing", false);
+    view.setInteracting("composing", false);
   };
 
   xterm.onKey(({ key }) => (sentByKey = key));
@@ -98,7 +102,7 @@ function bindText(view: View, surface: Surface): void {
   });
   on("compositionstart", () => {
     [composed, inComposition] = ["", true];
-    view.engage("composing", true);
+    view.setInteracting("composing", true);
   });
   on("compositionupdate", ({ data }) => {
     if (composed !== null) composed = data;

@@ -1,7 +1,9 @@
-/** A buffer's wrapped rows as whole lines of text, with the way back from text to cells. */
+/**
+ * Joins a buffer's wrapped rows into lines of text, and maps positions in the text back to cells.
+ */
 import type { IBuffer } from "@xterm/xterm";
 
-/** Both from 0. */
+/** A column and a row of the buffer, both counted from 0. */
 export interface Cell {
   x: number;
   y: number;
@@ -50,7 +52,9 @@ export function lineAt(buffer: IBuffer, y: number): Line {
   };
 }
 
-/** Where `text` is, nearest to `fromBottom` rows above the last; narrowed to `match` if given. */
+/**
+ * Finds `text` nearest to `fromBottom` rows above the last, narrowed to `match` if that is given.
+ */
 export function locateText(
   buffer: IBuffer,
   text: string,

@@ -1,4 +1,7 @@
-/** Links and paths in output. They open only on purpose, and only as web pages or files. */
+/**
+ * Makes links of the URLs and paths in output. Only web pages and files open, and never by
+ * accident.
+ */
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import type { ILink } from "@xterm/xterm";
 import { terminal } from "../../link";
@@ -9,10 +12,10 @@ import { findPaths } from "./paths";
 import type { Surface } from "./surface";
 import type { View } from "./view";
 
-const HOW = `${IS_MAC ? "⌘" : "Ctrl"}-click to open`;
+const HOW_TO_OPEN = `${IS_MAC ? "⌘" : "Ctrl"}-click to open`;
 
 export function bindLinks(view: View, { xterm, lifetime }: Surface): void {
-  const leave = (): void => void (view.hint.value = null);
+  const leave = (): void => void (view.linkHint.value = null);
   const openPath = (place: Omit<PathClick, "terminal">): void => {
     const target = terminal(view.id).peek();
     if (target) hooks.pathClick?.({ terminal: target, ...place });
@@ -21,11 +24,13 @@ export function bindLinks(view: View, { xterm, lifetime }: Surface): void {
     // The hint shows where a link really leads, since its text can say anything.
     hover: (_: MouseEvent, text: string): void => {
       const target = safeUrl(text);
-      view.hint.value = target ? `${HOW} ${target.href}` : "Only web and file links open";
+      view.linkHint.value = target
+        ? `${HOW_TO_OPEN} ${target.href}`
+        : "Only web and file links open";
     },
     activate: (event: MouseEvent, text: string): void => {
       const target = safeUrl(text);
-      if (!target || !onPurpose(event)) return;
+      if (!target || !shouldOpen(event)) return;
       if (target.protocol !== "file:") open(target, "_blank", "noopener,noreferrer");
       else openPath({ path: decodePath(target.pathname), line: null, column: null });
     },
@@ -43,8 +48,8 @@ export function bindLinks(view: View, { xterm, lifetime }: Surface): void {
           return {
             text: place.path,
             range: { start: { x: start.x + 1, y: start.y + 1 }, end: { x: end.x, y: end.y + 1 } },
-            activate: (event) => onPurpose(event) && openPath(place),
-            hover: () => (view.hint.value = `${HOW} ${place.path}`),
+            activate: (event) => shouldOpen(event) && openPath(place),
+            hover: () => (view.linkHint.value = `${HOW_TO_OPEN} ${place.path}`),
             leave,
           };
         }),
@@ -53,8 +58,10 @@ export function bindLinks(view: View, { xterm, lifetime }: Surface): void {
   });
 }
 
-/** A plain click only focuses the pane. A touch screen has no modifier to hold. */
-function onPurpose(event: MouseEvent): boolean {
+/**
+ * Whether a click should open a link. It needs Ctrl or ⌘, except on a touch screen, which has none.
+ */
+function shouldOpen(event: MouseEvent): boolean {
   const held = IS_MAC ? event.metaKey : event.ctrlKey;
   return event.button === 0 && (held || matchMedia("(hover: none) and (pointer: coarse)").matches);
 }

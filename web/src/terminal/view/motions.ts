@@ -1,31 +1,32 @@
 /** Where each key of copy mode moves its cursor. Pure. */
 import type { Cell } from "./lines";
 
-export interface Grid {
+export interface TextGrid {
   cols: number;
-  /** On a page, and in all. */
+  /** The rows on one screen. */
   rows: number;
+  /** The rows in the whole buffer. */
   length: number;
   /** A cell's text: a space if it is blank, and empty in the second half of a wide one. */
   at(x: number, y: number): string;
 }
 
-type Motion = (from: Cell, grid: Grid) => Cell;
+type Motion = (from: Cell, grid: TextGrid) => Cell;
 
-const down = (rows: (grid: Grid) => number): Motion => {
+const down = (rows: (grid: TextGrid) => number): Motion => {
   return ({ x, y }, grid) => ({ x, y: y + Math.trunc(rows(grid)) });
 };
 const left: Motion = ({ x, y }) => ({ x: x - 1, y });
 const right: Motion = ({ x, y }, grid) => ({ x: x + (grid.at(x + 1, y) === "" ? 2 : 1), y });
 const lineStart: Motion = ({ y }) => ({ x: 0, y });
 
-function lineEnd({ y }: Cell, grid: Grid): Cell {
+function lineEnd({ y }: Cell, grid: TextGrid): Cell {
   let x = grid.cols - 1;
   while (x > 0 && grid.at(x, y) === " ") x--;
   return { x, y };
 }
 
-/** To the next cell, in that direction, that has a blank on that side of it. */
+/** Moves in `direction` to the next start (`side` -1) or end (`side` 1) of a word. */
 function word(direction: -1 | 1, side: -1 | 1): Motion {
   return (from, grid) => {
     const { cols, length } = grid;
@@ -56,8 +57,8 @@ const MOTIONS: [keys: string, Motion][] = [
   ["G ^End", (_, grid) => ({ x: 0, y: grid.length - 1 })],
 ];
 
-/** `key` is a KeyboardEvent's, after `^` if Ctrl is down. Null if it is no motion. */
-export function move(key: string, from: Cell, grid: Grid): Cell | null {
+/** Where a key moves to, or null if it is no motion. `key` starts with `^` if Ctrl is down. */
+export function move(key: string, from: Cell, grid: TextGrid): Cell | null {
   const to = MOTIONS.find(([keys]) => keys.split(" ").includes(key))?.[1](from, grid);
   if (!to) return null;
   const y = Math.max(0, Math.min(to.y, grid.length - 1));

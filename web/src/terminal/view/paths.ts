@@ -12,15 +12,15 @@ export interface PathMatch {
 const WORD = /[\p{L}\p{N}_@+~./-]+/gu;
 const URL_PART = /[a-z][a-z0-9+.-]{1,30}:\/\/\S*/gi;
 const HAS_EXTENSION = /[\p{L}\p{N}_]{2}\.[a-z][a-z0-9]{0,7}$/u;
-// As compilers write it, as MSVC and tsc do, and as Python does.
-const PLACE = /^(?::(\d+)(?::(\d+))?|\((\d+)(?:, ?(\d+))?\)|", line (\d+))/;
+// A line and column after a path: `:12:5`, `(12,5)` as in MSVC and tsc, or Python's `", line 12`.
+const LINE_AND_COLUMN = /^(?::(\d+)(?::(\d+))?|\((\d+)(?:, ?(\d+))?\)|", line (\d+))/;
 
 export function findPaths(text: string): PathMatch[] {
   const plain = text.replace(URL_PART, (url) => " ".repeat(url.length));
   return [...plain.matchAll(WORD)].flatMap(({ 0: word, index: from }) => {
     const path = word.slice(0, word.split("").findLastIndex((c) => c !== ".") + 1);
     if (!looksLikePath(path)) return [];
-    const place = PLACE.exec(plain.slice(from + path.length));
+    const place = LINE_AND_COLUMN.exec(plain.slice(from + path.length));
     const [line, column] = (place?.slice(1) ?? []).filter(Boolean).map(Number);
     const to = from + path.length + (place?.[0].length ?? 0);
     return { from, to, path, line: line ?? null, column: column ?? null };

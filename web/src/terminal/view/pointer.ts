@@ -1,18 +1,18 @@
-/** Wheel, mouse and touch: reaching for history, and taking the mouse back from a program. */
+/** Handles wheel, mouse and touch: scrolling, and selecting while a program tracks the mouse. */
 import { IS_MAC } from "../platform";
 import { forceSelectionWhen } from "../xterm/workarounds";
 import type { Surface } from "./surface";
 import type { View } from "./view";
 
 const SCROLLBAR_PIXELS = 16;
-// A pointer that only crosses the scrollbar fetches nothing.
+// History is fetched once the pointer has rested on the scrollbar for this long.
 const SCROLLBAR_DWELL_MS = 200;
 const TAP_PIXELS = 10;
 
 export function bindPointer(view: View, surface: Surface): void {
   const { xterm } = surface;
   const rowsOf = (pixels: number): number => pixels / surface.cell.peek().height;
-  const scrollsHere = (): boolean => !surface.alternate.peek() && !surface.mouseTaken.peek();
+  const scrollsHere = (): boolean => !surface.alternate.peek() && !surface.mouseTracking.peek();
   forceSelectionWhen(xterm, (event) => event.shiftKey || (IS_MAC && event.altKey));
 
   let fraction = 0;
@@ -22,7 +22,7 @@ export function bindPointer(view: View, surface: Surface): void {
     const rows = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? rowsOf(delta) : delta;
     if (!scrollsHere() && !event.shiftKey) return;
     event.stopPropagation();
-    // With Ctrl, as in a pinch, it zooms.
+    // Let the browser zoom on Ctrl+wheel, which is also how it reports a pinch.
     if (event.ctrlKey) return;
     event.preventDefault();
     fraction += rows;
@@ -30,7 +30,7 @@ export function bindPointer(view: View, surface: Surface): void {
     fraction %= 1;
   });
   xterm.onScroll(() => {
-    if (surface.scrolledUp.peek() && surface === view.surface) view.history.approach(0);
+    if (surface.scrolledUp.peek() && surface === view.surface) view.history.prefetch(0);
   });
 
   let dwell: number | undefined;
@@ -42,27 +42,28 @@ export function bindPointer(view: View, surface: Surface): void {
   surface.intercept("mouseleave", leaveScrollbar);
   surface.intercept("mousemove", (event) => {
     // A motion report counts as input, which would clear the selection just made with Shift.
-    const hovering = event.buttons === 0 && surface.mouseTaken.peek();
+    const hovering = event.buttons === 0 && surface.mouseTracking.peek();
     if (hovering && (event.shiftKey || surface.selected.peek() || !view.focused.peek())) {
       event.stopPropagation();
     }
     const fromEdge = surface.element.getBoundingClientRect().right - event.clientX;
     if (fromEdge > SCROLLBAR_PIXELS || !scrollsHere()) leaveScrollbar();
-    else dwell ??= window.setTimeout(() => view.history.all(), SCROLLBAR_DWELL_MS);
+    else dwell ??= window.setTimeout(() => view.history.loadAll(), SCROLLBAR_DWELL_MS);
   });
 
   let touch: { startY: number; lastY: number; moved: boolean } | null = null;
   surface.intercept("pointerdown", ({ pointerType, clientY }) => {
     touch = pointerType === "touch" ? { startY: clientY, lastY: clientY, moved: false } : null;
-    view.engage("pointer", true);
+    view.setInteracting("pointer", true);
     const pressed = new AbortController();
     const release = ({ type }: Event): void => {
-      const turns = !touch || (type === "pointerup" && !touch.moved);
+      const claims = !touch || (type === "pointerup" && !touch.moved);
       pressed.abort();
-      // The mouse events that follow a pointer's still belong to this surface.
+      // Wait for the mouse events that follow this pointer event, before the surface may be
+      // swapped.
       setTimeout(() => {
-        view.engage("pointer", false);
-        if (turns && !surface.lifetime.aborted && !xterm.hasSelection()) view.turnTo();
+        view.setInteracting("pointer", false);
+        if (claims && !surface.lifetime.aborted && !xterm.hasSelection()) view.claimSize();
       });
     };
     for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
@@ -72,7 +73,7 @@ export function bindPointer(view: View, surface: Surface): void {
   surface.intercept("pointermove", ({ clientY }) => {
     if (!touch) return;
     touch.moved ||= Math.abs(clientY - touch.startY) > TAP_PIXELS;
-    if (touch.moved && scrollsHere()) view.history.approach(rowsOf(touch.lastY - clientY));
+    if (touch.moved && scrollsHere()) view.history.prefetch(rowsOf(touch.lastY - clientY));
     touch.lastY = clientY;
   });
   surface.intercept("pointerup", () => {

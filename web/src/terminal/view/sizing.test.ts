@@ -7,8 +7,8 @@ afterEach(() => void vi.useRealTimers());
 
 const CELL = { width: 8, height: 16 };
 
-/** Runs words such as `fit:90` (the pane has 90 columns) and gives what the host was told. */
-function told(script: string, remembered: string | null = null): string {
+/** Runs steps such as `fit:90` (the pane has 90 columns), and returns what the host was sent. */
+function reported(script: string, remembered: string | null = null): string {
   const notes: string[] = [];
   const sizing = new Sizing(
     (note) => notes.push(note.type === "claim" ? "claim" : String(note.size?.cols ?? "none")),
@@ -48,7 +48,7 @@ test.each([
   ["reconnecting", "pty:120 fit:40 claim pty:40 reopen pty:40", "40 claim 40 claim"],
   ["it moved meanwhile", "pty:120 fit:40 claim pty:40 reopen pty:180 wait", "40 claim"],
 ])("%s", (_, script, expected) => {
-  expect(told(script)).toBe(expected);
+  expect(reported(script)).toBe(expected);
 });
 
 test.each([
@@ -56,7 +56,7 @@ test.each([
   ["tab 80x24", ""],
   ["tile 90x24", ""],
 ])("a new view of a terminal last sized here as %s", (remembered, expected) => {
-  expect(told("fit:100 pty:90", remembered)).toBe(expected);
+  expect(reported("fit:100 pty:90", remembered)).toBe(expected);
 });
 
 test.each([

@@ -1,4 +1,4 @@
-/** Decides when a view tells the host its size: only once the terminal's size belongs to it. */
+/** Tracks whether a view owns its terminal's size, and reports its size to the host only then. */
 import { signal } from "@preact/signals";
 import type { Claim, Measured, Size } from "../../protocol/generated";
 import type { Placement } from "../ladder/policy";
@@ -20,58 +20,64 @@ export interface Fit {
   placement: Placement;
 }
 
-/** What this browser tab last made of a terminal's size. It outlives views and reloads. */
-export interface Memory {
+/** Stores the size that this browser tab last gave a terminal. It outlives views and reloads. */
+export interface SizeStore {
   get(): string | null;
   set(value: string | null): void;
 }
 
-/** Null if not even the smallest terminal fits: such a view counts as unmeasured. */
-export function sizeThatFits(room: Pixels, cell: Pixels): Size | null {
-  const cols = Math.min(Math.floor(room.width / cell.width + 0.01), MAX.cols);
-  const rows = Math.min(Math.floor(room.height / cell.height + 0.01), MAX.rows);
+/**
+ * The terminal size that fits. Null if not even the smallest does: the view counts as unmeasured.
+ */
+export function sizeThatFits(paneSize: Pixels, cell: Pixels): Size | null {
+  const cols = Math.min(Math.floor(paneSize.width / cell.width + 0.01), MAX.cols);
+  const rows = Math.min(Math.floor(paneSize.height / cell.height + 0.01), MAX.rows);
   return cols >= MIN.cols && rows >= MIN.rows ? { cols, rows } : null;
 }
 
 export class Sizing {
   readonly owner = signal(false);
   private fit: Fit | null = null;
-  /** The kind of pane that took the size. A tile does not inherit a tab's claim. */
+  /** The kind of pane that claimed the size. A tile does not inherit a tab's claim. */
   private placement: Placement | null = null;
+  /** The terminal's size as the host last reported it, such as "80x24". */
   private actual: string | null = null;
+  /** The sizes sent to the host that it has not reported back yet. */
   private unanswered: string[] = [];
-  private told: string | null = null;
+  private reported: string | null = null;
   private claimed = false;
   private timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
     private readonly note: (note: Measured | Claim) => void,
-    private readonly memory: Memory,
+    private readonly store: SizeStore,
   ) {}
 
-  /** Null while the view is hidden or cannot be measured. */
+  /** Takes a new measurement, or null while the view is hidden or cannot be measured. */
   measured(fit: Fit | null): void {
     this.fit = fit;
     if (fit && this.placement !== null && fit.placement !== this.placement) this.release();
-    this.recall();
-    if (this.timer === undefined || !fit) this.tell();
+    this.reclaimIfUnchanged();
+    if (this.timer === undefined || !fit) this.report();
   }
 
-  /** The user turned to this view, or typed in it. */
+  /** Makes this view the owner of the size, because the user focused it or typed in it. */
   claim(placement: Placement): void {
     this.placement = placement;
     this.owner.value = true;
     this.claimed = false;
-    this.tell();
+    this.report();
   }
 
-  /** Input moves the size by itself, so the host only needs the latest measure. */
+  /**
+   * Called before input is sent, which gives this view the size. Sends the latest measurement now.
+   */
   typed(placement: Placement): void {
-    if (this.owner.peek()) this.tell();
+    if (this.owner.peek()) this.report();
     else this.claim(placement);
   }
 
-  /** The terminal's size, as the stream reports it. */
+  /** Takes the terminal's size from the stream. One that we did not ask for ends our ownership. */
   resized(size: Size): void {
     this.actual = keyOf(size);
     const answered = this.unanswered.lastIndexOf(this.actual);
@@ -79,18 +85,18 @@ export class Sizing {
     if (answered >= 0) this.remember();
     else if (this.unanswered.length === 0 && this.claimed && !this.remembered()) {
       this.release();
-      this.memory.set(null);
+      this.store.set(null);
     }
-    this.recall();
+    this.reclaimIfUnchanged();
   }
 
-  /** The size may have moved elsewhere while the link was down, so wait to hear of it. */
+  /** Gives up ownership on a new stream, since another view may have taken the size meanwhile. */
   reopened(): void {
     if (this.actual !== null) this.release();
-    this.actual = this.told = null;
+    this.actual = this.reported = null;
     this.unanswered = [];
     this.claimed = false;
-    this.tell();
+    this.report();
   }
 
   dispose(): void {
@@ -103,38 +109,40 @@ export class Sizing {
     this.unanswered = [];
   }
 
-  /** If the size is still the one that this browser tab gave it, no other view has taken it. */
-  private recall(): void {
+  /**
+   * Claims the size again if it is still the one that this browser tab set: no other view took it.
+   */
+  private reclaimIfUnchanged(): void {
     if (!this.owner.peek() && this.fit && this.remembered(this.fit.placement)) {
       this.claim(this.fit.placement);
     }
   }
 
   private remembered(placement = this.placement): boolean {
-    return this.memory.get() === `${placement} ${this.actual}`;
+    return this.store.get() === `${placement} ${this.actual}`;
   }
 
   private remember(): void {
-    this.memory.set(`${this.placement} ${this.actual}`);
+    this.store.set(`${this.placement} ${this.actual}`);
   }
 
-  private tell(): void {
+  private report(): void {
     const { fit } = this;
     if (!fit || !this.owner.peek()) {
-      if (this.told !== null)
+      if (this.reported !== null)
         this.note({ type: "measured", size: null, cell_width: 1, cell_height: 1 });
-      this.told = null;
+      this.reported = null;
       return;
     }
     const key = keyOf(fit.size);
-    if (key === this.told && this.claimed) return;
+    if (key === this.reported && this.claimed) return;
     const cell = {
       cell_width: Math.round(fit.cell.width),
       cell_height: Math.round(fit.cell.height),
     };
     this.note({ type: "measured", size: fit.size, ...cell });
     if (!this.claimed) this.note({ type: "claim" });
-    this.told = key;
+    this.reported = key;
     this.claimed = true;
     if (key === this.actual && this.unanswered.length === 0) this.remember();
     else if (key !== this.unanswered.at(-1)) {
@@ -143,7 +151,7 @@ export class Sizing {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       this.timer = undefined;
-      this.tell();
+      this.report();
     }, RESIZE_EVERY_MS);
   }
 }

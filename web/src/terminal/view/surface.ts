@@ -1,11 +1,14 @@
-/** One xterm.js, from its snapshot to its end. It is only ever appended to. */
+/**
+ * One xterm.js instance and its element. It takes one snapshot and then only appended output. A
+ * later snapshot goes into a new surface.
+ */
 import { batch, signal } from "@preact/signals";
 import { Terminal, type ITerminalOptions } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
-import { conform, EMULATOR_OPTIONS } from "../xterm/emulator";
+import { installEmulator, EMULATOR_OPTIONS } from "../xterm/emulator";
 import { MAX_LEAD_IN_ROWS } from "../xterm/emulator/model.json";
 import type { Size, Snapshot } from "../../protocol/generated";
-import { optionsOf, type Look } from "../look";
+import { optionsOf, type ViewAppearance } from "../appearance";
 import {
   measureAgain,
   paintNow,
@@ -19,24 +22,24 @@ const MAX_UNPAINTED_MS = 50;
 export class Surface {
   readonly element = document.createElement("div");
   readonly xterm: Terminal;
-  readonly emulator: ReturnType<typeof conform>;
+  readonly emulator: ReturnType<typeof installEmulator>;
   readonly size;
   readonly cell = signal({ width: 8, height: 16 });
   readonly scrolledUp = signal(false);
   readonly selected = signal(false);
   readonly alternate = signal(false);
-  readonly mouseTaken = signal(false);
+  readonly mouseTracking = signal(false);
   state: "blank" | "restoring" | "ready" = "blank";
-  private lacking = false;
+  private olderRowsOmitted = false;
   private limit = 0;
   private trimmedTo: number | null = null;
   private options: ITerminalOptions;
   private paintedAt = 0;
   private readonly ended = new AbortController();
 
-  constructor(parent: HTMLElement, size: Size, look: Look) {
+  constructor(parent: HTMLElement, size: Size, appearance: ViewAppearance) {
     this.size = signal(size);
-    this.options = optionsOf(look);
+    this.options = optionsOf(appearance);
     this.element.className = "terminal-surface unready";
     parent.append(this.element);
     const xterm = new Terminal({
@@ -47,20 +50,20 @@ export class Surface {
       showCursorImmediately: true,
     });
     this.xterm = xterm;
-    this.emulator = conform(xterm);
+    this.emulator = installEmulator(xterm);
     xterm.open(this.element);
     useWholePixelCells(xterm);
     undoScaleForMouse(xterm);
     for (const on of [xterm.onWriteParsed, xterm.onScroll, xterm.onSelectionChange]) {
-      on(() => this.observe());
+      on(() => this.updateSignals());
     }
-    xterm.onDimensionsChange(() => this.observe());
+    xterm.onDimensionsChange(() => this.updateSignals());
     xterm.onRender(() => (this.paintedAt = this.state === "ready" ? performance.now() : 0));
     xterm.parser.registerCsiHandler({ prefix: "?", final: "h" }, (modes) => {
       if (modes.includes(SYNCHRONIZED_UPDATE)) this.paintBetweenUpdates();
       return false;
     });
-    this.observe();
+    this.updateSignals();
   }
 
   /** Aborts when the surface is disposed. */
@@ -68,7 +71,7 @@ export class Surface {
     return this.ended.signal;
   }
 
-  /** It has drawn a whole frame since its snapshot. */
+  /** True once it has drawn a whole frame since its snapshot. */
   get painted(): boolean {
     return this.paintedAt > 0;
   }
@@ -77,12 +80,12 @@ export class Surface {
     return this.xterm.buffer.normal.baseY;
   }
 
-  /** The host has older rows than these. */
-  get missing(): boolean {
-    return (this.lacking || this.trimmedFull) && this.historyRows < this.limit;
+  /** True if the host has older rows of history than this surface holds. */
+  get lacksHistory(): boolean {
+    return (this.olderRowsOmitted || this.atTrimLimit) && this.historyRows < this.limit;
   }
 
-  /** Hear an event before xterm.js does. */
+  /** Listens for an event before xterm.js gets it. */
   intercept<K extends keyof HTMLElementEventMap>(
     type: K,
     listener: (event: HTMLElementEventMap[K]) => void,
@@ -91,15 +94,15 @@ export class Surface {
     this.element.addEventListener(type, listener, options);
   }
 
-  /** Take on a snapshot's size and limits, before any of its bytes. */
+  /** Applies a snapshot's size and history limits. Call this before writing any of its bytes. */
   prepare(snapshot: Snapshot): void {
     this.state = "restoring";
     this.emulator.resize(snapshot.size.cols, snapshot.size.rows);
-    this.account(snapshot);
+    this.setHistoryLimits(snapshot);
   }
 
-  account({ history, history_total, history_limit }: Snapshot): void {
-    this.lacking = history < Math.min(history_total, history_limit);
+  setHistoryLimits({ history, history_total, history_limit }: Snapshot): void {
+    this.olderRowsOmitted = history < Math.min(history_total, history_limit);
     this.limit = history_limit;
     this.xterm.options.scrollback = Math.min(this.trimmedTo ?? Infinity, history_limit);
   }
@@ -107,34 +110,34 @@ export class Surface {
   resize(size: Size, done: () => void): void {
     this.emulator.resize(size.cols, size.rows);
     this.emulator.write(new Uint8Array(), () => {
-      this.observe();
+      this.updateSignals();
       done();
     });
   }
 
-  /** Keep only so many rows of history; null goes back to the configured limit. */
+  /** Keeps only this many rows of history. Null goes back to the configured limit. */
   trim(wanted: number | null): void {
-    // With fewer, a resize could rewrap the screen otherwise than the host does.
+    // With fewer rows, a resize could rewrap the screen differently from the host.
     const rows = wanted === null ? null : Math.max(wanted, MAX_LEAD_IN_ROWS);
     if (rows === this.trimmedTo) return;
-    this.lacking ||= this.trimmedFull;
+    this.olderRowsOmitted ||= this.atTrimLimit;
     this.trimmedTo = rows;
     this.xterm.options.scrollback = Math.min(rows ?? Infinity, this.limit);
   }
 
   show(): void {
     this.element.classList.remove("unready");
-    this.observe();
+    this.updateSignals();
     paintNow(this.xterm);
   }
 
   fontLoaded(): void {
     measureAgain(this.xterm);
-    this.observe(); // xterm.js announces no new dimensions for this.
+    this.updateSignals(); // xterm.js announces no new dimensions for this.
   }
 
-  setLook(look: Look): void {
-    const [before, after] = [this.options, optionsOf(look)];
+  setAppearance(appearance: ViewAppearance): void {
+    const [before, after] = [this.options, optionsOf(appearance)];
     const changed = Object.entries(after).filter(
       ([key, value]) => JSON.stringify(value) !== JSON.stringify(before[key as keyof typeof after]),
     );
@@ -149,11 +152,11 @@ export class Surface {
     this.element.remove();
   }
 
-  private get trimmedFull(): boolean {
+  private get atTrimLimit(): boolean {
     return this.trimmedTo !== null && this.historyRows >= this.trimmedTo;
   }
 
-  private observe(): void {
+  private updateSignals(): void {
     const { buffer, cols, rows, dimensions, modes } = this.xterm;
     const width = dimensions!.device.cell.width / devicePixelRatio;
     const height = dimensions!.device.cell.height / devicePixelRatio;
@@ -164,11 +167,14 @@ export class Surface {
       this.scrolledUp.value = buffer.active.viewportY < buffer.active.baseY;
       this.selected.value = this.xterm.hasSelection();
       this.alternate.value = buffer.active.type === "alternate";
-      this.mouseTaken.value = modes.mouseTrackingMode !== "none";
+      this.mouseTracking.value = modes.mouseTrackingMode !== "none";
     });
   }
 
-  /** Updates that follow back to back can cover every frame, and xterm.js would paint none. */
+  /**
+   * Paints just before a synchronized update begins. When updates come back to back, every frame
+   * can fall inside one, and xterm.js would never paint.
+   */
   private paintBetweenUpdates(): void {
     const overdue = !this.painted || performance.now() - this.paintedAt > MAX_UNPAINTED_MS;
     if (overdue && this.state === "ready" && !this.xterm.modes.synchronizedOutputMode) {

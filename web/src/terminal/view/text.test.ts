@@ -1,7 +1,7 @@
 import { Terminal } from "@xterm/headless";
 import { expect, test } from "vitest";
 import { cssColor } from "../colors";
-import { findShift } from "./anchor";
+import { findShift } from "./scrollAnchor";
 import { locateText } from "./lines";
 import { move } from "./motions";
 import { encodePaste } from "./paste";

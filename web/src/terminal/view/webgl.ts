@@ -1,9 +1,9 @@
-/** Draws a surface with WebGL for as long as it may, and with the DOM whenever it cannot. */
+/** Draws a surface with WebGL when the ladder allows it, and falls back to the DOM renderer. */
 import { WebglAddon } from "@xterm/addon-webgl";
 import type { Surface } from "./surface";
 
-// The DOM paints first, being quicker to start. A flood replaces its surface sooner than this,
-// and so makes no contexts.
+// The DOM renderer paints first, because it starts faster. During a flood, surfaces are replaced
+// sooner than this, so no WebGL contexts are made for them.
 const ATTACH_AFTER_MS = 400;
 const RETRY_AFTER_LOSS_MS = 3000;
 const MAX_LOSSES = 3;
@@ -11,7 +11,7 @@ const SOFTWARE_RENDERER = /swiftshader|llvmpipe|softpipe|software|basic render/i
 
 let gpu: boolean | undefined;
 
-/** WebGL in software is slower than the DOM. */
+/** False if WebGL is missing or runs in software, where it is slower than the DOM renderer. */
 function hasGpu(): boolean {
   if (gpu !== undefined) return gpu;
   const canvas = document.createElement("canvas");
@@ -22,7 +22,7 @@ function hasGpu(): boolean {
   return (gpu = !!gl && !SOFTWARE_RENDERER.test(name));
 }
 
-/** Returns what gives the context up again. */
+/** Starts drawing with WebGL shortly. Returns a function that stops, and frees the context. */
 export function drawWithWebgl(
   { xterm, element }: Surface,
   onlyWithGpu: boolean,
@@ -49,7 +49,7 @@ export function drawWithWebgl(
     report(false);
   }
 
-  // The addon would wait three seconds, blank, for the context to come back.
+  // Handle a lost context before the addon does: it would stay blank for three seconds, waiting.
   function lost(event: Event): void {
     event.stopPropagation();
     detach();

@@ -2,25 +2,30 @@
 import type { Terminal } from "@xterm/xterm";
 import { browserCoreOf, type Locator } from "./browserInternals";
 
-/** Now in place of at the next frame. Both would lay every row out twice. */
+/** Paints now, and cancels the paint due at the next frame, which would lay every row out again. */
 export function paintNow(xterm: Terminal): void {
   browserCoreOf(xterm)._renderService._renderDebouncer._rowStart = undefined;
   browserCoreOf(xterm).refresh(0, xterm.rows - 1, true);
 }
 
-/** Without the timer that xterm.js waits for, except just after a key. */
+/** Makes xterm.js parse the next write without waiting for a timer, as it does just after a key. */
 export function parseNextWriteAtOnce(xterm: Terminal): void {
   browserCoreOf(xterm)._writeBuffer.handleUserInput();
 }
 
-/** `scrollToLine`, even before the frame in which the scrollbar would learn of new rows. */
+/**
+ * Like `scrollToLine`, but also right after a write, before the scrollbar knows of the new rows.
+ */
 export function scrollNow(xterm: Terminal, line: number): void {
   browserCoreOf(xterm)._viewport._sync();
   xterm.scrollToLine(Math.max(0, line));
 }
 
-/** `select` alone would turn a block selection into a running one. */
-export function copySelection(from: Terminal, to: Terminal, shift: number): void {
+/**
+ * Selects in `to` what is selected in `from`, `shift` rows lower. `select` alone would turn a block
+ * selection into an ordinary one.
+ */
+export function transferSelection(from: Terminal, to: Terminal, shift: number): void {
   const range = from.getSelectionPosition();
   if (!range || range.start.y + shift < 0) return;
   const selection = browserCoreOf(to)._selectionService;
@@ -34,14 +39,17 @@ export function usesKittyKeys(xterm: Terminal): boolean {
   return browserCoreOf(xterm).coreService.kittyKeyboard.flags !== 0;
 }
 
-/** Hide the text being composed, without letting xterm.js send it. */
+/** Hides the text that an input method is composing, without letting xterm.js send it. */
 export function endComposition(xterm: Terminal): void {
   const helper = browserCoreOf(xterm)._compositionHelper;
   helper._isComposing = false;
   helper._compositionView.classList.remove("active");
 }
 
-/** WebGL rounds a cell's width down and the DOM does not, so text would jump between the two. */
+/**
+ * Rounds a cell's width to whole device pixels. The WebGL renderer rounds it down and the DOM
+ * renderer does not, so text would otherwise jump when a view switches between them.
+ */
 export function useWholePixelCells(xterm: Terminal): void {
   const strategy = browserCoreOf(xterm)._charSizeService._measureStrategy;
   const measure = strategy.measure.bind(strategy);
@@ -52,14 +60,14 @@ export function useWholePixelCells(xterm: Terminal): void {
   browserCoreOf(xterm)._charSizeService.measure();
 }
 
-/** A font has loaded since its glyphs were measured and drawn. */
+/** Measures and draws glyphs again. Call this when a font has loaded after they were first used. */
 export function measureAgain(xterm: Terminal): void {
   browserCoreOf(xterm)._charSizeService.measure();
   browserCoreOf(xterm)._renderService.handleCharSizeChanged();
   xterm.clearTextureAtlas();
 }
 
-/** xterm.js takes a pointer's offset for layout pixels, which is wrong under a CSS scale. */
+/** Corrects pointer positions for a CSS scale, which xterm.js does not take into account. */
 export function undoScaleForMouse(xterm: Terminal): void {
   const screen = xterm.screenElement!;
   const unscaled = (locate: Locator): Locator => {
@@ -81,7 +89,7 @@ export function undoScaleForMouse(xterm: Terminal): void {
   );
 }
 
-/** Which presses select, although the program has taken the mouse. */
+/** Sets which mouse presses select text even while the program is tracking the mouse. */
 export function forceSelectionWhen(xterm: Terminal, test: (event: MouseEvent) => boolean): void {
   browserCoreOf(xterm)._selectionService.shouldForceSelection = test;
 }

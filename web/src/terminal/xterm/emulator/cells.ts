@@ -1,4 +1,6 @@
-// The model's kinds of cell, kept in xterm.js's lines.
+/**
+ * Reads and writes the screen model's kinds of cell (wide, padding, erased) in xterm.js's lines.
+ */
 
 import type { Attributes, Line } from "../internals";
 
@@ -20,14 +22,17 @@ export const BG = {
   extended: 1 << 28,
   protected: 1 << 29,
   overline: 1 << 30,
-  /** Unused by xterm.js: the last cell of a row whose next character was too wide for it. */
+  /**
+   * Ours, in a bit that xterm.js does not use. It marks a row's last cell when that was skipped
+   * because the next character was too wide for it.
+   */
   padding: 1 << 31,
 };
-/** As the `fg` of a cell erased with a background. xterm.js draws it as the default colour. */
+/** The `fg` that marks a cell erased with a background colour. xterm.js draws it as the default. */
 export const ERASED = 1;
 
 export const isWide = (line: Line, x: number): boolean => line.getWidth(x) === 2;
-/** The second cell of a wide character. */
+/** Whether this is the second cell of a wide character. */
 export const isTail = (line: Line, x: number): boolean => line.getWidth(x) === 0;
 export const isPadding = (line: Line, x: number): boolean => (line.getBg(x) & BG.padding) !== 0;
 
@@ -36,7 +41,7 @@ export function isEmpty(line: Line, x: number): boolean {
   return !line.hasContent(x) && !isTail(line, x) && !isPadding(line, x) && line.getFg(x) !== ERASED;
 }
 
-/** The columns up to the last cell that is not empty. */
+/** The number of columns up to and including the last cell that is not empty. */
 export function usedLength(line: Line): number {
   let length = line.length;
   while (length > 0 && isEmpty(line, length - 1)) length--;

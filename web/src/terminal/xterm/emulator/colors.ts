@@ -1,13 +1,16 @@
-// The colours that a program has set. xterm.js would answer its colour queries, repaint for each
-// change, and forget them all when the theme changes or if the terminal is not yet open.
+/**
+ * Keeps the colours that a program has set with OSC sequences. Left to itself, xterm.js would
+ * answer colour queries, repaint for each change, and lose the colours when the theme changes or if
+ * the terminal is not yet open.
+ */
 
 import type { ColorRequest, Core, Disposable } from "../internals";
 
 const [SET, RESTORE] = [1, 2];
 const PALETTE_SIZE = 256;
 
-export class Colors {
-  /** By slot: the palette, then foreground, background and cursor. */
+export class ColorOverrides {
+  /** RGB values by xterm.js's colour index: the palette, then foreground, background and cursor. */
   readonly changed = new Map<number, number[]>();
   private readonly unpublished = new Set<number>();
   private readonly fire: (requests: ColorRequest[]) => void;
@@ -23,11 +26,13 @@ export class Colors {
     };
     this.listeners = [
       core.onWillOpen?.(again),
-      // After xterm.js's own listener, which is added when the terminal opens.
+      // The microtask runs after xterm.js's own listener, which resets the colours. That one is
+      // added later than this one, when the terminal opens.
       core.optionsService.onSpecificOptionChange("theme", () => queueMicrotask(again)),
     ];
   }
 
+  /** Passes to xterm.js the changes made since the last call. */
   publish(): void {
     if (this.unpublished.size === 0) return;
     const requests = [...this.unpublished].map((index) => {

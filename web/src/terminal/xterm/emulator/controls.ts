@@ -1,4 +1,7 @@
-// What each control character, ESC sequence and CSI sequence does. None of them answers anything.
+/**
+ * Maps each control character, ESC sequence and CSI sequence to its effect on the grid. None of
+ * them sends a reply, because the host answers queries.
+ */
 
 import * as erase from "./erase";
 import type { Grid } from "./grid";
@@ -8,7 +11,7 @@ import type { Sequence } from "./parser";
 import { print } from "./print";
 
 type Action = (grid: Grid) => void;
-/** `count` is the only parameter, or 1 in place of none or 0. */
+/** `given` is the sequence's only parameter. `count` is the same, but 1 if that is absent or 0. */
 type Counted = (grid: Grid, count: number, given: number | undefined) => void;
 
 const carriageReturn: Action = (grid) => grid.place(0, grid.buffer.y);
@@ -104,7 +107,7 @@ const COUNTED = new Map<string, Counted>(
 
 function protect(grid: Grid, strictly: boolean): void {
   grid.pen.protect(true);
-  grid.side.strictProtection = strictly;
+  grid.screen.strictProtection = strictly;
 }
 
 function clearTabs(grid: Grid, which: number | undefined): void {

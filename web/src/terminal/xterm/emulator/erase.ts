@@ -1,4 +1,4 @@
-// Erasing, inserting and deleting cells and rows.
+/** Erases, inserts and deletes cells and rows. */
 
 import { BG, clearFlags, COLOR, fill, isPadding, isTail, isWide, unpad, usedLength } from "./cells";
 import type { Grid } from "./grid";
@@ -6,8 +6,8 @@ import type { Line } from "../internals";
 
 const [BELOW, ABOVE, ALL, HISTORY, INTO_HISTORY] = [0, 1, 2, 3, 22];
 
-function erase(grid: Grid, line: Line, start: number, end: number, spare = false): void {
-  if (!spare) return fill(line, start, end, grid.pen.blank);
+function erase(grid: Grid, line: Line, start: number, end: number, keepProtected = false): void {
+  if (!keepProtected) return fill(line, start, end, grid.pen.blank);
   for (let x = start; x < end; x++) {
     if (!(line.getBg(x) & BG.protected)) fill(line, x, x + 1, grid.pen.blank);
   }
@@ -17,7 +17,10 @@ function erasePadding(grid: Grid, line: Line | undefined): void {
   if (line && isPadding(line, grid.cols - 1)) erase(grid, line, grid.cols - 1, grid.cols);
 }
 
-/** Erases a wide character that the left edge of column `x` would cut, or part from its padding. */
+/**
+ * Prepares for an edit that starts or ends at the left edge of column `x`. It erases a wide
+ * character that the edit would cut in half, and padding that would lose its wide character.
+ */
 function splitAt(grid: Grid, x: number): void {
   const line = grid.row();
   if (x === grid.cols) return erasePadding(grid, line.wraps ? line : undefined);
@@ -25,7 +28,7 @@ function splitAt(grid: Grid, x: number): void {
   if (x > 0 && isWide(line, x - 1)) erase(grid, line, x - 1, x + 1);
 }
 
-/** Ends the line on the cursor's row. */
+/** Removes the soft wrap from the cursor's row, so that the line ends there. */
 function unwrap(grid: Grid): void {
   const [line, y] = [grid.row(), grid.buffer.y];
   grid.pendingWrap = false;
@@ -63,7 +66,7 @@ export function eraseCells(grid: Grid, count: number): void {
   splitAt(grid, x);
   splitAt(grid, end);
   unwrap(grid);
-  erase(grid, line, x, end, grid.side.strictProtection);
+  erase(grid, line, x, end, grid.screen.strictProtection);
 }
 
 export function eraseInLine(grid: Grid, part: number, selective: boolean): void {
@@ -73,7 +76,7 @@ export function eraseInLine(grid: Grid, part: number, selective: boolean): void 
   const end = part === ABOVE ? Math.min(cols, isWide(line, x) ? x + 2 : x + 1) : cols;
   if (part !== ABOVE) unwrap(grid);
   grid.pendingWrap = false;
-  erase(grid, line, start, end, selective || grid.side.strictProtection);
+  erase(grid, line, start, end, selective || grid.screen.strictProtection);
 }
 
 export function eraseInDisplay(grid: Grid, part: number, selective = false): void {
@@ -87,14 +90,14 @@ export function eraseInDisplay(grid: Grid, part: number, selective = false): voi
   if (part !== ALL) eraseInLine(grid, part, selective);
   grid.pendingWrap = false;
   const [first, end] = [part === BELOW ? buffer.y + 1 : 0, part === ABOVE ? buffer.y : rows];
-  eraseRows(grid, first, end, selective || grid.side.strictProtection);
+  eraseRows(grid, first, end, selective || grid.screen.strictProtection);
 }
 
-function eraseRows(grid: Grid, first: number, end: number, spare: boolean): void {
+function eraseRows(grid: Grid, first: number, end: number, keepProtected: boolean): void {
   for (let y = first; y < end; y++) {
     const line = grid.row(y);
-    erase(grid, line, 0, grid.cols, spare);
-    if (!spare) clearFlags(line);
+    erase(grid, line, 0, grid.cols, keepProtected);
+    if (!keepProtected) clearFlags(line);
     grid.buffer.clearMarkers(grid.buffer.ybase + y);
   }
 }
@@ -105,6 +108,7 @@ function eraseHistory(grid: Grid): void {
   Object.assign(grid.buffer, { x, y });
 }
 
+/** Clears the screen by scrolling its used rows into history. */
 function scrollClear(grid: Grid): void {
   const { x, y, scrollTop, scrollBottom } = grid.buffer;
   let used = grid.rows;
@@ -133,7 +137,9 @@ function shiftRows(grid: Grid, top: number, count: number): void {
   }
 }
 
-/** IL for a positive `count`, and DL for a negative one. */
+/**
+ * Inserts rows at the cursor (IL) for a positive `count`, and deletes them (DL) for a negative one.
+ */
 export function insertRows(grid: Grid, count: number): void {
   const { y, scrollTop, scrollBottom } = grid.buffer;
   if (count === 0 || y < scrollTop || y > scrollBottom) return;
@@ -155,7 +161,7 @@ export function scrollUp(grid: Grid, count: number): void {
   }
 }
 
-/** DECALN. */
+/** The screen alignment test (DECALN). */
 export function fillWithE(grid: Grid): void {
   const { fg, bg } = grid.pen.style;
   const style = { ...grid.plain, fg: fg & COLOR, bg: bg & COLOR };

@@ -1,4 +1,4 @@
-// A terminal's state beyond what xterm.js holds for it, and the moves of its cursor.
+/** Holds the terminal state that xterm.js does not keep for us, and moves the cursor. */
 
 import { clearFlags } from "./cells";
 import type { Attributes, Buffer, BufferService, Core, Line } from "../internals";
@@ -10,8 +10,9 @@ export const KEYBOARD_STACK = 8;
 export interface Charsets {
   /** The final byte that designates each of G0 to G3. */
   readonly slots: string;
+  /** The slot in use. */
   readonly shifted: number;
-  /** The slot for the next character only, or -1. */
+  /** The slot for the next character only (a single shift), or -1. */
   readonly once: number;
 }
 
@@ -26,14 +27,16 @@ export interface SavedCursor {
   charsets: Charsets;
 }
 
-/** What the primary and the alternate screen each have one of. */
-export class Side {
+/** The state that the primary and the alternate screen each keep for themselves. */
+export class ScreenState {
   saved: SavedCursor | undefined;
-  /** Undefined for the user's own choice. */
+  /** The cursor's shape. Undefined means the one in the user's settings. */
   shape: "block" | "underline" | "bar" | undefined;
-  /** Every erase spares protected cells, not only a selective one. */
+  /** If true, every erase skips protected cells. Otherwise only a selective erase does. */
   strictProtection = false;
-  /** A ring of kitty keyboard flags, those in force first. */
+  /**
+   * The stack of kitty keyboard flags, top first. Its size is fixed, so a push drops the oldest.
+   */
   keyboard: number[] = Array<number>(KEYBOARD_STACK).fill(0);
 }
 
@@ -43,19 +46,20 @@ export class Grid {
   readonly plain: Attributes;
   /** The screen that is showing. Its `x` never passes the last column: see `pendingWrap`. */
   buffer: Buffer;
-  primary = new Side();
-  alternate = new Side();
+  primary = new ScreenState();
+  alternate = new ScreenState();
+  /** True after printing in the last column: the next character first wraps to a new row. */
   pendingWrap = false;
-  /** That of the screen that is not showing, which counts when it is resized. */
+  /** The `pendingWrap` of the screen that is not showing. A resize moves that cursor too. */
   hiddenPendingWrap = false;
   charsets = PLAIN_CHARSETS;
   tabs = new Set<number>();
-  /** The private modes that are on, of those that xterm.js must not act on by itself. */
+  /** The private modes that are on, among those that we track instead of xterm.js. */
   readonly modes = new Set<number>();
   newlineMode = false;
-  /** Text goes to a status line, which there is none of. */
+  /** True while the program directs text to the status line. There is none, so it is dropped. */
   statusLine = false;
-  /** What REP repeats; 0 for nothing. */
+  /** The character that REP (`CSI b`) repeats, or 0 for none. */
   lastCharacter = 0;
 
   constructor(readonly core: Core) {
@@ -79,7 +83,7 @@ export class Grid {
     return this.buffer === this.service.buffers.alt;
   }
 
-  get side(): Side {
+  get screen(): ScreenState {
     return this.onAlternate ? this.alternate : this.primary;
   }
 
@@ -87,13 +91,13 @@ export class Grid {
     return this.core.coreService.decPrivateModes;
   }
 
-  /** A row of the screen, which is then drawn again. */
+  /** Returns a row of the screen, and marks it to be drawn again. */
   row(y = this.buffer.y): Line {
     this.core._inputHandler._dirtyRowTracker.markDirty(y);
     return this.buffer.lines.get(this.buffer.ybase + y);
   }
 
-  /** The row above the cursor, in history too. */
+  /** The row above the cursor, which may be the last row of history. */
   rowAbove(): Line | undefined {
     const { y, ybase, lines } = this.buffer;
     return y > 0 ? this.row(y - 1) : ybase > 0 ? lines.get(ybase - 1) : undefined;
@@ -123,7 +127,7 @@ export class Grid {
     this.pendingWrap = false;
   }
 
-  /** As CUP does: counting from 1, and from the top margin in origin mode. */
+  /** Moves the cursor as CUP does: counting from 1, and from the top margin in origin mode. */
   position(row: number, col: number): void {
     const { scrollTop, scrollBottom } = this.buffer;
     const y = Math.max(row, 1) - 1;
@@ -163,6 +167,7 @@ export class Grid {
     }
   }
 
+  /** Moves the cursor down a row, or scrolls if it is on the bottom margin (IND). */
   index(): void {
     const buffer = this.buffer;
     this.pendingWrap = false;
@@ -179,11 +184,11 @@ export class Grid {
   saveCursor(): void {
     const { buffer, pendingWrap, charsets, flags, pen } = this;
     const { x, y } = buffer;
-    this.side.saved = { x, y, pendingWrap, origin: flags.origin, style: pen.style, charsets };
+    this.screen.saved = { x, y, pendingWrap, origin: flags.origin, style: pen.style, charsets };
   }
 
   restoreCursor(): void {
-    const saved = this.side.saved;
+    const saved = this.screen.saved;
     this.place(saved?.x ?? 0, saved?.y ?? 0);
     this.pendingWrap = saved?.pendingWrap ?? false;
     this.flags.origin = saved?.origin ?? false;

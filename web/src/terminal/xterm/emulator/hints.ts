@@ -1,22 +1,29 @@
-// What a snapshot says that standard sequences cannot (see src/moorage/screen/paint.py). Hints count
-// only in the snapshot that a terminal starts with, so a program cannot print them to any effect.
+/**
+ * Reads a snapshot's hints: private OSC strings, written by the host, for the state that standard
+ * sequences cannot express. They count only in the snapshot that a terminal starts with, so a
+ * program that prints one changes nothing.
+ */
 
 import { attributesAt, fill, setPadding } from "./cells";
 import type { Grid } from "./grid";
 import { previousColumn, printAlone } from "./print";
 
-export class Hints {
-  /** Inside a snapshot, where each character has a cell of its own unless a hint says not. */
+export class SnapshotHints {
+  /** True inside a snapshot, where each character gets its own cell unless a hint joins several. */
   active = false;
-  /** Nothing has been parsed yet, so a snapshot may begin. */
+  /** True until anything else is parsed. A snapshot can begin only then. */
   fresh = true;
-  /** Of the cell that the last hint announced: its width until it is printed, then 0. */
+  /**
+   * The width of the cell that the last hint announced, or 0 once its first character is printed.
+   */
   private width = 0;
   private codePointsLeft = 0;
 
   constructor(private readonly grid: Grid) {}
 
-  /** Returns how many of the following bytes are meant for other terminals only. */
+  /**
+   * Applies one hint. Returns how many following bytes to skip, as meant only for other terminals.
+   */
   read(text: string): number {
     const [name, ...rest] = text.split(";");
     const [first = 0, second = 0, third = 0] = rest.map(Number);
@@ -53,7 +60,7 @@ export class Hints {
       case "end":
         this.active = false;
         grid.lastCharacter = first;
-        // The backslash of this string's terminator is still to come.
+        // Skip one more byte: the backslash that ends this OSC string has not been read yet.
         return second && second + 1;
     }
     return 0;

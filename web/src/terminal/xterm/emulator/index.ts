@@ -1,13 +1,16 @@
-// Makes an xterm.js terminal, in a browser or headless, read output exactly as the host's screen
-// model does. A snapshot is drawn from the model, so a revealed view can equal a watched one only
-// if the two emulators agree; left alone they differ on widths, wrapping, erasing and resizing.
-// xterm.js keeps its buffers, drawing, selection and input. This folder parses and edits the cells.
+/**
+ * Makes an xterm.js terminal, in a browser or headless, read output exactly as the host's screen
+ * model does. Snapshots come from the model, so a view rebuilt from one equals a view that saw all
+ * the output only if the two emulators agree. Unchanged, they differ on widths, wrapping, erasing
+ * and resizing. This folder replaces xterm.js's parser and edits its cells. xterm.js keeps its
+ * buffers, drawing, selection and input.
+ */
 
 import { coreOf } from "../internals";
 import { Interpreter } from "./interpreter";
 import { resizeScreens } from "./resize";
 
-/** For every terminal that is passed to `conform`. */
+/** The options that a terminal must be created with for `installEmulator`. */
 export const EMULATOR_OPTIONS = {
   allowProposedApi: true,
   vtExtensions: { kittyKeyboard: true, colorSchemeQuery: false },
@@ -19,32 +22,34 @@ export interface AnyTerminal {
 }
 
 export interface Emulator {
-  /** Output, cut anywhere. A snapshot must be the first thing written. */
+  /** Writes output, which may be split at any byte. A snapshot must be the first thing written. */
   write(bytes: Uint8Array, done?: () => void): void;
   /** Takes effect after everything written so far, and before anything written later. */
   resize(cols: number, rows: number): void;
   /** The lines of the normal buffer on which a prompt starts, from the top. */
   promptRows(): number[];
-  /** Call it when the terminal is disposed of. */
+  /** Call this when the terminal is disposed of. */
   dispose(): void;
-  /** For the judge of snapshots. */
+  /** Exposed so that tests can compare state that is not visible. */
   readonly interpreter: Interpreter;
 }
 
 /**
- * Call it on a new terminal, before registering parser handlers or loading addons. Handlers must
+ * Call this on a new terminal, before registering parser handlers or loading addons. Handlers must
  * be synchronous. The terminal then answers no query and reports no focus, so all that it sends is
- * the user's input. Do not `reset` or `clear` it: the model would not know.
+ * the user's input. Do not `reset` or `clear` it, or it would no longer match the model.
  */
-export function conform(terminal: AnyTerminal): Emulator {
+export function installEmulator(terminal: AnyTerminal): Emulator {
   const core = coreOf(terminal);
   const interpreter = new Interpreter(core);
   const { _inputHandler: input, _bufferService: service } = core;
-  // A resize queues as an empty write. `terminal.resize` would first parse all that came after it.
+  // A resize is queued as an empty write, to keep its place in the output. `terminal.resize` would
+  // first parse everything that is queued, including what came after the resize.
   const resizes = new WeakMap<Uint8Array, () => void>();
   let queued = 0;
 
-  // Around its parser, xterm.js works out what to draw again.
+  // xterm.js's `parse` also works out which rows to draw again, so keep it and replace only the
+  // parser that it calls.
   const parseAndRefresh = input.parse.bind(input);
   input.parse = (data) => {
     if (typeof data !== "string") resizes.get(data)?.();
@@ -70,9 +75,9 @@ export function conform(terminal: AnyTerminal): Emulator {
         if (cols !== service.cols || rows !== service.rows) service.resize(cols, rows);
       };
       if (queued === 0) return resize();
-      const turn = new Uint8Array();
-      resizes.set(turn, resize);
-      write(turn);
+      const placeholder = new Uint8Array();
+      resizes.set(placeholder, resize);
+      write(placeholder);
     },
     promptRows() {
       const { lines } = service.buffers.normal;

@@ -1,12 +1,14 @@
-// Sends each action of the parser to the grid, and to the handlers that a view has registered.
-// src/moorage/screen/interpreter.py is its twin.
+/**
+ * Applies each action of the parser to the grid, and calls the handlers that a view has registered.
+ * The host applies the same rules to the screen model, in src/moorage/screen/interpreter.py.
+ */
 
-import { Colors } from "./colors";
+import { ColorOverrides } from "./colors";
 import { CONTROLS, runCsi, runEscape } from "./controls";
 import { Grid } from "./grid";
-import { Hints } from "./hints";
+import { SnapshotHints } from "./hints";
 import type { Core, XtermParser } from "../internals";
-import { Links } from "./links";
+import { LinkTable } from "./links";
 import { COLOR_COMMANDS, HINT_COMMAND, MAX_COLOR_BYTES, SOFT_RESET } from "./model.json";
 import { type Actions, Parser, type Sequence } from "./parser";
 import { printFromOutput, printText } from "./print";
@@ -18,27 +20,27 @@ const utf8 = new TextEncoder();
 
 export class Interpreter implements Actions {
   readonly grid: Grid;
-  readonly links: Links;
-  readonly colors: Colors;
-  private readonly hints: Hints;
+  readonly links: LinkTable;
+  readonly colors: ColorOverrides;
+  private readonly hints: SnapshotHints;
   private readonly parser = new Parser(this);
-  private readonly stock: XtermParser;
+  private readonly xtermParser: XtermParser;
 
   constructor(private readonly core: Core) {
     this.grid = new Grid(core);
-    this.links = new Links(this.grid);
-    this.colors = new Colors(core);
-    this.hints = new Hints(this.grid);
-    this.stock = core._inputHandler._parser;
-    // These are xterm.js's own. What a view registers from here on runs first, as usual.
-    this.stock._csiHandlers = {};
-    this.stock._escHandlers = {};
+    this.links = new LinkTable(this.grid);
+    this.colors = new ColorOverrides(core);
+    this.hints = new SnapshotHints(this.grid);
+    this.xtermParser = core._inputHandler._parser;
+    // Drop xterm.js's built-in handlers. Those that a view registers later run before ours.
+    this.xtermParser._csiHandlers = {};
+    this.xtermParser._escHandlers = {};
   }
 
   feed(data: string | Uint8Array): void {
     this.parser.feed(typeof data === "string" ? utf8.encode(data) : data);
     this.colors.publish();
-    // Drawing the cursor's row again is what shows that it has moved.
+    // Mark the cursor's row to be drawn again, or a move of the cursor would not show.
     this.grid.row();
   }
 
@@ -64,13 +66,14 @@ export class Interpreter implements Actions {
 
   escape(name: string): void {
     this.hints.fresh = false;
-    if (this.stock._escHandlers[identify(name)]?.findLast((handler) => handler() === true)) return;
+    if (this.xtermParser._escHandlers[handlerKey(name)]?.findLast((handler) => handler() === true))
+      return;
     runEscape(this.grid, name);
   }
 
   csi(sequence: Sequence): void {
     this.hints.fresh = false;
-    if (this.offer(sequence)) return;
+    if (this.runViewHandlers(sequence)) return;
     if (sequence.name === "!p" && sequence.params.length === 0) this.softReset();
     else runCsi(this.grid, sequence);
   }
@@ -88,27 +91,29 @@ export class Interpreter implements Actions {
       this.grid.row().prompt = true;
     }
     const tooLong = COLOR_COMMANDS.includes(command) && utf8.encode(text).length > MAX_COLOR_BYTES;
-    const { _oscParser: stock } = this.stock;
-    if (!tooLong && stock._handlers[command]?.length) {
+    const { _oscParser: xtermParser } = this.xtermParser;
+    if (!tooLong && xtermParser._handlers[command]?.length) {
       const codePoints = Uint32Array.from(body, (character) => character.codePointAt(0)!);
-      stock.start();
-      stock.put(codePoints, 0, codePoints.length);
-      stock.end(true);
+      xtermParser.start();
+      xtermParser.put(codePoints, 0, codePoints.length);
+      xtermParser.end(true);
     }
     return 0;
   }
 
-  /** Whether a view's handler has taken the sequence. */
-  private offer({ name, params, colons }: Sequence): boolean {
-    const handlers = this.stock._csiHandlers[identify(name)];
+  /**
+   * Calls the CSI handlers that a view has registered. True if one of them consumed the sequence.
+   */
+  private runViewHandlers({ name, params, colons }: Sequence): boolean {
+    const handlers = this.xtermParser._csiHandlers[handlerKey(name)];
     if (!handlers) return false;
-    const stockParams = this.stock._params;
-    stockParams.resetZdm();
+    const xtermParams = this.xtermParser._params;
+    xtermParams.resetZdm();
     params.forEach((value, at) => {
-      if (at === 0) stockParams.params[0] = value;
-      else stockParams[(colons >> (at - 1)) & 1 ? "addSubParam" : "addParam"](value);
+      if (at === 0) xtermParams.params[0] = value;
+      else xtermParams[(colons >> (at - 1)) & 1 ? "addSubParam" : "addParam"](value);
     });
-    return handlers.findLast((handler) => handler(stockParams) === true) !== undefined;
+    return handlers.findLast((handler) => handler(xtermParams) === true) !== undefined;
   }
 
   private softReset(): void {
@@ -122,8 +127,8 @@ export class Interpreter implements Actions {
   }
 }
 
-/** The number under which xterm.js files a sequence's handlers. */
-function identify(name: string): number {
+/** The key of a sequence in xterm.js's tables of handlers. */
+function handlerKey(name: string): number {
   let number = 0;
   for (let at = 0; at < name.length; at++) number = (number << 8) | name.charCodeAt(at);
   return number;

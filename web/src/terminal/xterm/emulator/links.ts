@@ -1,24 +1,26 @@
-// The addresses behind OSC 8 links. xterm.js's own table costs time on every scroll for each link
-// in history, and grows without bound on a row that is printed over and over.
+/**
+ * Keeps the addresses of OSC 8 links. xterm.js's own table slows every scroll for each link in
+ * history, and grows without bound on a row that is printed over and over.
+ */
 
 import { BG } from "./cells";
 import type { Grid } from "./grid";
 import { MAX_LINK_BYTES } from "./model.json";
 
-/** What the table may hold, in characters. Past it, new links are plain text. */
+/** The table's size limit, in characters. Once it is full, new links are plain text. */
 const MAX_CHARACTERS = 16 * 1024 * 1024;
-/** It is swept for links that no cell has each time this much more has been asked of it. */
+/** Links that no cell uses are removed each time this many more characters have been added. */
 const SWEEP_EVERY = 1024 * 1024;
 const ENTRY_OVERHEAD = 64;
 
 const utf8 = new TextEncoder();
 
-export class Links {
+export class LinkTable {
   private readonly ids = new Map<string, number>();
   private readonly keys = new Map<number, string>();
   private lastId = 0;
-  private held = 0;
-  private askedSinceSweep = 0;
+  private size = 0;
+  private addedSinceSweep = 0;
 
   constructor(private readonly grid: Grid) {}
 
@@ -32,7 +34,9 @@ export class Links {
     return key === undefined ? undefined : { uri: key.slice(key.indexOf(";") + 1) };
   }
 
-  /** The id for the text of an OSC 8, or 0 if it ends the link. */
+  /**
+   * Returns the link id for the body of an OSC 8, or 0 if that ends the link or cannot be stored.
+   */
   open(text: string): number {
     const [, options, address] = /^([^;]*);(.+)$/s.exec(text) ?? [];
     if (!address || utf8.encode(text).length > MAX_LINK_BYTES) return 0;
@@ -42,10 +46,10 @@ export class Links {
   }
 
   private add(key: string): number {
-    this.askedSinceSweep += key.length + ENTRY_OVERHEAD;
-    if (this.askedSinceSweep > SWEEP_EVERY) this.sweep();
-    if (this.held > MAX_CHARACTERS) return 0;
-    this.held += key.length + ENTRY_OVERHEAD;
+    this.addedSinceSweep += key.length + ENTRY_OVERHEAD;
+    if (this.addedSinceSweep > SWEEP_EVERY) this.sweep();
+    if (this.size > MAX_CHARACTERS) return 0;
+    this.size += key.length + ENTRY_OVERHEAD;
     this.ids.set(key, ++this.lastId);
     this.keys.set(this.lastId, key);
     return this.lastId;
@@ -66,8 +70,8 @@ export class Links {
       if (used.has(id)) continue;
       this.keys.delete(id);
       this.ids.delete(key);
-      this.held -= key.length + ENTRY_OVERHEAD;
+      this.size -= key.length + ENTRY_OVERHEAD;
     }
-    this.askedSinceSweep = 0;
+    this.addedSinceSweep = 0;
   }
 }

@@ -1,9 +1,13 @@
-// Bytes to actions, by the model's rules. xterm.js decodes UTF-8 first and parses second, and the
-// model does the opposite, so the two part ways on any malformed output.
+/**
+ * Parses bytes into actions by the screen model's rules. xterm.js decodes UTF-8 first and parses
+ * second. The model does the opposite, so the two would disagree on malformed output.
+ */
 
 import { MAX_OSC_BYTES } from "./model.json";
 
-/** A CSI or ESC sequence. It is reused, and so is valid only during the call. */
+/**
+ * A CSI or ESC sequence. The object is reused, so it is valid only during the call that gets it.
+ */
 export interface Sequence {
   /** Its private marker, intermediates and final byte: "?h", " q", "(0". */
   name: string;
@@ -43,7 +47,7 @@ const SMALL_OSC_BYTES = 256;
 
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
-/** Control bytes are dropped first, since one may stand inside a character. */
+/** Decodes an OSC's body. Control bytes are dropped first, since one may be inside a character. */
 const textOf = (bytes: Uint8Array) => utf8.decode(bytes.filter((byte) => byte >= 0x20));
 
 export class Parser {
@@ -51,7 +55,7 @@ export class Parser {
   private readonly sequence: Sequence = { name: "", params: [], colons: 0 };
   /** The parameter being read, or -1 before its first digit. */
   private value = -1;
-  /** A DCS string starts like a CSI sequence. */
+  /** True while reading the start of a DCS string, which has the syntax of a CSI sequence. */
   private inDcs = false;
   private osc = new Uint8Array(SMALL_OSC_BYTES);
   private oscLength = 0;
@@ -90,7 +94,7 @@ export class Parser {
     this.highest = byte === 0xed ? 0x9f : byte === 0xf4 ? 0x8f : 0xbf;
   }
 
-  /** False when the byte breaks the character off, and so must be read afresh. */
+  /** Returns false if the byte cannot continue the character. The caller then reads it again. */
   private continueCharacter(byte: number): boolean {
     if (byte < this.lowest || byte > this.highest) {
       this.missing = 0;

@@ -1,4 +1,4 @@
-// The style that characters are printed in, and the SGR sequences that change it.
+/** Holds the style that characters are printed in, and applies the SGR sequences that change it. */
 
 import { BG, COLOR, ERASED, FG, PALETTE, RGB } from "./cells";
 import type { Attributes, Extended } from "../internals";
@@ -32,11 +32,11 @@ const CLEARS: Record<number, [number, number] | undefined> = {
   55: [0, BG.overline],
 };
 
-/** What a saved cursor keeps of the pen: all but the link. */
+/** The part of the pen that a saved cursor keeps: all but the link. */
 export interface Style {
   fg: number;
   bg: number;
-  /** Its kind above its colour. */
+  /** The underline's colour in the low bits, and its kind from `UNDERLINE_SHIFT` up. */
   underline: number;
 }
 
@@ -45,7 +45,7 @@ export const PLAIN: Style = { fg: 0, bg: 0, underline: 0 };
 export class Pen implements Attributes {
   fg = 0;
   bg = 0;
-  /** What erasing leaves in a cell. */
+  /** The attributes that erasing leaves in a cell. */
   readonly blank: Attributes;
   private underline = 0;
 
@@ -61,22 +61,23 @@ export class Pen implements Attributes {
     this.fg = fg;
     this.bg = bg;
     this.underline = underline;
-    this.settle(this.link);
+    this.updateDerived(this.link);
   }
 
-  /** 0 for none. */
+  /** The id of the open link, or 0 for none. */
   get link(): number {
     return this.extended.urlId;
   }
 
   set link(id: number) {
-    this.settle(id);
+    this.updateDerived(id);
   }
 
   protect(on: boolean): void {
     this.bg = on ? this.bg | BG.protected : this.bg & ~BG.protected;
   }
 
+  /** Applies an SGR sequence (`CSI m`). */
   select({ params, colons }: Sequence): void {
     if (params.length === 0) this.apply(0);
     for (let at = 0; at < params.length; at++) {
@@ -94,7 +95,7 @@ export class Pen implements Attributes {
         at += parts;
       }
     }
-    this.settle(this.link);
+    this.updateDerived(this.link);
   }
 
   private apply(code: number): void {
@@ -117,7 +118,10 @@ export class Pen implements Attributes {
     }
   }
 
-  /** Returns how many parameters after `at` it has used. Colons join `parts` of them to it. */
+  /**
+   * Applies the colour whose code (38, 48 or 58) is at `at`, and returns how many further
+   * parameters it used. `parts` is how many are joined to the code by colons.
+   */
   private selectColor(params: number[], at: number, parts: number): number {
     const [target, space, left] = [params[at]!, params[at + 1], params.length - at - 1];
     if (space === 5 && left >= 2) {
@@ -144,7 +148,8 @@ export class Pen implements Attributes {
     this.fg = kind ? this.fg | FG.underline : this.fg & ~FG.underline;
   }
 
-  private settle(link: number): void {
+  /** Brings `extended` and `blank` into line with the current style and this link. */
+  private updateDerived(link: number): void {
     if (link !== this.link || this.underline !== this.extended._ext) {
       this.extended = this.extended.clone();
       this.extended.ext = this.underline;

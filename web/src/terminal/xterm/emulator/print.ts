@@ -1,4 +1,4 @@
-// Putting characters into cells: wrapping, wide characters, clusters and character sets.
+/** Puts characters into cells: wrapping, wide characters, grapheme clusters and character sets. */
 
 import { attributesAt, fill, isTail, isWide, setPadding, setText, unpad } from "./cells";
 import { insertCells } from "./erase";
@@ -11,6 +11,7 @@ const MAX_CLUSTER_CODE_POINTS = 65;
 /** What DEC special graphics shows for "`" and the characters after it. */
 const LINE_DRAWING = "◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
 
+/** Prints a run of ASCII, most of it in a tight loop. */
 export function printText(grid: Grid, bytes: Uint8Array, start: number, end: number): void {
   const { buffer, charsets, cols, pen } = grid;
   const simple =
@@ -31,9 +32,9 @@ export function printText(grid: Grid, bytes: Uint8Array, start: number, end: num
   }
 }
 
-/** A character of the output itself, as opposed to a repeat. */
+/** Prints a character that came in the output, as opposed to one that REP repeats. */
 export function printFromOutput(grid: Grid, codePoint: number): void {
-  if (grid.pendingWrap && codePoint > 0xff && codePoint !== REPLACEMENT && inCorner(grid)) {
+  if (grid.pendingWrap && codePoint > 0xff && codePoint !== REPLACEMENT && wrapsOntoSameRow(grid)) {
     grid.index();
     grid.buffer.x = 0;
   }
@@ -45,13 +46,16 @@ export function print(grid: Grid, codePoint: number): void {
   if (!(joins && joinPrevious(grid, codePoint))) printAlone(grid, codePoint);
 }
 
-/** Where the model must not let a cluster grow: see src/moorage/screen/corner.py. */
-function inCorner({ buffer, rows, flags }: Grid): boolean {
+/**
+ * Whether a wrap would land on this same bottom row. libghostty-vt crashes if a cluster grows wide
+ * there, so the host starts a new line first, and a view must do the same.
+ */
+function wrapsOntoSameRow({ buffer, rows, flags }: Grid): boolean {
   const cannotScroll = rows === 1 || buffer.scrollBottom < rows - 1;
   return buffer.y === rows - 1 && cannotScroll && flags.wraparound;
 }
 
-/** Gives a character a cell of its own, unless it has no width. */
+/** Prints a character in a cell of its own. One of zero width is dropped. */
 export function printAlone(grid: Grid, codePoint: number, width = widthOf(codePoint)): void {
   if (width === 0 || grid.statusLine) return;
   const { buffer, cols, flags } = grid;
@@ -90,7 +94,7 @@ function wrap(grid: Grid): void {
   if (soft) grid.row()._isWrapped = true;
 }
 
-/** Leaves the last cell of the row unused, and wraps. */
+/** Marks the last cell of the row as padding, and wraps. */
 function pad(grid: Grid): void {
   put(grid, 0, 1);
   setPadding(grid.row(), grid.buffer.x, grid.pen);
@@ -125,7 +129,9 @@ function translate(grid: Grid, codePoint: number): number {
   return LINE_DRAWING.codePointAt(codePoint - 0x60) ?? codePoint;
 }
 
-/** Adds a code point to the cell before the cursor if they form one cluster. */
+/**
+ * Adds a code point to the previous cell if they form one cluster. False if it needs its own cell.
+ */
 function joinPrevious(grid: Grid, codePoint: number): boolean {
   const line = grid.row();
   let x = previousColumn(grid);
@@ -149,7 +155,7 @@ function narrow(grid: Grid, line: Line, x: number): void {
   grid.place(x + 1, grid.buffer.y);
 }
 
-/** Returns the column where the cell now is, or -1 if it cannot grow. */
+/** Makes a cell wide, which may wrap it. Returns its new column, or -1 if it cannot grow. */
 function widen(grid: Grid, line: Line, x: number): number {
   const [first, ...rest] = line.getString(x);
   grid.buffer.x = x;

@@ -1,20 +1,22 @@
-// A change of size, or of how much history is kept. History never comes back down onto the screen,
-// so the outcome does not depend on how much of it a view holds.
+/**
+ * Resizes both screens, and applies a new limit on history. Rows never move from history back onto
+ * the screen, so the result does not depend on how much history a view holds.
+ */
 
 import { fill, isWide, unpad } from "./cells";
-import type { Grid, Side } from "./grid";
+import type { Grid, ScreenState } from "./grid";
 import type { Buffer, Line } from "../internals";
 import { setPrivateMode } from "./modes";
-import { type Paper, type Pin, rewrap } from "./rewrap";
+import { type RewrapTarget, type TrackedCell, rewrap } from "./rewrap";
 
 const SYNCHRONIZED_OUTPUT = 2026;
 
-/** Takes the place of xterm.js's own, which it calls once `grid` reports the new size. */
+/** Replaces xterm.js's `buffers.resize`. When it is called, `grid` already has the new size. */
 export function resizeScreens(grid: Grid): void {
   const { normal, alt } = grid.service.buffers;
   const history = grid.core.optionsService.rawOptions.scrollback;
   if (normal._cols === grid.cols && normal._rows === grid.rows) {
-    return store(normal, linesOf(normal), undefined, history);
+    return replaceLines(normal, linesOf(normal), undefined, history);
   }
   if (normal._cols !== grid.cols) grid.resetTabs();
   resizeScreen(grid, normal, grid.primary, history);
@@ -28,9 +30,9 @@ function linesOf(buffer: Buffer): Line[] {
   return Array.from({ length: buffer.lines.length }, (_, y) => buffer.lines.get(y));
 }
 
-function resizeScreen(grid: Grid, buffer: Buffer, side: Side, history: number) {
+function resizeScreen(grid: Grid, buffer: Buffer, screen: ScreenState, history: number) {
   const { cols, plain } = grid;
-  const paper: Paper = {
+  const target: RewrapTarget = {
     cols,
     plain,
     blankLine: () => buffer.getBlankLine(plain),
@@ -40,36 +42,36 @@ function resizeScreen(grid: Grid, buffer: Buffer, side: Side, history: number) {
   let rows = buffer._rows;
   let moved: number[] | undefined;
   const cursor = { x: buffer.x, y: buffer.ybase + buffer.y };
-  const saved = side.saved ? [{ x: side.saved.x, y: buffer.ybase + side.saved.y }] : [];
+  const saved = screen.saved ? [{ x: screen.saved.x, y: buffer.ybase + screen.saved.y }] : [];
 
   const changeRows = () => {
-    const lowest = Math.max(...[cursor, ...saved].map((pin) => pin.y));
-    const spare = () => lines.length - 1 > lowest && lines.at(-1)!.getTrimmedLength() === 0;
-    for (; rows > grid.rows; rows--) if (spare()) lines.pop();
-    for (; rows < grid.rows; rows++) lines.push(paper.blankLine());
+    const lowest = Math.max(...[cursor, ...saved].map((cell) => cell.y));
+    const lastRowUnused = () => lines.length - 1 > lowest && lines.at(-1)!.getTrimmedLength() === 0;
+    for (; rows > grid.rows; rows--) if (lastRowUnused()) lines.pop();
+    for (; rows < grid.rows; rows++) lines.push(target.blankLine());
   };
 
-  if (side === grid.primary && cols !== buffer._cols) {
-    // The model pins the top of the screen, both before its height changes and after.
+  if (screen === grid.primary && cols !== buffer._cols) {
+    // Like the model, track the top row of the screen both before and after the change of height.
     const oldTop = { x: 0, y: buffer.ybase };
     if (cols < buffer._cols) changeRows();
     const top = { x: 0, y: lines.length - rows };
-    ({ lines, moved } = rewrap(lines, paper, cursor, [...saved, top, oldTop]));
-    while (lines.length < top.y + rows) lines.push(paper.blankLine());
+    ({ lines, moved } = rewrap(lines, target, cursor, [...saved, top, oldTop]));
+    while (lines.length < top.y + rows) lines.push(target.blankLine());
   } else if (cols !== buffer._cols) {
     for (const line of lines) {
       const halved = cols < line.length && isWide(line, cols - 1);
       unpad(line);
-      paper.fit(line);
+      target.fit(line);
       if (cols > buffer._cols) line.wraps = line._isWrapped = false;
       if (halved) fill(line, cols - 1, cols, grid.pen.blank);
       if (halved) grid.pendingWrap = false;
     }
-    for (const pin of [cursor, ...saved]) pin.x = Math.min(pin.x, cols - 1);
+    for (const cell of [cursor, ...saved]) cell.x = Math.min(cell.x, cols - 1);
   }
   changeRows();
 
-  const onScreen = ({ x, y }: Pin) =>
+  const onScreen = ({ x, y }: TrackedCell) =>
     y < lines.length - rows ? undefined : { x, y: y - lines.length + rows };
   Object.assign(buffer, { _cols: cols, _rows: rows }, onScreen(cursor) ?? { x: 0, y: 0 });
   const pending = buffer === grid.buffer ? "pendingWrap" : "hiddenPendingWrap";
@@ -77,18 +79,23 @@ function resizeScreen(grid: Grid, buffer: Buffer, side: Side, history: number) {
     grid[pending] = false;
     buffer.x++;
   }
-  if (side.saved) {
-    const lost = side === grid.primary ? { x: 0, y: 0, pendingWrap: false } : { x: 0, y: 0 };
-    const place = Object.assign(side.saved, onScreen(saved[0]!) ?? lost);
+  if (screen.saved) {
+    const lost = screen === grid.primary ? { x: 0, y: 0, pendingWrap: false } : { x: 0, y: 0 };
+    const place = Object.assign(screen.saved, onScreen(saved[0]!) ?? lost);
     if (place.pendingWrap && place.x !== cols - 1) {
       Object.assign(place, { x: place.x + 1, pendingWrap: false });
     }
   }
-  store(buffer, lines, moved, history);
+  replaceLines(buffer, lines, moved, history);
 }
 
-/** Makes `lines` the buffer's, and keeps its markers and scroll position on their text. */
-function store(buffer: Buffer, lines: Line[], moved: number[] | undefined, history: number): void {
+/** Replaces the buffer's lines, and keeps its markers and scroll position on the same text. */
+function replaceLines(
+  buffer: Buffer,
+  lines: Line[],
+  moved: number[] | undefined,
+  history: number,
+): void {
   const follow = (y: number) => moved?.[y] ?? y;
   const atBottom = buffer.ydisp === buffer.ybase;
   for (const marker of [...buffer.markers]) {

@@ -1,13 +1,16 @@
-// The model's width table and clustering rule, read from the tables that were probed from it.
+/**
+ * Looks up character widths and grapheme clusters as the screen model does, in the tables that
+ * scripts/generate_model_tables.py writes.
+ */
 
 import { CLASS_RANGES, CLASS_WIDTHS, CLUSTER_STARTS, CLUSTER_STATES } from "./model.json";
 
-/** From `nextState`: the code point starts a cell of its own, or is dropped. */
+/** Results of `nextState`: the code point starts a cell of its own, or is dropped. */
 export const BREAKS = -1;
 export const DROPPED = -2;
 
 const CODE_POINTS = 0x110000;
-/** Almost all text lies below this, and gets a flat table. */
+/** Almost all text is below this code point, so that range gets a flat lookup table. */
 const COMMON = 0x20000;
 
 // CLASS_RANGES is pairs of a range's first code point and its class.

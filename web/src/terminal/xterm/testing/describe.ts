@@ -1,4 +1,4 @@
-// Everything that a headless terminal holds, in a form that is easy to compare and to read.
+/** For tests: describes all the state of a headless terminal, in a form that is easy to compare. */
 
 import type { IBuffer, Terminal } from "@xterm/headless";
 import type { Emulator } from "../emulator";
@@ -27,15 +27,17 @@ export function describe(terminal: Terminal, emulator: Emulator | undefined): De
     cursorBlink: core.coreService.decPrivateModes.cursorBlink,
     mouseEncoding: core.mouseStateService.activeEncoding,
     keyboard: core.coreService.kittyKeyboard.flags,
-    ...(emulator ? hidden(core, emulator) : { pen: style(core, core._inputHandler.getAttrData()) }),
+    ...(emulator
+      ? hiddenState(core, emulator)
+      : { pen: style(core, core._inputHandler.getAttrData()) }),
   };
 }
 
-/** What no one sees until later output depends on it. */
-function hidden(core: Core, emulator: Emulator): Description {
+/** The state that is not visible until later output depends on it. */
+function hiddenState(core: Core, emulator: Emulator): Description {
   const { grid, links, colors } = emulator.interpreter;
   const { normal } = grid.service.buffers;
-  // While a screen is hidden, switching to it overwrites what is left out here.
+  // Leave out the parts of a hidden screen's state that switching to it would overwrite.
   const primary = grid.onAlternate
     ? { ...grid.primary, x: normal.x, y: normal.y, pending: grid.hiddenPendingWrap }
     : grid.primary;
@@ -43,8 +45,8 @@ function hidden(core: Core, emulator: Emulator): Description {
   return {
     pen: style(core, grid.pen),
     link: links.key(grid.pen.link),
-    primarySide: primary,
-    alternateSide: alternate,
+    primaryState: primary,
+    alternateState: alternate,
     pendingWrap: grid.pendingWrap,
     charsets: grid.charsets,
     tabs: [...grid.tabs].sort((a, b) => a - b),
@@ -61,13 +63,17 @@ function text(buffer: IBuffer): string[] {
   return Array.from({ length: buffer.length }, (_, y) => {
     const line = buffer.getLine(y)!;
     const cells = Array.from({ length: line.length }, (_, x) => line.getCell(x)!);
-    // The model's plain text leaves out the marks on a space.
+    // The model's plain text leaves out combining marks on a space.
     const shown = (chars: string) => (/^( |$)/.test(chars) ? " " : chars);
     return cells.map((cell) => (cell.getWidth() ? shown(cell.getChars()) : "")).join("");
   });
 }
 
-/** A row reads like `^a|b{8000000 0}中|~>`: flags at both ends, and each new style in braces. */
+/**
+ * Each row as a string, such as `^a|{8000000 0}中=~>`. A cell ends in `|`, or in `=` if it is wide,
+ * and `~` is a wide character's second cell. Each new style is in braces. `$` marks a prompt, `^` a
+ * row that continues the one above, and `>` one that continues below.
+ */
 function cells(core: Core, { lines }: Buffer): string[] {
   return Array.from({ length: lines.length }, (_, y) => {
     const line = lines.get(y);
@@ -90,7 +96,7 @@ function cells(core: Core, { lines }: Buffer): string[] {
 function style(core: Core, { fg, bg, extended }: Attributes): string {
   if (fg === 0 && bg === 0) return "";
   const words = [fg, bg & ~BG.extended].map((word) => {
-    // The first 16 colours look the same by either of their names.
+    // SGR 31 and SGR 38;5;1 are stored differently but look the same, so describe them alike.
     const named = (word & COLOR) >> 24 === 1;
     return ((named ? word - SIXTEEN_COLORS + PALETTE : word) >>> 0).toString(16);
   });

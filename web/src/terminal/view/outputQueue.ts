@@ -1,24 +1,25 @@
 /**
- * A view's output, from the wire to the emulator: one ordered queue, taken one step at a time and
- * acknowledged as it is parsed. It has no socket and no emulator of its own.
+ * Queues a view's output between its stream and its emulator. It writes one step at a time, in
+ * order, acknowledges bytes once they are parsed, and drops a backlog in favour of a snapshot.
  */
 import type { Position, Size, Snapshot } from "../../protocol/generated";
 
 // A step is never interrupted, so this bounds how long the page can go without a frame.
 const STEP_BYTES = 16 << 10;
-// A backlog of this size and age is dropped for a snapshot. Lower, and bursts rebuild the view;
-// higher, and Ctrl-C waits behind old output.
+// A backlog this large and this old is dropped and replaced by a snapshot. With lower limits, short
+// bursts would rebuild the view. With higher ones, the effect of Ctrl-C would show late.
 export const OVERLOAD_BYTES = 96 << 10;
 export const OVERLOAD_MS = 80;
-// The pause before asking for that snapshot, in which a flood costs page and hub nothing.
-export const REST_MS = 120;
-export const HIDDEN_REST_MS = 2000;
-// Just after input there is no pause, so that what it did is seen at once.
-const EAGER_MS = 500;
+// The pause before asking for that snapshot. Nothing is acknowledged during it, so the hub stops
+// sending and a flood costs neither side anything.
+export const PAUSE_MS = 120;
+export const HIDDEN_PAUSE_MS = 2000;
+// For this long after input there is no pause, so that the input's effect shows at once.
+const NO_PAUSE_AFTER_INPUT_MS = 500;
 
-/** Where output goes. Each call that takes `done` ends before the next call is made. */
-export interface Sink {
-  /** A snapshot follows. If `seamless`, it shows the very place that the output has reached. */
+/** Where output goes. After a call that takes `done`, no other is made until `done` is called. */
+export interface OutputSink {
+  /** A snapshot follows. It is `seamless` if no output was skipped before it. */
   begin(snapshot: Snapshot, seamless: boolean): void;
   restore(bytes: Uint8Array, done: () => void): void;
   restored(): void;
@@ -26,7 +27,7 @@ export interface Sink {
   resize(size: Size, done: () => void): void;
 }
 
-export interface Source {
+export interface OutputSource {
   ack(count: number): void;
   wantSnapshot(): void;
 }
@@ -35,46 +36,47 @@ type Step =
   | { kind: "begin"; snapshot: Snapshot; seamless: boolean }
   | { kind: "restored" }
   | { kind: "resize"; size: Size }
-  | { kind: "restore" | "append"; bytes: Uint8Array; source: Source; at: number };
+  | { kind: "restore" | "append"; bytes: Uint8Array; source: OutputSource; at: number };
 
-export class Feed {
-  /** Live output received, in all. */
+export class OutputQueue {
+  /** The total bytes of live output received. Snapshots do not count. */
   received = 0;
-  private source: Source | null = null;
+  private source: OutputSource | null = null;
   private steps: Step[] = [];
   private backlog = 0;
   private busy = false;
-  private reached: Position | null = null;
+  private streamPosition: Position | null = null;
   private snapshotLeft = 0;
-  /** While output is being dropped: how much of it is not acknowledged yet. */
+  /** While output is being dropped, how many of those bytes are not yet acknowledged. Else null. */
   private dropped: number | null = null;
   private restoredAt = 0;
   private typedAt = -Infinity;
   private batchMs = 0;
   private batchTimer: ReturnType<typeof setTimeout> | undefined;
-  private restTimer: ReturnType<typeof setTimeout> | undefined;
+  private pauseTimer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly sink: Sink) {}
+  constructor(private readonly sink: OutputSink) {}
 
-  /** Where a new stream can go on from. Null if only a snapshot will do. */
+  /** The position that a new stream can resume from, or null if it must start with a snapshot. */
   get position(): Position | null {
-    return this.snapshotLeft > 0 || this.dropped !== null ? null : this.reached;
+    return this.snapshotLeft > 0 || this.dropped !== null ? null : this.streamPosition;
   }
 
-  /** Take output from a new stream, which was opened at `position`. */
-  attach(source: Source): void {
-    this.reached = this.position;
+  /** Switches to a new stream, which was opened at `position`. */
+  attach(source: OutputSource): void {
+    this.streamPosition = this.position;
     this.source = source;
     this.snapshotLeft = 0;
     this.stopDropping();
   }
 
   snapshot(snapshot: Snapshot): void {
-    const seamless = snapshot.reason === "history" && samePlace(this.position, snapshot.position);
+    const seamless =
+      snapshot.reason === "history" && samePosition(this.position, snapshot.position);
     if (!seamless) this.discard();
     this.acknowledgeDropped();
     this.stopDropping();
-    this.reached = snapshot.position;
+    this.streamPosition = snapshot.position;
     this.snapshotLeft = snapshot.length;
     this.steps.push({ kind: "begin", snapshot, seamless });
     if (snapshot.length === 0) this.steps.push({ kind: "restored" });
@@ -94,7 +96,7 @@ export class Feed {
     this.received += bytes.length;
     if (this.dropped !== null) {
       this.dropped += bytes.length;
-      if (this.restTimer === undefined) this.acknowledgeDropped();
+      if (this.pauseTimer === undefined) this.acknowledgeDropped();
       return;
     }
     this.advance(bytes.length);
@@ -110,17 +112,19 @@ export class Feed {
     this.pumpSoon();
   }
 
-  /** Take appends only this often; 0 takes them as they come. */
+  /**
+   * Writes live output only once in this many milliseconds. With 0, it is written as it arrives.
+   */
   batch(ms: number): void {
     if (ms === this.batchMs) return;
     this.batchMs = ms;
-    this.endRest();
+    this.endPause();
     this.pump();
   }
 
   typed(): void {
     this.typedAt = performance.now();
-    this.endRest();
+    this.endPause();
   }
 
   dispose(): void {
@@ -130,7 +134,8 @@ export class Feed {
   }
 
   private advance(count: number): void {
-    if (this.reached) this.reached = { ...this.reached, offset: this.reached.offset + count };
+    if (this.streamPosition)
+      this.streamPosition = { ...this.streamPosition, offset: this.streamPosition.offset + count };
   }
 
   private enqueue(kind: "restore" | "append", bytes: Uint8Array): void {
@@ -156,13 +161,13 @@ export class Feed {
     while (!this.busy) {
       const step = this.steps[0];
       if (!step) return;
-      if (step.kind === "append" && this.overloaded(step.at)) return this.rest();
+      if (step.kind === "append" && this.overloaded(step.at)) return this.dropBacklog();
       this.steps.shift();
-      this.take(step);
+      this.runStep(step);
     }
   }
 
-  private take(step: Step): void {
+  private runStep(step: Step): void {
     if (step.kind === "begin") return this.sink.begin(step.snapshot, step.seamless);
     if (step.kind === "restored") {
       this.restoredAt = performance.now();
@@ -184,8 +189,10 @@ export class Feed {
     return this.backlog >= OVERLOAD_BYTES && waited >= OVERLOAD_MS;
   }
 
-  /** Give up on the backlog. A snapshot that is queued behind it serves; else ask for one. */
-  private rest(): void {
+  /**
+   * Drops the backlog. If a snapshot is queued, skips to it. Otherwise asks for one after a pause.
+   */
+  private dropBacklog(): void {
     const next = this.steps.findLastIndex((step) => step.kind === "begin");
     const begin = this.steps[next];
     this.discard(begin ? next : this.steps.length);
@@ -195,15 +202,15 @@ export class Feed {
       this.stopDropping();
       return this.pump();
     }
-    const eager = performance.now() - this.typedAt < EAGER_MS;
-    const ms = eager ? 0 : this.batchMs > 0 ? HIDDEN_REST_MS : REST_MS;
-    this.restTimer = setTimeout(() => this.endRest(), ms);
+    const justTyped = performance.now() - this.typedAt < NO_PAUSE_AFTER_INPUT_MS;
+    const ms = justTyped ? 0 : this.batchMs > 0 ? HIDDEN_PAUSE_MS : PAUSE_MS;
+    this.pauseTimer = setTimeout(() => this.endPause(), ms);
   }
 
-  private endRest(): void {
-    if (this.restTimer === undefined) return;
-    clearTimeout(this.restTimer);
-    this.restTimer = undefined;
+  private endPause(): void {
+    if (this.pauseTimer === undefined) return;
+    clearTimeout(this.pauseTimer);
+    this.pauseTimer = undefined;
     this.source?.wantSnapshot();
     this.acknowledgeDropped();
   }
@@ -223,12 +230,12 @@ export class Feed {
   }
 
   private stopDropping(): void {
-    clearTimeout(this.restTimer);
-    this.restTimer = undefined;
+    clearTimeout(this.pauseTimer);
+    this.pauseTimer = undefined;
     this.dropped = null;
   }
 }
 
-function samePlace(a: Position | null, b: Position): boolean {
+function samePosition(a: Position | null, b: Position): boolean {
   return a?.run === b.run && a.offset === b.offset;
 }

@@ -1,7 +1,7 @@
-/** Whether a terminal's host can be reached from this page. Reads signals. */
+/** Tells whether a terminal's host can be reached from this page. */
 import { collection, connection, terminal } from "../link";
 
-/** Null while it can. */
+/** Why the terminal's host cannot be reached, or null if it can. Reads signals. */
 export function whyUnreachable(id: string): string | null {
   if (connection.value !== "online") return "Moorage cannot be reached";
   const location = terminal(id).value?.location;

@@ -1,26 +1,29 @@
-/** A view's geometry: what size fits its pane, and how a terminal too large for it is shown. */
+/**
+ * Works out what terminal size fits a view's pane, and scales down a terminal that is too large.
+ */
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { Placement } from "../ladder/policy";
 import { pageInUse } from "../presence";
-import { fontLoads, fontSettled } from "./fonts";
-import { sizeThatFits, Sizing, type Fit, type Memory, type Pixels } from "./sizing";
+import { fontLoads, fontLoadEnded } from "./fonts";
+import { sizeThatFits, Sizing, type Fit, type SizeStore, type Pixels } from "./sizing";
 import type { View } from "./view";
 
 const SCROLLBAR_PIXELS = 14;
-// A view that owns the size is too small only until the host answers; shrinking would flicker.
+// A view that owns the size is too small only until the host resizes the terminal. It waits this
+// long before scaling down, or it would flicker.
 const SHRINK_AFTER_MS = 500;
 
-export class Frame {
+export class ViewGeometry {
   readonly placement = signal<Placement>("tab");
-  /** The pane's room in layout pixels; null while it is hidden. */
-  readonly room = signal<Pixels | null>(null);
-  /** Below 1 while the terminal is larger than the pane. */
+  /** The pane's size in layout pixels, or null while it is hidden. */
+  readonly paneSize = signal<Pixels | null>(null);
+  /** The CSS scale, which is below 1 while the terminal is larger than the pane. */
   readonly scale = signal(1);
   readonly sizing: Sizing;
   private readonly stops: (() => void)[];
 
   constructor(private readonly view: View) {
-    this.sizing = new Sizing((note) => view.tether.note(note), memoryOf(view.id));
+    this.sizing = new Sizing((note) => view.stream.note(note), sizeStoreOf(view.id));
     let loads = fontLoads.peek();
     let last: Fit | null = null;
     const fit = computed(() => this.measure());
@@ -32,11 +35,11 @@ export class Frame {
       }),
       fit.subscribe((now) => {
         const changed = JSON.stringify(now) !== JSON.stringify(last);
-        // Bringing a tab forward turns to all of its panes; a tile is only turned to by resizing.
-        const turnedTo = now?.placement === "tab" || last?.placement === "tile";
+        // Showing a tab claims the size for all of its panes. A tile claims it only when resized.
+        const claims = now?.placement === "tab" || last?.placement === "tile";
         last = now;
         this.sizing.measured(now);
-        if (now && changed && turnedTo && pageInUse()) view.turnTo();
+        if (now && changed && claims && pageInUse()) view.claimSize();
       }),
       effect(() => {
         const scale = needed.value;
@@ -58,25 +61,28 @@ export class Frame {
   }
 
   private measure(): Fit | null {
-    const room = this.room.value;
-    if (!room || !fontSettled(this.view.look.value)) return null;
-    const cell = this.view.stage.shown.value.cell.value;
-    const size = sizeThatFits({ width: room.width - SCROLLBAR_PIXELS, height: room.height }, cell);
+    const paneSize = this.paneSize.value;
+    if (!paneSize || !fontLoadEnded(this.view.appearance.value)) return null;
+    const cell = this.view.surfaces.shown.value.cell.value;
+    const size = sizeThatFits(
+      { width: paneSize.width - SCROLLBAR_PIXELS, height: paneSize.height },
+      cell,
+    );
     return size && { size, cell, placement: this.placement.value };
   }
 
   private scaleNeeded(): number {
-    const room = this.room.value;
-    if (!room) return this.scale.peek();
-    const { size, cell } = this.view.stage.shown.value;
-    const across = room.width / (size.value.cols * cell.value.width + SCROLLBAR_PIXELS);
-    const down = room.height / (size.value.rows * cell.value.height);
+    const paneSize = this.paneSize.value;
+    if (!paneSize) return this.scale.peek();
+    const { size, cell } = this.view.surfaces.shown.value;
+    const across = paneSize.width / (size.value.cols * cell.value.width + SCROLLBAR_PIXELS);
+    const down = paneSize.height / (size.value.rows * cell.value.height);
     const scale = Math.min(across, down);
     return scale > 0.999 ? 1 : scale;
   }
 }
 
-function memoryOf(id: string): Memory {
+function sizeStoreOf(id: string): SizeStore {
   const key = `moorage.size.${id}`;
   return {
     get: () => sessionStorage.getItem(key),

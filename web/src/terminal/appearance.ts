@@ -1,10 +1,10 @@
-/** How views look. The app supplies it; each view follows it as a signal. */
+/** The fonts, colours and options of views. The app supplies them, and views follow changes. */
 import { signal } from "@preact/signals";
 import type { ITerminalOptions, ITheme } from "@xterm/xterm";
 import type { Terminal } from "../protocol/generated";
 
 /** Colours are `#rrggbb`; `selection` may have an alpha. `ansi` has the 16 named colours. */
-export interface LookPalette {
+export interface ViewPalette {
   foreground: string;
   background: string;
   cursor: string;
@@ -12,8 +12,8 @@ export interface LookPalette {
   selection?: string | null;
 }
 
-export interface Look {
-  palette: LookPalette;
+export interface ViewAppearance {
+  palette: ViewPalette;
   fontFamily: string;
   fontSize: number;
   lineHeight: number;
@@ -25,28 +25,28 @@ export interface Look {
   copyOnSelect?: boolean;
 }
 
-const PLAIN: Look = {
+const DEFAULT_APPEARANCE: ViewAppearance = {
   palette: { foreground: "#d8dee9", background: "#14171c", cursor: "#d8dee9", ansi: [] },
   fontFamily: "monospace",
   fontSize: 13,
   lineHeight: 1.2,
 };
 
-const chooser = signal<(terminal: Terminal) => Look>(() => PLAIN);
+const chooser = signal<(terminal: Terminal) => ViewAppearance>(() => DEFAULT_APPEARANCE);
 
-/** `choose` may read signals: views follow them, without being rebuilt. */
-export function setLook(choose: (terminal: Terminal) => Look): void {
+/** Sets how a terminal's appearance is chosen. If `choose` reads signals, views follow them. */
+export function setViewAppearance(choose: (terminal: Terminal) => ViewAppearance): void {
   chooser.value = choose;
 }
 
-export function lookOf(terminal: Terminal | undefined): Look {
-  return terminal ? chooser.value(terminal) : PLAIN;
+export function appearanceOf(terminal: Terminal | undefined): ViewAppearance {
+  return terminal ? chooser.value(terminal) : DEFAULT_APPEARANCE;
 }
 
 const HUES = ["Black", "Red", "Green", "Yellow", "Blue", "Magenta", "Cyan", "White"];
 const ANSI_NAMES = [...HUES.map((hue) => hue.toLowerCase()), ...HUES.map((hue) => `bright${hue}`)];
 
-function themeOf({ foreground, background, cursor, ansi, selection }: LookPalette): ITheme {
+function themeOf({ foreground, background, cursor, ansi, selection }: ViewPalette): ITheme {
   return {
     ...Object.fromEntries(ANSI_NAMES.slice(0, ansi.length).map((name, i) => [name, ansi[i]])),
     foreground,
@@ -57,16 +57,16 @@ function themeOf({ foreground, background, cursor, ansi, selection }: LookPalett
   };
 }
 
-export function optionsOf(look: Look): ITerminalOptions {
+export function optionsOf(appearance: ViewAppearance): ITerminalOptions {
   return {
-    theme: themeOf(look.palette),
-    fontFamily: look.fontFamily,
-    fontSize: look.fontSize,
-    lineHeight: look.lineHeight,
-    cursorStyle: look.cursorStyle ?? "block",
-    cursorBlink: look.cursorBlink ?? false,
-    minimumContrastRatio: look.minimumContrastRatio ?? 1,
-    macOptionIsMeta: look.macOptionIsMeta ?? false,
-    screenReaderMode: look.screenReaderMode ?? false,
+    theme: themeOf(appearance.palette),
+    fontFamily: appearance.fontFamily,
+    fontSize: appearance.fontSize,
+    lineHeight: appearance.lineHeight,
+    cursorStyle: appearance.cursorStyle ?? "block",
+    cursorBlink: appearance.cursorBlink ?? false,
+    minimumContrastRatio: appearance.minimumContrastRatio ?? 1,
+    macOptionIsMeta: appearance.macOptionIsMeta ?? false,
+    screenReaderMode: appearance.screenReaderMode ?? false,
   };
 }

@@ -8,8 +8,8 @@ export interface Rows {
 const MAX_SAMPLE_ROWS = 12;
 
 /**
- * What to add to a row of `before` to get the same row of `after`, or null if it has left the
- * history. Rows `first` to `last` are the sample; more output can only have moved them up.
+ * The number to add to a row of `before` to get the same row of `after`, or null if it has left the
+ * history. It searches for rows `first` to `last`, upwards, since more output only moves them up.
  */
 export function findShift(before: Rows, after: Rows, first: number, last: number): number | null {
   const count = Math.min(last - first + 1, MAX_SAMPLE_ROWS);

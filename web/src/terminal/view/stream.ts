@@ -1,26 +1,28 @@
-/** A view's stream: opened whenever the host can be reached, and resumed where it left off. */
+/**
+ * Keeps a view's stream open whenever the host can be reached, and resumes it where it left off.
+ */
 import { computed, signal } from "@preact/signals";
 import { stream, type OpenStream } from "../../link";
 import type { Size, Streams } from "../../protocol/generated";
-import { whyUnreachable } from "../reach";
-import type { Feed } from "./feed";
+import { whyUnreachable } from "../reachability";
+import type { OutputQueue } from "./outputQueue";
 
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 5000;
 
 type Note = Streams["terminal.view"]["note"];
 
-export interface TetherOwner {
-  /** A new stream knows nothing of this view: its size and focus have to be told again. */
+export interface ViewStreamOwner {
+  /** Called for each new stream, which must be sent the view's size and focus again. */
   opened(): void;
   closed(why: string): void;
-  /** The terminal's size, or null if it is what it was before the stream was resumed. */
+  /** Gives the terminal's size, or null if a resumed stream found it unchanged. */
   sized(size: Size | null): void;
   refused(message: string): void;
   output(): void;
 }
 
-export class Tether {
+export class ViewStream {
   /** Why the last stream ended, until the next one has answered. */
   readonly failure = signal<string | null>(null);
   private channel: OpenStream<"terminal.view"> | null = null;
@@ -31,8 +33,8 @@ export class Tether {
 
   constructor(
     private readonly id: string,
-    private readonly feed: Feed,
-    private readonly owner: TetherOwner,
+    private readonly queue: OutputQueue,
+    private readonly owner: ViewStreamOwner,
   ) {}
 
   get sending(): boolean {
@@ -47,14 +49,16 @@ export class Tether {
     this.channel?.note(note);
   }
 
-  /** Why input would be refused now. It is never kept for later, when it could mean harm. */
+  /**
+   * Why input would be refused now, or null. Input is never kept for later, when it could do harm.
+   */
   whyClosed(): string | null {
     return whyUnreachable(this.id) ?? (this.channel ? null : this.failure.peek());
   }
 
   write(bytes: Uint8Array): void {
     this.channel?.write(bytes);
-    this.feed.typed();
+    this.queue.typed();
   }
 
   dispose(): void {
@@ -67,28 +71,28 @@ export class Tether {
   private open(): void {
     if (this.channel || !this.reachable.peek()) return;
     clearTimeout(this.retry);
-    const { feed } = this;
+    const { queue } = this;
     const channel = stream(
       "terminal.view",
-      { terminal: this.id, history: 0, resume: feed.position },
+      { terminal: this.id, history: 0, resume: queue.position },
       {
         item: (item) => {
           this.retryMs = FIRST_RETRY_MS;
           this.failure.value = null;
           if (item.type === "input_refused") return this.owner.refused(item.message);
-          if (item.type === "snapshot") feed.snapshot(item);
-          if (item.type === "resized") feed.resized(item.size);
+          if (item.type === "snapshot") queue.snapshot(item);
+          if (item.type === "resized") queue.resized(item.size);
           this.owner.sized(item.type === "resumed" ? null : item.size);
         },
         data: (bytes) => {
-          feed.data(bytes);
+          queue.data(bytes);
           this.owner.output();
         },
         end: (error) => this.ended(error?.message ?? "The terminal's stream ended"),
       },
     );
     this.channel = channel;
-    feed.attach({
+    queue.attach({
       ack: (count) => channel.ack(count),
       wantSnapshot: () => channel.note({ type: "want_history", rows: 0 }),
     });
