@@ -10,7 +10,7 @@ from tests.support.views import clipboard, copied, numbered, wheel
 
 @pytest.fixture
 def revealed(tidy_moorage, open_app):
-    """A view opened on a terminal that has already printed this."""
+    """Gives a function that opens a view on a terminal which has already printed some text."""
 
     def revealed(prints):
         recorder = tidy_moorage.recorder(prints + "end")

@@ -13,7 +13,7 @@ from tests.support.views import cell_point, copied, drag, numbered, set_clipboar
 
 @pytest.fixture
 def typing(tidy_moorage, open_app):
-    """Open a recorder that has printed this, and give the page and the recorder."""
+    """Gives a function that opens a recorder which has printed `prints`, and returns both."""
 
     def typing(prints="", size=None, **options):
         recorder = tidy_moorage.recorder(prints + "ready", size=size)

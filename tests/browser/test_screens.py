@@ -74,7 +74,7 @@ def test_a_revealed_view_matches_one_never_hidden_pixel_for_pixel(tidy_moorage, 
         last = r"VISUAL LINE"
     else:
         (moorage.folder / "table").write_text(wide_table())
-        # In halves, each too small for a slow page to skip.
+        # Print it in two halves, each small enough that a slow page does not drop it as a flood.
         moorage.send(terminal, f"head -300 {moorage.folder}/table; echo half-$?\r")
         watching.wait_text(terminal, "half-0")
         moorage.send(terminal, f"tail -300 {moorage.folder}/table; printf %s. done; sleep 999\r")
@@ -112,7 +112,7 @@ def test_a_second_smaller_view_leaves_the_size_alone_until_it_takes_input(tidy_m
 
     small.type("a")
     less = tidy_moorage.until(recorder.id, lambda now: now.size.cols < 60).size
-    # The size is the small one's now, so the large one does not take it back by loading again.
+    # The small view owns the size now, so reloading the large one does not take it back.
     large.reload().open(recorder.id)
     small.type("b")
     recorder.received(b"ab")

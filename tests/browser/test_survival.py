@@ -17,13 +17,15 @@ def test_the_same_programs_and_screens_outlive_a_reload_a_restart_and_each_kill(
     app.type("i")
     app.wait_text(editor, "INSERT")
     pids = [moorage.show(terminal).pid for terminal in (shell, editor)]
-    upsets = {"reload": app.reload, "restart": moorage.restart}
-    upsets |= {role: lambda role=role: moorage.kill(role) for role in ("hub", "host", "keeper")}
+    disruptions = {"reload": app.reload, "restart": moorage.restart}
+    disruptions |= {
+        role: lambda role=role: moorage.kill(role) for role in ("hub", "host", "keeper")
+    }
     seen = []
-    for name, upset in upsets.items():
-        upset()
+    for name, disrupt in disruptions.items():
+        disrupt()
         seen.append(name)
-        # Once this shows, the page is linked again.
+        # Once this shows, the page has reconnected.
         moorage.send(editor, f"{name} ")
         moorage.send(shell, f"echo {name}\r")
         app.wait_text(editor, "^" + r" \d+ ".join(seen))

@@ -1,4 +1,4 @@
-/** Prints, as JSON, the members that the given files declare, for the test of xterm.js's internals. */
+/** Prints as JSON the members that the given files declare, for test_xterm_internals.py. */
 import ts from "typescript";
 import type { Declarations, Member } from "../src/terminal/xterm/testing/checkInternals";
 
@@ -37,7 +37,7 @@ function kindOf(type: ts.Type): string {
   throw new Error(`A member of type ${checker.typeToString(type)} cannot be checked.`);
 }
 
-/** Throws for a member that the walk missed, such as one in an inline type that a method returns. */
+/** Throws for a member that the walk missed, such as one in a method's inline return type. */
 function requireListed(node: ts.Node): void {
   if ((ts.isPropertySignature(node) || ts.isMethodSignature(node)) && !listed.has(node)) {
     throw new Error(`Declare "${node.getText()}" in an interface, so that it can be checked.`);

@@ -1,11 +1,11 @@
 /** The small labels over a pane: notices, copy mode, a link's target, and who has the mouse. */
 import { ArrowDown, Mouse, Scaling } from "lucide-preact";
 import { whyUnreachable } from "./reachability";
-import type { View } from "./view/view";
+import type { TerminalView } from "./view/view";
 
 const MOUSE_HELP = "The program has the mouse. Hold Shift to select and scroll.";
 
-export function Chips({ view }: { view: View }) {
+export function Chips({ view }: { view: TerminalView }) {
   const { mouseTracking, scrolledUp, size } = view.surfaces.shown.value;
   const notice = view.notice.value;
   const fit = (): void => {

@@ -3,7 +3,7 @@ import { SearchAddon, type ISearchResultChangeEvent } from "@xterm/addon-search"
 import { CaseSensitive, ChevronDown, ChevronUp, Regex, X } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { IconButton } from "../ui";
-import type { View } from "./view/view";
+import type { TerminalView } from "./view/view";
 
 const MAX_HIGHLIGHTS = 1000;
 const DECORATIONS = {
@@ -13,7 +13,7 @@ const DECORATIONS = {
   activeMatchColorOverviewRuler: "#f0883e",
 };
 
-export function FindBar({ view }: { view: View }) {
+export function FindBar({ view }: { view: TerminalView }) {
   const surface = view.surfaces.shown.value;
   const input = useRef<HTMLInputElement>(null);
   const [term, setTerm] = useState(

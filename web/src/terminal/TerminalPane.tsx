@@ -26,7 +26,7 @@ export function TerminalPane({ id, tab, floating = false, placement = "tab" }: P
 
   useLayoutEffect(() => {
     const place = { id, tab, floating, placement, slot, element: element.current! };
-    pane.current = { ...place, onScreen: false, paneSize: null };
+    pane.current = { ...place, onScreen: false, size: null };
     return watch(pane.current);
   }, [id]);
   useLayoutEffect(() => {
@@ -59,10 +59,10 @@ function watch(pane: Pane): () => void {
   });
   const sizes = new ResizeObserver((entries) => {
     const { width, height } = entries.at(-1)!.contentRect;
-    pane.paneSize = width > 0 && height > 0 ? { width, height } : null;
+    pane.size = width > 0 && height > 0 ? { width, height } : null;
     if (pane.onScreen) updateLadderSoon();
     // The pane was probably just shown. The visibility observer would say so only after the paint.
-    else if (pane.paneSize) checkVisibilityNow(pane.id, !!viewOf(pane.id));
+    else if (pane.size) checkVisibilityNow(pane.id, !!viewOf(pane.id));
   });
   sizes.observe(pane.element);
   queueMicrotask(() => checkVisibilityNow(pane.id));

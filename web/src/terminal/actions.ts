@@ -5,7 +5,7 @@ import { withFocusedView } from "./focus";
 import { viewOf } from "./ladder/slots";
 import { copySelection, pasteFromClipboard } from "./view/clipboard";
 import type { ScrollTarget } from "./view/history";
-import type { View } from "./view/view";
+import type { TerminalView } from "./view/view";
 
 export interface ViewActions {
   hasSelection(): boolean;
@@ -32,7 +32,7 @@ const NO_PROMPTS = "No prompts are marked here. That needs shell integration.";
 
 /** The actions for one terminal. Those that need its view wait until it shows, and focus it. */
 export function viewActions(id: string): ViewActions {
-  const focused = (act: (view: View) => void) => withFocusedView(id, act);
+  const focused = (act: (view: TerminalView) => void) => withFocusedView(id, act);
   const jump = (direction: -1 | 1) => () =>
     focused((view) => view.history.jumpToPrompt(direction, () => view.showNotice(NO_PROMPTS)));
   const send = (text: string, paste: boolean): void => {

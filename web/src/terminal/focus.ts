@@ -3,7 +3,7 @@ import { computed, type ReadonlySignal } from "@preact/signals";
 import { panes, updateLadder, ladderUpdates, slots, viewOf } from "./ladder/slots";
 import { isOnScreenNow } from "./ladder/visibility";
 import { pageInUse } from "./presence";
-import type { View } from "./view/view";
+import type { TerminalView } from "./view/view";
 
 /** The terminal whose pane holds the page's focus, or null. */
 export const focusedTerminal: ReadonlySignal<string | null> = computed(() => {
@@ -17,14 +17,14 @@ export const visibleTerminals: ReadonlySignal<readonly string[]> = computed(() =
   return [...slots].filter((slot) => slot.state?.hiddenSince === null).map(({ id }) => id);
 });
 
-let pendingFocus: { id: string; then?: (view: View) => void } | null = null;
+let pendingFocus: { id: string; then?: (view: TerminalView) => void } | null = null;
 
 /** Focuses a terminal now, or as soon as one of its panes shows, unless the user clicks first. */
 export function focusTerminal(id: string): void {
   withFocusedView(id, pendingFocus?.id === id ? pendingFocus.then : undefined);
 }
 
-export function withFocusedView(id: string, then?: (view: View) => void): void {
+export function withFocusedView(id: string, then?: (view: TerminalView) => void): void {
   pendingFocus = { id, then };
   checkVisibilityNow(id);
   // Try again after the app has drawn the pane, and closed any dialog that held the focus.

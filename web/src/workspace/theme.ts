@@ -2,7 +2,7 @@
 import { computed, effect } from "@preact/signals";
 import { call, collection, connection, settings } from "../link";
 import type { Palette, Terminal } from "../protocol/generated";
-import { setLook, type Look } from "../terminal";
+import { setViewAppearance, type ViewAppearance } from "../terminal";
 import { dataLoaded } from "./derived";
 import { mediaQuery } from "./device";
 import { persistedSignal } from "./signals";
@@ -31,7 +31,7 @@ export function paletteOf({ theme }: Pick<Terminal, "theme">): Palette {
   return palettes.get(theme ?? usual) ?? palettes.get(usual) ?? NO_PALETTE[colorScheme.value];
 }
 
-function lookOf(terminal: Terminal): Look {
+function viewAppearanceOf(terminal: Terminal): ViewAppearance {
   const chosen = appearance.value;
   const font = chosen.font_family.trim();
   return {
@@ -57,7 +57,7 @@ function reportScheme(): void {
 }
 
 export function applyTheme(): void {
-  setLook(lookOf);
+  setViewAppearance(viewAppearanceOf);
   effect(reportScheme);
   addEventListener("focus", reportScheme);
   document.addEventListener("visibilitychange", reportScheme);

@@ -1,3 +1,4 @@
+/** Tests which rung each view gets, when it is trimmed, and which views get WebGL. */
 import { describe, expect, test } from "vitest";
 import { DEFAULT_SETTINGS, type LadderSettings } from "../../protocol/generated";
 import { decide, type Rung, type ViewState } from "./policy";

@@ -1,9 +1,7 @@
 /** Reports each terminal's rung and memory use in this page, for the diagnostics page. */
+import { CELL_BYTES } from "../xterm/emulator/cells";
 import type { Rung } from "./policy";
 import { slots, viewOf } from "./slots";
-
-// xterm.js keeps three 32-bit numbers for each cell.
-const CELL_BYTES = 12;
 
 export interface ViewReport {
   rung: Rung;
@@ -18,12 +16,12 @@ export interface ViewReport {
 export function reportViews(): Map<string, ViewReport> {
   const reports = new Map<string, ViewReport>();
   for (const { id, view, decision } of slots) {
-    const [own, state] = [view.peek(), decision.peek()];
-    if (!state || own !== viewOf(id)) continue;
+    const [own, decided] = [view.peek(), decision.peek()];
+    if (!decided || own !== viewOf(id)) continue;
     const { buffer, cols = 0 } = own?.surface.xterm ?? {};
     const rows = buffer ? buffer.normal.length + buffer.alternate.length : 0;
     const webgl = own?.webgl.peek() ?? false;
-    const { rung, why } = state;
+    const { rung, why } = decided;
     reports.set(id, { rung, why, webgl, rows, memoryBytes: rows * cols * CELL_BYTES });
   }
   return reports;

@@ -6,7 +6,7 @@ import { batch, effect, signal, untracked, type Signal } from "@preact/signals";
 import { collection, loaded, settings, terminal } from "../../link";
 import { whyUnreachable } from "../reachability";
 import type { Pixels } from "../view/sizing";
-import { View } from "../view/view";
+import { TerminalView } from "../view/view";
 import { decide, type Placement, type ViewState, type Decision } from "./policy";
 import { pageShown } from "./visibility";
 
@@ -21,7 +21,7 @@ export interface Pane {
   placement: Placement;
   floating: boolean;
   onScreen: boolean;
-  paneSize: Pixels | null;
+  size: Pixels | null;
   /** The element that holds the view. */
   element: HTMLElement;
   slot: Signal<ViewSlot | null>;
@@ -33,7 +33,7 @@ export interface Pane {
 export interface ViewSlot {
   id: string;
   pane: Pane | null;
-  view: Signal<View | null>;
+  view: Signal<TerminalView | null>;
   decision: Signal<Decision | null>;
   state: ViewState | null;
   receivedWhenHidden: number;
@@ -80,7 +80,7 @@ export function holdForPreview(id: string): () => void {
 }
 
 /** The terminal's view, if it has one. Of several, the focused one wins, and then one on screen. */
-export function viewOf(id: string): View | null {
+export function viewOf(id: string): TerminalView | null {
   const rank = ({ state }: ViewSlot): number =>
     Number(state?.focused) * 2 + Number(state?.hiddenSince === null);
   const own = [...slots].filter((slot) => slot.id === id && slot.view.peek());
@@ -158,8 +158,8 @@ function detachFromPane(slot: ViewSlot): void {
   slot.pane = null;
 }
 
-function mount(slot: ViewSlot, pane: Pane): View {
-  const view: View = new View(slot.id, pane.element, () => {
+function mount(slot: ViewSlot, pane: Pane): TerminalView {
+  const view: TerminalView = new TerminalView(slot.id, pane.element, () => {
     const budget = settings.peek().ladder.hidden_budget_bytes;
     const { hiddenSince = null, hiddenBytes = 0 } = slot.state ?? {};
     const over = view.queue.received - slot.receivedWhenHidden > budget;
@@ -175,7 +175,7 @@ function mount(slot: ViewSlot, pane: Pane): View {
 }
 
 /** The parts of a view's state that come from signals. */
-function signalState(view: View) {
+function signalState(view: TerminalView) {
   const { git, location } = terminal(view.id).value ?? {};
   return {
     worktree: git ? `${location} ${git.worktree}` : null,
@@ -218,7 +218,7 @@ function applyDecision(slot: ViewSlot, decision: Decision, now: number): number 
     slot.decision.value = decision;
   if (decision.rung === "parked") park(slot);
   else {
-    view.geometry.paneSize.value = isShown(slot.pane) ? slot.pane!.paneSize : null;
+    view.geometry.paneSize.value = isShown(slot.pane) ? slot.pane!.size : null;
     view.applyDecision(decision);
   }
   return slot.state?.sending ? now + SENDING_POLL_SECONDS : decision.until;

@@ -3,11 +3,11 @@ import { messageOf, terminal } from "../../link";
 import { hooks } from "../hooks";
 import { appearanceOf } from "../appearance";
 import type { Surface } from "./surface";
-import type { View } from "./view";
+import type { TerminalView } from "./view";
 
 const CLIPBOARD_OSC = 52;
 
-export function bindClipboard(view: View, surface: Surface): void {
+export function bindClipboard(view: TerminalView, surface: Surface): void {
   const take = (event: Event, data: DataTransfer | null): void => {
     const [target, text] = [terminal(view.id).peek(), data?.getData("text/plain")];
     const files = [...(data?.files ?? [])];
@@ -37,12 +37,12 @@ export function bindClipboard(view: View, surface: Surface): void {
   });
 }
 
-export function copySelection(view: View): void {
+export function copySelection(view: TerminalView): void {
   const text = view.surface.xterm.getSelection();
   if (text) void copyText(view, text);
 }
 
-export async function pasteFromClipboard(view: View): Promise<void> {
+export async function pasteFromClipboard(view: TerminalView): Promise<void> {
   try {
     view.paste(await navigator.clipboard.readText());
   } catch {
@@ -53,7 +53,7 @@ export async function pasteFromClipboard(view: View): Promise<void> {
   }
 }
 
-async function copyText(view: View, text: string, success?: string): Promise<void> {
+async function copyText(view: TerminalView, text: string, success?: string): Promise<void> {
   try {
     await navigator.clipboard.writeText(text);
     if (success) view.showNotice(success);

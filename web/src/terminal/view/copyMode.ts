@@ -5,7 +5,7 @@ import { copySelection } from "./clipboard";
 import { scrollNow } from "../xterm/workarounds";
 import type { Cell } from "./lines";
 import { move, type TextGrid } from "./motions";
-import type { View } from "./view";
+import type { TerminalView } from "./view";
 
 export class CopyMode {
   readonly active = signal(false);
@@ -15,7 +15,7 @@ export class CopyMode {
   /** Follows the cursor's row while old rows leave the history. */
   private marker: IMarker | undefined;
 
-  constructor(private readonly view: View) {}
+  constructor(private readonly view: TerminalView) {}
 
   enter(): void {
     const { xterm } = this.view.surface;

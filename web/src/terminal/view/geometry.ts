@@ -6,7 +6,7 @@ import type { Placement } from "../ladder/policy";
 import { pageInUse } from "../presence";
 import { fontLoads, fontLoadEnded } from "./fonts";
 import { sizeThatFits, Sizing, type Fit, type SizeStore, type Pixels } from "./sizing";
-import type { View } from "./view";
+import type { TerminalView } from "./view";
 
 const SCROLLBAR_PIXELS = 14;
 // A view that owns the size is too small only until the host resizes the terminal. It waits this
@@ -22,7 +22,7 @@ export class ViewGeometry {
   readonly sizing: Sizing;
   private readonly stops: (() => void)[];
 
-  constructor(private readonly view: View) {
+  constructor(private readonly view: TerminalView) {
     this.sizing = new Sizing((note) => view.stream.note(note), sizeStoreOf(view.id));
     let loads = fontLoads.peek();
     let last: Fit | null = null;

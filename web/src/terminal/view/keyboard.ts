@@ -3,14 +3,14 @@ import { IS_MAC } from "../platform";
 import { copySelection } from "./clipboard";
 import { endComposition, usesKittyKeys } from "../xterm/workarounds";
 import type { Surface } from "./surface";
-import type { View } from "./view";
+import type { TerminalView } from "./view";
 
 const IME_KEY_CODE = 229;
 const MODIFIER_KEYS = new Set(["Shift", "Control", "Alt", "Meta", "CapsLock"]);
 // On-screen keyboards edit the text area in place of pressing keys.
 const EDITS: Record<string, string> = { deleteContentBackward: "\x7f", insertLineBreak: "\r" };
 
-export function bindKeyboard(view: View, surface: Surface): void {
+export function bindKeyboard(view: TerminalView, surface: Surface): void {
   const { xterm } = surface;
   // The keys whose press went to the program. Only their release is reported to it.
   const passed = new Set<string>();
@@ -53,7 +53,7 @@ function leftToBrowser(event: KeyboardEvent): boolean {
 }
 
 /** Handles a shortcut of the view itself. False if the key is not one. */
-function handleViewShortcut(view: View, surface: Surface, event: KeyboardEvent): boolean {
+function handleViewShortcut(view: TerminalView, surface: Surface, event: KeyboardEvent): boolean {
   const { xterm } = surface;
   const chord = chordOf(event);
   if (chord === "ctrl+shift+c" || chord === "ctrl+insert") copySelection(view);
@@ -71,7 +71,7 @@ function handleViewShortcut(view: View, surface: Surface, event: KeyboardEvent):
  * Sends composed and inserted text in the order of its events. xterm.js reads it back from the
  * text area on timers, which doubles and drops syllables under fast typing.
  */
-function bindText(view: View, surface: Surface): void {
+function bindText(view: TerminalView, surface: Surface): void {
   const { xterm } = surface;
   const on = surface.intercept.bind(surface);
   let composed: string | null = null;

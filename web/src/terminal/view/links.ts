@@ -10,11 +10,11 @@ import { IS_MAC } from "../platform";
 import { lineAt } from "./lines";
 import { findPaths } from "./paths";
 import type { Surface } from "./surface";
-import type { View } from "./view";
+import type { TerminalView } from "./view";
 
 const HOW_TO_OPEN = `${IS_MAC ? "⌘" : "Ctrl"}-click to open`;
 
-export function bindLinks(view: View, { xterm, lifetime }: Surface): void {
+export function bindLinks(view: TerminalView, { xterm, lifetime }: Surface): void {
   const leave = (): void => void (view.linkHint.value = null);
   const openPath = (place: Omit<PathClick, "terminal">): void => {
     const target = terminal(view.id).peek();

@@ -1,3 +1,4 @@
+/** Tests the order, acknowledgement and dropping of queued output. */
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { Snapshot } from "../../protocol/generated";
 import { OutputQueue, OVERLOAD_BYTES, OVERLOAD_MS, PAUSE_MS } from "./outputQueue";
@@ -125,7 +126,7 @@ test("a burst that is parsed in time is not skipped", () => {
   expect(wire).toEqual({ acked: 8 * OVERLOAD_BYTES, wants: 0 });
 });
 
-test("a flood is dropped, and after a rest replaced by a snapshot", () => {
+test("a flood is dropped, and after a pause replaced by a snapshot", () => {
   const { queue, log, wire, parse, open, flood } = rig();
   open();
   flood();
@@ -140,7 +141,7 @@ test("a flood is dropped, and after a rest replaced by a snapshot", () => {
   expect(log).toEqual(["append lots", "begin", "restored", "append $"]);
 });
 
-test("input ends the rest at once", () => {
+test("input ends the pause at once", () => {
   const { queue, wire, open, flood } = rig();
   open();
   flood();

@@ -2,14 +2,14 @@
 import { IS_MAC } from "../platform";
 import { forceSelectionWhen } from "../xterm/workarounds";
 import type { Surface } from "./surface";
-import type { View } from "./view";
+import type { TerminalView } from "./view";
 
 const SCROLLBAR_PIXELS = 16;
 // History is fetched once the pointer has rested on the scrollbar for this long.
 const SCROLLBAR_DWELL_MS = 200;
 const TAP_PIXELS = 10;
 
-export function bindPointer(view: View, surface: Surface): void {
+export function bindPointer(view: TerminalView, surface: Surface): void {
   const { xterm } = surface;
   const rowsOf = (pixels: number): number => pixels / surface.cell.peek().height;
   const scrollsHere = (): boolean => !surface.alternate.peek() && !surface.mouseTracking.peek();

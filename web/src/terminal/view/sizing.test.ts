@@ -1,3 +1,4 @@
+/** Tests when a view claims, keeps and gives up the size of its terminal. */
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { Placement } from "../ladder/policy";
 import { sizeThatFits, Sizing } from "./sizing";
@@ -29,7 +30,7 @@ function reported(script: string, remembered: string | null = null): string {
 }
 
 test.each([
-  ["only looking", "pty:120 fit:40 wait fit:50 wait", ""],
+  ["only watching", "pty:120 fit:40 wait fit:50 wait", ""],
   ["a claim", "pty:120 fit:40 claim", "40 claim"],
   ["typing", "pty:120 fit:40 typed typed", "40 claim"],
   ["a claim while unmeasured", "pty:120 claim typed wait", ""],

@@ -1,3 +1,4 @@
+/** Tests the views' pure functions: pastes, paths, scroll anchors, motions, lines and colours. */
 import { Terminal } from "@xterm/headless";
 import { expect, test } from "vitest";
 import { cssColor } from "../colors";

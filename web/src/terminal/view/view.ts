@@ -24,14 +24,14 @@ import { drawWithWebgl } from "./webgl";
 const NOTICE_MS = 4000;
 const encoder = new TextEncoder();
 
-export interface Notice {
+export interface ViewNotice {
   text: string;
   tone: "info" | "warn";
 }
 
-export class View {
+export class TerminalView {
   readonly element = document.createElement("div");
-  readonly notice = signal<Notice | null>(null);
+  readonly notice = signal<ViewNotice | null>(null);
   /** Where the link under the pointer leads. */
   readonly linkHint = signal<string | null>(null);
   /** Increases each time that the find bar is asked for. It is 0 while the bar is closed. */
@@ -151,7 +151,7 @@ export class View {
     else if (this.interactions.delete(what)) setTimeout(() => this.surfaces.update());
   }
 
-  showNotice(text: string, tone: Notice["tone"] = "info"): void {
+  showNotice(text: string, tone: ViewNotice["tone"] = "info"): void {
     this.notice.value = { text, tone };
     clearTimeout(this.noticeTimer);
     this.noticeTimer = window.setTimeout(() => (this.notice.value = null), NOTICE_MS);

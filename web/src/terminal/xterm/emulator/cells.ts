@@ -4,6 +4,9 @@
 
 import type { Attributes, Line } from "../internals";
 
+/** xterm.js keeps three 32-bit numbers for each cell. */
+export const CELL_BYTES = 12;
+
 // Bits of a cell's `fg` and `bg` words, as xterm.js lays them out.
 export const COLOR = 0x3ffffff;
 export const PALETTE = 0x2000000;

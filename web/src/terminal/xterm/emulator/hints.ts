@@ -1,7 +1,8 @@
 /**
- * Reads a snapshot's hints: private OSC strings, written by the host, for the state that standard
+ * Reads a snapshot's hints: private OSC strings, for the state that standard
  * sequences cannot express. They count only in the snapshot that a terminal starts with, so a
  * program that prints one changes nothing.
+ * The host writes them in screen/snapshot/paint.py.
  */
 
 import { attributesAt, fill, setPadding } from "./cells";

@@ -1,6 +1,6 @@
 /**
  * Applies each action of the parser to the grid, and calls the handlers that a view has registered.
- * The host applies the same rules to the screen model, in src/moorage/screen/interpreter.py.
+ * The host applies the same rules to the screen model, in screen/filter/interpreter.py.
  */
 
 import { ColorOverrides } from "./colors";

@@ -49,6 +49,7 @@ export function print(grid: Grid, codePoint: number): void {
 /**
  * Whether a wrap would land on this same bottom row. libghostty-vt crashes if a cluster grows wide
  * there, so the host starts a new line first, and a view must do the same.
+ * See screen/ghostty/wrap_crash_workaround.py.
  */
 function wrapsOntoSameRow({ buffer, rows, flags }: Grid): boolean {
   const cannotScroll = rows === 1 || buffer.scrollBottom < rows - 1;

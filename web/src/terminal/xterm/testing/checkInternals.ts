@@ -1,4 +1,4 @@
-/** Runs in Chromium for tests/browser/test_xterm_internals.py: finds our declarations on xterm.js. */
+/** Compares our declarations with a real xterm.js, for tests/browser/test_xterm_internals.py. */
 import { Terminal } from "@xterm/xterm";
 import { browserCoreOf } from "../browserInternals";
 import { EMULATOR_OPTIONS } from "../emulator";
@@ -16,7 +16,7 @@ export interface Member {
 /** The members of each interface, as web/tools/listInternals.ts prints them. */
 export type Declarations = Record<string, Record<string, Member>>;
 
-/** Opens a terminal, and returns a sentence for each way in which it differs from `declarations`. */
+/** Opens a terminal, and lists the ways in which it differs from `declarations`. */
 export async function check(declarations: Declarations, screenReaderMode: boolean) {
   // None of our patches is applied, because assigning a member would hide that it was missing.
   const xterm = new Terminal({ ...EMULATOR_OPTIONS, screenReaderMode });
