@@ -2,16 +2,13 @@
 
 import re
 import subprocess
-import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 
 from moorage import __version__
+from tests.install.virtual_environment import PIP, ROOT, VirtualEnvironment
 
-ROOT = Path(__file__).parents[2]
-PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OLDER = "0.0.1"
 
 
@@ -45,17 +42,10 @@ def aged(wheel):
 @pytest.mark.timeout(600)
 def test_an_upgrade_keeps_programs_screens_and_an_open_page(wheel, stopped_moorage, open_app):
     moorage = stopped_moorage
-    venv = moorage.folder / "venv"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
-
-    def install(path):
-        command = ["--python", venv / "bin/python", "install", "--no-compile", path]
-        subprocess.run([*PIP, *command, "--constraint", ROOT / "requirements/run.txt"], check=True)
-
+    venv = VirtualEnvironment(moorage)
     for name in ("node", "npm"):
         (moorage.bin / name).symlink_to("/bin/false")
-    moorage.scripts = venv / "bin"
-    install(aged(wheel))
+    venv.install(aged(wheel))
     url = moorage.json("up", "--port", 0, "--no-open")["url"]
     assert moorage.json("status")["version"] == OLDER
     moorage.set("terminal.compact_after_seconds", 0.1)
@@ -69,7 +59,7 @@ def test_an_upgrade_keeps_programs_screens_and_an_open_page(wheel, stopped_moora
     shell_pid = re.search(r"before-(\d+)", app.wait_text(watched, r"before-\d+"))[1]
     before = moorage.read_bytes(stored.id, format="vt", history=True)
 
-    install(wheel)
+    venv.install(wheel)
     with app.page.expect_event("load"):
         moorage.restart()
     assert moorage.json("status")["version"] == __version__
@@ -81,4 +71,4 @@ def test_an_upgrade_keeps_programs_screens_and_an_open_page(wheel, stopped_moora
     app.type("echo after-$$\n")
     assert f"before-{shell_pid}" in app.wait_text(watched, f"after-{shell_pid}")
     assert not moorage.json("status")["warnings"]
-    assert all(str(venv) in process.cmdline()[0] for process in moorage.daemons())
+    assert all(str(venv.folder) in process.cmdline()[0] for process in moorage.daemons())
