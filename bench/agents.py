@@ -13,6 +13,7 @@ import psutil
 from bench import peers, workloads
 from bench.fleet import Fleet
 from bench.report import Row, Target
+from tests.support import recordings
 from tests.support.instance import Instance, sandbox
 
 # It bears the agent's name, so that Moorage takes it for that agent and runs its rules on it.
@@ -70,12 +71,12 @@ def measure(quick: bool) -> list[Row]:
 
 def players(box: Instance, count: int) -> list[Path]:
     made = []
-    for cast in workloads.recordings("agents/*.cast"):
+    for cast in recordings.find("agents/*.cast"):
         player = box.folder / "players" / cast.stem / cast.stem.partition("-")[0]
         player.parent.mkdir(parents=True)
         player.write_text(PLAYER)
         player.chmod(0o700)
-        Path(f"{player}.events").write_bytes(pickle.dumps(workloads.cast_output(cast)))
+        Path(f"{player}.events").write_bytes(pickle.dumps(workloads.recorded_output(cast)))
         made.append(player)
     return list(itertools.islice(itertools.cycle(made), count))
 

@@ -36,9 +36,12 @@ Start = Callable[..., object]
 
 def measure(quick: bool) -> list[Row]:
     size, rounds = (200_000, 1) if quick else (30_000_000, 5)
-    kinds = {"coloured log": workloads.log_lines(), "CJK and emoji": workloads.cjk_lines()}
-    if workloads.RECORDINGS.exists():
-        kinds |= {"vim": workloads.vim_screens(), "agents": workloads.agent_screens()}
+    kinds = {
+        "coloured log": workloads.log_lines(),
+        "CJK and emoji": workloads.cjk_lines(),
+        "vim": workloads.recorded_screens("programs/vim*"),
+        "agents": workloads.recorded_screens("agents/*"),
+    }
     rows = []
     with sandbox() as moorage:
         moorage.start()

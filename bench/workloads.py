@@ -1,15 +1,13 @@
 """What the terminals print."""
 
 import itertools
-import json
 import random
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.peers import Missing
+from tests.support import recordings
 
-RECORDINGS = Path(__file__).parent.parent.parent / "shared" / "recordings"
 LINE_COLUMNS = 90
 _LEVELS = ("32mINFO ", "32mINFO ", "34mDEBUG", "33mWARN ", "1;31mERROR")
 
@@ -39,24 +37,15 @@ def cjk_lines() -> Iterator[bytes]:
         yield f"{chance.choice(emoji)} {' '.join(words)}\n".encode()
 
 
-def recordings(pattern: str) -> list[Path]:
-    if found := sorted(RECORDINGS.glob(pattern)):
-        return found
-    raise Missing(f"there are no recordings {pattern} in {RECORDINGS}")
+def recorded_output(path: Path) -> list[tuple[float, bytes]]:
+    _, events = recordings.read(path)
+    return [(at, data) for at, kind, data in events if kind == "o"]
 
 
-def cast_output(path: Path) -> list[tuple[float, bytes]]:
-    events = map(json.loads, path.read_text().splitlines()[1:])
-    return [(at, text.encode()) for at, kind, text in events if kind == "o"]
-
-
-def vim_screens() -> Iterator[bytes]:
-    return itertools.cycle([path.read_bytes() for path in recordings("programs/vim_*.vt")])
-
-
-def agent_screens() -> Iterator[bytes]:
-    casts = map(cast_output, recordings("agents/*.cast"))
-    return itertools.cycle([b"".join(data for _, data in cast) for cast in casts])
+def recorded_screens(pattern: str) -> Iterator[bytes]:
+    """The whole output of each matching recording, over and over."""
+    outputs = map(recorded_output, recordings.find(pattern))
+    return itertools.cycle([b"".join(data for _, data in output) for output in outputs])
 
 
 def filled(pieces: Iterator[bytes], size: int) -> bytes:

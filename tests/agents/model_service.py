@@ -1,43 +1,61 @@
 """A stand-in, on loopback, for the model services of the four shipped agents.
 
-To a prompt that holds `MAKE` it answers with a command that needs permission, and to everything
-else with `All finished`. It answers nothing until the server is `released`, and while it is
+To a prompt that holds `MAKE` it answers with a command that needs permission, and to Claude Code's
+`ASK me` with a question. To any other prompt it sends the pieces of the server's `reply`, with
+`pause_seconds` between events. It answers nothing until the server is `released`, and while it is
 `refusing` it answers with an error.
+
+Agents also make requests of their own, such as for a title. Those offer no tools, and get `REPLY`.
 """
 
 import contextlib
 import http.server
 import json
+import re
 import threading
+import time
 
 COMMAND = "touch hello.txt"
 REPLY = "All finished"
 REFUSAL = "The mock declines"
+QUESTION = {
+    "question": "Which colour should it be?",
+    "header": "Colour",
+    "multiSelect": False,
+    "options": [
+        {"label": "Green", "description": "Like grass"},
+        {"label": "Blue", "description": "Like the sea"},
+    ],
+}
 GEMINI_MODEL = "gemini-2.5-flash"
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
 
-def claude_events(request):
+def claude_events(request, reply):
     text = json.dumps(request["messages"])
     tools = [tool.get("name") for tool in request.get("tools", [])]
-    if "Bash" in tools and "MAKE" in text and '"tool_result"' not in text:
-        block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": COMMAND})}
+    if "Bash" in tools and re.search(r"MAKE|\bASK me", text) and '"tool_result"' not in text:
+        tool, arguments = "Bash", {"command": COMMAND}
+        if "MAKE" not in text:
+            tool, arguments = "AskUserQuestion", {"questions": [QUESTION]}
+        block = {"type": "tool_use", "id": "toolu_1", "name": tool, "input": {}}
+        deltas = [{"type": "input_json_delta", "partial_json": json.dumps(arguments)}]
     else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": REPLY}
+        block = {"type": "text", "text": ""}
+        deltas = [{"type": "text_delta", "text": piece} for piece in (reply if tools else [REPLY])]
     message = {"id": f"msg_{len(text)}", "type": "message", "role": "assistant", "content": []}
     stop = "tool_use" if block["type"] == "tool_use" else "end_turn"
     return _named(
         ("message_start", {"message": message | {"model": request["model"], "usage": USAGE}}),
         ("content_block_start", {"index": 0, "content_block": block}),
-        ("content_block_delta", {"index": 0, "delta": delta}),
+        *(("content_block_delta", {"index": 0, "delta": delta}) for delta in deltas),
         ("content_block_stop", {"index": 0}),
         ("message_delta", {"delta": {"stop_reason": stop}, "usage": USAGE}),
         ("message_stop", {}),
     )
 
 
-def codex_events(request):
+def codex_events(request, reply):
     text = json.dumps(request["input"])
     main = "exec_command" in json.dumps(request) and "format" not in (request.get("text") or {})
     if main and "MAKE" in text and '"function_call_output"' not in text:
@@ -48,39 +66,49 @@ def codex_events(request):
         }
         item = {"type": "function_call", "call_id": "call_1", "name": "exec_command"}
         item["arguments"] = json.dumps(asked)
+        streamed = []
     else:
-        content = [{"type": "output_text", "text": REPLY}]
+        pieces = reply if main else [REPLY]
+        content = [{"type": "output_text", "text": "".join(pieces)}]
         item = {
             "type": "message",
             "id": f"msg_{len(text)}",
             "role": "assistant",
             "content": content,
         }
+        streamed = [
+            ("response.output_item.added", {"item": item | {"content": []}}),
+            *(("response.output_text.delta", {"delta": piece}) for piece in pieces),
+        ]
     return _named(
         ("response.created", {"response": {"id": "resp_1"}}),
+        *streamed,
         ("response.output_item.done", {"item": item}),
         ("response.completed", {"response": {"id": "resp_1", "usage": USAGE}}),
     )
 
 
-def gemini_events(request):
+def gemini_events(request, reply):
     text = json.dumps(request["contents"])
-    part = {"text": REPLY}
+    parts = [{"text": piece} for piece in (reply if request.get("tools") else [REPLY])]
     if request.get("tools") and "MAKE" in text and '"functionResponse"' not in text:
-        part = {"functionCall": {"name": "run_shell_command", "args": {"command": COMMAND}}}
-    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    return [f"data: {json.dumps({'candidates': [candidate]})}"]
+        parts = [{"functionCall": {"name": "run_shell_command", "args": {"command": COMMAND}}}]
+    candidates = [{"content": {"role": "model", "parts": [part]}} for part in parts]
+    candidates[-1]["finishReason"] = "STOP"
+    return [f"data: {json.dumps({'candidates': [candidate]})}" for candidate in candidates]
 
 
-def opencode_events(request):
+def opencode_events(request, reply):
     text = json.dumps(request["messages"])
-    delta, stop = {"content": REPLY}, "stop"
+    deltas = [{"content": piece} for piece in (reply if request.get("tools") else [REPLY])]
+    stop = "stop"
     if request.get("tools") and "MAKE" in text and '"tool_call_id"' not in text:
         asked = json.dumps({"command": COMMAND, "description": "Makes a file"})
         call = {"index": 0, "id": "call_1", "function": {"name": "bash", "arguments": asked}}
-        delta, stop = {"tool_calls": [call]}, "tool_calls"
-    choice = {"index": 0, "delta": delta, "finish_reason": stop}
-    return [f"data: {json.dumps({'choices': [choice]})}", "data: [DONE]"]
+        deltas, stop = [{"tool_calls": [call]}], "tool_calls"
+    choices = [{"index": 0, "delta": delta} for delta in deltas]
+    choices[-1]["finish_reason"] = stop
+    return [*(f"data: {json.dumps({'choices': [choice]})}" for choice in choices), "data: [DONE]"]
 
 
 def _named(*events):
@@ -104,12 +132,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.released.wait()
         if self.server.refusing:
             return self.refuse()
+        self.server.streaming.add(self)
         with contextlib.suppress(ConnectionError):  # After an interrupt.
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            for event in events(json.loads(body)):
+            for event in events(json.loads(body), self.server.reply):
+                time.sleep(self.server.pause_seconds)
                 self.wfile.write(f"{event}\n\n".encode())
+        self.server.streaming.remove(self)
         return None
 
     def refuse(self):
@@ -127,6 +158,8 @@ def serve():
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
     server.refusing, server.released = False, threading.Event()
+    server.reply, server.pause_seconds = [REPLY], 0
+    server.streaming = set()  # The requests whose replies are being sent.
     server.released.set()
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server

@@ -1,13 +1,7 @@
-"""The real agents, against a mock of their services. Opt in with -m real_agents.
+"""The real agents, against a mock of their services. Opt in with -m real_agents."""
 
-REAL_AGENTS may name a folder in which npm has installed them already.
-"""
-
-import json
 import os
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -15,35 +9,11 @@ from moorage.agents.profiles import shipped
 from moorage.protocol.agents import Prompt
 from moorage.protocol.records import Size
 from tests.agents import model_service
+from tests.agents.real_agents import AGENTS, installed, point_at_mock
 from tests.support.instance import wait_until
 from tests.support.repo import Repo
 
 pytestmark = pytest.mark.real_agents
-
-KEY = "sk-ant-" + "0" * 40
-CODEX_CONFIG = """
-model = "mock"
-model_provider = "mock"
-approval_policy = "on-request"
-sandbox_mode = "read-only"
-check_for_update_on_startup = false
-[model_providers.mock]
-name = "mock"
-base_url = "{url}/v1"
-env_key = "ANTHROPIC_API_KEY"
-wire_api = "responses"
-[projects."{folder}"]
-trust_level = "trusted"
-"""
-
-
-@pytest.fixture(scope="module")
-def programs(tmp_path_factory):
-    if not (folder := os.environ.get("REAL_AGENTS")):
-        folder = tmp_path_factory.mktemp("agents")
-        packages = [package for package, _, _ in AGENTS.values()]
-        subprocess.run(["npm", "install", "--silent", "--prefix", folder, *packages], check=True)
-    return Path(folder, "node_modules/.bin")
 
 
 @pytest.fixture
@@ -51,63 +21,6 @@ def service():
     yield (server := model_service.serve())
     server.released.set()
     server.shutdown()
-
-
-def claude(home, url, folder):
-    settings = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": [KEY[-20:]]},
-        "projects": {str(folder): {"hasTrustDialogAccepted": True}},
-    }
-    write(home / ".claude.json", json.dumps(settings))
-    return {"ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-
-
-def codex(home, url, folder):
-    write(home / ".codex/config.toml", CODEX_CONFIG.format(url=url, folder=folder))
-    return {}
-
-
-def gemini(home, url, folder):
-    settings = {
-        "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-        "privacy": {"usageStatisticsEnabled": False},
-    }
-    write(home / ".gemini/settings.json", json.dumps(settings))
-    write(home / ".gemini/trustedFolders.json", json.dumps({str(folder): "TRUST_FOLDER"}))
-    return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
-
-
-def opencode(home, url, folder):
-    provider = {
-        "npm": "@ai-sdk/openai-compatible",
-        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
-        "models": {"mock": {}},
-    }
-    settings = {
-        "model": "mock/mock",
-        "permission": {"bash": "ask"},
-        "provider": {"mock": provider},
-        "autoupdate": False,
-    }
-    write(home / ".config/opencode/opencode.json", json.dumps(settings))
-    disabled = ("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_DEFAULT_PLUGINS")
-    return dict.fromkeys(disabled, "1") | {"npm_config_offline": "true"}
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-
-
-# Each one's package, the flags that it is started with, and what points it at the mock.
-AGENTS = {
-    "claude": ("@anthropic-ai/claude-code", ["--permission-mode", "manual"], claude),
-    "codex": ("@openai/codex", [], codex),
-    "gemini": ("@google/gemini-cli", ["-m", model_service.GEMINI_MODEL], gemini),
-    "opencode": ("opencode-ai", [], opencode),
-}
 
 
 @pytest.fixture(params=AGENTS)
@@ -121,13 +34,11 @@ def repo(stopped_moorage):
 
 
 @pytest.fixture
-def moorage(stopped_moorage, programs, service, repo, name):
+def moorage(stopped_moorage, service, repo, name):
     """With the agent on its PATH, and pointed at the mock."""
-    moorage, (_, flags, set_up) = stopped_moorage, AGENTS[name]
-    (moorage.bin / name).symlink_to((programs / name).resolve())
-    moorage.env |= set_up(moorage.user_home, service.url, repo.path)
-    # Whatever else it tries to reach ends at the mock, which refuses it.
-    moorage.env |= {"HTTPS_PROXY": service.url, "NO_PROXY": "127.0.0.1", "ANTHROPIC_API_KEY": KEY}
+    moorage, flags = stopped_moorage, AGENTS[name].flags
+    (moorage.bin / name).symlink_to(installed(name))
+    moorage.env |= point_at_mock(name, moorage.user_home, service.url, repo.path)
     moorage.start()
     moorage.set(f"agent.{name}.prompt_args", [*flags, *shipped()[name]["prompt_args"]])
     return moorage
@@ -136,7 +47,7 @@ def moorage(stopped_moorage, programs, service, repo, name):
 def typed_at_a_shell(moorage, repo, name):
     """In a window so wide that OpenCode shows its side panel."""
     terminal = moorage.shell(cwd=repo.path, size=Size(160, 40))
-    moorage.send(terminal, " ".join([name, *AGENTS[name][1]]) + "\r")
+    moorage.send(terminal, " ".join([name, *AGENTS[name].flags]) + "\r")
     return terminal
 
 
@@ -215,7 +126,7 @@ def test_one_that_is_killed_as_it_asks_leaves_the_next_in_peace(moorage, repo, n
     os.killpg(moorage.show(terminal).foreground.pid, signal.SIGKILL)
     moorage.until(terminal, lambda t: t.agent.state == "exited")
     moorage.run("exec", terminal, "--", "true")
-    moorage.send(terminal, " ".join([name, *AGENTS[name][1]]) + "\r")
+    moorage.send(terminal, " ".join([name, *AGENTS[name].flags]) + "\r")
     assert outcome(moorage, "prompt", terminal, "Hello", "--wait") == "idle"
     assert [fact.reason for fact in moorage.facts(terminal, "attention")] == ["question", "done"]
 

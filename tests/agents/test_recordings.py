@@ -1,6 +1,5 @@
 """Real agents' recordings, replayed on a clock of our own, give the states that are marked."""
 
-import json
 from itertools import pairwise
 
 import pytest
@@ -11,9 +10,7 @@ from moorage.agents.machine import Alert, Change, Machine, Memory
 from moorage.protocol.agents import AgentSettings
 from moorage.protocol.keyboard import plain_keys
 from tests.screen.judge import new_screen
-from tests.screen.recorded import SHARED, absent
-
-RECORDINGS = sorted(SHARED.glob("agents/*.cast"))
+from tests.support import recordings
 
 
 class Replay:
@@ -30,7 +27,7 @@ class Replay:
             )
             self.told += self.machine.take()
 
-    def take(self, now, kind, text):
+    def take(self, now, kind, data):
         self.run_until(now)
         if self.machine is None and kind == "o":
             self.screen = new_screen(*self.size)
@@ -38,10 +35,10 @@ class Replay:
         if (machine := self.machine) is None:
             return
         if kind == "i":
-            machine.typed(plain_keys(text.encode()), now)
+            machine.typed(plain_keys(data.encode()), now)
         elif kind == "o":
             machine.printed(now)
-            for effect in self.screen.feed(text.encode()):
+            for effect in self.screen.feed(data):
                 match effect:
                     case screen.Status(fields):
                         machine.reported(fields, now)
@@ -51,17 +48,17 @@ class Replay:
                         machine.signalled(Alert("bell"), now)
                     case screen.Notification(title, body):
                         machine.signalled(Alert("notification", title, body), now)
-        elif text == "exited":
+        elif data == "exited":
             machine.end(now)
             self.machine = None
         self.told += machine.take()
 
 
-@pytest.mark.parametrize("path", RECORDINGS or [absent()], ids=lambda path: path and path.stem)
+@pytest.mark.parametrize("path", recordings.find("agents/*.cast"), ids=recordings.label)
 def test_states_and_notices(path):
-    header, *events = map(json.loads, path.read_text(encoding="utf-8").rstrip().split("\n"))
+    size, events = recordings.read(path)
     profile = profiles.in_force({})[path.stem.partition("-")[0]]
-    replay = Replay(profile, (header["width"], header["height"]))
+    replay = Replay(profile, size)
     for event in events:
         replay.take(*event)
 

@@ -10,7 +10,8 @@ from moorage.screen import Saved, Screen
 from moorage.screen.lead_in import MAX_LEAD_IN_ROWS
 from tests.screen.generated import generated_stream, mangled_stream, smallest
 from tests.screen.judge import HISTORY, THEME, Stream, new_screen, reloaded, run
-from tests.screen.recorded import recorded_stream, recordings
+from tests.screen.recorded import recorded_stream
+from tests.support import recordings
 
 FUZZ = int(os.environ.get("FUZZ", 0))
 CUTS_PER_RECORDING = max(11, FUZZ // 100)
@@ -22,7 +23,7 @@ def cuts_of(stream, count, seed):
     return [*Random(seed).sample(range(len(stream)), min(count - 1, len(stream))), len(stream)]
 
 
-@pytest.mark.parametrize("path", recordings())
+@pytest.mark.parametrize("path", recordings.find("*/*"), ids=recordings.label)
 def test_recording(judge, path):
     stream = recorded_stream(path)
     cuts = cuts_of(stream, CUTS_PER_RECORDING, path.name)
