@@ -6,7 +6,7 @@ import pytest
 
 from moorage import screen
 from moorage.agents import profiles
-from moorage.agents.machine import Alert, Change, Machine, Memory
+from moorage.agents.state_machine import AgentStateMachine, Alert, StateChange, TrackedState
 from moorage.protocol.agents import AgentSettings
 from moorage.protocol.keyboard import plain_keys
 from tests.screen.judge import new_screen
@@ -16,42 +16,42 @@ from tests.support import recordings
 class Replay:
     def __init__(self, profile, size):
         self.profile, self.size = profile, size
-        self.told = []
+        self.raised = []
         self.machine = None
 
     def run_until(self, now):
-        while self.machine and (due := self.machine.due()) <= now:
+        while self.machine and (due := self.machine.next_deadline()) <= now:
             due += 0.002
             self.machine.advance(
                 due, self.screen.text() if self.machine.wants_screen(due) else None
             )
-            self.told += self.machine.take()
+            self.raised += self.machine.take_events()
 
     def take(self, now, kind, data):
         self.run_until(now)
         if self.machine is None and kind == "o":
             self.screen = new_screen(*self.size)
-            self.machine = Machine(self.profile, AgentSettings(), Memory(), now)
+            self.machine = AgentStateMachine(self.profile, AgentSettings(), TrackedState(), now)
         if (machine := self.machine) is None:
             return
         if kind == "i":
-            machine.typed(plain_keys(data.encode()), now)
+            machine.on_input(plain_keys(data.encode()), now)
         elif kind == "o":
-            machine.printed(now)
+            machine.on_output(now)
             for effect in self.screen.feed(data):
                 match effect:
                     case screen.Status(fields):
-                        machine.reported(fields, now)
+                        machine.on_status(fields, now)
                     case screen.Title(title):
-                        machine.titled(title, now)
+                        machine.on_title(title, now)
                     case screen.Bell():
-                        machine.signalled(Alert("bell"), now)
+                        machine.on_alert(Alert("bell"), now)
                     case screen.Notification(title, body):
-                        machine.signalled(Alert("notification", title, body), now)
+                        machine.on_alert(Alert("notification", title, body), now)
         elif data == "exited":
-            machine.end(now)
+            machine.on_exit(now)
             self.machine = None
-        self.told += machine.take()
+        self.raised += machine.take_events()
 
 
 @pytest.mark.parametrize("path", recordings.find("agents/*.cast"), ids=recordings.label)
@@ -63,7 +63,7 @@ def test_states_and_notices(path):
         replay.take(*event)
 
     marks = [(at, state) for at, kind, state in events if kind == "m"]
-    changes = [(t.since, t.state) for t in replay.told if isinstance(t, Change)]
+    changes = [(t.since, t.state) for t in replay.raised if isinstance(t, StateChange)]
     assert [state for _, state in changes] == [state for _, state in marks]
     assert [
         (at, s) for (at, s), (mark, _) in zip(changes, marks, strict=True) if abs(at - mark) > 1
@@ -77,6 +77,6 @@ def test_states_and_notices(path):
             wanted.append("question")
         elif state == "idle" and before == "working" and not by_the_user:
             wanted.append("done")
-    alerts = [each for each in replay.told if isinstance(each, Alert)]
+    alerts = [each for each in replay.raised if isinstance(each, Alert)]
     assert [alert.kind for alert in alerts] == wanted
     assert all(alert.text for alert in alerts if alert.kind == "question")
