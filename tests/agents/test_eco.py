@@ -3,7 +3,7 @@
 import pytest
 
 from moorage.protocol.agents import Explain, Prompt
-from moorage.protocol.attention import Attend, Presence
+from moorage.protocol.attention import Presence, WatchNotices
 from moorage.protocol.frames import Kind
 from tests.support.instance import wait_until
 from tests.support.view import Peer
@@ -60,7 +60,7 @@ def test_what_shows_stays_awake_and_a_look_a_send_or_a_prompt_wakes(agents, eco)
     moorage, shown, hidden = agents.instance, agents.idle("one"), agents.idle("two")
     session = agents.session(hidden)
     with Peer(moorage) as page:
-        page.send(Kind.CALL, 2, Attend())
+        page.send(Kind.CALL, 2, WatchNotices())
         page.send(Kind.ITEM, 2, Presence(visible=(shown,)))
         eco()
         asleep(moorage, hidden)

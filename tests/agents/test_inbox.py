@@ -3,7 +3,7 @@
 import json
 from itertools import takewhile
 
-from moorage.protocol.attention import Attend, MarkRead, Presence
+from moorage.protocol.attention import MarkRead, Presence, WatchNotices
 from moorage.protocol.calls import Hello
 from moorage.protocol.frames import Kind
 from moorage.protocol.system import GetStatus
@@ -33,7 +33,7 @@ def test_none_for_a_muted_terminal_or_the_pane_that_is_looked_at(agents):
     muted, watched, other = (moorage.recorder() for _ in range(3))
     moorage.run("mute", muted.id)
     with Peer(moorage) as page:
-        page.send(Kind.CALL, 2, Attend())
+        page.send(Kind.CALL, 2, WatchNotices())
         page.send(Kind.ITEM, 2, Presence(looking_at=watched.id, seconds=60))
         page.send(Kind.CALL, 3, Hello(1))
         page.receive()
@@ -54,7 +54,7 @@ def test_a_page_that_was_away_for_a_moment_is_told_what_nobody_was(agents):
 
     def told():
         with Peer(moorage) as page:
-            page.send(Kind.CALL, 2, Attend())
+            page.send(Kind.CALL, 2, WatchNotices())
             page.send(Kind.CALL, 3, GetStatus())
             frames = takewhile(lambda frame: frame.channel == 2, iter(page.receive, None))
             return [json.loads(frame.payload)["terminal"] for frame in frames]
@@ -68,7 +68,7 @@ def test_the_users_command_runs_when_no_page_is_open_and_gets_text_as_text(agent
     moorage.set("attention.command", f'echo "$MOORAGE_NOTICE_NAME: $MOORAGE_NOTICE_TEXT" >>{log}')
     program = moorage.recorder(name="job")
     with Peer(moorage) as page:
-        page.send(Kind.CALL, 2, Attend())
+        page.send(Kind.CALL, 2, WatchNotices())
         page.send(Kind.CALL, 3, Hello(1))
         page.receive()
         program.print("\x1b]9;to the page\a")

@@ -63,7 +63,7 @@ def test_size_follows_the_view_that_last_took_input(moorage):
         small.measure(40, 10)
         small.note(views.WantHistory(0))  # Its answer shows that the measure has arrived.
         small.until(lambda: len(small.snapshots) == 2)
-        large.note(views.Measured(None))
+        large.note(views.ViewSize(None))
         large.type(b"b")
         program.received(b"b")
         assert (program.resizes(), small.screen.size) == (["180x50"], (180, 50))

@@ -2,14 +2,14 @@
 
 from moorage.hub.remote import trust
 from moorage.protocol.frames import Kind
-from moorage.protocol.hosts import Hosted, HostUpdate, Launch, Spawn
+from moorage.protocol.hosts import HostedTerminal, HostUpdate, Launch, Spawn
 from moorage.protocol.records import MAX_HOSTED, Observed, Size
 from moorage.protocol.remote import HostSettings
 from tests.support.view import Peer
 
 
 def hosted(name, **fields):
-    return Hosted(Observed(id=name, **fields), "durable", None)
+    return HostedTerminal(Observed(id=name, **fields), "durable", None)
 
 
 def test_an_update_is_bounded():

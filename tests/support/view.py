@@ -68,7 +68,7 @@ class View(Peer):
         self.send(Kind.ITEM, 2, note)
 
     def measure(self, cols, rows):
-        self.note(views.Measured(Size(cols, rows)))
+        self.note(views.ViewSize(Size(cols, rows)))
 
     def type(self, data):
         self.send(Kind.DATA, 2, data)

@@ -11,7 +11,7 @@ from moorage.protocol.access import DEVICES, Device
 from moorage.protocol.attention import ListNotices, MarkRead, Notice
 from moorage.protocol.collections import CollectionSpec, Watch
 from moorage.protocol.facts import Events, Fact
-from moorage.protocol.remote import AddHost, HostSettings, RemoveHost, Step
+from moorage.protocol.remote import AddHost, ConnectStep, HostSettings, RemoveHost
 from moorage.protocol.settings import SETTINGS, SetSetting, SettingsState
 from moorage.protocol.system import GetStatus, HubStatus
 
@@ -46,7 +46,7 @@ class SystemOperations:
         yield from ask(MarkRead(None if terminal is None else terminal_ref(terminal)))
 
     @streaming
-    def add_host(self, name: str, settings: HostSettings | None = None) -> StreamStep[Step]:
+    def add_host(self, name: str, settings: HostSettings | None = None) -> StreamStep[ConnectStep]:
         """Connect to a machine and install Moorage there. It is added when the stream ends."""
         return StreamStep(AddHost(name, settings or HostSettings()))
 

@@ -17,7 +17,7 @@ from moorage.client.steps import (
 from moorage.protocol import terminals as calls
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Halves, Lifetime, Size, Terminal, WakeMode, join
-from moorage.protocol.search import MAX_MATCHES, Found, Query, Search
+from moorage.protocol.search import MAX_MATCHES, Query, Search, SearchResult
 from moorage.protocol.sensors import Exec
 
 
@@ -199,7 +199,7 @@ class TerminalOperations:
         terminals: Sequence[TerminalRef] = (),
         limit: int | None = None,
         limit_each: int = MAX_MATCHES,
-    ) -> StreamStep[Found]:
+    ) -> StreamStep[SearchResult]:
         """Yield each terminal's matching lines. Closing the generator ends the search."""
         among = tuple(map(terminal_ref, as_tuple(terminals)))
         return StreamStep(Search(Query(text, regex, ignore_case), among, limit, limit_each))

@@ -9,7 +9,7 @@ from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.facts import CHATTY_KINDS, Fact
-from moorage.protocol.hosts import Hosted, HostUpdate, Mirror
+from moorage.protocol.hosts import HostedTerminal, HostUpdate, Mirror
 from moorage.rpc.channel import Channel
 from moorage.rpc.daemon import Warnings
 from moorage.rpc.router import Router
@@ -49,9 +49,9 @@ def register(
     router.add(Mirror, mirror)
 
 
-def _hosted(terminal: Terminal) -> Hosted:
+def _hosted(terminal: Terminal) -> HostedTerminal:
     ending = None if terminal.observed.running else terminal.record.ending
-    return Hosted(terminal.observed, terminal.lifetime, ending)
+    return HostedTerminal(terminal.observed, terminal.lifetime, ending)
 
 
 class _UpdateStream:
@@ -105,7 +105,9 @@ class _UpdateStream:
         present = [_hosted(terminals[key]) for key in changed if key in terminals]
         self._send(present, [key for key in changed if key not in terminals])
 
-    def _send(self, terminals: list[Hosted], removed: list[str], home: str | None = None) -> None:
+    def _send(
+        self, terminals: list[HostedTerminal], removed: list[str], home: str | None = None
+    ) -> None:
         facts, self._facts = self._facts, []
         epoch = self._fact_log.epoch
         self._channel.emit(

@@ -68,21 +68,21 @@ class SshQuestion(Struct, frozen=True, kw_only=True):
 QUESTIONS = CollectionSpec("host-questions", SshQuestion)
 
 
-class Step(Struct, frozen=True, kw_only=True):
+class ConnectStep(Struct, frozen=True, kw_only=True):
     """The progress of connecting: either the `text` of a step, or a `question` for the user."""
 
     text: str | None = None
     question: SshQuestion | None = None
 
 
-class AddHost(Stream[Step], tag="hosts.add"):
+class AddHost(Stream[ConnectStep], tag="hosts.add"):
     """Connect to a machine and install Moorage there. Only then is it added to the settings."""
 
     name: str
     settings: HostSettings
 
 
-class ConnectHost(Stream[Step], tag="hosts.connect"):
+class ConnectHost(Stream[ConnectStep], tag="hosts.connect"):
     """Retry an unreachable host now. The stream ends once connected, or fails with the reason."""
 
     name: str
@@ -142,5 +142,6 @@ class Tunnel(Call[None], tag="host.tunnel"):
     port: Port
 
 
-# An earlier name, kept for the programs that import it.
+# Earlier names, kept for the programs that import them.
 Ask = AskSshQuestion
+Step = ConnectStep

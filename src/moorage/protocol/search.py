@@ -51,7 +51,7 @@ class FoundLine(Struct, frozen=True, kw_only=True):
     cut: bool = False  # The line is very long, and `text` is the part around the match.
 
 
-class Found(Struct, frozen=True, kw_only=True):
+class SearchResult(Struct, frozen=True, kw_only=True):
     """Matches in one terminal, oldest first. Very many matches are split over several of these."""
 
     terminal: str
@@ -60,7 +60,7 @@ class Found(Struct, frozen=True, kw_only=True):
     error: str | None = None  # Why the terminal could not be searched.
 
 
-class Search(Stream[Found], tag="search"):
+class Search(Stream[SearchResult], tag="search"):
     """Search `terminals`, or all of them. Each host starts with its most recently active.
 
     A terminal without a match yields nothing. `limit` is for the whole search, and defaults to
@@ -73,7 +73,7 @@ class Search(Stream[Found], tag="search"):
     limit_each: MatchCount = MAX_MATCHES
 
 
-class SearchHost(Stream[Found], tag="host.search"):
+class SearchHost(Stream[SearchResult], tag="host.search"):
     """One host's part of a `Search`."""
 
     route: ClassVar[Route] = Route.HOST
@@ -83,9 +83,15 @@ class SearchHost(Stream[Found], tag="host.search"):
     limit_each: int
 
 
-def trimmed(found: Found, limit: int) -> Found:
+def trimmed(found: SearchResult, limit: int) -> SearchResult:
     """Keep only the latest `limit` lines of a result, and count the rest as omitted."""
     extra = len(found.lines) - limit
     if extra <= 0:
         return found
-    return Found(terminal=found.terminal, lines=found.lines[extra:], omitted=found.omitted + extra)
+    return SearchResult(
+        terminal=found.terminal, lines=found.lines[extra:], omitted=found.omitted + extra
+    )
+
+
+# An earlier name, kept for the programs that import it.
+Found = SearchResult

@@ -54,10 +54,10 @@ class InputRefused(Struct, frozen=True, tag_field="type", tag="input_refused"):
     message: str
 
 
-class Measured(Struct, frozen=True, tag_field="type", tag="measured"):
+class ViewSize(Struct, frozen=True, tag_field="type", tag="measured"):
     """The size that fits the view, or null while the view is hidden. Cells are in pixels.
 
-    The terminal takes this size once the view sends input or a `Claim`.
+    The terminal takes this size once the view sends input or a `ClaimSize`.
     """
 
     size: Size | None
@@ -65,7 +65,7 @@ class Measured(Struct, frozen=True, tag_field="type", tag="measured"):
     cell_height: int = 16
 
 
-class Claim(Struct, frozen=True, tag_field="type", tag="claim"):
+class ClaimSize(Struct, frozen=True, tag_field="type", tag="claim"):
     """The user has switched to this view, so the terminal's size follows it from now on."""
 
 
@@ -83,7 +83,7 @@ class WantHistory(Struct, frozen=True, tag_field="type", tag="want_history"):
 
 # What the host sends to a view, and what a view sends to the host.
 ViewItem = Snapshot | Resumed | Resized | InputRefused
-ViewNote = Measured | Claim | Focus | WantHistory
+ViewNote = ViewSize | ClaimSize | Focus | WantHistory
 
 
 class View(Stream[ViewItem], tag="terminal.view"):
@@ -108,14 +108,14 @@ class StyledText(Struct, frozen=True, array_like=True):
     bold: bool
 
 
-class Picture(Struct, frozen=True):
+class ScreenPreview(Struct, frozen=True):
     """A screen as rows of styled text, which can be drawn without an emulator."""
 
     size: Size
     rows: list[list[StyledText]]
 
 
-class Preview(Stream[Picture], tag="terminal.preview"):
+class Preview(Stream[ScreenPreview], tag="terminal.preview"):
     """Stream the screen, now and after changes, at most once in `interval` seconds."""
 
     route: ClassVar[Route] = Route.TERMINAL
@@ -142,5 +142,8 @@ class Costs(Call[dict[str, Cost]], tag="host.costs"):
     location: str = "local"
 
 
-# An earlier name, kept for the programs that import it.
+# Earlier names, kept for the programs that import them.
 Run = StyledText
+Picture = ScreenPreview
+Measured = ViewSize
+Claim = ClaimSize

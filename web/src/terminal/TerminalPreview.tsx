@@ -4,7 +4,7 @@
 import { computed, effect, signal } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { settings, stream, terminal } from "../link";
-import type { Picture } from "../protocol/generated";
+import type { ScreenPreview } from "../protocol/generated";
 import { cssColor } from "./colors";
 import { holdForPreview } from "./ladder/slots";
 import { pageShown, watchVisibility } from "./ladder/visibility";
@@ -21,7 +21,7 @@ const interval = computed(() => settings.value.workspace.canvas_preview_seconds)
 
 export function TerminalPreview({ id }: { id: string }) {
   const element = useRef<HTMLDivElement>(null);
-  const [picture, setPicture] = useState<Picture | null>(null);
+  const [picture, setPicture] = useState<ScreenPreview | null>(null);
   useEffect(() => streamPictures(id, element.current!, setPicture), [id]);
   const { palette, fontFamily } = appearanceOf(terminal(id).value);
   return (
@@ -37,7 +37,7 @@ export function TerminalPreview({ id }: { id: string }) {
   );
 }
 
-function Screen({ picture, ansi }: { picture: Picture; ansi: readonly string[] }) {
+function Screen({ picture, ansi }: { picture: ScreenPreview; ansi: readonly string[] }) {
   const across = 100 / (picture.size.cols * CELL_WIDTH);
   const down = 100 / (picture.size.rows * CELL_HEIGHT);
   return (
@@ -58,7 +58,7 @@ function Screen({ picture, ansi }: { picture: Picture; ansi: readonly string[] }
 function streamPictures(
   id: string,
   element: Element,
-  show: (picture: Picture) => void,
+  show: (picture: ScreenPreview) => void,
 ): () => void {
   const onScreen = signal(false);
   const attempt = signal(0);

@@ -129,8 +129,8 @@ class AttachSession:
     def _claim_size(self) -> None:
         """Make the attached terminal take the size of the outer one."""
         if self._view is not None:
-            self._view.emit(views.Measured(outer.size()))
-            self._view.emit(views.Claim())
+            self._view.emit(views.ViewSize(outer.size()))
+            self._view.emit(views.ClaimSize())
 
     def _set_focus(self, focused: bool) -> None:
         if self._view is not None:

@@ -98,7 +98,7 @@ def rm(name: str, close: bool, yes: bool) -> None:
         click.echo(f"{count} left running on {name}; add it again to reach them", err=True)
 
 
-def _follow(connecting: Stream[calls.Step]) -> None:
+def _follow(connecting: Stream[calls.ConnectStep]) -> None:
     """Print the progress of connecting to a host, and put SSH's questions to the user."""
     with Client() as client:
         for step in client.stream(connecting):

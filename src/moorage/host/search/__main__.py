@@ -13,7 +13,7 @@ import regex
 
 from moorage.host.search.matching import Matcher
 from moorage.host.search.messages import LENGTH, SearchJob, SearchSetup, encode
-from moorage.protocol.search import Found
+from moorage.protocol.search import SearchResult
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ def main() -> None:
         _send(_search(_receive(SearchJob), matcher, setup.seconds))
 
 
-def _search(job: SearchJob, matcher: Matcher, seconds: float) -> Found:
+def _search(job: SearchJob, matcher: Matcher, seconds: float) -> SearchResult:
     if isinstance(job.content, bytes):
         text = job.content.decode(errors="replace")
     else:
@@ -46,7 +46,7 @@ def _search(job: SearchJob, matcher: Matcher, seconds: float) -> Found:
         try:
             text = plain_text(SavedScreen(*job.content))
         except ScreenLoadError as error:
-            return Found(terminal=job.terminal, error=str(error))
+            return SearchResult(terminal=job.terminal, error=str(error))
     with _bounded(seconds * max(1, len(text) / 1e6), extra_bytes=8 * len(text)):
         return matcher.find(job.terminal, text, cols=job.cols, limit=job.limit)
 

@@ -15,7 +15,7 @@ from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.storage.formats import Damaged
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.search import Found, SearchHost, SearchSettings, trimmed
+from moorage.protocol.search import SearchHost, SearchResult, SearchSettings, trimmed
 from moorage.rpc.channel import Channel
 from moorage.rpc.memory import return_free_memory
 from moorage.rpc.router import Router
@@ -61,7 +61,7 @@ class _Search:
         self._waiting = deque(sorted(known, key=lambda t: -(t.observed.last_activity_at or 0)))
         # Results go out in this order, whichever process is done first.
         self._unsent = deque(terminal.id for terminal in self._waiting)
-        self._done: dict[str, Found] = {}
+        self._done: dict[str, SearchResult] = {}
 
     async def run(self) -> None:
         count = min(MAX_PROCESSES, 1 + len(self._waiting) // TERMINALS_PER_PROCESS)
@@ -78,18 +78,18 @@ class _Search:
                 while self._unsent and self._unsent[0] in self._done:
                     self._send(self._done.pop(self._unsent.popleft()))
 
-    async def _search(self, terminal: Terminal, searcher: SearchProcess) -> Found:
+    async def _search(self, terminal: Terminal, searcher: SearchProcess) -> SearchResult:
         if terminal.id not in self._terminals:
-            return Found(terminal=terminal.id)
+            return SearchResult(terminal=terminal.id)
         try:
             content = await _content(terminal)
         except (ScreenSaveError, OSError, MoorageError) as error:
-            return Found(terminal=terminal.id, error=f"its screen cannot be read: {error}")
+            return SearchResult(terminal=terminal.id, error=f"its screen cannot be read: {error}")
         limit, cols = min(self._lines_left, self._call.limit_each), terminal.observed.size.cols
         job = SearchJob(terminal=terminal.id, cols=cols, limit=limit, content=content)
         return await searcher.search(job)
 
-    def _send(self, found: Found) -> None:
+    def _send(self, found: SearchResult) -> None:
         found = trimmed(found, self._lines_left)
         self._lines_left -= len(found.lines)
         if found.lines or found.omitted or found.error:

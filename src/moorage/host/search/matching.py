@@ -4,7 +4,7 @@ import itertools
 
 import regex
 
-from moorage.protocol.search import MAX_LINE_CHARS, Found, FoundLine, Query
+from moorage.protocol.search import MAX_LINE_CHARS, FoundLine, Query, SearchResult
 
 # When a long line is cut, this many characters before the match are kept.
 LEAD_CHARS = 200
@@ -18,10 +18,10 @@ class Matcher:
         source = query.text if query.regex else regex.escape(query.text)
         self._search = regex.compile(source, regex.IGNORECASE if query.ignore_case else 0).search
 
-    def find(self, terminal: str, text: str, *, cols: int, limit: int) -> Found:
+    def find(self, terminal: str, text: str, *, cols: int, limit: int) -> SearchResult:
         # Plain text can be ruled out in one pass. A regex could run on from line to line.
         if self._plain and not self._search(text):
-            return Found(terminal=terminal)
+            return SearchResult(terminal=terminal)
         lines = text.split("\n")
         matching = list(itertools.compress(itertools.count(), map(self._search, lines)))
         omitted = max(0, len(matching) - limit)
@@ -31,7 +31,7 @@ class Matcher:
             rows_below += sum(-(-len(line) // cols) or 1 for line in between)
             counted_from = index + 1
             found.append(self._describe(lines[index], index + 1, rows_below))
-        return Found(terminal=terminal, lines=found[::-1], omitted=omitted)
+        return SearchResult(terminal=terminal, lines=found[::-1], omitted=omitted)
 
     def _describe(self, text: str, line: int, rows_below: int) -> FoundLine:
         match = self._search(text)

@@ -18,7 +18,7 @@ class SearchSetup(Struct, frozen=True):
 
 
 class SearchJob(Struct, frozen=True, kw_only=True):
-    """One terminal, as its plain text or as a saved screen. The answer is a `Found`."""
+    """One terminal, as plain text or as a saved screen. The answer is a `SearchResult`."""
 
     terminal: str
     cols: int

@@ -13,7 +13,7 @@ import msgspec
 
 from moorage.host.search.messages import LENGTH, SearchJob, SearchSetup, encode
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.search import Found
+from moorage.protocol.search import SearchResult
 
 
 class SearchProcess:
@@ -35,8 +35,8 @@ class SearchProcess:
             link.close()
             asyncio.get_running_loop().run_in_executor(None, process.wait)
 
-    async def search(self, job: SearchJob) -> Found:
-        found: Found = await self._ask(job, Found)
+    async def search(self, job: SearchJob) -> SearchResult:
+        found: SearchResult = await self._ask(job, SearchResult)
         return found
 
     async def _ask(self, message: object, answer: Any) -> Any:

@@ -17,7 +17,7 @@ from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.sensors import Exec, Executed
+from moorage.protocol.sensors import Exec, ExecResult
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 
@@ -67,7 +67,7 @@ def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents
             if buffers.get(terminal.id) is buffer:
                 del buffers[terminal.id]
 
-    async def execute(call: Exec, channel: Channel) -> Executed:
+    async def execute(call: Exec, channel: Channel) -> ExecResult:
         terminal = terminals.require(call.terminal)
         _check(call.command)
         prompt = prompts.of(terminal)
@@ -111,7 +111,7 @@ async def _type(
     prompt.may_hold_text = False
 
 
-async def _relay(terminal: Terminal, buffer: _OutputBuffer, channel: Channel) -> Executed:
+async def _relay(terminal: Terminal, buffer: _OutputBuffer, channel: Channel) -> ExecResult:
     output = CommandOutput()
     while output.state in ("typed", "running"):
         if buffer.data:
@@ -121,7 +121,7 @@ async def _relay(terminal: Terminal, buffer: _OutputBuffer, channel: Channel) ->
             await channel.write(output.rest())
             if terminal.record.ending == "suspended":
                 raise MoorageError("conflict", "the terminal was closed or put to sleep meanwhile")
-            return Executed(exit_code=terminal.observed.exit_code, cut=buffer.cut)
+            return ExecResult(exit_code=terminal.observed.exit_code, cut=buffer.cut)
         else:
             buffer.grew.clear()
             timeout = SLOW_PROMPT_SECONDS if output.state == "typed" else None
@@ -131,7 +131,7 @@ async def _relay(terminal: Terminal, buffer: _OutputBuffer, channel: Channel) ->
                 break
     if output.state != "done":
         raise MoorageError("failed", "the shell did not run the command; its screen may say why")
-    return Executed(exit_code=output.exit_code, cut=buffer.cut)
+    return ExecResult(exit_code=output.exit_code, cut=buffer.cut)
 
 
 def _is_fish(group: int | None) -> bool:

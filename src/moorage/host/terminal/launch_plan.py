@@ -6,7 +6,7 @@ from typing import Literal
 
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.hosts import Ending
-from moorage.protocol.records import Start
+from moorage.protocol.records import WakeMode
 
 # A shell that ends this soon after a key press is taken to have been exited by the user.
 TYPED_EXIT_SECONDS = 10.0
@@ -17,7 +17,7 @@ MAX_SHOWN_ARGV_CHARS = 4000
 class LaunchPlan:
     """What is about to be started. Each launch step may change any field."""
 
-    start: Start | Literal["new"]
+    start: WakeMode | Literal["new"]
     shell: bool  # True if `argv` is the login shell.
     argv: list[str]
     cwd: str

@@ -41,7 +41,7 @@ from moorage.host.threads import is_folder
 from moorage.keeper.server import Program
 from moorage.protocol.errors import FOLDER_MISSING, MoorageError
 from moorage.protocol.hosts import Remove, Respawn, Spawn, Suspend
-from moorage.protocol.records import MAX_HOSTED, Lifetime, Observed, Start, without_live_fields
+from moorage.protocol.records import MAX_HOSTED, Lifetime, Observed, WakeMode, without_live_fields
 from moorage.protocol.settings import TerminalSettings
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
@@ -138,7 +138,7 @@ class Lifecycle:
                 raise
         return terminal.observed
 
-    async def respawn(self, terminal: Terminal, start: Start) -> Observed:
+    async def respawn(self, terminal: Terminal, start: WakeMode) -> Observed:
         async with terminal.lock:
             if not self._terminals.require(terminal.id).running:
                 await self._start(terminal, start)
@@ -182,7 +182,7 @@ class Lifecycle:
         if terminal := self._terminals.get(program.id):
             self._tasks.start(self._record_exit(terminal, program))
 
-    async def _start(self, terminal: Terminal, start: Start | Literal["new"]) -> None:
+    async def _start(self, terminal: Terminal, start: WakeMode | Literal["new"]) -> None:
         record = terminal.record
         self._check_descriptors()
         plan = self._plan(terminal, start)
@@ -235,7 +235,7 @@ class Lifecycle:
                 "close some, or raise `ulimit -Hn` and start Moorage afresh",
             )
 
-    def _plan(self, terminal: Terminal, start: Start | Literal["new"]) -> LaunchPlan:
+    def _plan(self, terminal: Terminal, start: WakeMode | Literal["new"]) -> LaunchPlan:
         launch, private = terminal.launch, terminal.private_blobs
         inherited = dict(os.environ)
         if _INHERITED in private.names():

@@ -11,7 +11,7 @@ from moorage.host.terminal.text_matching import UnsearchedOutput, compile_patter
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Size
 from moorage.protocol.terminals import Read, WaitText
-from moorage.protocol.views import Picture, Preview, Run
+from moorage.protocol.views import Preview, Run, ScreenPreview
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 from moorage.screen import Screen
@@ -105,5 +105,7 @@ def _content(screen: Screen, call: Read) -> bytes:
     return f"{text}\n".encode(errors="replace") if text else b""
 
 
-def _picture(screen: Screen) -> Picture:
-    return Picture(Size(*screen.size), [[Run(*run) for run in row] for row in screen.preview()])
+def _picture(screen: Screen) -> ScreenPreview:
+    return ScreenPreview(
+        Size(*screen.size), [[Run(*run) for run in row] for row in screen.preview()]
+    )

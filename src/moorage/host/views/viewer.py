@@ -32,7 +32,7 @@ class Viewer:
         preferences: Preferences,
         tasks: Tasks,
     ) -> None:
-        self.measured: views.Measured | None = None
+        self.measured: views.ViewSize | None = None
         self.focused = False
         self._terminals = terminals
         self._view_counts = view_counts
@@ -129,13 +129,13 @@ class Viewer:
 
     def _handle_note(self, note: views.ViewNote) -> None:
         match note:
-            case views.Measured(size, width, height):
+            case views.ViewSize(size, width, height):
                 if not (0 < width <= MAX_CELL_PIXELS and 0 < height <= MAX_CELL_PIXELS):
                     raise MoorageError("invalid", f"impossible cell size {width}x{height}")
-                self.measured = views.Measured(size and size.clamp(), width, height)
+                self.measured = views.ViewSize(size and size.clamp(), width, height)
                 if self._group.size_owner is self:
                     self._group.resize_to_owner()
-            case views.Claim():
+            case views.ClaimSize():
                 self._claim_size()
             case views.Focus(focused):
                 self.focused = focused

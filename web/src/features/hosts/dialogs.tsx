@@ -2,7 +2,7 @@
 import { LoaderCircle } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { call, stream, terminals, type Handlers } from "../../link";
-import type { Step } from "../../protocol/generated";
+import type { ConnectStep } from "../../protocol/generated";
 import {
   Checkbox,
   choose,
@@ -17,7 +17,7 @@ import {
 import { newTerminal } from "../../workspace/lifecycle";
 
 /** Settles when the stream that `open` starts ends. */
-function untilStreamEnds(open: (handlers: Handlers<Step>) => void): Promise<void> {
+function untilStreamEnds(open: (handlers: Handlers<ConnectStep>) => void): Promise<void> {
   return new Promise((resolve, reject) =>
     open({ end: (error) => (error ? reject(error) : resolve()) }),
   );
@@ -43,7 +43,7 @@ function AddHost({ close }: { close: (name?: string) => void }) {
   useEffect(() => () => adding.current?.cancel(), []);
   const add = async () => {
     const host = { name: name.trim(), settings: { ssh: ssh.trim(), forward_agent } };
-    const item = ({ text }: Step) => text && setStep(text);
+    const item = ({ text }: ConnectStep) => text && setStep(text);
     await untilStreamEnds((handlers) => {
       adding.current = stream("hosts.add", host, { ...handlers, item });
     }).finally(() => setStep(null));

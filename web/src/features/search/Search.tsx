@@ -3,7 +3,7 @@ import { signal } from "@preact/signals";
 import { CaseSensitive, LoaderCircle, Regex, TextSearch } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { connection, stream, terminal, type LinkError } from "../../link";
-import type { Found, Query } from "../../protocol/generated";
+import type { Query, SearchResult } from "../../protocol/generated";
 import { viewActions } from "../../terminal";
 import { Empty, ErrorState, IconButton, Loading, messageOf, plural, VirtualList } from "../../ui";
 import { StatusIcon } from "../../widgets/StatusIcon";
@@ -21,7 +21,7 @@ const ROW_PIXELS = 26;
 const query = signal<Query>({ text: "", regex: false, ignore_case: true });
 
 interface SearchState {
-  results: Found[];
+  results: SearchResult[];
   done: boolean;
   error?: LinkError | null;
 }

@@ -1,5 +1,5 @@
 /** Search results as the rows of a list. Pure. */
-import type { Found, FoundLine } from "../../protocol/generated";
+import type { FoundLine, SearchResult } from "../../protocol/generated";
 
 export type SearchRow =
   | { kind: "terminal"; terminal: string; count: number; omitted: number; error: string | null }
@@ -8,8 +8,8 @@ export type SearchRow =
 const CHARS_BEFORE_MATCH = 40;
 
 /** A terminal's latest line comes first. Terminals keep the order in which they answered. */
-export function rowsOf(results: readonly Found[]): SearchRow[] {
-  const byTerminal = new Map<string, Found[]>();
+export function rowsOf(results: readonly SearchResult[]): SearchRow[] {
+  const byTerminal = new Map<string, SearchResult[]>();
   for (const found of results) {
     byTerminal.set(found.terminal, [...(byTerminal.get(found.terminal) ?? []), found]);
   }

@@ -1,6 +1,6 @@
 /** Tracks whether a view owns its terminal's size, and reports its size to the host only then. */
 import { signal } from "@preact/signals";
-import type { Claim, Measured, Size } from "../../protocol/generated";
+import type { ClaimSize, Size, ViewSize } from "../../protocol/generated";
 import type { Placement } from "../ladder/policy";
 
 const MIN = { cols: 2, rows: 1 };
@@ -49,7 +49,7 @@ export class Sizing {
   private timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
-    private readonly note: (note: Measured | Claim) => void,
+    private readonly note: (note: ViewSize | ClaimSize) => void,
     private readonly store: SizeStore,
   ) {}
 
