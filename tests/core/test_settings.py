@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moorage.client import MoorageError
-from moorage.hub.collections import Collections
-from moorage.hub.settings import LiveSettings
-from moorage.hub.settings_file import parse, with_value
-from moorage.hub.store import Store
+from moorage.hub.settings.config_file import parse, with_value
+from moorage.hub.settings.live import LiveSettings
+from moorage.hub.storage.collections import Collections
+from moorage.hub.storage.database import Database
 from moorage.protocol.encoding import decode_text
 from moorage.protocol.settings import TerminalSettings
 from moorage.rpc.daemon import Warnings
@@ -91,7 +91,7 @@ def test_the_file_applies_live_and_the_last_good_settings_stay(moorage):
 def test_a_file_that_an_editor_is_saving_does_not_reset_the_settings(tmp_path, vanish):
     async def check():
         (path := tmp_path / "config.toml").write_text(TEXT)
-        settings = LiveSettings(path, Collections(Store(tmp_path / "db", Warnings())))
+        settings = LiveSettings(path, Collections(Database(tmp_path / "db", Warnings())))
         before = settings.current
         for _ in range(2):
             vanish(path)

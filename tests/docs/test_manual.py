@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from moorage.hub.settings_file import parse
+from moorage.hub.settings.config_file import parse
 from tests.support.fake_agent import FakeAgent
 from tests.support.repo import Repo
 

@@ -23,7 +23,7 @@ from moorage.host.repos.git.status import parse_status
 from moorage.host.repos.pull_requests import gh
 from moorage.host.repos.trees.diffs import DiffEntry, parse_entries
 from moorage.host.shell.lines import quote
-from moorage.hub.features.repos.policy import parse_repo_file
+from moorage.hub.repos.policy import parse_repo_file
 from moorage.screen import Reply, SavedScreen, Screen, ScreenLoadError, plain_text
 from tests.support.view import THEME
 

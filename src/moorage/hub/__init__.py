@@ -1,1 +1,5 @@
-"""The hub: what the user authored, the mirror of each host, and the door for all clients."""
+"""The hub: the process that every client connects to.
+
+It stores what the user authored, mirrors what each host reports, and relays calls to hosts.
+Start reading at `wiring.py`, which builds its parts.
+"""

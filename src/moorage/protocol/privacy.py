@@ -1,8 +1,7 @@
 """Which fields of a record may be written to disk when its terminal is ephemeral.
 
 An ephemeral terminal promises that neither its output nor its prompt reaches the disk. So a field
-is left out unless its declaration is wrapped in `AlwaysStored`, and every other field needs a
-default.
+is left out unless its declaration is wrapped in `AlwaysStored`.
 """
 
 import functools
@@ -18,10 +17,11 @@ _MARKER = "always stored"
 AlwaysStored = Annotated[T, _MARKER]
 
 
-def redacted(record: R) -> R:
-    """A copy with only the `AlwaysStored` fields. The others go back to their defaults."""
+def redacted(record: R, **placeholders: object) -> R:
+    """Copy only the `AlwaysStored` fields. The others get a placeholder or their default."""
     kind: type = type(record)
-    return type(record)(**{name: getattr(record, name) for name in _always_stored(kind)})
+    kept = {name: getattr(record, name) for name in _always_stored(kind)}
+    return type(record)(**kept, **placeholders)
 
 
 @functools.cache

@@ -1,1 +1,1 @@
-"""Reaching other machines: SSH, installing there, and holding each host to its own terminals."""
+"""Hosts on other machines: connecting over SSH, installing there, and limiting their access."""

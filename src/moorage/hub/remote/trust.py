@@ -1,4 +1,4 @@
-"""What another machine is told, and how much of what it says is taken in. Pure."""
+"""What a remote host is sent, and the limits on what the hub accepts from it. Pure."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ MAX_FACT_BYTES = 16 << 10
 MAX_ID_CHARS = 64
 MAX_WARNINGS = 50
 MAX_WARNING_CHARS = 1000
-# For all the calls that one machine's terminals have open, and what waits unread on them.
+# Limits for one machine as a whole: its open calls, and the bytes in them or waiting unread.
 MAX_OPEN_CALLS = 2000
 MAX_HELD_BYTES = 64 << 20
 _MAX_CALL_BYTES = 4 << 20
@@ -31,21 +31,21 @@ def settings_for(host: HostSettings, settings: dict[str, Any]) -> dict[str, Any]
 
 
 def bounded(update: HostUpdate) -> HostUpdate:
-    """An honest host stays within all of these."""
-    named = (each for each in update.terminals if len(each.observed.id) <= MAX_ID_CHARS)
+    """Cut an update down to the limits. An update from a well-behaved host is unchanged."""
+    valid = (each for each in update.terminals if len(each.observed.id) <= MAX_ID_CHARS)
     warnings = update.warnings and tuple(w[:MAX_WARNING_CHARS] for w in update.warnings)
     return HostUpdate(
         epoch=update.epoch[:MAX_ID_CHARS],
         home=update.home and update.home[:MAX_WARNING_CHARS],
-        terminals=[_bounded_terminal(each) for each in named][:MAX_HOSTED],
+        terminals=[_bounded_terminal(each) for each in valid][:MAX_HOSTED],
         removed=update.removed[:MAX_HOSTED],
         facts=[fact for fact in update.facts if size_of(fact) <= MAX_FACT_BYTES],
         warnings=warnings and warnings[:MAX_WARNINGS],
     )
 
 
-def largest(call: Call[Any]) -> int:
-    """What a terminal's authored half takes in, the hub keeps."""
+def max_call_bytes(call: Call[Any]) -> int:
+    """The size limit of a call. It is lower for `UpdateTerminal`, whose fields the hub stores."""
     return MAX_RECORD_BYTES if isinstance(call, UpdateTerminal) else _MAX_CALL_BYTES
 
 
@@ -54,8 +54,10 @@ def size_of(value: object) -> int:
 
 
 def _bounded_terminal(hosted: Hosted) -> Hosted:
-    seen = hosted.observed
-    if size_of(seen) <= MAX_RECORD_BYTES:
+    observed = hosted.observed
+    if size_of(observed) <= MAX_RECORD_BYTES:
         return hosted
-    bare = Observed(id=seen.id, running=seen.running, pid=seen.pid, size=seen.size)
-    return replace(hosted, observed=bare)
+    minimal = Observed(
+        id=observed.id, running=observed.running, pid=observed.pid, size=observed.size
+    )
+    return replace(hosted, observed=minimal)

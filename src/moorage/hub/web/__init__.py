@@ -1,1 +1,1 @@
-"""The door for browsers: who may come in, the app itself, and calls over HTTP and WebSocket."""
+"""The web server: the app's files, the HTTP and WebSocket API, and who may use them."""

@@ -1,4 +1,4 @@
-"""Calls from browsers and HTTP clients: many on a WebSocket, or one in a POST."""
+"""Carries calls over HTTP: many on one WebSocket, or one in a POST."""
 
 import asyncio
 from collections import deque
@@ -7,13 +7,12 @@ from typing import Any
 import msgspec
 from aiohttp import WSMsgType, web
 
-from moorage.hub.core import Hub
-from moorage.hub.web.sessions import Sessions
+from moorage.hub.web.tokens import AccessTokens
 from moorage.protocol import frames
 from moorage.protocol.calls import Hello, Stream, decode_call
 from moorage.protocol.errors import ErrorCode, MoorageError
 from moorage.protocol.frames import Kind
-from moorage.rpc.callee import Callee, encode_error, greet
+from moorage.rpc.callee import Callee, Serve, encode_error, greet
 from moorage.rpc.channel import Channel, decode, encode
 from moorage.rpc.sockets import MAX_UNSENT_BYTES
 
@@ -31,7 +30,7 @@ _STATUS: dict[ErrorCode, int] = {
 }
 
 
-def failure(error: MoorageError, status: int | None = None) -> web.Response:
+def error_response(error: MoorageError, status: int | None = None) -> web.Response:
     return web.Response(
         status=status or _STATUS.get(error.code, 500),
         body=encode_error(error),
@@ -39,8 +38,8 @@ def failure(error: MoorageError, status: int | None = None) -> web.Response:
     )
 
 
-async def serve_call(hub: Hub, request: web.Request) -> web.Response:
-    """The body is the call's fields. The answer is its result, or its DATA if it sends any."""
+async def serve_call(serve: Serve, request: web.Request) -> web.Response:
+    """Serve a POST whose body is the call's fields. The response is its DATA or its result."""
     fields = decode(await request.read() or b"{}", dict[str, Any])
     call = decode_call(msgspec.json.encode(fields | {"method": request.match_info["method"]}))
     if isinstance(call, Stream):
@@ -54,9 +53,11 @@ async def serve_call(hub: Hub, request: web.Request) -> web.Response:
                 channel.finish(MoorageError("limit", "the answer is too large; use /api/socket"))
             channel.receive(Kind.ACK, frames.ACK_COUNT.pack(len(payload)))
 
+    # A POST has no frames, so this channel collects and acknowledges the DATA itself. The empty
+    # DATA tells the handler that the caller sends none.
     channel = Channel(1, collect)
     channel.receive(Kind.DATA, b"")
-    serving = asyncio.ensure_future(_serve(hub, call, channel))
+    serving = asyncio.ensure_future(_greet_or_serve(serve, call, channel))
     serving.add_done_callback(lambda _: channel.finish(b""))
     try:
         await channel.result()
@@ -68,13 +69,14 @@ async def serve_call(hub: Hub, request: web.Request) -> web.Response:
     return web.Response(body=encode(result), content_type="application/json")
 
 
-async def _serve(hub: Hub, call: Any, channel: Channel) -> object:
-    return greet(call) if isinstance(call, Hello) else await hub.serve(call, channel)
+async def _greet_or_serve(serve: Serve, call: Any, channel: Channel) -> object:
+    return greet(call) if isinstance(call, Hello) else await serve(call, channel)
 
 
 async def serve_socket(
-    hub: Hub, request: web.Request, sessions: Sessions, session: str | None
+    serve: Serve, request: web.Request, tokens: AccessTokens, token_key: str | None
 ) -> web.StreamResponse:
+    """Serve calls on a WebSocket until it closes, stops reading, or its token is revoked."""
     socket = web.WebSocketResponse(
         protocols=["moorage"],
         compress=False,
@@ -87,18 +89,18 @@ async def serve_socket(
             request.transport.abort()
 
     def drop_if_revoked(key: str, _old: object, new: object) -> None:
-        if key == session and new is None:
+        if key == token_key and new is None:
             drop()
 
     def send(kind: Kind, channel: int, payload: bytes) -> None:
-        if not outbox.add(frames.encode_message(kind, channel, payload)):
+        if not queue.add(frames.encode_message(kind, channel, payload)):
             drop()
 
-    outbox = _Outbox(socket)
-    callee = Callee(send, hub.serve)
-    sending = asyncio.create_task(outbox.run())
+    queue = _SocketSendQueue(socket)
+    callee = Callee(send, serve)
+    sending = asyncio.create_task(queue.run())
     try:
-        with sessions.tokens.changed.connected(drop_if_revoked):
+        with tokens.records.changed.connected(drop_if_revoked):
             async for message in socket:
                 if message.type != WSMsgType.BINARY:
                     raise MoorageError("invalid", "malformed frame: frames are binary messages")
@@ -112,7 +114,9 @@ async def serve_socket(
     return socket
 
 
-class _Outbox:
+class _SocketSendQueue:
+    """A bounded queue, so that synchronous code can send on a WebSocket."""
+
     def __init__(self, socket: web.WebSocketResponse) -> None:
         self._socket = socket
         self._messages: deque[bytes] = deque()
@@ -120,7 +124,7 @@ class _Outbox:
         self._waiting = asyncio.Event()
 
     def add(self, message: bytes) -> bool:
-        """False if the other end has stopped reading."""
+        """Queue a message. False if the queue is full, because the client stopped reading."""
         if self._bytes > MAX_UNSENT_BYTES:
             return False
         self._messages.append(message)

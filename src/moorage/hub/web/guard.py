@@ -1,4 +1,4 @@
-"""Which requests come from the app itself, and what a page of ours may do. Pure."""
+"""Checks of a request's Host and Origin, and the security headers of every response. Pure."""
 
 from collections.abc import Collection
 
@@ -36,7 +36,10 @@ def loopback_origins(port: int) -> frozenset[str]:
 
 
 def public_origin(settings: WebSettings, machine: str) -> str | None:
-    """As a browser spells it. With TLS and no `origin`, it is the address that is listened on."""
+    """The origin that other devices use, written as a browser writes it.
+
+    If `web.origin` is not set, it is made from the address in `web.listen`.
+    """
     origin = settings.origin.lower().removesuffix("/")
     if not origin and settings.address is not None:
         name, port = settings.address
@@ -46,10 +49,10 @@ def public_origin(settings: WebSettings, machine: str) -> str | None:
 
 
 def refusal(host: str | None, origin: str | None, ours: Collection[str]) -> str | None:
-    """Why a request is turned away before its token is looked at, if it is.
+    """The reason to refuse a request before its token is checked, or None.
 
-    A foreign Host is a page that has pointed its own name at this machine. A request with no
-    Origin is a navigation or comes from a script, and still needs the token.
+    An unknown Host means that another site has pointed its name at this machine (DNS rebinding). A
+    request with no Origin is a navigation or comes from a script, and still needs a token.
     """
     if host is None or host.lower() not in {known.partition("://")[2] for known in ours}:
         return "this server does not answer to that host name"

@@ -1,4 +1,4 @@
-"""The routes, and the checks that every request passes before any of them."""
+"""The HTTP server: its routes, and the checks that every request passes first."""
 
 import ssl
 from collections.abc import Awaitable, Callable
@@ -7,31 +7,33 @@ from pathlib import Path
 from aiohttp import web
 from msgspec import Struct
 
-from moorage.hub.core import Hub
+from moorage.hub.storage.database import Database
 from moorage.hub.web import guard
-from moorage.hub.web.calls import failure, serve_call, serve_socket
-from moorage.hub.web.sessions import Sessions
+from moorage.hub.web.calls import error_response, serve_call, serve_socket
+from moorage.hub.web.tokens import AccessTokens
 from moorage.protocol.access import WebSettings
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import MAX_PAYLOAD_BYTES
+from moorage.rpc.callee import Serve
 from moorage.rpc.channel import decode
 
-Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+RequestHandler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 STATIC = Path(__file__).parent.parent / "static"
 MAX_SIGN_IN_BYTES = 1024
 _TOKEN_PROTOCOL = "token."
 
 
-class _SignIn(Struct):
+class _SignInBody(Struct):
     code: str
 
 
 class WebServer:
-    def __init__(self, hub: Hub, sessions: Sessions) -> None:
+    def __init__(self, database: Database, tokens: AccessTokens, serve: Serve) -> None:
         self.port: int | None = None
-        self._hub = hub
-        self._sessions = sessions
+        self._database = database
+        self._tokens = tokens
+        self._serve = serve
         self._site: web.TCPSite | None = None
         self.public_origin: str | None = None
         self.exposure_error: str | None = None
@@ -39,19 +41,19 @@ class WebServer:
         self._public_site: web.TCPSite | None = None
 
         @web.middleware
-        async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+        async def check(request: web.Request, handler: RequestHandler) -> web.StreamResponse:
             return await self._check(request, handler)
 
         app = web.Application(middlewares=[check], client_max_size=MAX_PAYLOAD_BYTES)
         app.on_response_prepare.append(_add_headers)
         app.router.add_post("/api/session", self._sign_in)
-        app.router.add_post("/api/call/{method}", lambda request: serve_call(hub, request))
+        app.router.add_post("/api/call/{method}", lambda request: serve_call(serve, request))
         app.router.add_get("/api/socket", self._socket)
         app.router.add_get("/{path:.*}", _static)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
 
     async def listen(self, port: int) -> None:
-        """Raises `OSError`, and then goes on listening where it did."""
+        """Listen on a loopback port. After an `OSError`, the server keeps its old port."""
         if self._runner.server is None:
             await self._runner.setup()
         site = await self._start("127.0.0.1", port)
@@ -60,7 +62,7 @@ class WebServer:
         self._site, self.port = site, self._runner.addresses[-1][1]
 
     async def expose(self, settings: WebSettings, origin: str | None) -> None:
-        """Let other devices in as the settings say, or keep them out."""
+        """Open or close the listener for other devices. A failure sets `exposure_error`."""
         if settings == self._exposed and self.exposure_error is None:
             return
         self._exposed, self.public_origin, self.exposure_error = settings, origin, None
@@ -82,41 +84,44 @@ class WebServer:
             raise
         return site
 
-    async def _check(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def _check(self, request: web.Request, handler: RequestHandler) -> web.StreamResponse:
         ours = guard.loopback_origins(self.port or 0) | set(filter(None, [self.public_origin]))
         if why := guard.refusal(request.headers.get("Host"), request.headers.get("Origin"), ours):
-            return failure(MoorageError("forbidden", why))
+            return error_response(MoorageError("forbidden", why))
         needs_token = request.path.startswith("/api/") and request.path != "/api/session"
-        if needs_token and self._session_of(request) is None:
+        if needs_token and self._token_key(request) is None:
             message = "no valid token; run `moorage` to sign in"
-            return failure(MoorageError("forbidden", message), status=401)
+            return error_response(MoorageError("forbidden", message), status=401)
         try:
             return await handler(request)
         except MoorageError as error:
-            return failure(error)
+            return error_response(error)
 
-    def _session_of(self, request: web.Request) -> str | None:
-        """A browser can set no header on a WebSocket, so there the token is a subprotocol."""
+    def _token_key(self, request: web.Request) -> str | None:
+        """The key of the request's token, if it is valid.
+
+        A browser cannot set headers on a WebSocket, so there the token is sent as a subprotocol.
+        """
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            return self._sessions.key_of(token)
+            return self._tokens.key_of(token)
         for offered in request.headers.get("Sec-WebSocket-Protocol", "").split(","):
             if offered.strip().startswith(_TOKEN_PROTOCOL):
-                return self._sessions.key_of(offered.strip().removeprefix(_TOKEN_PROTOCOL))
+                return self._tokens.key_of(offered.strip().removeprefix(_TOKEN_PROTOCOL))
         return None
 
     async def _sign_in(self, request: web.Request) -> web.Response:
         body = await request.clone(client_max_size=MAX_SIGN_IN_BYTES).read()
         device = request.headers.get("User-Agent", "").encode(errors="replace").decode()
-        token = self._sessions.redeem(decode(body, _SignIn).code, device)
+        token = self._tokens.redeem(decode(body, _SignInBody).code, device)
         if token is None:
             message = "This sign-in link is used or too old. Run `moorage` for another."
-            return failure(MoorageError("forbidden", message), status=401)
-        self._hub.store.commit()
+            return error_response(MoorageError("forbidden", message), status=401)
+        self._database.commit()
         return web.json_response({"token": token})
 
     async def _socket(self, request: web.Request) -> web.StreamResponse:
-        return await serve_socket(self._hub, request, self._sessions, self._session_of(request))
+        return await serve_socket(self._serve, request, self._tokens, self._token_key(request))
 
 
 def _tls(settings: WebSettings) -> ssl.SSLContext | None:
@@ -125,7 +130,7 @@ def _tls(settings: WebSettings) -> ssl.SSLContext | None:
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     chain, key = (Path(name).expanduser() for name in (settings.certificate, settings.key))
     try:
-        # With no password given, OpenSSL would ask for one on a terminal that is not there.
+        # Without a password, OpenSSL would prompt for one, and the hub has no terminal.
         context.load_cert_chain(chain, key if settings.key else None, password="")
     except OSError as error:
         raise OSError(f"{chain} and its key cannot be used ({error.strerror})") from None
@@ -135,8 +140,10 @@ def _tls(settings: WebSettings) -> ssl.SSLContext | None:
 async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(guard.HEADERS)
     # The build puts a hash of each asset's content into its name.
-    lasting = request.path.startswith("/assets/") and response.status == 200
-    response.headers["Cache-Control"] = "max-age=31536000, immutable" if lasting else "no-store"
+    immutable_asset = request.path.startswith("/assets/") and response.status == 200
+    response.headers["Cache-Control"] = (
+        "max-age=31536000, immutable" if immutable_asset else "no-store"
+    )
 
 
 async def _static(request: web.Request) -> web.StreamResponse:

@@ -1,0 +1,1 @@
+"""The hub's part in running agents: prompts, waits, Eco, and the inbox of notices."""

@@ -1,1 +1,0 @@
-"""Each module here has an `install(hub)`, which the hub calls as it starts."""

@@ -1,0 +1,1 @@
+"""The hub's connections to hosts, whether on this machine or on another."""

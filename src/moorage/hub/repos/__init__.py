@@ -1,0 +1,1 @@
+"""Projects, worktrees, Commands, their runs, and review comments."""

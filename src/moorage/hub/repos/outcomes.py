@@ -1,0 +1,41 @@
+"""Decides a run's outcome from the state of its terminal. Pure."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from moorage.protocol.records import Halves
+from moorage.protocol.runs import Invocation, Outcome
+
+IN_PROGRESS: tuple[Outcome, ...] = ("preparing", "running")
+
+
+def outcome_of(
+    run: Invocation, terminal: Halves | None, *, turn_began: bool
+) -> Literal["running", "done", "failed", "stopped"] | None:
+    """The run's new outcome, or None if it is unchanged.
+
+    An agent is also idle before its first turn, so idle counts as finished only if `turn_began`.
+    """
+    observed = terminal.observed if terminal and terminal.authored.state == "active" else None
+    agent = observed.agent if observed else None
+    if run.outcome != "running":
+        return "running" if agent and agent.state == "working" else None
+    if observed is None:
+        return "stopped"
+    if not observed.running:
+        return "done" if observed.exit_code == 0 else "failed"
+    if agent and agent.state == "idle" and turn_began:
+        return "failed" if agent.reason == "error" else "done"
+    return None
+
+
+def overlaps(run: Invocation, others: Iterable[Invocation]) -> tuple[str, ...]:
+    """The ids of the runs that shared this run's folder, so their work may be in its diff."""
+    return tuple(
+        other.id
+        for other in others
+        if other.id != run.id
+        and (other.location, other.worktree or other.cwd) == (run.location, run.worktree or run.cwd)
+        and other.terminal is not None
+        and (other.ended_at is None or other.ended_at > run.started_at)
+    )

@@ -1,0 +1,126 @@
+"""Handles a request to run Commands: validates it, creates any worktrees, and begins the runs."""
+
+import itertools
+import time
+import uuid
+from pathlib import PurePosixPath
+
+from moorage.hub.repos import policy
+from moorage.hub.repos.commands import CommandCatalog, CommandFolder
+from moorage.hub.repos.run_records import RunRecords, RunTracking
+from moorage.hub.repos.runner import Runner
+from moorage.hub.repos.worktrees import WorktreeManager
+from moorage.hub.settings.live import LiveSettings
+from moorage.protocol.checkouts import AddCheckout, FindProgram
+from moorage.protocol.commands import Command
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.projects import Created
+from moorage.protocol.runs import MAX_FAN_OUT, Invocation, StartRuns
+from moorage.protocol.settings import TerminalSettings
+from moorage.protocol.terminals import NewTerminal
+from moorage.rpc.channel import Channel
+from moorage.rpc.router import Router
+from moorage.rpc.tasks import Tasks
+
+
+class RunRequests:
+    def __init__(
+        self,
+        settings: LiveSettings,
+        commands: CommandCatalog,
+        worktrees: WorktreeManager,
+        runs: RunRecords,
+        runner: Runner,
+        tasks: Tasks,
+    ) -> None:
+        self._settings = settings
+        self._commands = commands
+        self._worktrees = worktrees
+        self._runs = runs
+        self._runner = runner
+        self._tasks = tasks
+
+    def register(self, router: Router) -> None:
+        router.add(StartRuns, self._serve_start, scoped=True)
+
+    async def _serve_start(self, call: StartRuns, channel: Channel) -> list[Invocation]:
+        started = await self._tasks.finish(self._start(call, channel))
+        for run in started if call.wait or not call.worktrees else ():
+            await self._runs.wait_while(run, "preparing")
+        return [self._runs.with_full_prompt(run) for run in started]
+
+    async def _start(self, call: StartRuns, channel: Channel) -> list[str]:
+        search_path = (call.inherit or {}).get("PATH")
+        folder = await self._commands.survey(call.location, call.cwd, channel, search_path)
+        commands = await _checked_commands(folder, call, search_path)
+        if not call.worktrees:
+            return [self._begin_run(call, folder, name, commands[name]) for name in call.commands]
+        setup = folder.setup(call.setup)
+        stem = self._worktrees.prefixed_branch(
+            policy.slug(call.prompt, policy.slug(call.commands[0], "run"))
+        )
+        exact = bool(call.branch) and call.worktrees == 1
+        add_call = AddCheckout(folder.root, call.branch or stem, call.base, numbered=not exact)
+        template = NewTerminal(lifetime=call.lifetime, size=call.size, inherit=call.inherit)
+        group, started = str(uuid.uuid4()), list[str]()
+        for name in itertools.islice(itertools.cycle(call.commands), call.worktrees):
+            try:
+                created = await self._worktrees.create(folder, add_call, setup, template)
+            except MoorageError as error:
+                so_far = f"after {len(started)} of {call.worktrees} runs: " if started else ""
+                raise MoorageError(error.code, so_far + error.message, cause=error.cause) from None
+            started.append(self._begin_run(call, folder, name, commands[name], created, group))
+        return started
+
+    def _begin_run(
+        self,
+        call: StartRuns,
+        folder: CommandFolder,
+        name: str,
+        command: Command,
+        created: Created | None = None,
+        group: str | None = None,
+    ) -> str:
+        worktree = created.worktree if created else folder.where.worktree
+        subfolder = str(PurePosixPath(folder.where.folder).relative_to(folder.root))
+        lifetime = call.lifetime or self._settings.current.section(TerminalSettings).lifetime
+        run = Invocation(
+            id=str(uuid.uuid4()),
+            command=name,
+            prompt=call.prompt,
+            location=folder.link.location,
+            lifetime=lifetime,
+            cwd=policy.folder_of(command, worktree.path if worktree else folder.root, subfolder),
+            repo=folder.where.repo if worktree else None,
+            worktree=worktree.path if worktree else None,
+            branch=worktree.branch if worktree else None,
+            group=group,
+            setup_terminal=created.setup_terminal if created else None,
+            started_at=time.time(),
+        )
+        stored = lifetime == "durable"
+        tracking = RunTracking(prompt=call.prompt, stored=stored, pending=command, size=call.size)
+        self._runner.begin(run, tracking, call.inherit)
+        return run.id
+
+
+async def _checked_commands(
+    folder: CommandFolder, call: StartRuns, search_path: str | None
+) -> dict[str, Command]:
+    """Validate the request before any worktree is created, and return its Commands by name."""
+    if not 0 <= call.worktrees <= MAX_FAN_OUT or not 1 <= len(call.commands) <= MAX_FAN_OUT:
+        raise MoorageError("invalid", f"a run takes 1 to {MAX_FAN_OUT} Commands and worktrees")
+    if call.worktrees and call.worktrees < len(call.commands):
+        raise MoorageError("invalid", f"{len(call.commands)} Commands need as many worktrees")
+    if not call.worktrees and (call.branch or call.base or call.setup):
+        raise MoorageError("invalid", "a branch, a base and a set-up are for new worktrees")
+    if call.size:
+        call.size.check()
+    commands = {name: folder.command(name) for name in call.commands}
+    for name, command in commands.items():
+        policy.check_runnable(name, command, call.prompt)
+        program = policy.launch_of(command, call.prompt, "file", folder.root).argv[0]
+        find_call = FindProgram(program, command.env.get("PATH", search_path))
+        if "/" not in program and not await folder.link.call(find_call):
+            raise MoorageError("not_found", f"the Command {name} needs {program} on the PATH")
+    return commands

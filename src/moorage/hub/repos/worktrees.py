@@ -1,0 +1,160 @@
+"""Creates, removes and keeps worktrees, and starts or closes the terminals that this involves."""
+
+import asyncio
+import contextlib
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from moorage.hub.hosts.links import HostLink, HostLinks
+from moorage.hub.repos.commands import CommandCatalog, CommandFolder
+from moorage.hub.repos.projects import OpenProjects
+from moorage.hub.repos.run_records import RunRecords
+from moorage.hub.settings.live import LiveSettings
+from moorage.hub.terminals.catalog import TerminalCatalog
+from moorage.protocol import checkouts
+from moorage.protocol import projects as calls
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.projects import Created, Kept, Removal, Removed, WorktreeSettings
+from moorage.protocol.records import Observed
+from moorage.protocol.terminals import NewTerminal
+from moorage.rpc.channel import Channel
+from moorage.rpc.router import Router
+from moorage.rpc.tasks import Tasks
+
+
+class WorktreeManager:
+    def __init__(
+        self,
+        settings: LiveSettings,
+        hosts: HostLinks,
+        terminals: TerminalCatalog,
+        projects: OpenProjects,
+        commands: CommandCatalog,
+        runs: RunRecords,
+        tasks: Tasks,
+    ) -> None:
+        self._settings = settings
+        self._hosts = hosts
+        self._terminals = terminals
+        self._projects = projects
+        self._commands = commands
+        self._runs = runs
+        self._tasks = tasks
+
+    def register(self, router: Router) -> None:
+        add, finish = router.add, self._tasks.finish
+        add(calls.CheckRemoval, self._serve_check, scoped=True)
+        add(calls.NewWorktree, lambda *args: finish(self._serve_new(*args)), scoped=True)
+        # These two may close the caller's own terminal, and must still run to their end.
+        add(calls.RemoveWorktree, lambda *args: finish(self._serve_remove(*args)), scoped=True)
+        add(calls.KeepWorktree, lambda *args: finish(self._serve_keep(*args)), scoped=True)
+
+    def prefixed_branch(self, stem: str) -> str:
+        """The name for a branch that the user did not name."""
+        return self._settings.current.section(WorktreeSettings).branch_prefix + stem
+
+    async def create(
+        self,
+        folder: CommandFolder,
+        add_call: checkouts.AddCheckout,
+        setup: str,
+        template: NewTerminal,
+    ) -> Created:
+        """Create a worktree, and start its set-up command in a new terminal.
+
+        That terminal gets the lifetime, size and inherited environment of `template`.
+        """
+        try:
+            created = await folder.link.call(add_call)
+        finally:
+            with contextlib.suppress(MoorageError):
+                if folder.where.worktree:
+                    await self._projects.open(folder.link, folder.where.repo)
+        if not setup.strip():
+            return created
+        start = replace(
+            template,
+            argv=("/bin/sh", "-c", setup),
+            cwd=created.worktree.path,
+            location=folder.link.location,
+            intent="Set-up",
+            env={"MOORAGE_PROJECT": folder.where.repo},
+        )
+        return replace(created, setup_terminal=(await self._terminals.new(start)).authored.id)
+
+    async def _serve_new(self, call: calls.NewWorktree, channel: Channel) -> Created:
+        folder = await self._commands.survey(call.location, call.path, channel)
+        branch = call.branch or self.prefixed_branch("work")
+        add_call = checkouts.AddCheckout(folder.root, branch, call.base, numbered=not call.branch)
+        template = NewTerminal(inherit=call.inherit)
+        return await self.create(folder, add_call, folder.setup(call.setup), template)
+
+    async def _serve_check(self, call: calls.CheckRemoval, channel: Channel) -> Removal:
+        return await self._inspect(
+            self._hosts.link_in_scope(call.location, channel.scope), call.path
+        )
+
+    async def _serve_remove(self, call: calls.RemoveWorktree, channel: Channel) -> Removed:
+        link = self._hosts.link_in_scope(call.location, channel.scope)
+        return await self._remove(link, call.path, call.confirmed)
+
+    async def _serve_keep(self, call: calls.KeepWorktree, channel: Channel) -> Kept:
+        link = self._hosts.link_in_scope(call.location, channel.scope)
+        where = await link.call(checkouts.Locate(call.path))
+        if where.worktree is None:
+            raise MoorageError("not_found", f"{where.folder} is not in a git repository")
+        path = where.worktree.path
+        kept = await link.call(checkouts.KeepCheckout(path, call.message, call.how, call.into))
+        merged = kept.merged_into and f"merged into {kept.merged_into}"
+        self._runs.mark_kept(link.location, path, kept.pull_request or merged or "committed")
+        removed, not_removed = [], {}
+        for removal in call.remove:
+            try:
+                removed.append(await self._remove(link, removal.worktree, removal))
+            except MoorageError as error:
+                not_removed[removal.worktree] = error.message
+        return replace(kept, removed=tuple(removed), not_removed=not_removed)
+
+    async def _inspect(self, link: HostLink, path: str) -> Removal:
+        project = self._projects.containing(link.location, path)
+        removal = await link.call(
+            checkouts.InspectCheckout(path, project.repo if project else None)
+        )
+        return replace(removal, terminals=self._terminals_in(link.location, removal.worktree))
+
+    def _terminals_in(self, location: str, worktree: str) -> tuple[str, ...]:
+        terminals = self._terminals
+        observed = (terminals.observed.get(half.id) for half in terminals.within(location))
+        return tuple(half.id for half in observed if half and _is_in(half, worktree))
+
+    async def _remove(self, link: HostLink, path: str, confirmed: Removal | None) -> Removed:
+        removal = await self._inspect(link, path)
+        if confirmed and confirmed.worktree != removal.worktree:
+            confirmed = None
+        removal.require(confirmed)
+        project = self._projects.containing(link.location, removal.worktree)
+        terminals = self._terminals
+        await asyncio.gather(
+            *(terminals.close(t) for t in removal.terminals if t in terminals.authored)
+        )
+        # The runs record their changes from the worktree's files, so let them finish first.
+        await self._runs.wait_for_steps(link.location)
+        # The host inspects the worktree again, since a program may have written more as it ended.
+        delete_call = checkouts.DeleteCheckout(
+            removal.worktree, project.repo if project else None, confirmed or removal
+        )
+        try:
+            return await link.call(delete_call)
+        finally:
+            if project:
+                await self._projects.refresh(project)
+
+
+def _is_in(terminal: Observed, worktree: str) -> bool:
+    """True if the terminal works inside the worktree.
+
+    Both fields are checked, because `cwd` may go through a symlink and `git` lags behind a `cd`.
+    """
+    folders = (terminal.cwd, terminal.git.worktree if terminal.git else None)
+    return any(folder and PurePosixPath(folder).is_relative_to(worktree) for folder in folders)

@@ -1,0 +1,150 @@
+"""Builds the hub's parts in order, passes each one what it needs, and starts serving clients.
+
+A part subscribes to signals in its constructor, and adds its calls in `register`. A part with no
+state is a module with a `register` function.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from moorage.home import Home
+from moorage.hub import heartbeat, system
+from moorage.hub.agents.eco import Eco
+from moorage.hub.agents.inbox import NoticeInbox
+from moorage.hub.agents.notice_command import NoticeCommand
+from moorage.hub.agents.profiles import publish_profiles
+from moorage.hub.agents.prompts import AgentPrompts
+from moorage.hub.dispatch import Dispatcher
+from moorage.hub.hosts.links import HostLink, HostLinks, LinkPolicy
+from moorage.hub.hosts.port_forwards import PortForwards
+from moorage.hub.remote.manager import RemoteHosts
+from moorage.hub.remote.ssh_questions import SshQuestions
+from moorage.hub.repos.commands import CommandCatalog
+from moorage.hub.repos.comments import ReviewComments
+from moorage.hub.repos.projects import OpenProjects
+from moorage.hub.repos.run_records import RunRecords
+from moorage.hub.repos.run_requests import RunRequests
+from moorage.hub.repos.runner import Runner
+from moorage.hub.repos.worktrees import WorktreeManager
+from moorage.hub.settings.live import LiveSettings
+from moorage.hub.storage.collections import Collections
+from moorage.hub.storage.database import Database
+from moorage.hub.terminals import calls as terminal_calls
+from moorage.hub.terminals import search
+from moorage.hub.terminals.catalog import TerminalCatalog
+from moorage.hub.terminals.facts import FactHistory
+from moorage.hub.terminals.palettes import PaletteSync
+from moorage.hub.terminals.presence import Presences
+from moorage.hub.web import layout
+from moorage.hub.web.access import WebAccess
+from moorage.protocol import LOCAL
+from moorage.protocol.errors import MoorageError
+from moorage.rpc.callee import Serve
+from moorage.rpc.daemon import Warnings
+from moorage.rpc.router import Router
+from moorage.rpc.sockets import dial_unix, serve_unix
+from moorage.rpc.tasks import Tasks
+
+# The keeper replaces a dead local host at once, so calls wait for the new one.
+LOCAL_POLICY = LinkPolicy(call_wait=20, grace=3, min_retry=0.02, max_retry=0.25)
+# How long background tasks get to clean up when the hub stops.
+SHUTDOWN_SECONDS = 3
+
+
+@contextlib.asynccontextmanager
+async def running_hub(home: Home) -> AsyncIterator[None]:
+    """Run the hub while the context lasts.
+
+    Nothing here awaits before the `yield`. So no task runs, and no host reports, until every part
+    has subscribed to its signals.
+    """
+    tasks, warnings, router = Tasks(), Warnings(), Router()
+    database = Database(home.data / "hub.sqlite", warnings)
+    collections = Collections(database)
+    settings = LiveSettings(home.config, collections)
+    hosts = HostLinks(collections, settings, tasks)
+
+    # Terminals
+    terminals = TerminalCatalog(database, collections, settings, hosts, tasks)
+    facts = FactHistory(database, collections, hosts, terminals)
+    presences = Presences()
+    palettes = PaletteSync(collections, settings, hosts, terminals, tasks)
+
+    # Agents
+    publish_profiles(collections, settings)
+    notice_command = NoticeCommand(home, warnings, settings, terminals)
+    inbox = NoticeInbox(collections, settings, terminals, facts, presences, notice_command, tasks)
+    eco = Eco(settings, terminals, presences, tasks)
+    prompts = AgentPrompts(terminals, facts, eco)
+
+    # Repositories
+    projects = OpenProjects(collections, settings, hosts, terminals, tasks)
+    commands = CommandCatalog(collections, settings, hosts)
+    runs = RunRecords(collections, settings, hosts, terminals, tasks)
+    worktrees = WorktreeManager(settings, hosts, terminals, projects, commands, runs, tasks)
+    runner = Runner(database, settings, hosts, terminals, facts, prompts, runs, tasks)
+    run_requests = RunRequests(settings, commands, worktrees, runs, runner, tasks)
+    comments = ReviewComments(collections, terminals, prompts, tasks)
+
+    # Remote hosts and the web server bring in clients of their own, so they need `serve`.
+    serve = Dispatcher(router, collections, settings, hosts, terminals, eco.before_relay).serve
+    questions = SshQuestions(home, collections)
+    remote_hosts = RemoteHosts(
+        warnings, collections, settings, hosts, terminals, questions, serve, tasks
+    )
+    web = WebAccess(warnings, database, collections, settings, serve, tasks)
+
+    for part in (
+        collections,
+        settings,
+        facts,
+        palettes,
+        inbox,
+        prompts,
+        projects,
+        commands,
+        runs,
+        worktrees,
+        run_requests,
+        comments,
+        questions,
+        remote_hosts,
+        PortForwards(hosts),
+        web,
+    ):
+        part.register(router)
+    terminal_calls.register(router, terminals=terminals)
+    search.register(router, settings=settings, hosts=hosts, terminals=terminals)
+    layout.register(router, collections=collections)
+    system.register(
+        router,
+        home=home,
+        warnings=warnings,
+        settings=settings,
+        hosts=hosts,
+        terminals=terminals,
+        tasks=tasks,
+        web_url=lambda: web.url,
+    )
+    system.publish_warnings(collections, warnings)
+
+    tasks.start(heartbeat.beat_forever(home, warnings))
+    tasks.start(settings.poll_forever())
+    remote_hosts.apply_settings()
+    web.preload_server()
+    local = hosts.add(LOCAL, lambda: dial_unix(home.socket("host"), "the host"), LOCAL_POLICY)
+    tasks.start(_accept_clients(home, local, serve, web))
+    yield
+    await tasks.cancel(within=SHUTDOWN_SECONDS)
+    database.close()
+
+
+async def _accept_clients(home: Home, local: HostLink, serve: Serve, web: WebAccess) -> None:
+    # Until the local host has reported, every terminal would look as if nothing ran in it.
+    with contextlib.suppress(MoorageError):
+        await local.ready()
+    # The server must stay referenced, or the garbage collector would close it.
+    with contextlib.closing(await serve_unix(home.socket("hub"), serve)):
+        web.apply_settings()
+        await asyncio.Future()  # Until this task is cancelled.
