@@ -3,11 +3,14 @@
 from typing import ClassVar
 
 import msgspec
+from msgspec.structs import replace
 
 from moorage.hub.remote import trust
+from moorage.protocol.attention import Notice
 from moorage.protocol.facts import Fact, FactFields
 from moorage.protocol.privacy import redacted
 from moorage.protocol.remote import HostSettings
+from moorage.protocol.runs import Invocation
 from moorage.protocol.settings import Section, Settings, all_sections
 
 
@@ -37,3 +40,11 @@ def test_a_new_settings_section_is_not_sent_to_remote_hosts(monkeypatch):
     sent = trust.settings_for(HostSettings(), values | {"later": {"token": "secret"}})
     assert sent.keys().isdisjoint({"later", "attention", "commands", "hosts", "web"})
     assert sent["sensors"] == values["sensors"]
+
+
+def test_a_notice_and_a_run_lose_only_their_text():
+    notice = Notice(id="1", terminal="t", kind="question", at=2.0, read=True)
+    assert redacted(replace(notice, title="secret", text="secret")) == notice
+    run = Invocation(id="r", command="c", prompt="", location="local", cwd="/", started_at=2.0)
+    run = replace(run, outcome="done", terminal="t", changed_files=("a",), kept="committed")
+    assert redacted(replace(run, prompt="secret"), prompt="") == run

@@ -102,7 +102,7 @@ def test_a_file_that_an_editor_is_saving_does_not_reset_the_settings(tmp_path, v
 
         vanish(path)
         settings.changed.connect((changed := asyncio.Event()).set)
-        following = asyncio.create_task(settings.follow())
+        following = asyncio.create_task(settings.poll_forever())
         await changed.wait()
         following.cancel()
         assert settings.current.as_dict() == parse("").as_dict()

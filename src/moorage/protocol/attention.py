@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from moorage.protocol.calls import Call, Stream
 from moorage.protocol.collections import CollectionSpec
+from moorage.protocol.privacy import AlwaysStored
 from moorage.protocol.settings import Section
 
 NoticeKind = Literal["question", "done", "error", "bell", "notification", "exit"]
@@ -17,13 +18,13 @@ class Notice(Struct, frozen=True, kw_only=True):
     Reading a notice removes it, except that a question stays, marked `read`, until it is answered.
     """
 
-    id: str
-    terminal: str
-    kind: NoticeKind
-    at: float
+    id: AlwaysStored[str]
+    terminal: AlwaysStored[str]
+    kind: AlwaysStored[NoticeKind]
+    at: AlwaysStored[float]
     title: str = ""
     text: str = ""
-    read: bool = False
+    read: AlwaysStored[bool] = False
 
 
 NOTICES = CollectionSpec("notices", Notice)

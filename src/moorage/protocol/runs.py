@@ -10,6 +10,7 @@ from msgspec import Struct
 from moorage.protocol.calls import Call
 from moorage.protocol.changes import Changes
 from moorage.protocol.collections import CollectionSpec
+from moorage.protocol.privacy import AlwaysStored
 from moorage.protocol.records import Lifetime, Size
 
 MAX_FAN_OUT = 50
@@ -26,31 +27,34 @@ Outcome = Literal[
 class Invocation(Struct, frozen=True, kw_only=True):
     """The record of one run."""
 
-    id: str
-    command: str
+    id: AlwaysStored[str]
+    command: AlwaysStored[str]
     prompt: str
-    location: str
-    lifetime: Lifetime = "durable"
-    cwd: str
-    repo: str | None = None
-    worktree: str | None = None
-    branch: str | None = None
-    group: str | None = None  # Shared by the runs of a fan-out, each in a worktree made for it.
-    terminal: str | None = None
-    setup_terminal: str | None = None
-    started_at: float
-    ended_at: float | None = None
-    outcome: Outcome = "preparing"
-    exit_code: int | None = None
-    error: str | None = None
-    changed_files: tuple[str, ...] = ()  # The first `review.max_files` of `changed_count`.
-    changed_count: int = 0
-    insertions: int = 0
-    deletions: int = 0
-    changes_error: str | None = None  # Why the changes could not be found.
-    overlapped: tuple[str, ...] = ()  # Other runs in the same worktree at the same time.
-    reviewed: bool = False
-    kept: str | None = None  # What became of its work, such as `merged into main`.
+    location: AlwaysStored[str]
+    lifetime: AlwaysStored[Lifetime] = "durable"
+    cwd: AlwaysStored[str]
+    repo: AlwaysStored[str | None] = None
+    worktree: AlwaysStored[str | None] = None
+    branch: AlwaysStored[str | None] = None
+    # Shared by the runs of a fan-out, each in a worktree made for it.
+    group: AlwaysStored[str | None] = None
+    terminal: AlwaysStored[str | None] = None
+    setup_terminal: AlwaysStored[str | None] = None
+    started_at: AlwaysStored[float]
+    ended_at: AlwaysStored[float | None] = None
+    outcome: AlwaysStored[Outcome] = "preparing"
+    exit_code: AlwaysStored[int | None] = None
+    error: AlwaysStored[str | None] = None
+    # The first `review.max_files` of `changed_count`.
+    changed_files: AlwaysStored[tuple[str, ...]] = ()
+    changed_count: AlwaysStored[int] = 0
+    insertions: AlwaysStored[int] = 0
+    deletions: AlwaysStored[int] = 0
+    changes_error: AlwaysStored[str | None] = None  # Why the changes could not be found.
+    # Other runs in the same worktree at the same time.
+    overlapped: AlwaysStored[tuple[str, ...]] = ()
+    reviewed: AlwaysStored[bool] = False
+    kept: AlwaysStored[str | None] = None  # What became of its work, such as `merged into main`.
 
 
 RUNS = CollectionSpec("runs", Invocation)

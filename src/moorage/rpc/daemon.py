@@ -1,11 +1,9 @@
-"""What the host and the hub both do: run until told to stop, load features, keep warnings."""
+"""What the host and the hub both do: run until told to stop, and keep warnings."""
 
 import asyncio
 import signal
-from typing import Any
 
 from moorage.home.daemons import STOP_SIGNAL
-from moorage.protocol import import_submodules
 from moorage.rpc.signal import Signal
 
 MAX_WARNINGS = 50
@@ -23,12 +21,6 @@ def stop_requested() -> asyncio.Future[int]:
     for number in (STOP_SIGNAL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         loop.add_signal_handler(number, receive, number)
     return requested
-
-
-def install_features(package: str, core: object) -> None:
-    features: list[Any] = import_submodules(package)
-    for feature in features:
-        feature.install(core)
 
 
 class Warnings:
