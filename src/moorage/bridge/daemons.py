@@ -91,7 +91,7 @@ def _replace_host(home: Home) -> None:
     old = role_holder(home, "host")
     control.until(
         lambda: control.ask(home, "restart", timeout=10, python=sys.executable),
-        f"there, {control.why_silent(home)}",
+        f"there, {control.explain_no_reply(home)}",
     )
     control.until(
         lambda: old is None or role_holder(home, "host") != old or None,

@@ -80,7 +80,7 @@ def _tell_keeper(home: Home, op: str, **fields: object) -> None:
     try:
         control.until(lambda: control.ask(home, op, timeout=10, **fields), "", KEEPER_SECONDS)
     except control.StartFailure:
-        raise MoorageError("failed", control.why_silent(home)) from None
+        raise MoorageError("failed", control.explain_no_reply(home)) from None
 
 
 def _wait_for_exit(home: Home, old: dict[Role, int | None]) -> None:

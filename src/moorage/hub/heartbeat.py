@@ -10,7 +10,7 @@ import os
 
 from moorage.home import Home
 from moorage.keeper import MAX_MISSED_PINGS, PING_SECONDS, wire
-from moorage.keeper.control import why_silent
+from moorage.keeper.control import explain_no_reply
 from moorage.rpc.daemon import Warnings
 
 _BEAT = wire.encode({"op": "beat", "tag": 1, "pid": os.getpid()})
@@ -18,7 +18,7 @@ _BEAT = wire.encode({"op": "beat", "tag": 1, "pid": os.getpid()})
 
 async def beat_forever(home: Home, warnings: Warnings) -> None:
     def warn() -> None:
-        warnings.set("keeper", why_silent(home))
+        warnings.set("keeper", explain_no_reply(home))
 
     async def beat(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bool:
         """Send one heartbeat and wait for the answer. False if the connection has closed."""

@@ -37,7 +37,7 @@ def ask(home: Home, op: str, *, timeout: float = 30, **fields: Any) -> Message |
         wire.close()
 
 
-def why_silent(home: Home) -> str:
+def explain_no_reply(home: Home) -> str:
     """The message for the user when the keeper does not reply."""
     keeper = role_holder(home, "keeper")
     if keeper and role_holder(home, "host"):

@@ -103,7 +103,7 @@ class Callee:
             channel.send(Kind.ERROR, encode_error(error))
         except Exception as error:
             log.exception("%s failed", type(call).__name__)
-            channel.send(Kind.ERROR, encode_error(unexpected(error)))
+            channel.send(Kind.ERROR, encode_error(internal_error(error)))
         finally:
             if not channel.closed:
                 channel.finish(b"null")
@@ -115,7 +115,7 @@ class Callee:
         task.cancel()
 
 
-def unexpected(error: Exception) -> MoorageError:
+def internal_error(error: Exception) -> MoorageError:
     """The error that the user is shown for a bug in a handler."""
     return MoorageError(
         "failed", f"{type(error).__name__}: {error}; `moorage status` shows where the logs are"

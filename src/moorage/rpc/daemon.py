@@ -1,4 +1,4 @@
-"""What the host and the hub both do: run until told to stop, and keep warnings."""
+"""What the host and the hub share as daemons: waiting for a stop signal, and keeping warnings."""
 
 import asyncio
 import signal

@@ -12,7 +12,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-async def together(works: Iterable[Coroutine[Any, Any, object]]) -> None:
+async def run_concurrently(works: Iterable[Coroutine[Any, Any, object]]) -> None:
     """Run coroutines concurrently. The first failure cancels the rest, and is raised unwrapped."""
     try:
         async with asyncio.TaskGroup() as group:

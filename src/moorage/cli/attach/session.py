@@ -14,7 +14,7 @@ from moorage.protocol.attention import AttentionSettings, Presence, WatchNotices
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import Kind
 from moorage.rpc.channel import Channel, decode
-from moorage.rpc.tasks import together
+from moorage.rpc.tasks import run_concurrently
 
 # How long to wait, after the program exits, for its last output to be drawn.
 LAST_OUTPUT_SECONDS = 0.2
@@ -47,7 +47,7 @@ class AttachSession:
             # The line feeds scroll what the user had on screen into the outer terminal's history.
             outer.write(_SAVE_TITLE + _FOCUS_REPORTS_ON + b"\n" * size.rows)
             work = asyncio.create_task(
-                together([self._follow_across_restarts(), self._await_exit()])
+                run_concurrently([self._follow_across_restarts(), self._await_exit()])
             )
             try:
                 either: list[asyncio.Future[Any]] = [work, self._ended]

@@ -19,7 +19,7 @@ from moorage.protocol.search import SearchHost, SearchResult, SearchSettings, tr
 from moorage.rpc.channel import Channel
 from moorage.rpc.memory import return_free_memory
 from moorage.rpc.router import Router
-from moorage.rpc.tasks import together
+from moorage.rpc.tasks import run_concurrently
 from moorage.screen import Screen, ScreenSaveError
 
 MAX_SEARCHES = 4  # Running at once. Further searches wait.
@@ -65,7 +65,7 @@ class _Search:
 
     async def run(self) -> None:
         count = min(MAX_PROCESSES, 1 + len(self._waiting) // TERMINALS_PER_PROCESS)
-        await together(self._work() for _ in range(count))
+        await run_concurrently(self._work() for _ in range(count))
 
     async def _work(self) -> None:
         setup = SearchSetup(

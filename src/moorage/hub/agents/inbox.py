@@ -18,12 +18,12 @@ from moorage.hub.terminals.facts import FactHistory
 from moorage.hub.terminals.presence import Presences
 from moorage.protocol.attention import (
     NOTICES,
-    Attend,
     AttentionSettings,
     ListNotices,
     MarkRead,
     Notice,
     Presence,
+    WatchNotices,
 )
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.facts import Fact
@@ -72,7 +72,7 @@ class NoticeInbox:
     def register(self, router: Router) -> None:
         router.add(MarkRead, self._serve_mark_read, scoped=True)
         router.add(ListNotices, self._serve_list, scoped=True)
-        router.add(Attend, self._serve_attend, scoped=True)
+        router.add(WatchNotices, self._serve_attend, scoped=True)
 
     def _on_fact(self, fact: Fact) -> None:
         if fact.kind not in ("agent", "attention", "bell", "notification", "exit"):
@@ -130,7 +130,7 @@ class NoticeInbox:
     async def _serve_list(self, _: ListNotices, channel: Channel) -> list[Notice]:
         return sorted(self._notices_within(channel.scope), key=lambda notice: notice.at)
 
-    async def _serve_attend(self, call: Attend, channel: Channel) -> None:
+    async def _serve_attend(self, call: WatchNotices, channel: Channel) -> None:
         if channel.scope is not None:
             # A client on a remote host gets no notices, and its presence is ignored.
             async for _ in channel.frames():

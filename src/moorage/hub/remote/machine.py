@@ -13,7 +13,7 @@ from moorage.hub.remote.ssh_session import SILENCE_SECONDS, ConnectError, SshSes
 from moorage.protocol.calls import Call
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.remote import HostSettings
-from moorage.rpc.callee import Callee, Serve, unexpected
+from moorage.rpc.callee import Callee, Serve, internal_error
 from moorage.rpc.caller import Caller
 from moorage.rpc.channel import Channel
 from moorage.rpc.link import Link, Port
@@ -116,7 +116,7 @@ class RemoteMachine:
                     silence_seconds=SILENCE_SECONDS,
                     first_number=1,
                 )
-                link.swelled.connect(lambda: self._check_memory(link))
+                link.received_batch.connect(lambda: self._check_memory(link))
                 connected.set_result(link)
                 # An install leaves much freed memory behind.
                 self._tasks.start(asyncio.to_thread(return_free_memory))
@@ -128,7 +128,7 @@ class RemoteMachine:
                 self._blocking_error = error
         except Exception as error:
             log.exception("connecting to %s failed", self.name)
-            failure = unexpected(error)
+            failure = internal_error(error)
         finally:
             self._questions.withdraw(self.name)
             if not connected.done():

@@ -16,7 +16,7 @@ from moorage.hub.storage.collections import Collections
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol import remote as calls
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.remote import HostSettings, SshQuestion, Step
+from moorage.protocol.remote import ConnectStep, HostSettings, SshQuestion
 from moorage.rpc.callee import Serve
 from moorage.rpc.channel import Channel
 from moorage.rpc.daemon import Warnings
@@ -175,13 +175,13 @@ class RemoteHosts:
 
         def on_question(_key: str, _old: SshQuestion | None, new: SshQuestion | None) -> None:
             if new is not None and new.location == machine.name:
-                channel.emit(Step(question=new))
+                channel.emit(ConnectStep(question=new))
 
-        channel.emit(Step(text=f"Connecting to {machine.name}"))
+        channel.emit(ConnectStep(text=f"Connecting to {machine.name}"))
         for key in machine.open_questions():
-            channel.emit(Step(question=self._questions.open[key]))
+            channel.emit(ConnectStep(question=self._questions.open[key]))
         with (
-            machine.progress.connected(lambda text: channel.emit(Step(text=text))),
+            machine.progress.connected(lambda text: channel.emit(ConnectStep(text=text))),
             self._questions.open.changed.connected(on_question),
         ):
             yield

@@ -12,7 +12,7 @@ from moorage.home import Home
 from moorage.home.files import write_atomically
 from moorage.hub.storage.collections import Collections
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.remote import QUESTIONS, AnswerSsh, Ask, SshQuestion
+from moorage.protocol.remote import QUESTIONS, AnswerSsh, AskSshQuestion, SshQuestion
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 
@@ -35,7 +35,7 @@ class SshQuestions:
         self._declined: set[str] = set()
 
     def register(self, router: Router) -> None:
-        router.add(Ask, self._serve_ask)
+        router.add(AskSshQuestion, self._serve_ask)
         router.add(AnswerSsh, self._serve_answer)
 
     def environment(self, location: str) -> dict[str, str]:
@@ -62,7 +62,7 @@ class SshQuestions:
         for key in self.open_for(location):
             self._resolve(key, None)
 
-    async def _serve_ask(self, call: Ask, _: Channel) -> str | None:
+    async def _serve_ask(self, call: AskSshQuestion, _: Channel) -> str | None:
         # SSH asks for a password three times. Once the user has declined, do not ask them again.
         if len(self.open) >= MAX_OPEN or call.location in self._declined:
             return None

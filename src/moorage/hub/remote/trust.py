@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from moorage.protocol.calls import Call
-from moorage.protocol.hosts import Hosted, HostUpdate
+from moorage.protocol.hosts import HostedTerminal, HostUpdate
 from moorage.protocol.records import MAX_HOSTED, Observed
 from moorage.protocol.remote import HostSettings
 from moorage.protocol.settings import all_sections
@@ -53,7 +53,7 @@ def size_of(value: object) -> int:
     return len(msgspec.json.encode(value))
 
 
-def _bounded_terminal(hosted: Hosted) -> Hosted:
+def _bounded_terminal(hosted: HostedTerminal) -> HostedTerminal:
     observed = hosted.observed
     if size_of(observed) <= MAX_RECORD_BYTES:
         return hosted

@@ -9,8 +9,15 @@ from moorage.hub.hosts.links import HostLink, HostLinks
 from moorage.hub.repos import policy
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
-from moorage.protocol.checkouts import SurveyCommands, Whereabouts
-from moorage.protocol.commands import REPO_FILE, Command, ListCommands, Offer, RepoFile, TrustRepo
+from moorage.protocol.checkouts import GetCommandSources, RepoLocation
+from moorage.protocol.commands import (
+    REPO_FILE,
+    Command,
+    CommandList,
+    ListCommands,
+    RepoFile,
+    TrustRepo,
+)
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.projects import WorktreeSettings
 from moorage.rpc.channel import Channel
@@ -25,8 +32,8 @@ class CommandFolder(NamedTuple):
     """A folder on a host, and the Commands that can be run there."""
 
     link: HostLink
-    where: Whereabouts
-    offer: Offer
+    where: RepoLocation
+    offer: CommandList
     default_setup: str
 
     @property
@@ -82,7 +89,7 @@ class CommandCatalog:
     ) -> CommandFolder:
         """Ask a host about a folder, and work out which Commands it offers to this caller."""
         link = self._hosts.link_in_scope(location, channel.scope)
-        survey = await link.call(SurveyCommands(path, search_path))
+        survey = await link.call(GetCommandSources(path, search_path))
         where, file = survey.whereabouts, None
         name = str(
             PurePosixPath(where.worktree.path if where.worktree else where.folder, REPO_FILE)
@@ -97,10 +104,10 @@ class CommandCatalog:
         # The user's own Commands may hold secrets, so a caller on a remote host is not offered
         # them.
         own = settings.tables(Command) if channel.scope is None else {}
-        offer = Offer(commands=policy.offered(own, file, survey.agents), repo_file=file)
+        offer = CommandList(commands=policy.offered(own, file, survey.agents), repo_file=file)
         return CommandFolder(link, where, offer, settings.section(WorktreeSettings).setup)
 
-    async def _serve_list(self, call: ListCommands, channel: Channel) -> Offer:
+    async def _serve_list(self, call: ListCommands, channel: Channel) -> CommandList:
         return (await self.survey(call.location, call.cwd, channel, call.search_path)).offer
 
     async def _serve_trust(self, call: TrustRepo, channel: Channel) -> None:

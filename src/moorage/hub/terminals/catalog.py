@@ -18,14 +18,14 @@ from moorage.protocol import LOCAL
 from moorage.protocol.agents import SuspendIdle
 from moorage.protocol.collections import AUTHORED, OBSERVED
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.hosts import Hosted, HostUpdate, Launch, Respawn, Spawn, Suspend
+from moorage.protocol.hosts import HostedTerminal, HostUpdate, Launch, Respawn, Spawn, Suspend
 from moorage.protocol.records import (
     DEFAULT_SIZE,
     MAX_TERMINALS,
     Authored,
     Halves,
     SleptBy,
-    Start,
+    WakeMode,
 )
 from moorage.protocol.sensed import PullRequest
 from moorage.protocol.settings import TerminalSettings
@@ -114,7 +114,7 @@ class TerminalCatalog:
         if task := self._suspending.get(terminal):
             await asyncio.wait([task])
 
-    async def wake(self, terminal: str, start: Start = "auto") -> Halves:
+    async def wake(self, terminal: str, start: WakeMode = "auto") -> Halves:
         before = self.halves(terminal)
         observed = await self.link(terminal).call(Respawn(before.authored.id, start))
         return Halves(self.authored.get(observed.id, before.authored), observed)
@@ -257,7 +257,7 @@ class TerminalCatalog:
             if half.parent_id not in self.authored:
                 self.authored.put(half.id, replace(half, parent_id=None))
 
-    def _apply_report(self, location: str, hosted: Hosted) -> None:
+    def _apply_report(self, location: str, hosted: HostedTerminal) -> None:
         """Apply a host's report of one terminal. A terminal that the hub lacks is adopted."""
         key = hosted.observed.id
         if self.closed.apply_report(location, hosted):
@@ -281,7 +281,7 @@ class TerminalCatalog:
             # this update still find their terminal.
             asyncio.get_running_loop().call_soon(lambda: key in self.authored and self._close(key))
 
-    def _with_sleep_state(self, authored: Authored, hosted: Hosted) -> Authored:
+    def _with_sleep_state(self, authored: Authored, hosted: HostedTerminal) -> Authored:
         asleep = hosted.ending in ("suspended", "lost")
         reason = self._sleep_requests.pop(authored.id, None) if asleep else None
         if asleep == (authored.state == "sleeping"):

@@ -11,7 +11,7 @@ from moorage.hub.storage.collections import Collections
 from moorage.hub.storage.database import Database
 from moorage.hub.terminals import naming
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.hosts import Hosted, Remove, Suspend
+from moorage.protocol.hosts import HostedTerminal, Remove, Suspend
 from moorage.protocol.records import Halves, without_live_fields
 from moorage.protocol.settings import TerminalSettings
 from moorage.protocol.terminals import ClosedTerminal
@@ -97,7 +97,7 @@ class ClosedTerminals:
         if ending := [self._ending[key] for key in on_host if key in self._ending]:
             await asyncio.wait(ending)
 
-    def apply_report(self, location: str, hosted: Hosted) -> bool:
+    def apply_report(self, location: str, hosted: HostedTerminal) -> bool:
         """Apply a host's report if it is about a closed terminal, and return whether it is.
 
         If the host has not suspended the terminal, its close was interrupted, and is repeated.

@@ -7,16 +7,16 @@ from moorage.protocol import LOCAL
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.search import (
     MAX_QUERY_CHARS,
-    Found,
     Query,
     Search,
     SearchHost,
+    SearchResult,
     SearchSettings,
     trimmed,
 )
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
-from moorage.rpc.tasks import together
+from moorage.rpc.tasks import run_concurrently
 
 
 def register(
@@ -48,9 +48,9 @@ def register(
                 if error.code in ("invalid", "limit"):  # The query is at fault, not this host.
                     raise
                 for terminal in ids:
-                    channel.emit(Found(terminal=terminal, error=error.message))
+                    channel.emit(SearchResult(terminal=terminal, error=error.message))
 
-        await together(search_host(location, ids) for location, ids in ids_by_host.items())
+        await run_concurrently(search_host(location, ids) for location, ids in ids_by_host.items())
 
     router.add(Search, search, scoped=True)
 

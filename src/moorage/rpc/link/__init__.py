@@ -69,7 +69,7 @@ class Link:
         self.cause: MoorageError | None = None
         self.quit_requested = False
         # Emitted after each YIELD_BYTES of input, so that the owner can check its memory limits.
-        self.swelled: Signal[[]] = Signal()
+        self.received_batch: Signal[[]] = Signal()
         self._transport = transport
         self._accept = accept
         self._silence_seconds = silence_seconds
@@ -192,7 +192,7 @@ class Link:
                     bytes_since_yield += taken[1] + len(taken[0].piece)
                     if bytes_since_yield > YIELD_BYTES:
                         bytes_since_yield = 0
-                        self.swelled.emit()
+                        self.received_batch.emit()
                         await asyncio.sleep(0)
         except (MoorageError, OSError) as error:
             self.end(str(error)[:500])
