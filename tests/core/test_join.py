@@ -39,7 +39,7 @@ def test_servers_join_only_to_save():
     source = Path(package.__file__).parent
     fusing = re.compile(r"protocol\.records import (\([^)]*|.*)\b(join|Terminal)\b")
     servers = [path for name in ("hub", "host") for path in (source / name).rglob("*.py")]
-    assert [path.name for path in servers if fusing.search(path.read_text())] == ["saving.py"]
+    assert [path.name for path in servers if fusing.search(path.read_text())] == ["persistence.py"]
 
 
 def test_what_is_saved_has_no_live_field(moorage):
