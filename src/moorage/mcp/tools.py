@@ -137,9 +137,12 @@ class Tools:
         return _summary(await self._client.sleep(terminal))
 
     async def wake(
-        self, terminal: str, start: Literal["auto", "again", "shell"] = "auto"
+        self, terminal: str, start: Literal["auto", "again", "shell", "anyway"] = "auto"
     ) -> Result:
-        """Resume its agent or its shell. Any other command needs `again`, which runs it anew."""
+        """Resume its agent or its shell. Any other command needs `again`, which runs it anew.
+
+        Use `anyway` only once the user has accepted the differences that a refusal lists.
+        """
         return _summary(await self._client.wake(terminal, start))
 
     async def close(self, terminal: str, force: bool = False) -> Result:

@@ -162,6 +162,15 @@ class AgentSettings(Section, frozen=True):
     submit_seconds: Annotated[
         float, Meta(ge=1, le=3600, description="How long a prompt's turn may take to start.")
     ] = 10
+    help_seconds: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=60,
+            description="How long the first start of an agent's version waits to learn which "
+            "flags it accepts. After that it starts with none added.",
+        ),
+    ] = 5
 
 
 class EcoSettings(Section, frozen=True):

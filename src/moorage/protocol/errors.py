@@ -28,6 +28,8 @@ CONNECTION_LOST: Final = "connection_lost"
 """The hub or a host went away during the call, as in a restart. The call may have taken effect."""
 FOLDER_MISSING: Final = "folder_missing"
 """A program was not started, because its working folder is gone or cannot be entered."""
+WAKE_DIFFERS: Final = "wake_differs"
+"""A woken agent might not be the same as before. The wake mode `anyway` resumes it regardless."""
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):

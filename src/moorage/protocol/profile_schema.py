@@ -1,7 +1,4 @@
-"""The keys of an agent's profile. `profiles.ProfileSettings` is derived from this declaration.
-
-The launcher imports this module each time an agent starts, so it imports no other of ours.
-"""
+"""The keys of an agent's profile. `profiles.ProfileSettings` is derived from this declaration."""
 
 from typing import Annotated
 
@@ -102,3 +99,31 @@ class Profile(Struct, frozen=True, kw_only=True):
         _about("A regex for the command of a server that other terminals use too."),
     ] = ""
     helpers: Annotated[str, _about("A regex for child commands that are not jobs.")] = ""
+
+    help_args: Annotated[
+        Strings,
+        _about("Arguments that print its flags. Flags that are not printed are then never added."),
+    ] = ()
+    folder_flags: Annotated[
+        Strings,
+        _about("Flags that take a folder. A wake repeats one for each folder that follows it."),
+    ] = ()
+    identity_env: Annotated[
+        str,
+        _about("A regex for the names of variables that choose its provider, account or model."),
+    ] = ""
+    identity_files: Annotated[
+        dict[str, str],
+        _about("Its files, each with a regex for the text that chooses its provider or account."),
+    ] = {}
+    session_logs: Annotated[
+        str,
+        _about("A glob for its conversations' files, if only these tell which one it is in."),
+    ] = ""
+    session_log_id: Annotated[
+        str,
+        _about(
+            "A regex for the start of such a file. Group 1 is the conversation's id, and "
+            "`{folder_sha256}` is the digest of the agent's folder."
+        ),
+    ] = ""

@@ -19,6 +19,7 @@ PATTERN_KEYS = (
     *("title_working", "title_waiting", "title_idle"),
     *("screen_working", "screen_waiting", "screen_idle", "screen_error", "side_panel"),
     *("session_open_file", "session_not_own", "shared_server", "helpers"),
+    *("identity_env", "session_log_id"),
 )
 
 
@@ -49,7 +50,7 @@ class ProfileSettings(Section, _OptionalKeys, frozen=True, forbid_unknown_fields
                 groups = re.compile(getattr(self, key) or "()").groups
             except (re.error, RecursionError, OverflowError) as error:
                 raise ValueError(f"{key} is not a regex: {error}") from None
-            if key == "session_open_file" and not groups:
+            if key in ("session_open_file", "session_log_id") and not groups:
                 raise ValueError(f"{key} needs a group around the conversation's id")
         for key in ("new_args", "resume_args"):
             if (words := getattr(self, key)) and not any("{session}" in word for word in words):

@@ -17,7 +17,7 @@ Lifetime = Literal["durable", "ephemeral"]
 State = Literal["active", "sleeping"]
 SleptBy = Literal["user", "eco", "stop", "reboot"]
 # What a wake starts. `WakeTerminal` describes each.
-WakeMode = Literal["auto", "again", "shell"]
+WakeMode = Literal["auto", "again", "shell", "anyway"]
 
 MAX_TERMINALS = 4000  # The limit on open terminals on one host.
 MAX_HOSTED = MAX_TERMINALS + 1000  # The same, with closed ones that can be reopened.

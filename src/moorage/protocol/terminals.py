@@ -91,7 +91,8 @@ class WakeTerminal(Call[Halves], tag="terminal.wake"):
 
     `auto` starts a shell or resumes an agent, and fails with `confirm` for any other command.
     `again` runs the original command again, an agent in a new conversation. `shell` starts the
-    login shell instead.
+    login shell instead. If an agent might not come back with the same provider, account or flags,
+    `auto` fails with `confirm` and the cause `wake_differs`, and `anyway` resumes it regardless.
     """
 
     terminal: str

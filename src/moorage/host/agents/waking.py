@@ -40,6 +40,8 @@ async def find_resumption(agents: AgentRegistry, terminal: Terminal) -> Resumpti
 
 async def plan_wake(agents: AgentRegistry, terminal: Terminal, plan: LaunchPlan) -> None:
     """Change `plan` to restart the agent. Raises `confirm` if it should resume but cannot."""
+    if plan.start == "anyway":
+        plan.start, plan.approved = "auto", plan.shell
     if (resumption := await find_resumption(agents, terminal)) is None:
         return
     record, command = resumption.record, resumption.command
