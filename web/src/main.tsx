@@ -17,6 +17,7 @@ import { installDevices } from "./features/devices";
 import { installDiagnostics } from "./features/diagnostics";
 import { installFiles } from "./features/files";
 import { installHosts } from "./features/hosts";
+import { installKeep } from "./features/keep";
 import { installPreview } from "./features/preview";
 import { installProjects } from "./features/projects";
 import { installReview } from "./features/review";
@@ -45,6 +46,7 @@ const FEATURES = [
   installPreview,
   installProjects,
   installReview,
+  installKeep,
   installSearch,
   installTerminalActions,
   installFrameActions,

@@ -22,6 +22,7 @@ from moorage.hub.remote.manager import RemoteHosts
 from moorage.hub.remote.ssh_questions import SshQuestions
 from moorage.hub.repos.commands import CommandCatalog
 from moorage.hub.repos.comments import ReviewComments
+from moorage.hub.repos.keep import KeepRequests
 from moorage.hub.repos.projects import OpenProjects
 from moorage.hub.repos.run_records import RunRecords
 from moorage.hub.repos.run_requests import RunRequests
@@ -83,6 +84,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     commands = CommandCatalog(collections, settings, hosts)
     runs = RunRecords(collections, settings, hosts, terminals, tasks)
     worktrees = WorktreeManager(settings, hosts, terminals, projects, commands, runs, tasks)
+    keep = KeepRequests(hosts, runs, worktrees, tasks)
     runner = Runner(database, settings, hosts, terminals, facts, prompts, runs, tasks)
     run_requests = RunRequests(settings, commands, worktrees, runs, runner, tasks)
     comments = ReviewComments(collections, terminals, prompts, tasks)
@@ -106,6 +108,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         commands,
         runs,
         worktrees,
+        keep,
         run_requests,
         comments,
         questions,

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from moorage.protocol.calls import Call, Route
 from moorage.protocol.collections import CollectionSpec
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.keeping import KeepChoice
 from moorage.protocol.settings import Section
 
 
@@ -213,6 +214,18 @@ class KeepPlan(Struct, frozen=True, kw_only=True):
     # Uncommitted files in the checkout of `into` that the merge would overwrite.
     in_the_way: tuple[str, ...]
     pull_request: bool  # A pull request is possible: there is a remote, and `gh` is installed.
+    tree: str = ""  # The review's tree.
+    files: tuple[str, ...] = ()  # The files that are kept, wholly or in part.
+    # The tree that `into` would have afterwards. Null with a conflict, or without a target.
+    result: str | None = None
+    target_tip: str | None = None  # The commit of `into` that `result` is based on.
+    targets: tuple[str, ...] = ()  # The other local branches, most recently committed first.
+    message: str = ""  # The message that is used if none is given.
+    # The work lands as one commit: as asked, or because the commits hold something left out.
+    squash: bool = False
+    only_in_history: tuple[str, ...] = ()  # Files that the commits hold, and the tree does not.
+    upstream_commits: int = 0  # Commits that come along from the remote's copy of `into`.
+    working: tuple[str, ...] = ()  # The terminals there whose agents are working or asking.
 
 
 class PlanKeep(Call[KeepPlan], tag="worktree.plan_keep"):
@@ -220,6 +233,7 @@ class PlanKeep(Call[KeepPlan], tag="worktree.plan_keep"):
     location: str
     path: str
     into: str | None = None
+    choice: KeepChoice = KeepChoice()
 
 
 KeepMethod = Literal["commit", "merge", "pull_request"]
@@ -233,6 +247,12 @@ class Kept(Struct, frozen=True, kw_only=True):
     pull_request: str | None = None  # Its URL.
     removed: tuple[Removed, ...] = ()
     not_removed: dict[str, str] = {}  # Why each of these worktrees was not removed.
+    tree: str = ""  # The review's tree.
+    files: tuple[str, ...] = ()  # The files that were kept, wholly or in part.
+    left: tuple[str, ...] = ()  # The files whose changes, or some of them, stay in the worktree.
+    target_tip: str | None = None  # The commit of `merged_into` afterwards.
+    replaced: str | None = None  # The branch's earlier tip, if its commits were squashed.
+    warnings: tuple[str, ...] = ()
 
 
 class KeepWorktree(Call[Kept], tag="worktree.keep"):
@@ -249,6 +269,7 @@ class KeepWorktree(Call[Kept], tag="worktree.keep"):
     into: str | None = None
     remove: tuple[Removal, ...] = ()
     location: str | None = None
+    choice: KeepChoice = KeepChoice()
 
 
 # An earlier name, kept for the programs that import it.

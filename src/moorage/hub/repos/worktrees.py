@@ -1,4 +1,4 @@
-"""Creates, removes and keeps worktrees, and starts or closes the terminals that this involves."""
+"""Creates and removes worktrees, and starts or closes the terminals that this involves."""
 
 import asyncio
 import contextlib
@@ -15,7 +15,7 @@ from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol import checkouts
 from moorage.protocol import projects as calls
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.projects import Created, Kept, Removal, Removed, WorktreeSettings
+from moorage.protocol.projects import Created, Removal, Removed, WorktreeSettings
 from moorage.protocol.records import Observed
 from moorage.protocol.terminals import NewTerminal
 from moorage.rpc.channel import Channel
@@ -46,9 +46,8 @@ class WorktreeManager:
         add, finish = router.add, self._tasks.finish
         add(calls.CheckRemoval, self._serve_check, scoped=True)
         add(calls.NewWorktree, lambda *args: finish(self._serve_new(*args)), scoped=True)
-        # These two may close the caller's own terminal, and must still run to their end.
+        # A removal may close the caller's own terminal, and must still run to their end.
         add(calls.RemoveWorktree, lambda *args: finish(self._serve_remove(*args)), scoped=True)
-        add(calls.KeepWorktree, lambda *args: finish(self._serve_keep(*args)), scoped=True)
 
     def prefixed_branch(self, stem: str) -> str:
         """The name for a branch that the user did not name."""
@@ -97,38 +96,21 @@ class WorktreeManager:
 
     async def _serve_remove(self, call: calls.RemoveWorktree, channel: Channel) -> Removed:
         link = self._hosts.link_in_scope(call.location, channel.scope)
-        return await self._remove(link, call.path, call.confirmed)
-
-    async def _serve_keep(self, call: calls.KeepWorktree, channel: Channel) -> Kept:
-        link = self._hosts.link_in_scope(call.location, channel.scope)
-        where = await link.call(checkouts.Locate(call.path))
-        if where.worktree is None:
-            raise MoorageError("not_found", f"{where.folder} is not in a git repository")
-        path = where.worktree.path
-        kept = await link.call(checkouts.KeepCheckout(path, call.message, call.how, call.into))
-        merged = kept.merged_into and f"merged into {kept.merged_into}"
-        self._runs.mark_kept(link.location, path, kept.pull_request or merged or "committed")
-        removed, not_removed = [], {}
-        for removal in call.remove:
-            try:
-                removed.append(await self._remove(link, removal.worktree, removal))
-            except MoorageError as error:
-                not_removed[removal.worktree] = error.message
-        return replace(kept, removed=tuple(removed), not_removed=not_removed)
+        return await self.remove(link, call.path, call.confirmed)
 
     async def _inspect(self, link: HostLink, path: str) -> Removal:
         project = self._projects.containing(link.location, path)
         removal = await link.call(
             checkouts.InspectCheckout(path, project.repo if project else None)
         )
-        return replace(removal, terminals=self._terminals_in(link.location, removal.worktree))
+        return replace(removal, terminals=self.terminals_in(link.location, removal.worktree))
 
-    def _terminals_in(self, location: str, worktree: str) -> tuple[str, ...]:
+    def terminals_in(self, location: str, worktree: str) -> tuple[str, ...]:
         terminals = self._terminals
         observed = (terminals.observed.get(half.id) for half in terminals.within(location))
         return tuple(half.id for half in observed if half and _is_in(half, worktree))
 
-    async def _remove(self, link: HostLink, path: str, confirmed: Removal | None) -> Removed:
+    async def remove(self, link: HostLink, path: str, confirmed: Removal | None) -> Removed:
         removal = await self._inspect(link, path)
         if confirmed and confirmed.worktree != removal.worktree:
             confirmed = None

@@ -18,9 +18,9 @@ import {
 } from "../../ui";
 import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { openTerminal } from "../../workspace/navigation";
+import { askKeep } from "../keep";
 import { ChangeList, LineCounts } from "./ChangeList";
 import { UnsentComments } from "./comments";
-import { askKeep } from "./KeepDialog";
 
 const OUTCOMES: Record<Invocation["outcome"], [string, Tone]> = {
   preparing: ["Setting up", "accent"],
@@ -55,7 +55,8 @@ export function RunColumn({ run }: { run: Invocation }) {
   const name = branch ?? run.command;
 
   const keepable = !!repo && !!worktree && !wasRemoved(run) && !!changes?.count;
-  const keep = () => keepable && void askKeep({ location, repo, worktree, branch });
+  const keep = () =>
+    keepable && void askKeep({ location, repo, worktree, branch }, { run: run.id });
   const mark = (reviewed: boolean) => void attempt(call("run.review", { run: run.id, reviewed }));
   const show = () => terminal && openTerminal(terminal.id);
   const onKeyDown = (event: KeyboardEvent) => {

@@ -1,9 +1,9 @@
 /** Reviewing changes: live beside a terminal, and by run. */
-import { FileDiff, GitCompareArrows, GitMerge, SendHorizontal } from "lucide-preact";
+import { FileDiff, GitCompareArrows, SendHorizontal } from "lucide-preact";
 import { collection } from "../../link";
 import { shortcutText } from "../../shortcuts/keys";
 import { IconButton } from "../../ui";
-import { activeTerminal, currentPlace, openPage } from "../../workspace/navigation";
+import { activeTerminal, openPage } from "../../workspace/navigation";
 import { toggleRightPanel } from "../../workspace/panels";
 import {
   registerAction,
@@ -14,7 +14,6 @@ import {
   registerSlot,
 } from "../../workspace/registry";
 import { sendComments } from "./comments";
-import { askKeep } from "./KeepDialog";
 import { LiveChanges } from "./LiveChanges";
 import { awaitsReview, batchesOf } from "./policy";
 import { Review } from "./Review";
@@ -76,14 +75,6 @@ function registerActions(): void {
     run: () => toggleRightPanel(activeTerminal.value!.id, "changes"),
   });
   registerAction({
-    id: "worktree.keep",
-    title: "Keep this worktree's work…",
-    icon: GitMerge,
-    keywords: "commit merge pull request",
-    when: () => !!activeTerminal.value?.git && !!currentPlace.value,
-    run: () => askKeep(currentPlace.value!),
-  });
-  registerAction({
     id: "review.send_comments",
     title: "Send all line comments",
     icon: SendHorizontal,
@@ -98,8 +89,5 @@ function registerActions(): void {
 function registerMenus(): void {
   registerMenu("terminal", ({ id }) => [
     !!runIn(id) && { label: "Review its run", icon: view.icon, run: () => openReview(id) },
-  ]);
-  registerMenu("worktree", (place) => [
-    !!place.branch && { label: "Keep its work…", icon: GitMerge, run: () => askKeep(place) },
   ]);
 }

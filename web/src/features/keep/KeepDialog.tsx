@@ -22,7 +22,6 @@ import {
 import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { placeName, type Place } from "../../workspace/grouping";
 import { RemovalLosses } from "../projects";
-import { batchesOf, subjectOf } from "./policy";
 
 type How = NonNullable<KeepWorktree["how"]>;
 
@@ -35,22 +34,27 @@ interface KeepOptions {
 
 async function loadKeepOptions({ location, repo, worktree }: Place): Promise<KeepOptions> {
   const isHere = (run: Invocation) => run.location === location && run.worktree === worktree;
-  const batches = batchesOf(collection("runs").peek().values());
-  const here = batches.filter(({ runs }) => runs.some(isHere));
-  const siblings = here
-    .find(({ runs }) => runs[0].group)
-    ?.runs.flatMap((run) => run.worktree ?? []);
-  const linked = [...new Set([...(siblings ?? []), worktree])].filter((path) => path !== repo);
+  const runs = [...collection("runs").peek().values()];
+  const group = runs.find((run) => isHere(run) && run.group)?.group;
+  const siblings = runs.flatMap((run) => (group && run.group === group && run.worktree) || []);
+  const linked = [...new Set([...siblings, worktree])].filter((path) => path !== repo);
   const [plan, checked] = await Promise.all([
     call("worktree.plan_keep", { location, path: worktree }),
     // A worktree whose check fails is left out. Usually it has been removed already.
     Promise.allSettled(linked.map((path) => call("worktree.check_removal", { location, path }))),
   ]);
   const removals = checked.flatMap((one) => (one.status === "fulfilled" ? one.value : []));
-  return { plan, run: here[0]?.runs.find(isHere), removals };
+  return { plan, run: runs.find(isHere), removals };
 }
 
-export async function askKeep(place: Place): Promise<void> {
+/** The review that the user was reading when they asked to keep it. */
+export interface ShownReview {
+  run?: string;
+  into?: string;
+  tree?: string;
+}
+
+export async function askKeep(place: Place, _shown: ShownReview = {}): Promise<void> {
   const kept = await showDialog<Kept>((close) => <KeepDialog place={place} close={close} />);
   if (!kept) return;
   const url = kept.pull_request;
@@ -102,7 +106,7 @@ function KeepForm({ place, close, plan, run, removals }: Props & KeepOptions) {
   const choices = choicesOf(plan);
   const isOwn = ({ worktree }: Removal) => worktree === place.worktree;
   const [form, field] = useForm(() => ({
-    message: run ? subjectOf(run) : "",
+    message: run ? run.prompt.trim().split("\n")[0] || run.command : "",
     how: choices[0]!.value,
     remove: removals.filter((removal) => !isOwn(removal)),
   }));
