@@ -7,7 +7,7 @@ import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { persistedSignal } from "../../workspace/signals";
 import { ChangeList, LineCounts } from "./ChangeList";
 import { UnsentComments } from "./comments";
-import { askKeep } from "./KeepDialog";
+import { askKeep } from "../keep";
 
 const since = persistedSignal<"base" | "commit">("changes-since", "base");
 
