@@ -1,5 +1,7 @@
 """Commands, their runs, and what those changed."""
 
+import json
+
 import pytest
 
 from moorage.client import MoorageError
@@ -120,10 +122,11 @@ def test_odd_names_and_odd_files(repo):
         "folder/x": None,
     }
     assert b"root:" not in data_of(moorage, ReadDiff("local", changes.comparison))
-    store = moorage.home.data / "trees.1" / run.id
-    assert sum(path.stat().st_size for path in store.rglob("*")) < 1 << 20
+    (pin,) = moorage.home.data.glob(f"trees.2/*/pins/{run.id}")
+    packs = pin.parent.parent / "objects" / "pack"
+    assert 0 < json.loads(pin.read_text())["size"] < 1 << 20
     moorage.call(ForgetRun(run.id))
-    wait_until(lambda: not store.exists())
+    wait_until(lambda: not pin.exists() and not list(packs.iterdir()))
 
 
 def test_a_repo_without_commits_and_a_plain_folder(shared_moorage):
@@ -245,8 +248,6 @@ def test_the_live_diff_follows_the_files(repo):
     moorage.run("ls")  # By now the host has seen the watch end.
     patch = data_of(moorage, ReadPatch("local", later.comparison, later.files[0].key))
     assert patch == b"@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n"
-    moorage.restart()
-    wait_until(lambda: not list(moorage.home.data.glob("trees.1/passing-*")))
 
 
 def test_runs_go_on_across_a_new_hub_and_an_ephemeral_prompt_is_not_stored(moorage):

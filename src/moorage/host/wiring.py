@@ -3,6 +3,7 @@
 Listeners of one signal run in the order in which they are connected here.
 """
 
+import asyncio
 from typing import NamedTuple
 
 from moorage.home import Home
@@ -24,6 +25,8 @@ from moorage.host.repos.pull_requests import links as pull_request_links
 from moorage.host.repos.pull_requests.polling import PullRequestPollers
 from moorage.host.repos.services import RepoServices
 from moorage.host.repos.trees import calls as tree_calls
+from moorage.host.repos.trees.applying import roll_back_unfinished
+from moorage.host.repos.trees.store import TreeStores
 from moorage.host.repos.worktrees import calls as worktree_calls
 from moorage.host.repos.worktrees.watch import WorktreeWatcher
 from moorage.host.search import calls as search_calls
@@ -120,7 +123,10 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     explain_calls.register(router, terminals, agents)
 
     # Repositories.
-    repo_services = RepoServices(stores_folder=home.data / "trees.1")
+    trees = TreeStores(home.data / "trees.2", home.data / "trees.1", preferences, tasks)
+    await asyncio.to_thread(roll_back_unfinished, trees.folder)
+    tasks.start(trees.clean_up())
+    repo_services = RepoServices(trees)
     worktrees = WorktreeWatcher(watcher, preferences, tasks)
     pull_requests = PullRequestPollers(preferences, tasks)
     git_sensor.start(events, worktrees, pull_requests, preferences, tasks)
@@ -128,7 +134,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     project_calls.register(router)
     command_calls.register(router, repo_services, preferences)
     worktree_calls.register(router, repo_services, preferences, tasks)
-    tree_calls.register(router, repo_services, worktrees, preferences, tasks)
+    tree_calls.register(router, repo_services, worktrees, preferences, lambda _: [])
     keep_calls.register(router, repo_services, pull_requests, tasks)
 
     # Last, so that every listener hears of the terminals that earlier hosts left.

@@ -24,12 +24,21 @@ class ReviewSettings(Section, frozen=True):
     kept_runs: Annotated[
         int, Meta(ge=1, le=5000, description="Beyond this many, the oldest ended runs are dropped.")
     ] = 300
+    store_megabytes: Annotated[
+        float,
+        Meta(
+            gt=0,
+            description="The room for the diffs of runs and turns, for each repository. "
+            "Beyond it, the oldest are no longer kept.",
+        ),
+    ] = 512
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
     """Two git trees to compare.
 
-    `store` names the object store on their host that holds the objects which are not in `repo`.
+    Their host's store for `repo` has the objects that git lacks. `store` is the name under which
+    they are kept there.
     """
 
     repo: str
@@ -49,6 +58,8 @@ class FileChange(Struct, frozen=True, kw_only=True):
     deletions: int
     # Why the file has no patch. `same` means that only its name or mode changed, or it is empty.
     notice: Literal["binary", "huge", "submodule", "type", "same"] | None
+    submodule: str | None = None  # The path of the submodule that the file is in.
+    unrecorded: str | None = None  # If its content was not recorded, a sentence that says why.
 
 
 class Changes(Struct, frozen=True, kw_only=True):

@@ -98,11 +98,33 @@ class KeepCheckout(Call[Kept], tag="host.keep_worktree"):
 
 
 class RecordTree(Call[str], tag="host.record_tree"):
-    """Snapshot the worktree's files into the object store `store`, and return the tree's id."""
+    """Snapshot the worktree's files, hold them under the name `store`, and return the tree."""
 
     route: ClassVar[Route] = Route.HOST
     path: str
     store: str
+
+
+class RecordChanges(Call[Changes], tag="host.record_changes"):
+    """Compare the worktree's files with `before`, which `RecordTree` gave for the same `store`.
+
+    With `final`, the diff is pinned under that name, and the rest of `before` is let go.
+    """
+
+    route: ClassVar[Route] = Route.HOST
+    path: str
+    store: str
+    before: str
+    terminal: str | None = None  # The terminal that made the changes.
+    final: bool = False
+
+
+class PinTrees(Call[Comparison], tag="host.pin_trees"):
+    """Keep a comparison readable under `name`, until `DropStores` or the store's cap ends that."""
+
+    route: ClassVar[Route] = Route.HOST
+    name: str
+    comparison: Comparison
 
 
 class CompareTrees(Call[Changes], tag="host.compare_trees"):
@@ -111,7 +133,7 @@ class CompareTrees(Call[Changes], tag="host.compare_trees"):
 
 
 class StorePrompt(Call[str], tag="host.store_prompt"):
-    """Write a prompt to a file inside the object store `store`, and return the file's path."""
+    """Write a prompt to a file that is kept under the name `store`, and return the file's path."""
 
     route: ClassVar[Route] = Route.HOST
     store: str
@@ -119,7 +141,7 @@ class StorePrompt(Call[str], tag="host.store_prompt"):
 
 
 class DropStores(Call[None], tag="host.drop_stores"):
-    """Delete these object stores."""
+    """Delete all that is kept under these names."""
 
     route: ClassVar[Route] = Route.HOST
     stores: tuple[str, ...]

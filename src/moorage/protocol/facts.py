@@ -21,6 +21,7 @@ FactKind = Literal[
     "agent",  # agent, state, reason, text
     "attention",  # agent, reason (the kind of notice), title, text
     "exit",  # exit_code
+    "turn",  # A turn ended. agent, turn, state (changed or unchanged), path (its worktree), tree
 ]
 
 # A spinner can cause these many times a second. Logs keep them apart from the other kinds, so
@@ -45,6 +46,8 @@ class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reason: str | None = None
     percent: AlwaysStored[int | None] = None
     exit_code: AlwaysStored[int | None] = None
+    turn: AlwaysStored[int | None] = None
+    tree: AlwaysStored[str | None] = None
 
 
 class FactFields(TypedDict, total=False):
@@ -60,6 +63,8 @@ class FactFields(TypedDict, total=False):
     reason: str | None
     percent: int | None
     exit_code: int | None
+    turn: int | None
+    tree: str | None
 
 
 class Events(Stream[Fact], tag="events"):

@@ -43,7 +43,7 @@ def register(router: Router, services: RepoServices, preferences: Preferences) -
         return bool(await asyncio.to_thread(shutil.which, call.name, os.X_OK, call.search_path))
 
     async def store_prompt(call: checkouts.StorePrompt, _: Channel) -> str:
-        path = services.store_folder(call.store) / "prompt.txt"
+        path = services.trees.run_folder(call.store) / "prompt.txt"
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             await asyncio.to_thread(write_atomically, path, call.text.encode())

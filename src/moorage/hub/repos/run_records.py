@@ -18,7 +18,7 @@ from moorage.hub.storage.collections import Collections
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol import runs as calls
 from moorage.protocol.changes import Changes, Comparison, ReviewSettings
-from moorage.protocol.checkouts import CompareTrees, DropStores, RecordTree
+from moorage.protocol.checkouts import CompareTrees, DropStores, RecordChanges
 from moorage.protocol.commands import Command
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.privacy import AlwaysStored, redacted
@@ -133,8 +133,11 @@ class RunRecords:
                 await changed.wait()
                 changed.clear()
 
-    async def changes(self, run: Invocation, *, record_now: bool) -> Changes:
-        """A run's diff: up to the present with `record_now`, or else up to its last finish."""
+    async def changes(self, run: Invocation, *, record_now: bool, final: bool = False) -> Changes:
+        """A run's diff: up to the present with `record_now`, or else up to its last finish.
+
+        With `final`, the host keeps the diff for good.
+        """
         tracking = self.tracking.get(run.id, RunTracking())
         if not (run.repo and run.worktree and tracking.before and (record_now or tracking.after)):
             reason = run.changes_error or "it has not started"
@@ -142,7 +145,8 @@ class RunRecords:
         link = self._hosts.link(run.location)
         after = tracking.after
         if record_now or after is None:
-            after = await link.call(RecordTree(run.worktree, run.id))
+            recording = RecordChanges(run.worktree, run.id, tracking.before, run.terminal, final)
+            return await link.call(recording)
         trees = Comparison(repo=run.repo, store=run.id, before=tracking.before, after=after)
         return await link.call(CompareTrees(trees))
 

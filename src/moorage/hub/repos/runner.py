@@ -209,9 +209,9 @@ class Runner:
         tracking = runs.tracking.get(run.id, RunTracking())
         try:
             if tracking.before:
-                found = await runs.changes(run, record_now=True)
+                found = await runs.changes(run, record_now=True, final=True)
                 max_files = self._settings.current.section(ReviewSettings).max_files
-                runs.track(run.id, after=found.comparison.after)
+                runs.track(run.id, before=found.comparison.before, after=found.comparison.after)
                 runs.update(
                     run.id,
                     changed_files=tuple(file.path for file in found.files[:max_files]),

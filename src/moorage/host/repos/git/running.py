@@ -4,9 +4,11 @@
 `change_git` is for changes that the user asked for, and behaves like the user's own git.
 """
 
+import hashlib
 import os
 from collections.abc import Container, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from moorage.host.programs import (
     DEFAULT_LIMIT_BYTES,
@@ -25,6 +27,9 @@ MOORAGE_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "Moorage"), ("EMAIL", "moorage@localhost"))
 }
+
+# The `RepoPrograms.digest` of each repository whose filters the user trusts. The hub supplies them.
+trusted_filter_digests: set[str] = set()
 
 _READING_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _READING_CONFIG = {
@@ -49,7 +54,7 @@ _READING_FLAGS: dict[str, tuple[str, ...]] = {
 _RUNS_NO_PROGRAMS = frozenset({
     "cat-file", "check-ignore", "check-ref-format", "commit-tree", "config", "diff-tree",
     "for-each-ref", "log", "ls-tree", "merge-base", "mktree", "remote", "rev-list", "rev-parse",
-    "symbolic-ref", "worktree",
+    "symbolic-ref", "worktree", "check-attr", "merge-file", "pack-objects", "unpack-objects",
 })  # fmt: skip
 
 
@@ -63,7 +68,7 @@ async def read_git(
     limit: int = DEFAULT_LIMIT_BYTES,
     allow_truncation: bool = False,
 ) -> ProgramOutput:
-    """Run git without optional locks, and without any program that the repository configures.
+    """Run git without optional locks, and without the repository's untrusted programs.
 
     `args` starts with the subcommand. An exit status outside `ok` raises. So does output over
     `limit`, unless `allow_truncation` is set. Outside a repository the error is `not_found`.
@@ -91,19 +96,53 @@ async def change_git(
     return _checked(output, folder, args[0], ok)
 
 
-async def _config_without_repo_programs(folder: str | Path) -> dict[str, str]:
-    """Settings that turn off the repository's own filters and hooks. The user's filters stay."""
+class RepoPrograms(NamedTuple):
+    """The programs that git's configuration names in a repository."""
+
+    hooks: set[str]
+    # The repository's own settings for filters, such as `filter.lfs.clean`. Not the user's.
+    filters: dict[str, str]
+    # Identifies this repository with these filters. Empty if it has none.
+    digest: str
+
+    @property
+    def blocked_filters(self) -> set[str]:
+        if self.digest in trusted_filter_digests:
+            return set()
+        tables = ("filter.lfs." if key.startswith("lfs.") else key for key in self.filters)
+        return {table.partition(".")[2].rpartition(".")[0] for table in tables}
+
+
+async def repo_programs(folder: str | Path) -> RepoPrograms:
     pattern = r"^(filter|hook|lfs\.extension)\..*\."
-    listing = ("config", "-z", "--show-scope", "--name-only", "--get-regexp", pattern)
+    listing = ("config", "-z", "--show-scope", "--get-regexp", pattern)
     fields = [os.fsdecode(field) for field in (await read_git(folder, *listing, ok=(0, 1))).fields]
-    config: dict[str, str] = {}
-    for scope, key in zip(fields[::2], fields[1::2], strict=True):
-        table = "filter.lfs" if key.startswith("lfs.") else key.rpartition(".")[0]
-        if table.startswith("hook."):
-            config[f"{table}.enabled"] = "false"
+    hooks, filters = set(), {}
+    for scope, setting in zip(fields[::2], fields[1::2], strict=True):
+        key, _, value = setting.partition("\n")
+        if key.startswith("hook."):
+            hooks.add(key.rpartition(".")[0])
         elif scope not in ("system", "global"):
-            config |= {f"{table}.{name}": "" for name in ("clean", "smudge", "process")}
-            config[f"{table}.required"] = "false"
+            filters[key] = value
+    if not filters:
+        return RepoPrograms(hooks, filters, "")
+    repo = await read_git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    identity = repo.stdout + ascii(sorted(filters.items())).encode()
+    return RepoPrograms(hooks, filters, hashlib.sha256(identity).hexdigest())
+
+
+async def blocked_filters(folder: str | Path) -> set[str]:
+    """The names of the filters that `read_git` does not run here."""
+    return (await repo_programs(folder)).blocked_filters
+
+
+async def _config_without_repo_programs(folder: str | Path) -> dict[str, str]:
+    """Settings that turn off hooks, and the repository's own filters unless they are trusted."""
+    programs = await repo_programs(folder)
+    config = {f"{hook}.enabled": "false" for hook in programs.hooks}
+    for name in programs.blocked_filters:
+        config |= {f"filter.{name}.{step}": "" for step in ("clean", "smudge", "process")}
+        config[f"filter.{name}.required"] = "false"
     return config
 
 

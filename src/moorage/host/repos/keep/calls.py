@@ -5,7 +5,6 @@ from moorage.host.repos.keep.methods import keep_worktree
 from moorage.host.repos.keep.plan import plan_keep
 from moorage.host.repos.pull_requests.polling import PullRequestPollers
 from moorage.host.repos.services import RepoServices
-from moorage.host.repos.trees.store import temporary_store
 from moorage.protocol import checkouts, projects
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
@@ -17,13 +16,12 @@ def register(
 ) -> None:
     async def plan(call: projects.PlanKeep, _: Channel) -> projects.KeepPlan:
         repo = await repo_folders(await real_path(call.path))
-        async with temporary_store(services.stores_folder, repo) as store:
-            return await plan_keep(store, call.into)
+        return await plan_keep(services.trees.open(repo), call.into)
 
     async def keep(call: checkouts.KeepCheckout) -> projects.Kept:
         repo = await repo_folders(await real_path(call.path))
-        async with services.lock(repo), temporary_store(services.stores_folder, repo) as store:
-            kept = await keep_worktree(store, call)
+        async with services.lock(repo):
+            kept = await keep_worktree(services.trees.open(repo), call)
         if kept.pull_request:
             pollers.refresh(repo.top)
         return kept

@@ -27,7 +27,7 @@ async def plan_keep(store: TreeStore, into: str | None) -> KeepPlan:
     if target and head:
         counting = ("rev-list", "--count", f"{target.tip}..{head}", "--")
         commits = int((await read_git(repo.top, *counting)).text)
-        trial = ("commit-tree", await store.record(), "-p", head, "-m", "trial")
+        trial = ("commit-tree", await store.snapshot(), "-p", head, "-m", "trial")
         result = (await store.git(*trial, env=MOORAGE_IDENTITY)).text
         if not await contains_commit(repo.top, head, target.tip):
             result, conflicts = await merge_trees(store.git, target.tip, result)

@@ -1,22 +1,20 @@
-"""Serves the calls that record trees, compare them and delete their stores."""
+"""Serves the calls that record trees, compare them, pin them and drop them."""
 
-import asyncio
-import shutil
-from pathlib import Path
+import contextlib
+from collections.abc import Callable
 
 from moorage.host.preferences import Preferences
 from moorage.host.repos.git.locations import real_path, repo_folders
 from moorage.host.repos.services import RepoServices
-from moorage.host.repos.trees import diffs
+from moorage.host.repos.trees import diffs, stand_ins
 from moorage.host.repos.trees.live_diff import LiveDiffs
-from moorage.host.repos.trees.store import TEMPORARY_PREFIX, TreeStore
+from moorage.host.repos.trees.store import TreeStore
 from moorage.host.repos.worktrees.watch import WorktreeWatcher
 from moorage.protocol import changes, checkouts
 from moorage.protocol.changes import Changes, Comparison, ReviewSettings
 from moorage.protocol.errors import MoorageError
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
-from moorage.rpc.tasks import Tasks
 
 
 def register(
@@ -24,43 +22,68 @@ def register(
     services: RepoServices,
     worktrees: WorktreeWatcher,
     preferences: Preferences,
-    tasks: Tasks,
+    turn_starts: Callable[[str], list[str]],
 ) -> None:
-    async def store_of(comparison: Comparison) -> TreeStore:
-        folder = services.store_folder(comparison.store)
-        if not (folder / "objects").is_dir():
-            raise MoorageError("not_found", "these changes are no longer kept")
-        return TreeStore(folder, await repo_folders(await real_path(comparison.repo)))
+    """`turn_starts` gives the tree before each turn of a terminal, oldest first."""
+
+    async def open_store(path: str, name: str) -> TreeStore:
+        return services.trees.open(await repo_folders(await real_path(path)), name)
+
+    async def changes_in(store: TreeStore, comparison: Comparison) -> Changes:
+        return await diffs.compare(store, comparison, preferences.settings.section(ReviewSettings))
 
     async def record(call: checkouts.RecordTree, _: Channel) -> str:
-        repo = await repo_folders(await real_path(call.path))
-        return await TreeStore(services.store_folder(call.store), repo).create().record()
+        return await (await open_store(call.path, call.store)).snapshot(hold=call.store)
+
+    async def record_changes(call: checkouts.RecordChanges, _: Channel) -> Changes:
+        store = await open_store(call.path, call.store)
+        after = await store.snapshot(hold=call.store if call.final else None)
+        try:
+            # A run that had changed nothing kept no tree. If it goes on, a turn's start serves.
+            starts = [call.before, *turn_starts(call.terminal or "")]
+            before, after = await _first_readable(store, starts, after)
+            if call.final:
+                await store.pin(call.store, before, after, all_folders=True)
+            return await changes_in(store, store.comparison(before, after, call.store))
+        finally:
+            if call.final:
+                await store.release(call.store)
 
     async def compare(call: checkouts.CompareTrees, _: Channel) -> Changes:
-        store = await store_of(call.comparison)
-        return await diffs.compare(
-            store, call.comparison, preferences.settings.section(ReviewSettings)
-        )
+        trees = call.comparison
+        return await changes_in(await open_store(trees.repo, trees.store), trees)
+
+    async def pin(call: checkouts.PinTrees, _: Channel) -> Comparison:
+        trees = call.comparison
+        store = await open_store(trees.repo, trees.store)
+        async with diffs.explaining_expiry(store, trees):
+            await store.pin(call.name, trees.before, trees.after)
+        return store.comparison(trees.before, trees.after, call.name)
 
     async def patch(call: changes.ReadPatch, channel: Channel) -> None:
-        await channel.write(await diffs.patch(await store_of(call.comparison), call))
+        store = await open_store(call.comparison.repo, call.comparison.store)
+        await channel.write(await diffs.patch(store, call))
 
     async def diff(call: changes.ReadDiff, channel: Channel) -> None:
-        store = await store_of(call.comparison)
+        store = await open_store(call.comparison.repo, call.comparison.store)
         await channel.write(await diffs.whole_diff(store, call.comparison))
 
-    async def drop(folders: list[Path]) -> None:
-        for folder in folders:
-            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
-
     async def drop_stores(call: checkouts.DropStores, _: Channel) -> None:
-        await drop([services.store_folder(name) for name in call.stores])
+        for name in call.stores:
+            await services.trees.unpin(name)
 
     router.add(checkouts.RecordTree, record)
+    router.add(checkouts.RecordChanges, record_changes)
     router.add(checkouts.CompareTrees, compare)
+    router.add(checkouts.PinTrees, pin)
     router.add(checkouts.DropStores, drop_stores)
     router.add(changes.ReadPatch, patch)
     router.add(changes.ReadDiff, diff)
-    router.add(changes.WatchChanges, LiveDiffs(services, worktrees, preferences, tasks).watch)
-    # Delete the temporary stores that an earlier host left behind.
-    tasks.start(drop(list(services.stores_folder.glob(f"{TEMPORARY_PREFIX}*"))))
+    router.add(changes.WatchChanges, LiveDiffs(services, worktrees, preferences).watch)
+
+
+async def _first_readable(store: TreeStore, starts: list[str], after: str) -> tuple[str, str]:
+    for before in starts:
+        with contextlib.suppress(MoorageError):
+            return await stand_ins.for_missing_files(store, before, after)
+    raise diffs.no_longer_kept()

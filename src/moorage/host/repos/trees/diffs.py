@@ -1,16 +1,21 @@
 """Compares two trees: lists the files that differ, and makes their patches."""
 
+import contextlib
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from moorage.host.file_names import shown_name
+from moorage.host.repos.trees import stand_ins, submodules
+from moorage.host.repos.trees.entries import SUBMODULE, write_blob
 from moorage.host.repos.trees.store import TreeStore
 from moorage.protocol.changes import Changes, Comparison, FileChange, ReadPatch, ReviewSettings
 from moorage.protocol.errors import MoorageError
 
 MAX_DIFF_BYTES = 64 << 20
-_SUBMODULE_MODE = "160000"
 _OBJECT_ID = "(?:[0-9a-f]{40}|[0-9a-f]{64})"
 _STATUS: dict[str, Literal["added", "deleted", "renamed"]] = {
     "A": "added",
@@ -50,24 +55,77 @@ def parse_entries(fields: list[bytes]) -> Iterator[DiffEntry]:
         counted += 1
 
 
+def no_longer_kept() -> MoorageError:
+    return MoorageError(
+        "not_found",
+        "these changes are no longer kept; the oldest go when a repository's changes fill "
+        "`review.store_megabytes`",
+    )
+
+
+@contextlib.asynccontextmanager
+async def explaining_expiry(store: TreeStore, comparison: Comparison) -> AsyncIterator[None]:
+    """Replace git's error with a clear one if the comparison's trees are gone."""
+    trees = _tree_ids(comparison)
+    try:
+        yield
+    except MoorageError as error:
+        if error.code == "failed" and (await store.existing(trees)).keys() != set(trees):
+            raise no_longer_kept() from None
+        raise
+
+
 async def compare(store: TreeStore, comparison: Comparison, settings: ReviewSettings) -> Changes:
-    listing = ("diff-tree", "-r", "-z", "--raw", "--numstat", "-M", *_tree_ids(comparison))
-    entries = list(parse_entries((await store.git(*listing, env=_SKIP_LARGE_FILES)).fields))
+    """List the files that differ. A submodule is followed by the files that differ inside it."""
+    async with explaining_expiry(store, comparison):
+        try:
+            entries, inner = await _list_entries(store, comparison)
+        except MoorageError:
+            before, after = await stand_ins.for_missing_files(store, *_tree_ids(comparison))
+            comparison = replace(comparison, before=before, after=after)
+            entries, inner = await _list_entries(store, comparison)
     listed = entries[: settings.max_files]
-    objects = "".join(f"{name}\n" for entry in listed for name in entry.objects).encode()
-    sizes = await store.git("cat-file", "--batch-check", stdin=objects)
-    huge = store.placeholders() | {
-        words[0]
-        for words in map(str.split, sizes.text.splitlines())
-        if words[1] == "blob" and int(words[2]) > settings.max_file_bytes
-    }
+    sizes = await store.existing({name for entry in listed for name in entry.objects})
+    binary = (name for entry in listed if entry.lines is None for name in entry.objects)
+    reasons = {n: stand_ins.reason_of(c) for n, c in (await stand_ins.find(store, binary)).items()}
+    huge = {n for n, info in sizes.items() if info.size > settings.max_file_bytes}
+    huge |= {name for name, reason in reasons.items() if reason == stand_ins.TOO_LARGE}
     return Changes(
         comparison=comparison,
-        files=[_file_change(entry, huge) for entry in listed],
+        files=[_file_change(entry, huge, reasons, inner) for entry in listed],
         count=len(entries),
         insertions=sum(entry.lines[0] for entry in entries if entry.lines),
         deletions=sum(entry.lines[1] for entry in entries if entry.lines),
     )
+
+
+async def _list_entries(
+    store: TreeStore, comparison: Comparison
+) -> tuple[list[DiffEntry], list[bytes]]:
+    """The entries, and the paths of the submodules whose files are among them."""
+
+    async def listing(*args: str) -> list[DiffEntry]:
+        options = ("-r", "-z", "--raw", "--numstat", "-M")
+        output = await store.git("diff-tree", *options, *args, env=_SKIP_LARGE_FILES)
+        return list(parse_entries(output.fields))
+
+    if comparison.before == comparison.after:  # Nothing is stored for equal trees.
+        return [], []
+    entries = await listing(comparison.before, comparison.after)
+    if not any(SUBMODULE in entry.modes for entry in entries):
+        return entries, []
+    inside, paths = await _inside_submodules(store, comparison)
+    entries += await listing(*inside) if inside else []
+    return sorted(entries, key=lambda entry: entry.paths[-1].split(b"/")), paths
+
+
+async def _inside_submodules(
+    store: TreeStore, comparison: Comparison
+) -> tuple[list[str], list[bytes]]:
+    """The arguments that make `diff-tree` compare the files of submodules, and their paths."""
+    trees, opened = await submodules.as_folders(store, comparison.before, comparison.after)
+    pathspecs = [f":(literal){os.fsdecode(path)}" for path in opened]
+    return ([*trees, "--", *pathspecs] if opened else []), list(opened)
 
 
 async def patch(store: TreeStore, call: ReadPatch) -> bytes:
@@ -77,7 +135,9 @@ async def patch(store: TreeStore, call: ReadPatch) -> bytes:
     objects = call.key.split("-")
     for side, name in enumerate(objects):
         if not name.strip("0"):  # The file is absent on this side, so use an empty blob.
-            objects[side] = (await store.git("hash-object", "-w", "--stdin", stdin=b"")).text
+            objects[side] = await write_blob(store, b"")
+    if (await store.existing(objects)).keys() != set(objects):
+        raise no_longer_kept()
     options = [f"--unified={call.context}", "--text", "--inter-hunk-context=0"]
     if call.ignore_space:
         options.append("--ignore-all-space")
@@ -87,8 +147,16 @@ async def patch(store: TreeStore, call: ReadPatch) -> bytes:
 
 
 async def whole_diff(store: TreeStore, comparison: Comparison) -> bytes:
-    args = ("diff-tree", "-r", "-p", "-M", *_tree_ids(comparison))
-    return (await store.git(*args, env=_SKIP_LARGE_FILES, limit=MAX_DIFF_BYTES)).stdout
+    async def text(*args: str) -> bytes:
+        options = {"env": _SKIP_LARGE_FILES, "limit": MAX_DIFF_BYTES}
+        return (await store.git("diff-tree", "-r", "-p", "-M", *args, **options)).stdout
+
+    if comparison.before == comparison.after:
+        return b""
+    async with explaining_expiry(store, comparison):
+        whole = await text(comparison.before, comparison.after)
+        inside, _ = await _inside_submodules(store, comparison)
+        return whole + await text(*inside) if inside else whole
 
 
 def _tree_ids(comparison: Comparison) -> tuple[str, str]:
@@ -98,9 +166,11 @@ def _tree_ids(comparison: Comparison) -> tuple[str, str]:
     return trees
 
 
-def _file_change(entry: DiffEntry, huge: set[str]) -> FileChange:
+def _file_change(
+    entry: DiffEntry, huge: set[str], reasons: dict[str, str], inner: list[bytes]
+) -> FileChange:
     notice: Literal["binary", "huge", "submodule", "type", "same"] | None = None
-    if _SUBMODULE_MODE in entry.modes:
+    if SUBMODULE in entry.modes:
         notice = "submodule"
     elif entry.status == "T":
         notice = "type"
@@ -111,6 +181,8 @@ def _file_change(entry: DiffEntry, huge: set[str]) -> FileChange:
     elif entry.lines is None:
         notice = "binary"
     insertions, deletions = entry.lines or (0, 0)
+    submodule = next((path for path in inner if entry.paths[-1].startswith(path + b"/")), None)
+    reason = reasons.get(entry.objects[1]) or reasons.get(entry.objects[0])
     return FileChange(
         path=shown_name(entry.paths[-1]),
         old_path=shown_name(entry.paths[0]) if entry.status == "R" else None,
@@ -119,4 +191,6 @@ def _file_change(entry: DiffEntry, huge: set[str]) -> FileChange:
         insertions=insertions,
         deletions=deletions,
         notice=notice,
+        submodule=shown_name(submodule) if submodule else None,
+        unrecorded=reason and f"A file {reason}.",
     )
