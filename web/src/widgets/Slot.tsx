@@ -1,15 +1,14 @@
 /** Draws the components that features have registered for one slot. */
 import type { ComponentType } from "preact";
-import type { Terminal } from "../protocol/generated";
 import { ErrorBoundary } from "../ui";
-import { slots, type SlotName } from "../workspace/registry";
+import { slots, type SlotName, type SlotProps } from "../workspace/registry";
 
-export function Slot({ name, terminal }: { name: SlotName; terminal?: Terminal }) {
+export function Slot<Name extends SlotName>({ name, ...props }: { name: Name } & SlotProps[Name]) {
   return slots[name].all.value.map((item) => {
-    const Item = item.component as ComponentType<{ terminal?: Terminal }>;
+    const Item = item.component as ComponentType<object>;
     return (
       <ErrorBoundary key={item.id}>
-        <Item terminal={terminal} />
+        <Item {...props} />
       </ErrorBoundary>
     );
   });

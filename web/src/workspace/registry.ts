@@ -7,7 +7,7 @@
  */
 import { signal, type ReadonlySignal } from "@preact/signals";
 import type { ComponentType } from "preact";
-import type { Terminal } from "../protocol/generated";
+import type { Invocation, Terminal } from "../protocol/generated";
 import { attempt, type Icon, type MenuEntry } from "../ui";
 import type { Place, ProjectRef } from "./grouping";
 
@@ -52,8 +52,28 @@ export interface PaletteSource {
   items: (query: string) => PaletteItem[];
 }
 
+/** The worktree that a review column or the Changes panel shows. */
+export interface ReviewSubject {
+  place: Place;
+  /** Null for a worktree that is reviewed without a run. */
+  run: Invocation | null;
+  /** The terminal of its agent, if it has one. */
+  agent: string | null;
+  /** The tree on screen, or null while it loads. */
+  tree: string | null;
+}
+
+/** A key that works while a review has the focus. */
+export interface ReviewKey {
+  id: string;
+  /** As in `KeyboardEvent.key`. */
+  key: string;
+  title: string;
+  run: (subject: ReviewSubject) => unknown;
+}
+
 /** The places in the frame where features can add components, with the props of each. */
-interface SlotProps {
+export interface SlotProps {
   /** Icon buttons at the top of the sidebar. */
   "sidebar-header": object;
   /** Lines or buttons above the sidebar's connection status. */
@@ -64,6 +84,14 @@ interface SlotProps {
   welcome: object;
   /** Always mounted while signed in. */
   overlay: object;
+  /** Small badges in the header of a review column and of the Changes panel. */
+  "review-badges": ReviewSubject;
+  /** Buttons beside Keep. A column may be 330 px wide, so icon buttons fit best. */
+  "review-actions": ReviewSubject;
+  /** Banners between that header and the diff. */
+  "review-banners": ReviewSubject;
+  /** Buttons in the review page's toolbar, which gets the worktree of each column. */
+  "review-toolbar": { places: readonly Place[] };
 }
 
 export type SlotName = keyof SlotProps;
@@ -126,6 +154,7 @@ export const rightPanelTabs = new Registry<RightPanelTab>();
 export const pages = new Registry<Page>();
 export const phoneTabs = new Registry<PhoneTab>();
 export const settingsSections = new Registry<SettingsSection>();
+export const reviewKeys = new Registry<ReviewKey>();
 export const placeSources = signal<readonly (() => readonly Place[])[]>([]);
 
 export const slots: { [Name in SlotName]: Registry<SlotItem<Name>> } = {
@@ -134,6 +163,10 @@ export const slots: { [Name in SlotName]: Registry<SlotItem<Name>> } = {
   "pane-header": new Registry(),
   welcome: new Registry(),
   overlay: new Registry(),
+  "review-badges": new Registry(),
+  "review-actions": new Registry(),
+  "review-banners": new Registry(),
+  "review-toolbar": new Registry(),
 };
 
 type MenuSource<Kind extends keyof MenuTargets> = (target: MenuTargets[Kind]) => MenuEntry[];
@@ -160,6 +193,7 @@ export const registerRightPanelTab = rightPanelTabs.add;
 export const registerPage = pages.add;
 export const registerPhoneTab = phoneTabs.add;
 export const registerSettingsSection = settingsSections.add;
+export const registerReviewKey = reviewKeys.add;
 
 export function registerSlot<Name extends SlotName>(name: Name, item: SlotItem<Name>): void {
   slots[name].add(item);

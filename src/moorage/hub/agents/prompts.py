@@ -1,8 +1,10 @@
 """Gives prompts to agents, and waits for an agent to reach a state."""
 
 import asyncio
+import re
 
 from moorage.hub.agents.eco import Eco
+from moorage.hub.agents.recipients import recipient_in
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.hub.terminals.facts import FactHistory
 from moorage.protocol.agents import TURN_OVER, Prompt, SubmitPrompt, WaitAgent
@@ -11,6 +13,8 @@ from moorage.protocol.facts import Fact
 from moorage.protocol.sensed import Agent, AgentState
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class AgentPrompts:
@@ -27,6 +31,24 @@ class AgentPrompts:
         """Give a prompt to a terminal's agent, first waking it if Eco put it to sleep."""
         await self._eco.wake_if_slept_by_eco(terminal)
         return await self._terminals.link(terminal).call(SubmitPrompt(terminal, text))
+
+    def agent_in(self, location: str, worktree: str, prefer: str | None = None) -> str | None:
+        """The terminal of the agent that works in a worktree, whether it was launched or typed."""
+        halves = (self._terminals.halves(half.id) for half in self._terminals.within(location))
+        return recipient_in(halves, worktree, prefer)
+
+    async def submit_to_worktree(
+        self, location: str, worktree: str, text: str, *, prefer: str | None = None
+    ) -> str:
+        """Give a prompt to a worktree's agent once it is free, and return the agent's terminal.
+
+        Control characters become spaces, since the text may quote files, logs or strangers.
+        """
+        terminal = self.agent_in(location, worktree, prefer)
+        if terminal is None:
+            raise MoorageError("not_found", f"no agent runs in {worktree}; start one there first")
+        await self.submit(terminal, "\n".join(_CONTROLS.sub(" ", row) for row in text.splitlines()))
+        return terminal
 
     async def _serve_prompt(self, call: Prompt, channel: Channel) -> Agent:
         terminal = self._terminals.resolve(call.terminal, channel.scope).id
