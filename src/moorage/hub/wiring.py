@@ -27,6 +27,7 @@ from moorage.hub.repos.projects import OpenProjects
 from moorage.hub.repos.run_records import RunRecords
 from moorage.hub.repos.run_requests import RunRequests
 from moorage.hub.repos.runner import Runner
+from moorage.hub.repos.worktree_states import WorktreeStates
 from moorage.hub.repos.worktrees import WorktreeManager
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
@@ -83,6 +84,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     projects = OpenProjects(collections, settings, hosts, terminals, tasks)
     commands = CommandCatalog(collections, settings, hosts)
     runs = RunRecords(collections, settings, hosts, terminals, tasks)
+    worktree_states = WorktreeStates(collections, hosts, projects, runs, tasks)
     worktrees = WorktreeManager(settings, hosts, terminals, projects, commands, runs, tasks)
     keep = KeepRequests(hosts, runs, worktrees, tasks)
     runner = Runner(database, settings, hosts, terminals, facts, prompts, runs, tasks)
@@ -107,6 +109,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         projects,
         commands,
         runs,
+        worktree_states,
         worktrees,
         keep,
         run_requests,

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 
+from msgspec.structs import replace
+
 from moorage.hub.hosts.links import HostLink, HostLinks
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
@@ -10,7 +12,7 @@ from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol import projects as calls
 from moorage.protocol.checkouts import Locate
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.projects import PROJECTS, Project
+from moorage.protocol.projects import PROJECTS, Project, Worktree
 from moorage.protocol.records import Observed
 from moorage.protocol.remote import HostSettings
 from moorage.rpc.channel import Channel
@@ -34,7 +36,7 @@ class OpenProjects:
         self._hosts = hosts
         self._terminals = terminals
         self._tasks = tasks
-        self._open = collections.stored(PROJECTS)
+        self.records = collections.stored(PROJECTS)
         self._refreshing: set[str] = set()
         hosts.connected.connect(lambda link: tasks.start(self._refresh_all(link.location)))
         hosts.states.changed.connect(self._on_host_changed)
@@ -51,16 +53,20 @@ class OpenProjects:
         where = await link.call(Locate(path))
         worktrees = where.worktrees[:MAX_WORKTREES]
         project = Project(location=link.location, repo=where.repo, worktrees=worktrees)
-        if project.key in self._open:
-            self._open.put(project.key, project)
+        if project.key in self.records:
+            self.records.put(project.key, project)
         return project
 
     async def open(self, link: HostLink, path: str) -> Project:
         project = await self.locate(link, path)
-        if project.key not in self._open and len(self._within(link.location)) >= MAX_PROJECTS:
+        if project.key not in self.records and len(self._within(link.location)) >= MAX_PROJECTS:
             raise MoorageError("limit", f"{MAX_PROJECTS} projects are open; close some first")
-        self._open.put(project.key, project)
+        self.records.put(project.key, project)
         return project
+
+    def set_worktrees(self, key: str, worktrees: tuple[Worktree, ...]) -> None:
+        if project := self.records.get(key):
+            self.records.put(key, replace(project, worktrees=worktrees))
 
     def containing(self, location: str, path: str) -> Project | None:
         """The open project with this repo or worktree path, even if the folder is gone."""
@@ -77,7 +83,7 @@ class OpenProjects:
                 await self.locate(link, project.repo)
 
     def _within(self, scope: str | None) -> list[Project]:
-        return [project for project in self._open.values() if scope in (None, project.location)]
+        return [project for project in self.records.values() if scope in (None, project.location)]
 
     async def _refresh_all(self, scope: str | None) -> None:
         async def one_host(location: str) -> None:
@@ -90,7 +96,7 @@ class OpenProjects:
         # Editing a host's settings also drops its state for a moment. Its projects must stay.
         removed = new is None and location not in self._settings.current.tables(HostSettings)
         for project in self._within(location) if removed else ():
-            self._open.drop(project.key)
+            self.records.drop(project.key)
 
     def _on_terminal_changed(self, key: str, old: Observed | None, new: Observed | None) -> None:
         """Refresh a project if a terminal leaves git, or shows an unlisted worktree or branch."""
@@ -99,7 +105,7 @@ class OpenProjects:
             return
         location = self._terminals.authored[key].location
         either = git or before
-        project = self._open.get(f"{location}:{either.repo}") if either else None
+        project = self.records.get(f"{location}:{either.repo}") if either else None
         if project is None or project.key in self._refreshing:
             return
         if not git or (git.worktree, git.branch) not in {
@@ -115,7 +121,7 @@ class OpenProjects:
     async def _serve_close(self, call: calls.CloseProject, channel: Channel) -> None:
         link = self._hosts.link_in_scope(call.location, channel.scope)
         known = self.containing(link.location, call.path)
-        self._open.drop((known or await self.locate(link, call.path)).key)
+        self.records.drop((known or await self.locate(link, call.path)).key)
 
     async def _serve_show(self, call: calls.ShowProject, channel: Channel) -> Project:
         return await self.locate(self._hosts.link_in_scope(call.location, channel.scope), call.path)
