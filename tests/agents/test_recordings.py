@@ -40,7 +40,7 @@ class Replay:
             machine.on_output(now)
             for effect in self.screen.feed(data):
                 match effect:
-                    case screen.Status(fields):
+                    case screen.StatusReport(fields):
                         machine.on_status(fields, now)
                     case screen.Title(title):
                         machine.on_title(title, now)

@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from moorage.screen import Saved, Screen
-from moorage.screen.lead_in import MAX_LEAD_IN_ROWS
+from moorage.screen import SavedScreen, Screen
+from moorage.screen.ghostty.lead_in import MAX_LEAD_IN_ROWS
 from tests.screen.generated import generated_stream, mangled_stream, smallest
 from tests.screen.judge import HISTORY, THEME, Stream, new_screen, reloaded, run
 from tests.screen.recorded import recorded_stream
@@ -93,7 +93,7 @@ def test_the_head_of_a_stored_screen_is_all_that_a_reveal_needs():
     screen = new_screen(500, 3)  # So wide that the library's pages are short.
     for number in range(250):
         screen.feed(b"%d" % number + b"x" * 2000 + b"\r\n")
-        head = Saved(screen.save().head, b"")
+        head = SavedScreen(screen.save().head, b"")
         assert Screen.load(head, history=HISTORY, theme=THEME).snapshot() == screen.snapshot()
 
 
@@ -119,18 +119,18 @@ SPELLINGS = [
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS, ids=lambda spelling: ascii(spelling[:20]))
-def test_no_spelling_of_a_sequence_gets_past_the_gate(judge, spelling):
+def test_no_spelling_of_a_sequence_gets_past_the_filter(judge, spelling):
     # Below such margins, the last cluster here crashes the library.
     corner = spelling % b"1;2" + "r\x1b[9;99H☝\u200d👩".encode()
     for output in (corner, b"a" + spelling % b"65535" + b"b"):
         stream = Stream((13, 6), [output])
         assert judge.faults(stream, range(1, len(stream), 1 + len(stream) // 30), history=0) == []
-        # Long output takes another way through the gate.
+        # Long output takes another way through the filter.
         assert judge.faults(Stream((13, 6), [output + b"\x1b[m" * 200]), []) == []
 
 
 def test_the_judge_notices_what_a_snapshot_leaves_out(judge, monkeypatch):
-    monkeypatch.setattr("moorage.screen.snapshot._tab_stops", lambda state: "")
+    monkeypatch.setattr("moorage.screen.snapshot.writer._tab_stops", lambda state: "")
     stream = Stream((20, 2), [b"\x1b[3g", b"\tx"])
     assert [fault.split(" is ")[0] for fault in judge.faults(stream, [4])][:2] == [
         "at cut 4: tabs",

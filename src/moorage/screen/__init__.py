@@ -49,7 +49,3 @@ __all__ = [
     "Title",
     "plain_text",
 ]
-
-# Earlier names, which other packages still import.
-Status = StatusReport
-Saved = SavedScreen

@@ -21,9 +21,9 @@ from moorage.screen.saved import (
     pack,
     unpack,
 )
-from moorage.screen.snapshot import write_snapshot
 from moorage.screen.snapshot.paint import paint_rows
 from moorage.screen.snapshot.preview import PreviewRun, preview_row
+from moorage.screen.snapshot.writer import write_snapshot
 
 # The most columns or rows that a screen can have.
 MAX_SIDE = 0xFFFF
