@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { terminal } from "../link";
 import { terminalMenu } from "../operations/operations";
 import type { LayoutTab } from "../protocol/generated";
-import { Button, showMenu, TabList } from "../ui";
+import { Button, showMenu, TabList, useClickGuard } from "../ui";
 import { dragged, dragSource, pointerFraction } from "../widgets/drag";
 import { UnreadDot } from "../widgets/indicators";
 import { StatusIcon } from "../widgets/StatusIcon";
@@ -83,6 +83,7 @@ function Tab({ tab, selected }: { tab: LayoutTab; selected: boolean }) {
   const shown = panes.find(({ id }) => id === lastUsed) ?? panes[0];
   if (!shown) return null;
   const close = () => void closeTerminals(panes);
+  const closeButton = useClickGuard<HTMLSpanElement>();
   const edgeOf = (event: DragEvent) => (pointerFraction(event).x < 0.5 ? "before" : "after");
   return (
     <div
@@ -113,6 +114,7 @@ function Tab({ tab, selected }: { tab: LayoutTab; selected: boolean }) {
       )}
       {panes.some(({ id }) => unreadIds.value.has(id)) && <UnreadDot />}
       <span
+        ref={closeButton}
         class="tab-close"
         title="Close"
         aria-hidden="true"

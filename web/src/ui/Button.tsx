@@ -1,11 +1,19 @@
 /** Buttons and badges. */
 import { LoaderCircle, type LucideIcon } from "lucide-preact";
 import type { ButtonHTMLAttributes, ComponentChildren } from "preact";
+import { useContext } from "preact/hooks";
+import { GuardedArea, useClickGuard } from "./clickGuard";
 
 export type Icon = LucideIcon;
 export type Tone = "muted" | "accent" | "ok" | "warn" | "danger";
 
-type Native = Omit<ButtonHTMLAttributes<HTMLButtonElement>, "class" | "icon" | "label">;
+type Native = Omit<ButtonHTMLAttributes<HTMLButtonElement>, "class" | "icon" | "label"> & {
+  /**
+   * Takes no click just after it appears or moves. Set it on a button that approves, lands or
+   * destroys. It is the default for primary and danger buttons, and in banners.
+   */
+  guarded?: boolean;
+};
 
 interface ButtonProps extends Native {
   variant?: "default" | "primary" | "danger" | "ghost";
@@ -14,9 +22,18 @@ interface ButtonProps extends Native {
   busy?: boolean;
 }
 
-export function Button({ variant = "default", icon: Icon, busy, children, ...rest }: ButtonProps) {
+export function Button(props: ButtonProps) {
+  const { variant = "default", icon: Icon, busy, guarded, children, ...rest } = props;
+  const usual = useContext(GuardedArea) || variant === "primary" || variant === "danger";
+  const ref = useClickGuard<HTMLButtonElement>(guarded ?? usual);
   return (
-    <button type="button" class={`button ${variant}`} {...rest} disabled={busy || rest.disabled}>
+    <button
+      ref={ref}
+      type="button"
+      class={`button ${variant}`}
+      {...rest}
+      disabled={busy || rest.disabled}
+    >
       {busy ? <LoaderCircle size={14} class="spin" /> : Icon && <Icon size={14} />}
       {children}
     </button>
@@ -33,10 +50,13 @@ interface IconButtonProps extends Native {
   count?: number;
 }
 
-export function IconButton({ icon: Icon, label, hint, pressed, count, ...rest }: IconButtonProps) {
+export function IconButton(props: IconButtonProps) {
+  const { icon: Icon, label, hint, pressed, count, guarded = false, ...rest } = props;
+  const ref = useClickGuard<HTMLButtonElement>(guarded);
   const shown = count && count > 99 ? "99+" : count;
   return (
     <button
+      ref={ref}
       type="button"
       class="icon-button"
       aria-label={count ? `${label}: ${shown}` : label}

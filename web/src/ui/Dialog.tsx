@@ -3,6 +3,7 @@ import { X } from "lucide-preact";
 import { render, type ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { IconButton } from "./Button";
+import { guardBelow } from "./clickGuard";
 import { ErrorBoundary } from "./states";
 
 interface DialogProps {
@@ -79,6 +80,7 @@ export function showDialog<T = void>(
   return new Promise((resolve) => {
     const holder = parent.appendChild(document.createElement("div"));
     const close = (result?: T) => {
+      for (const cover of holder.children) guardBelow(cover);
       render(null, holder);
       holder.remove();
       resolve(result);

@@ -1,6 +1,7 @@
 /** Drop-down and context menus. */
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Icon } from "./Button";
+import { useClickGuard } from "./clickGuard";
 import { showDialog } from "./Dialog";
 import { attempt } from "./toast";
 
@@ -112,28 +113,33 @@ function Menu(props: {
       onKeyDown={onKeyDown}
       onContextMenu={(event) => event.preventDefault()}
     >
-      {entries.map((entry) => {
-        if (entry === "separator") return <hr />;
-        const Icon = entry.icon;
-        return (
-          <button
-            type="button"
-            class={`menu-item row ${entry.danger ? "danger" : ""}`}
-            role="menuitem"
-            disabled={entry.disabled}
-            onPointerMove={(event) => event.currentTarget.focus()}
-            onClick={() => close(entry)}
-          >
-            <span class="menu-icon">{Icon && <Icon size={15} />}</span>
-            <span class="grow truncate">{entry.label}</span>
-            {entry.hint && (
-              <span class="menu-hint" aria-hidden="true">
-                {entry.hint}
-              </span>
-            )}
-          </button>
-        );
-      })}
+      {entries.map((entry) =>
+        entry === "separator" ? <hr /> : <MenuButton entry={entry} close={close} />,
+      )}
     </div>
+  );
+}
+
+function MenuButton({ entry, close }: { entry: MenuItem; close: (chosen: MenuItem) => void }) {
+  const ref = useClickGuard<HTMLButtonElement>(!!entry.danger);
+  const Icon = entry.icon;
+  return (
+    <button
+      ref={ref}
+      type="button"
+      class={`menu-item row ${entry.danger ? "danger" : ""}`}
+      role="menuitem"
+      disabled={entry.disabled}
+      onPointerMove={(event) => event.currentTarget.focus()}
+      onClick={() => close(entry)}
+    >
+      <span class="menu-icon">{Icon && <Icon size={15} />}</span>
+      <span class="grow truncate">{entry.label}</span>
+      {entry.hint && (
+        <span class="menu-hint" aria-hidden="true">
+          {entry.hint}
+        </span>
+      )}
+    </button>
   );
 }

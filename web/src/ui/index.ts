@@ -9,6 +9,7 @@ import "./overlays.css";
 export { arrowsMoveAmong } from "./arrowKeys";
 export { choose, confirm, prompt } from "./prompts";
 export { Badge, Button, IconButton, type Icon, type Tone } from "./Button";
+export { clickGuardSeconds, takesClicks, useClickGuard } from "./clickGuard";
 export { Dialog, showDialog } from "./Dialog";
 export { Checkbox, Select, TextArea, TextField } from "./fields";
 export { baseName, byteSize, humanizeName, plural, shortDuration, shortPath } from "./format";

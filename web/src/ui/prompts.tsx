@@ -36,6 +36,7 @@ export function choose<T>(question: Question & { choices: Choice<T>[] }): Promis
             <Button
               key={choice.label}
               variant={choice.variant}
+              guarded
               autofocus={choice === choices.at(-1)}
               onClick={() => close(choice.value)}
             >

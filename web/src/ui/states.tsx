@@ -3,11 +3,16 @@ import { CircleAlert, Info, LoaderCircle, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { Button, type Icon, type Tone } from "./Button";
+import { GuardedArea } from "./clickGuard";
 
-/** The message of anything that was thrown, capitalized if it starts with a plain word. */
+/** Only these words are capitalized. Any other may be the name of a branch, a host or a file. */
+const OPENING_WORD =
+  /^(an?|the|this|that|these|there|it|its|no|not|nothing|none|cannot|could|you|your|only|give|another|some|unknown|too|timed|impossible)(?= )/;
+
+/** The message of anything that was thrown, capitalized if it starts with a common word. */
 export function messageOf(error: unknown): string {
   const text = error instanceof Error ? error.message : String(error);
-  return text.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  return text.replace(OPENING_WORD, (word) => word.charAt(0).toUpperCase() + word.slice(1));
 }
 
 interface EmptyProps {
@@ -65,7 +70,7 @@ export function Banner(props: {
     <div class={`banner tone-${tone}`} role={tone === "danger" ? "alert" : "status"}>
       <Icon size={15} />
       <div class="grow">{props.children}</div>
-      {props.actions}
+      <GuardedArea.Provider value>{props.actions}</GuardedArea.Provider>
     </div>
   );
 }

@@ -3,6 +3,7 @@ import { signal } from "@preact/signals";
 import { CircleAlert, CircleCheck, Info, TriangleAlert, X } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button, IconButton, type Tone } from "./Button";
+import { guardBelow } from "./clickGuard";
 import { messageOf } from "./states";
 
 const MAX_TOASTS = 4;
@@ -26,6 +27,8 @@ const toasts = signal<Toast[]>([]);
 let hovered = false;
 
 function dismiss(gone: Toast): void {
+  const layer = document.querySelector(".toasts");
+  if (layer && toasts.peek().includes(gone)) guardBelow(layer);
   toasts.value = toasts.peek().filter((other) => other !== gone);
 }
 
@@ -85,7 +88,7 @@ export function Toasts() {
             <Icon size={15} />
             <span class="grow">{item.message}</span>
             {action && (
-              <Button onClick={() => (dismiss(item), void attempt(action.run))}>
+              <Button guarded onClick={() => (dismiss(item), void attempt(action.run))}>
                 {action.label}
               </Button>
             )}

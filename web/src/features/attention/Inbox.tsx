@@ -13,6 +13,7 @@ import {
   Loading,
   plural,
   RelativeTime,
+  takesClicks,
   type Tone,
 } from "../../ui";
 import { FolderAndIntent } from "../../widgets/indicators";
@@ -74,7 +75,7 @@ export function Inbox() {
               {plural(notices.length, "notice")}
               {!isPhone.value && " · ↑↓ move · Enter opens · a number answers · R marks read"}
             </p>
-            <Button variant="ghost" icon={Check} onClick={() => void markRead()}>
+            <Button guarded variant="ghost" icon={Check} onClick={() => void markRead()}>
               Mark all read
             </Button>
           </div>
@@ -97,7 +98,7 @@ function NoticeRow({ notice }: { notice: Notice }) {
     if (event.target !== row || event.repeat || event.ctrlKey || event.metaKey) return;
     const choices = [...row.querySelectorAll<HTMLElement>("[data-choice]")];
     const choice = choices.find(({ dataset }) => dataset.choice === event.key);
-    if (choice) choice.click();
+    if (choice && takesClicks(choice)) choice.click();
     else if (event.key === "Enter") openTerminal(id);
     else if (event.key === "r") void markRead(id);
     else return;
@@ -123,12 +124,13 @@ function NoticeRow({ notice }: { notice: Notice }) {
           <RelativeTime at={notice.at} short />
         </span>
         <IconButton
+          guarded
           icon={BellOff}
           label="Mute this terminal"
           onClick={() => void updateTerminal(id, { muted: true })}
         />
         {!notice.read && (
-          <IconButton icon={Check} label="Mark read" onClick={() => void markRead(id)} />
+          <IconButton guarded icon={Check} label="Mark read" onClick={() => void markRead(id)} />
         )}
       </div>
       {notice.kind === "question" ? (

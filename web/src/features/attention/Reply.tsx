@@ -25,7 +25,12 @@ export function QuestionReply({ notice, terminal }: { notice: Notice; terminal: 
       {question.choices.length ? (
         <div class="notice-choices row">
           {question.choices.map(({ key, label }) => (
-            <Button key={key} data-choice={key} onClick={() => void attempt(answer(key))}>
+            <Button
+              key={`${question.since} ${key}`}
+              guarded
+              data-choice={key}
+              onClick={() => void attempt(answer(key))}
+            >
               <kbd>{key}</kbd>
               <span class="truncate" title={label}>
                 {label}

@@ -16,6 +16,7 @@ import {
 import { HostField } from "../../widgets/HostField";
 import { joinWords } from "../../workspace/commandLine";
 import { homePath } from "../../workspace/derived";
+import { textDraft } from "../../workspace/drafts";
 import type { Place } from "../../workspace/grouping";
 import { showSideBySide } from "../../workspace/layout/arrange";
 import { activeTerminal, openTerminal } from "../../workspace/navigation";
@@ -56,8 +57,10 @@ function RunForm({ place, close }: { place: Place | null; close: (runs?: Invocat
     const active = activeTerminal.peek();
     const location = place?.location ?? active?.location ?? "local";
     const cwd = homePath(location, place?.worktree ?? active?.cwd ?? "~");
-    return { prompt: "", command: lastCommand.peek(), worktrees: "0", base: "", location, cwd };
+    return { command: lastCommand.peek(), worktrees: "0", base: "", location, cwd };
   });
+  // Not stored, since the Command that is chosen in the end may be an ephemeral one.
+  const prompt = textDraft("run");
   const where = { location: form.location, cwd: form.cwd };
   const offer = useAsync(() => call("command.list", where), [form.location, form.cwd]);
   const commands = offer.value?.commands ?? [];
@@ -72,12 +75,14 @@ function RunForm({ place, close }: { place: Place | null; close: (runs?: Invocat
       call("run.start", {
         ...where,
         commands: [chosen.name],
-        prompt: form.prompt,
+        prompt: prompt.value,
         worktrees,
         base: (worktrees > 0 && form.base.trim()) || null,
         wait: false,
       });
-    close(await withTrust(where, start));
+    const runs = await withTrust(where, start);
+    if (runs) prompt.onValue("");
+    close(runs);
   };
 
   return (
@@ -88,7 +93,7 @@ function RunForm({ place, close }: { place: Place | null; close: (runs?: Invocat
       submit={submit}
       onClose={() => close()}
     >
-      <TextArea label="Prompt" hint="Ctrl+Enter runs it." rows={5} {...field("prompt")} />
+      <TextArea label="Prompt" hint="Ctrl+Enter runs it." rows={5} {...prompt} />
       <TextField
         label="New worktrees"
         type="number"

@@ -180,6 +180,7 @@ function Tables({ section, tables }: { section: FormSection; tables: Values }) {
           <div class="row settings-table">
             <b class="mono grow truncate">{name}</b>
             <IconButton
+              guarded
               icon={Trash2}
               label={`Remove ${name}`}
               onClick={() => void attempt(remove(name))}
