@@ -61,13 +61,29 @@ class FindProgram(Call[bool], tag="host.find_program"):
 
 
 class AddCheckout(Call[Created], tag="host.add_worktree"):
-    """Create a worktree. With `numbered`, `branch` gets the first number that makes it new."""
+    """Create a worktree. With `numbered`, `branch` gets the first number that makes it new.
+
+    `id` names the attempt for `UndoCheckout`. A new branch starts at the commit `at`, if that is
+    given, and nothing is fetched. With `restore`, the worktree is made from that saved work.
+    """
 
     route: ClassVar[Route] = Route.HOST
     path: str
     branch: str
     base: str | None = None
     numbered: bool = False
+    fresh: bool = False
+    at: str | None = None
+    restore: str | None = None
+    id: str | None = None
+
+
+class UndoCheckout(Call[None], tag="host.undo_worktree"):
+    """Take back an `AddCheckout` that failed or was interrupted, unless its worktree is in use."""
+
+    route: ClassVar[Route] = Route.HOST
+    id: str
+    folders_in_use: tuple[str, ...] = ()  # Where terminals work.
 
 
 class InspectCheckout(Call[Removal], tag="host.inspect_worktree"):
@@ -85,6 +101,7 @@ class DeleteCheckout(Call[Removed], tag="host.delete_worktree"):
     path: str
     repo: str | None
     confirmed: Removal
+    force: bool = False
 
 
 class KeepCheckout(Call[Kept], tag="host.keep_worktree"):

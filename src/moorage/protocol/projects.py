@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from moorage.protocol.calls import Call, Route
 from moorage.protocol.collections import CollectionSpec
@@ -36,6 +37,27 @@ class WorktreeSettings(Section, frozen=True):
         str,
         Meta(description="A shell command to run in each new worktree, unless its repo has one."),
     ] = ""
+    fetch_seconds: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=600,
+            description="How long a fresh worktree or an update waits for a fetch, before it uses "
+            "what was fetched earlier. With 0, nothing is fetched.",
+        ),
+    ] = 5
+    watched: Annotated[
+        int,
+        Meta(
+            ge=0,
+            le=1000,
+            description="How many worktrees of a project have their changes and conflicts read.",
+        ),
+    ] = 100
+    saved_days: Annotated[
+        float,
+        Meta(ge=0, description="How long the uncommitted files of a removed worktree are kept."),
+    ] = 30
 
 
 class Worktree(Struct, frozen=True, kw_only=True):
@@ -45,6 +67,7 @@ class Worktree(Struct, frozen=True, kw_only=True):
     main: bool = False
     locked: bool = False
     missing: bool = False  # Git lists the worktree, but its folder is gone.
+    bare: bool = False  # This is a bare repository's own folder, which has no files.
 
 
 class Project(Struct, frozen=True, kw_only=True):
@@ -117,6 +140,10 @@ class Created(Struct, frozen=True, kw_only=True):
     worktree: Worktree
     copied: int = 0  # How many files were copied in because `.worktreeinclude` names them.
     setup_terminal: str | None = None
+    commit: str | None = None  # The commit that was checked out.
+    warnings: tuple[
+        str, ...
+    ] = ()  # What went wrong without stopping it, such as a fetch or a hook.
 
 
 class NewWorktree(Call[Created], tag="worktree.new"):
@@ -125,6 +152,9 @@ class NewWorktree(Call[Created], tag="worktree.new"):
     `base` defaults to what `path` has checked out. `setup` defaults to the repo's command or that
     of the settings, and an empty one runs nothing. The set-up is started in a terminal, and is not
     waited for. Fails with `confirm` if the repo's set-up is not trusted.
+
+    With `fresh`, `base` defaults to the repository's default branch, and is fetched first. The
+    branch starts from the remote's copy of it, unless that would leave out local commits.
     """
 
     path: str
@@ -133,6 +163,15 @@ class NewWorktree(Call[Created], tag="worktree.new"):
     setup: str | None = None
     location: str | None = None
     inherit: dict[str, str] | None = None  # For the set-up, as in `NewTerminal`.
+    fresh: bool = False
+
+
+# The size from which a removal names what it would save.
+LARGE_BYTES = 10_000_000
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.0f} MB"
 
 
 class Removal(Struct, frozen=True, kw_only=True):
@@ -142,22 +181,34 @@ class Removal(Struct, frozen=True, kw_only=True):
     branch: str | None = None
     changed: tuple[str, ...] = ()  # Uncommitted files.
     ignored: tuple[str, ...] = ()  # Ignored files, except copies of the main worktree's own.
-    nested: tuple[str, ...] = ()  # Submodules and other repositories, with their own commits.
+    nested: tuple[str, ...] = ()  # Other repositories, and submodules with files of their own.
     commits: tuple[str, ...] = ()  # On no branch or tag; each is a short id and a subject.
     terminals: tuple[str, ...] = ()  # The terminals that work in the worktree.
+    changed_bytes: int = 0  # The size of the uncommitted files, which are copied into git.
+    large: dict[str, int] = {}  # The sizes of the largest of them.
 
     def beyond(self, confirmed: "Removal | None") -> list[str]:
         """A phrase for each kind of loss that `confirmed` does not list, with its names."""
         phrases = []
-        for kind, label in _LOSSES.items():
+        for kind, usual_label in _LOSSES.items():
+            label = usual_label
             known = set(getattr(confirmed, kind, ()))
             if names := [name for name in getattr(self, kind) if name not in known]:
                 names = [name[:8] for name in names] if kind == "terminals" else names
+                if kind == "changed" and self.changed_bytes >= LARGE_BYTES:
+                    sized = [f"{name}: {megabytes(size)}" for name, size in self.large.items()]
+                    names = sized + [name for name in names if name not in self.large]
+                    label = f"{megabytes(self.changed_bytes)} of {label}"
                 phrases.append(f"{label} ({some_of(names)})")
         return phrases
 
     def require(self, confirmed: "Removal | None") -> None:
-        """Raise a `confirm` error if there is a loss that `confirmed` does not list."""
+        """Raise a `confirm` error if there is a loss that `confirmed` does not list.
+
+        A terminal writes files until it is closed. Those are saved, so its consent covers them.
+        """
+        if confirmed and confirmed.terminals:
+            confirmed = replace(confirmed, changed=self.changed)
         if losses := self.beyond(confirmed):
             raise MoorageError("confirm", f"{self.worktree} has {'; '.join(losses)}")
 
@@ -196,10 +247,51 @@ class RemoveWorktree(Call[Removed], tag="worktree.remove"):
     """Close a worktree's terminals and delete its folder. Its branch is never deleted.
 
     If anything would be lost that `confirmed` does not list, it fails with `confirm` and names it.
+    With `force` it goes ahead whatever the worktree holds by then.
     """
 
     path: str
     confirmed: Removal | None = None
+    location: str | None = None
+    force: bool = False
+
+
+class SavedWork(Struct, frozen=True, kw_only=True):
+    """The uncommitted files of a removed worktree."""
+
+    name: str
+    ref: str
+    branch: str | None = None
+    saved_at: float
+    expires_at: float | None = None  # Null if it was saved without a limit.
+    changed_count: int = 0
+
+
+class ListSavedWork(Call[list[SavedWork]], tag="worktree.list_saved"):
+    """List what was saved from a repository's removed worktrees, newest first."""
+
+    route: ClassVar[Route] = Route.LOCATION
+    location: str
+    path: str
+
+
+class DropSavedWork(Call[None], tag="worktree.drop_saved"):
+    """Delete saved work before it expires."""
+
+    route: ClassVar[Route] = Route.LOCATION
+    location: str
+    path: str
+    name: str
+
+
+class RestoreWorktree(Call[Created], tag="worktree.restore"):
+    """Make a new worktree as a removed one was, with its staged and uncommitted files.
+
+    It is on its old branch, unless that has moved or is in use. `name` is a `SavedWork`'s.
+    """
+
+    path: str
+    name: str
     location: str | None = None
 
 

@@ -3,9 +3,9 @@
 A field named `run` takes a run's id, a prefix of one, or the run's terminal.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from moorage.protocol.calls import Call
 from moorage.protocol.changes import Changes
@@ -55,6 +55,7 @@ class Invocation(Struct, frozen=True, kw_only=True):
     overlapped: AlwaysStored[tuple[str, ...]] = ()
     reviewed: AlwaysStored[bool] = False
     kept: AlwaysStored[str | None] = None  # What became of its work, such as `merged into main`.
+    warnings: tuple[str, ...] = ()  # Those of making its worktree.
 
 
 RUNS = CollectionSpec("runs", Invocation)
@@ -67,7 +68,8 @@ class StartRuns(Call[list[Invocation]], tag="run.start"):
     a terminal or has failed, or without `wait` as soon as the set-ups have started. It fails with
     `confirm` for a repo's Command or set-up that is not trusted.
 
-    `branch`, `base` and `setup` are as in `NewWorktree`, and `inherit` is as in `NewTerminal`.
+    `branch`, `base`, `setup` and `fresh` are as in `NewWorktree`, and `inherit` is as in
+    `NewTerminal`. A caller that names the `group` can find its runs after a lost connection.
     """
 
     commands: tuple[str, ...]
@@ -82,6 +84,8 @@ class StartRuns(Call[list[Invocation]], tag="run.start"):
     size: Size | None = None
     inherit: dict[str, str] | None = None
     wait: bool = True
+    fresh: bool = False
+    group: Annotated[str, Meta(max_length=64)] | None = None
 
 
 class ListRuns(Call[list[Invocation]], tag="run.list"):
