@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -74,7 +75,9 @@ class Instance:
             "LANG": "C.UTF-8",
             "BROWSER": "true",
             "TEST_INSTANCE": str(self.folder),  # By this, `destroy` knows what is left.
+            "MOORAGE_PASS_ENV": "TEST_INSTANCE PATH BROWSER",
         }
+        self._usual_variables = {*self.env, "SSH_AUTH_SOCK"}
 
     @property
     def path(self):
@@ -118,6 +121,12 @@ class Instance:
     # The processes.
 
     def start(self):
+        """What a test has added to `env` is exported in the user's start-up files too."""
+        added = sorted(self.env.keys() - self._usual_variables)
+        exports = "".join(f"export {name}={shlex.quote(str(self.env[name]))}\n" for name in added)
+        for name in (".bash_profile", ".zshenv") if exports else ():
+            with (self.user_home / name).open("a") as file:
+                file.write(exports)
         self.run("ls")
         return self
 

@@ -88,6 +88,7 @@ class Machine:
     def _start_sshd(self, port):
         folder = self.far.folder
         env = {"HOME": self.home, "PATH": f"{self.far.bin}:{SYSTEM_PATH}", "TEST_INSTANCE": folder}
+        env["MOORAGE_PASS_ENV"] = "TEST_INSTANCE"
         (folder / "banner").write_text("Authorised use only.\n")
         options = {
             "ListenAddress": f"127.0.0.1:{port}",

@@ -1,13 +1,18 @@
 """Finding, restarting and stopping the background processes: the keeper, the host and the hub."""
 
+import contextlib
 import sys
+from pathlib import Path
 from typing import get_args
 
 from moorage.client.connection import Connection
+from moorage.client.here import environment_for
 from moorage.home import Home, Role
 from moorage.home.locks import role_holder
 from moorage.home.remote import is_remote
 from moorage.keeper import control
+from moorage.protocol import LOCAL
+from moorage.protocol.environment import SetLoginSession, session_variables
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.remote import LeaveHosts
 from moorage.protocol.system import PrepareStop
@@ -35,6 +40,16 @@ def settled_pids(home: Home, seconds: float = 10) -> dict[Role, int | None]:
         return control.until(attempt, "", seconds)
     except control.StartFailure:
         return pids(home)
+
+
+def share_login_session(hub: Connection) -> None:
+    """Make later starts use this process's SSH agent, display and other session variables."""
+    variables = session_variables(environment_for(LOCAL) or {})
+    # An old shell may name an agent that has ended.
+    if not Path(variables.get("SSH_AUTH_SOCK", "")).is_socket():
+        variables.pop("SSH_AUTH_SOCK", None)
+    with contextlib.suppress(MoorageError):  # The hub of an earlier release lacks this call.
+        hub.call(SetLoginSession(LOCAL, variables))
 
 
 def restart(home: Home) -> None:

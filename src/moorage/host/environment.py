@@ -1,9 +1,13 @@
 """The environment and the shell that a terminal's program starts with."""
 
+import contextlib
+import glob
 import os
 import pwd
+import re
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 from moorage import __version__
 
@@ -19,6 +23,36 @@ _STALE_PREFIXES = (
     "ALACRITTY_", "GHOSTTY_", "GNOME_TERMINAL_", "ITERM_", "KITTY_", "KONSOLE_", "MOORAGE_",
     "TERM_", "TERMINATOR_", "TILIX_", "VSCODE_", "WARP_", "WEZTERM_", "WT_", "ZELLIJ_",
 )  # fmt: skip
+
+_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+# A Linux login sets the variables in this file before it starts the shell.
+_SYSTEM_VARIABLES = Path("/etc/environment")
+_ASSIGNMENT = re.compile(r"""^(?:export )?(\w+)=(["']?)(.*)\2$""", re.MULTILINE)
+
+
+def base_environment(session: Mapping[str, str]) -> dict[str, str]:
+    """What the system gives a new login, before any start-up file has run."""
+    env = {"PATH": _SYSTEM_PATH, "HOME": str(Path.home()), "SHELL": login_shell("", session)}
+    with contextlib.suppress(KeyError):
+        env["USER"] = env["LOGNAME"] = pwd.getpwuid(os.getuid()).pw_name
+    with contextlib.suppress(OSError, ValueError):
+        env |= {name: text for name, _, text in _ASSIGNMENT.findall(_SYSTEM_VARIABLES.read_text())}
+    return clean_environment(env | dict(session))
+
+
+def startup_files(env: Mapping[str, str]) -> list[str]:
+    """The files that shells usually read at a login. They need not exist."""
+    home = env["HOME"]
+    fish = f"{env.get('XDG_CONFIG_HOME') or home + '/.config'}/fish"
+    in_home = ("profile", "bash_profile", "bash_login", "bashrc", "zshenv", "tcshrc", "cshrc")
+    in_zsh_folder = ("zshenv", "zprofile", "zshrc", "zlogin")
+    return [
+        *(str(_SYSTEM_VARIABLES), "/etc/profile", "/etc/profile.d", "/etc/paths.d"),
+        *(f"{home}/.{name}" for name in in_home),
+        *(f"{env.get('ZDOTDIR') or home}/.{name}" for name in in_zsh_folder),
+        *(f"{fish}/config.fish", f"{fish}/fish_variables"),
+        *glob.glob(f"{glob.escape(fish)}/conf.d/*.fish"),  # noqa: PTH207
+    ]
 
 
 def clean_environment(inherited: Mapping[str, str]) -> dict[str, str]:

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from moorage.host.environment import clean_environment
 from moorage.host.file_names import shown_name
+from moorage.host.user_environment import user_environment
 from moorage.protocol.errors import MoorageError
 
 DEFAULT_TIMEOUT_SECONDS = 30.0
@@ -32,7 +32,7 @@ command -v "$1" >/dev/null || fail "no program"
 exec "$@"
 """
 
-# If inherited, these variables would point git at the repository that Moorage was started in.
+# If inherited, these variables would point git at another repository.
 _REPOSITORY_VARIABLES = frozenset({
     "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT",
     "GIT_CONFIG_PARAMETERS", "GIT_DIFF_OPTS", "GIT_DIR", "GIT_EXTERNAL_DIFF", "GIT_GLOB_PATHSPECS",
@@ -122,7 +122,7 @@ async def run_program(
 ) -> ProgramOutput:
     """Run `argv` in `cwd` until it exits. Cancelling ends the program and its children.
 
-    `env` is added to a clean environment. Raises `not_found` if the program or the folder is
+    `env` is added to the user's environment. Raises `not_found` if the program or the folder is
     missing, and `timeout` if the program runs too long.
     """
     collector, name = _OutputCollector(limit), " ".join(argv[:2])
@@ -156,12 +156,13 @@ async def _spawn(
 ) -> asyncio.SubprocessTransport:
     if any("\0" in part for part in (*argv, str(cwd))):
         raise MoorageError("invalid", "a name or a path cannot hold a NUL character")
-    inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
+    users = await user_environment.current(refresh=False)
+    inherited = {k: v for k, v in users.items() if k not in _REPOSITORY_VARIABLES}
     try:
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: collector,
             *("/bin/sh", "-c", _ENTER_AND_RUN, str(cwd), *argv),
-            env=clean_environment(inherited) | _NONINTERACTIVE_ENV | dict(env),
+            env=inherited | _NONINTERACTIVE_ENV | dict(env),
             stdin=asyncio.subprocess.PIPE if piped else asyncio.subprocess.DEVNULL,
             start_new_session=True,
         )

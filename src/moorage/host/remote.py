@@ -7,6 +7,7 @@ from moorage.home import Home, remote
 from moorage.host.preferences import Preferences
 from moorage.host.terminal.launch_plan import LaunchPlan, LaunchStep
 from moorage.host.terminal.terminal import Terminal
+from moorage.host.user_environment import user_environment
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.remote import Tunnel
 from moorage.rpc.channel import Channel
@@ -26,9 +27,8 @@ def register(router: Router, home: Home, preferences: Preferences) -> None:
         raise MoorageError("unreachable", f"nothing listens on port {call.port}")
 
     def use_forwarded_ssh_agent() -> None:
-        """Set the SSH agent in the host's own environment, so that its git commands have it too."""
         if (link := remote.ssh_agent_link(home)).is_symlink():
-            os.environ["SSH_AUTH_SOCK"] = str(link)
+            user_environment.update_session({"SSH_AUTH_SOCK": str(link)})
 
     router.add(Tunnel, tunnel)
     preferences.changed.connect(use_forwarded_ssh_agent)

@@ -5,6 +5,7 @@ import click
 from moorage.cli.arguments import examples, json_option
 from moorage.cli.printing import print_json
 from moorage.client import Connection
+from moorage.client.processes import share_login_session
 from moorage.home import Home
 from moorage.protocol.system import OpenWeb
 
@@ -19,6 +20,7 @@ def command(port: int | None, no_open: bool, as_json: bool) -> None:
     first_run = not home.data.exists()
     with Connection.open(home) as hub:
         sign_in = hub.call(OpenWeb(port))
+        share_login_session(hub)
     if as_json:
         print_json(sign_in)
     else:

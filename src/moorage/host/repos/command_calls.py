@@ -1,7 +1,6 @@
 """Serves what Commands need from a host: installed agents, `.moorage.toml` and prompt files."""
 
 import asyncio
-import os
 import shutil
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from moorage.host.repos.services import RepoServices
 from moorage.host.repos.worktrees import listing
 from moorage.host.terminal.launch_plan import LaunchPlan
 from moorage.host.terminal.terminal import Terminal
+from moorage.host.user_environment import user_environment
 from moorage.protocol import checkouts
 from moorage.protocol.commands import REPO_FILE, Command
 from moorage.protocol.errors import MoorageError
@@ -29,7 +29,8 @@ def register(router: Router, services: RepoServices, preferences: Preferences) -
         call: checkouts.GetCommandSources, _: Channel
     ) -> checkouts.CommandSources:
         where = await listing.locate(call.path)
-        agents = await asyncio.to_thread(_installed, _agent_commands(preferences), call.search_path)
+        search_path = call.search_path or (await user_environment.current())["PATH"]
+        agents = await asyncio.to_thread(_installed, _agent_commands(preferences), search_path)
         top = Path(where.worktree.path if where.worktree else where.folder)
         try:
             content = await asyncio.to_thread(read_small_file, top / REPO_FILE)
@@ -40,7 +41,7 @@ def register(router: Router, services: RepoServices, preferences: Preferences) -
         return checkouts.CommandSources(whereabouts=where, agents=agents, repo_file=content)
 
     async def find_program(call: checkouts.FindProgram, _: Channel) -> bool:
-        return bool(await asyncio.to_thread(shutil.which, call.name, os.X_OK, call.search_path))
+        return bool(await user_environment.which(call.name, call.search_path))
 
     async def store_prompt(call: checkouts.StorePrompt, _: Channel) -> str:
         path = services.trees.run_folder(call.store) / "prompt.txt"

@@ -8,6 +8,12 @@ _moorage_options=" $MOORAGE_OPTIONS "
 _moorage_wrappers=$MOORAGE_WRAPPERS
 builtin unset MOORAGE_ENV MOORAGE_OPTIONS MOORAGE_SCRIPT MOORAGE_WRAPPERS
 
+# This shell only reports its environment, and must do so even if a start-up file ends it.
+if [[ ${MOORAGE_REPORT-} ]]; then
+  builtin alias exec='exec $(/bin/sh "$MOORAGE_REPORT" leaving)'
+  builtin trap '/bin/sh "$MOORAGE_REPORT" leaving' EXIT
+fi
+
 # The functions come first, so that no alias of the user's is expanded in them.
 
 _moorage_encode() {

@@ -33,12 +33,14 @@ from moorage.host.terminal.launch_plan import (
 from moorage.host.terminal.pty import Pty
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.services import TerminalServices
-from moorage.host.terminal.storage.blob_stores import BlobStore
+from moorage.host.terminal.storage.blob_stores import BlobStore, MemoryBlobStore
 from moorage.host.terminal.storage.formats import Record
 from moorage.host.terminal.storage.locations import StorageLocations
 from moorage.host.terminal.terminal import Terminal
 from moorage.host.threads import is_folder
+from moorage.host.user_environment import user_environment
 from moorage.keeper.server import Program
+from moorage.protocol.environment import SERVICE_VARIABLES
 from moorage.protocol.errors import FOLDER_MISSING, MoorageError
 from moorage.protocol.hosts import Remove, Respawn, Spawn, Suspend
 from moorage.protocol.records import MAX_HOSTED, Lifetime, Observed, WakeMode, without_live_fields
@@ -90,6 +92,8 @@ class Lifecycle:
         self._hooks = hooks
         self._events = services.events
         keeper.exited.connect(self.exited)
+        memory = MemoryBlobStore(keeper, "environment")
+        user_environment.start(preferences, memory, services.warnings, tasks)
 
     def register(self, router: Router) -> None:
         """Each call runs to its end even if the hub that made it dies."""
@@ -112,6 +116,7 @@ class Lifecycle:
         router.add(Respawn, respawn)
         router.add(Suspend, suspend)
         router.add(Remove, remove)
+        user_environment.register(router)
 
     def build_terminal(self, record: Record, blobs: BlobStore, lifetime: Lifetime) -> Terminal:
         private_blobs = self._storage.private(record.observed.id)
@@ -185,7 +190,7 @@ class Lifecycle:
     async def _start(self, terminal: Terminal, start: WakeMode | Literal["new"]) -> None:
         record = terminal.record
         self._check_descriptors()
-        plan = self._plan(terminal, start)
+        plan = await self._plan(terminal, start)
         for step in self._hooks.launch_steps:
             await step(terminal, plan)
         if start == "new":
@@ -235,14 +240,11 @@ class Lifecycle:
                 "close some, or raise `ulimit -Hn` and start Moorage afresh",
             )
 
-    def _plan(self, terminal: Terminal, start: WakeMode | Literal["new"]) -> LaunchPlan:
-        launch, private = terminal.launch, terminal.private_blobs
-        inherited = dict(os.environ)
-        if _INHERITED in private.names():
-            inherited = msgspec.json.decode(private.read(_INHERITED))
-        env = clean_environment(inherited) | self._home.environment() | launch.env
-        env["MOORAGE_TERMINAL"] = terminal.id
+    async def _plan(self, terminal: Terminal, start: WakeMode | Literal["new"]) -> LaunchPlan:
+        launch = terminal.launch
         shell = start == "shell" or not launch.argv
+        env = await _environment(terminal, shell=shell, waking=start != "new")
+        env |= self._home.environment() | launch.env | {"MOORAGE_TERMINAL": terminal.id}
         setting = self._preferences.settings.section(TerminalSettings).shell
         # A shell wakes in its last folder. A command runs where it first ran, since its
         # arguments may be relative paths.
@@ -313,6 +315,20 @@ class Lifecycle:
         terminal.private_blobs.destroy()
         self._services.facts.forget(terminal.id)
         await terminal.destroy()
+
+
+async def _environment(terminal: Terminal, *, shell: bool, waking: bool) -> dict[str, str]:
+    """The environment of the command line that made the terminal, or else the user's own."""
+    private, inherited = terminal.private_blobs, None
+    if _INHERITED in private.names():
+        inherited = clean_environment(msgspec.json.decode(private.read(_INHERITED)))
+        if not waking:
+            return inherited
+    users = user_environment.for_shell() if shell else await user_environment.current()
+    if inherited is None:
+        return users
+    # The login that made the terminal may have ended since, and its SSH agent with it.
+    return inherited | {name: users[name] for name in SERVICE_VARIABLES & users.keys()}
 
 
 async def _check_folder(folder: str) -> None:

@@ -67,6 +67,12 @@ _moorage_install() {
   _moorage_prompt
 }
 
+# This shell only reports its environment, and must do so even if a start-up file ends it.
+if [[ -n $MOORAGE_REPORT ]]; then
+  builtin alias exec='exec $(/bin/sh "$MOORAGE_REPORT" leaving)'
+  zshexit() { /bin/sh "$MOORAGE_REPORT" leaving }
+fi
+
 [[ ! -r ${ZDOTDIR-$HOME}/.zshenv ]] || builtin source -- "${ZDOTDIR-$HOME}/.zshenv"
 builtin typeset -ga precmd_functions preexec_functions
 precmd_functions+=(_moorage_install)
