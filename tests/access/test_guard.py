@@ -62,7 +62,11 @@ def test_every_route_and_message_is_refused_to_a_stranger(moorage):
     site, good, revoked = Site(moorage), moorage.call(NewToken("a")), moorage.call(NewToken("b"))
     (device,) = (each for each in moorage.json("tokens") if each["name"] == "b")
     moorage.run("tokens", "revoke", device["id"])
-    routes = [("GET", "/api/socket"), *(("POST", f"/api/call/{method}") for method in all_calls())]
+    routes = [
+        ("GET", "/api/socket"),
+        ("GET", "/api/device"),
+        *(("POST", f"/api/call/{method}") for method in all_calls()),
+    ]
     assert len(routes) > 80
     strangers = [
         (None, {}, 401),
@@ -158,11 +162,19 @@ def test_a_device_is_paired_by_qr_code_and_signed_out(moorage, open_app):
     button(desk, "Copy the link").click()
     link = desk.until("async () => navigator.clipboard.readText()")
     phone = open_app(moorage, url=link).online()
+    # Paired a second time, it is still one device.
+    phone.page.goto("about:blank")
+    phone.page.goto(moorage.call(Pair()).url)
+    phone.online()
 
     desk.press("Escape")
     expect(desk.page.locator("[data-device]")).to_have_count(2)
+    expect(desk.page.locator("[data-device]").first).to_contain_text("last used")
+    expect(desk.page.locator("[data-device]").last).to_contain_text("This device")
+    expect(desk.page.get_by_text("This device", exact=True)).to_have_count(1)
     desk.check_accessibility()
     button(desk, "Sign out").first.click()
     desk.press("Enter")
     expect(phone.page.get_by_role("heading", name="Sign in to Moorage")).to_be_visible()
+    expect(phone.page.locator(".card-command")).to_have_text("moorage pair")
     desk.online()

@@ -57,6 +57,7 @@ class Device(Struct, frozen=True, kw_only=True):
     id: str
     name: str  # A browser's User-Agent, or the name given to a script's token.
     created_at: float
+    last_used_at: float | None = None  # To the minute. Null if the token has not been used.
 
 
 DEVICES = CollectionSpec("devices", Device)

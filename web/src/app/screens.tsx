@@ -23,6 +23,9 @@ function Card({ children }: { children: ComponentChildren }) {
   );
 }
 
+/** The link that `moorage` prints is for 127.0.0.1, which another device cannot open. */
+const needsPairing = () => location.hostname !== "127.0.0.1";
+
 /** Shown until the browser is signed in and the first data has arrived. */
 export function ConnectScreen() {
   if (connection.value === "signed-out") {
@@ -30,8 +33,12 @@ export function ConnectScreen() {
       <Card>
         <h1>Sign in to Moorage</h1>
         {signInError.value && <Banner tone="danger">{messageOf(signInError.value)}</Banner>}
-        <p class="muted">Run this on the machine that has your terminals, and open its link:</p>
-        <code class="card-command">moorage</code>
+        <p class="muted">
+          {needsPairing()
+            ? "Pair this device again. Run this on the machine that has your terminals, and scan its code:"
+            : "Run this on the machine that has your terminals, and open its link:"}
+        </p>
+        <code class="card-command">{needsPairing() ? "moorage pair" : "moorage"}</code>
         <p class="muted">Each link works once. This browser then stays signed in.</p>
       </Card>
     );

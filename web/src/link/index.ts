@@ -3,7 +3,7 @@ export { call, callForData, callWithData, stream, type OpenStream } from "./call
 export { collection, loaded } from "./collections";
 export { connection, outdated, reconnectNow, connect, type ConnectionState } from "./connection";
 export { reachable } from "./hosts";
-export { signInError } from "./session";
+export { ownDeviceId, signInError } from "./session";
 export { settings, terminal, terminals } from "./terminals";
 export { useStream } from "./useStream";
 export { LinkError, messageOf, type Handlers } from "./wire";

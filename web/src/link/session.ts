@@ -32,10 +32,20 @@ function post(path: string, body: object, headers: Record<string, string> = {}):
   });
 }
 
+function authorization(token = localStorage.getItem(TOKEN_KEY)): Record<string, string> {
+  return token ? { Authorization: `Bearer ${token}` } : {};
+}
+
+/** This browser's id in the list of devices. */
+export async function ownDeviceId(): Promise<string> {
+  const response = await fetch("/api/device", { headers: authorization() });
+  return ((await response.json()) as { id: string }).id;
+}
+
 /** The token to connect with. Throws if the hub cannot be reached; the code is then kept. */
 export async function currentToken(): Promise<string | null> {
   if (code !== null) {
-    const response = await post("/api/session", { code });
+    const response = await post("/api/session", { code }, authorization());
     const body = (await response.json()) as { token: string } & Failure;
     code = null;
     signInError.value = response.ok ? null : body.message;
@@ -46,8 +56,7 @@ export async function currentToken(): Promise<string | null> {
 
 /** A failed WebSocket does not say why, so ask over HTTP whether the token is the cause. */
 export async function isRefused(token: string): Promise<boolean> {
-  const headers = { Authorization: `Bearer ${token}` };
-  const asked = post("/api/call/hello", { protocol: PROTOCOL_VERSION }, headers);
+  const asked = post("/api/call/hello", { protocol: PROTOCOL_VERSION }, authorization(token));
   return asked.then(
     (response) => response.status === 401,
     () => false,

@@ -27,9 +27,13 @@ def command(context: click.Context, as_json: bool) -> None:
         print_json(devices)
         return
     print_table(
-        ("ID", "SINCE", "DEVICE"),
-        [(d.id, time.strftime("%F %H:%M", time.localtime(d.created_at)), d.name) for d in devices],
+        ("ID", "SINCE", "LAST USED", "DEVICE"),
+        [(d.id, _minute(d.created_at), _minute(d.last_used_at), d.name) for d in devices],
     )
+
+
+def _minute(at: float | None) -> str:
+    return time.strftime("%F %H:%M", time.localtime(at)) if at else "never"
 
 
 @command.command("new")

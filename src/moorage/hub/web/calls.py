@@ -74,7 +74,7 @@ async def _greet_or_serve(serve: Serve, call: Any, channel: Channel) -> object:
 
 
 async def serve_socket(
-    serve: Serve, request: web.Request, tokens: AccessTokens, token_key: str | None
+    serve: Serve, request: web.Request, tokens: AccessTokens, token_key: str
 ) -> web.StreamResponse:
     """Serve calls on a WebSocket until it closes, stops reading, or its token is revoked."""
     socket = web.WebSocketResponse(
@@ -104,6 +104,7 @@ async def serve_socket(
             async for message in socket:
                 if message.type != WSMsgType.BINARY:
                     raise MoorageError("invalid", "malformed frame: frames are binary messages")
+                tokens.note_use(token_key)
                 callee.receive(frames.decode_message(message.data))
     except MoorageError as error:
         if not socket.closed:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from moorage.hub.storage.database import Database
 from moorage.hub.web import guard
 from moorage.hub.web.calls import error_response, serve_call, serve_socket
-from moorage.hub.web.tokens import AccessTokens
+from moorage.hub.web.tokens import SHOWN_ID_CHARS, AccessTokens
 from moorage.protocol.access import WebSettings
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.frames import MAX_PAYLOAD_BYTES
@@ -22,6 +22,7 @@ RequestHandler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 STATIC = Path(__file__).parent.parent / "static"
 MAX_SIGN_IN_BYTES = 1024
 _TOKEN_PROTOCOL = "token."
+_TOKEN_KEY = web.RequestKey("token_key", str)
 
 
 class _SignInBody(Struct):
@@ -48,6 +49,7 @@ class WebServer:
         app.on_response_prepare.append(_add_headers)
         app.router.add_post("/api/session", self._sign_in)
         app.router.add_post("/api/call/{method}", lambda request: serve_call(serve, request))
+        app.router.add_get("/api/device", _own_device)
         app.router.add_get("/api/socket", self._socket)
         app.router.add_get("/{path:.*}", _static)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
@@ -88,32 +90,21 @@ class WebServer:
         ours = guard.loopback_origins(self.port or 0) | set(filter(None, [self.public_origin]))
         if why := guard.refusal(request.headers.get("Host"), request.headers.get("Origin"), ours):
             return error_response(MoorageError("forbidden", why))
-        needs_token = request.path.startswith("/api/") and request.path != "/api/session"
-        if needs_token and self._token_key(request) is None:
-            message = "no valid token; run `moorage` to sign in"
-            return error_response(MoorageError("forbidden", message), status=401)
+        if request.path.startswith("/api/") and request.path != "/api/session":
+            if (key := self._tokens.key_of(_token_of(request))) is None:
+                message = "no valid token; run `moorage` to sign in"
+                return error_response(MoorageError("forbidden", message), status=401)
+            self._tokens.note_use(key)
+            request[_TOKEN_KEY] = key
         try:
             return await handler(request)
         except MoorageError as error:
             return error_response(error)
 
-    def _token_key(self, request: web.Request) -> str | None:
-        """The key of the request's token, if it is valid.
-
-        A browser cannot set headers on a WebSocket, so there the token is sent as a subprotocol.
-        """
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return self._tokens.key_of(token)
-        for offered in request.headers.get("Sec-WebSocket-Protocol", "").split(","):
-            if offered.strip().startswith(_TOKEN_PROTOCOL):
-                return self._tokens.key_of(offered.strip().removeprefix(_TOKEN_PROTOCOL))
-        return None
-
     async def _sign_in(self, request: web.Request) -> web.Response:
         body = await request.clone(client_max_size=MAX_SIGN_IN_BYTES).read()
         device = request.headers.get("User-Agent", "").encode(errors="replace").decode()
-        token = self._tokens.redeem(decode(body, _SignInBody).code, device)
+        token = self._tokens.redeem(decode(body, _SignInBody).code, device, _token_of(request))
         if token is None:
             message = "This sign-in link is used or too old. Run `moorage` for another."
             return error_response(MoorageError("forbidden", message), status=401)
@@ -121,7 +112,23 @@ class WebServer:
         return web.json_response({"token": token})
 
     async def _socket(self, request: web.Request) -> web.StreamResponse:
-        return await serve_socket(self._serve, request, self._tokens, self._token_key(request))
+        return await serve_socket(self._serve, request, self._tokens, request[_TOKEN_KEY])
+
+
+def _token_of(request: web.Request) -> str:
+    """A browser cannot set headers on a WebSocket, so there the token is sent as a subprotocol."""
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return token
+    for offered in request.headers.get("Sec-WebSocket-Protocol", "").split(","):
+        if offered.strip().startswith(_TOKEN_PROTOCOL):
+            return offered.strip().removeprefix(_TOKEN_PROTOCOL)
+    return ""
+
+
+async def _own_device(request: web.Request) -> web.Response:
+    """The caller's own id in the list of devices."""
+    return web.json_response({"id": request[_TOKEN_KEY][:SHOWN_ID_CHARS]})
 
 
 def _tls(settings: WebSettings) -> ssl.SSLContext | None:

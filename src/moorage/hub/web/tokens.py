@@ -8,6 +8,7 @@ import secrets
 import time
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from moorage.hub.storage.collections import Collections
 from moorage.protocol.access import DEVICES, Device
@@ -17,11 +18,14 @@ CODE_SECONDS = 600.0
 MAX_CODES = 100
 MAX_TOKENS = 200
 SHOWN_ID_CHARS = 12
+# A token's last use is stored at most this often.
+LAST_USE_SECONDS = 60.0
 
 
 class TokenRecord(Struct, frozen=True, kw_only=True):
     created_at: float
     device: str = ""
+    last_used_at: float | None = None
 
 
 class AccessTokens:
@@ -41,24 +45,32 @@ class AccessTokens:
             del self._codes[next(iter(self._codes))]
         return code
 
-    def redeem(self, code: str, device: str) -> str | None:
-        """Exchange a code for a new token. None if the code is unknown, used or expired."""
+    def redeem(self, code: str, device: str, present_token: str) -> str | None:
+        """Exchange a code for a token. None if the code is unknown, used or expired.
+
+        A device whose `present_token` is valid keeps it, so that signing it out leaves it no other.
+        """
         made_at = self._codes.pop(_digest(code), None)
         if made_at is None or abs(time.time() - made_at) > CODE_SECONDS:
             return None
-        return self.new_token(device)
+        return present_token if self.key_of(present_token) else self.new_token(device)
 
     def new_token(self, device: str) -> str:
         token = secrets.token_urlsafe(32)
         self.records.put(_digest(token), TokenRecord(created_at=time.time(), device=device[:300]))
         if len(self.records) > MAX_TOKENS:
-            self.records.drop(min(self.records, key=lambda key: self.records[key].created_at))
+            self.records.drop(min(self.records, key=self._last_seen))
         return token
 
     def key_of(self, token: str) -> str | None:
         """The token's key, or None if the token is not valid."""
         key = _digest(token)
         return key if key in self.records else None
+
+    def note_use(self, key: str) -> None:
+        record, now = self.records.get(key), time.time()
+        if record and abs(now - (record.last_used_at or 0)) >= LAST_USE_SECONDS:
+            self.records.put(key, replace(record, last_used_at=now))
 
     def revoke(self, prefix: str | None) -> int:
         """Revoke the token whose key starts with `prefix`, or with None all tokens and codes."""
@@ -74,12 +86,20 @@ class AccessTokens:
             self.records.drop(key)
         return len(keys)
 
+    def _last_seen(self, key: str) -> float:
+        return self.records[key].last_used_at or self.records[key].created_at
+
     def _publish_device(self, key: str) -> None:
         device_id = key[:SHOWN_ID_CHARS]
         if (record := self.records.get(key)) is None:
             self._devices.drop(device_id)
         else:
-            device = Device(id=device_id, name=record.device, created_at=record.created_at)
+            device = Device(
+                id=device_id,
+                name=record.device,
+                created_at=record.created_at,
+                last_used_at=record.last_used_at,
+            )
             self._devices.put(device_id, device)
 
 

@@ -1,9 +1,19 @@
 /** The devices that are signed in, and the QR code that signs in another. */
 import { QrCode as QrIcon } from "lucide-preact";
+import { useEffect, useState } from "preact/hooks";
 import { encode } from "uqr";
-import { call, collection } from "../../link";
+import { call, collection, ownDeviceId } from "../../link";
 import type { Device } from "../../protocol/generated";
-import { attempt, Button, confirm, copyText, Dialog, RelativeTime, showDialog } from "../../ui";
+import {
+  attempt,
+  Badge,
+  Button,
+  confirm,
+  copyText,
+  Dialog,
+  RelativeTime,
+  showDialog,
+} from "../../ui";
 import { deviceName } from "./policy";
 
 export async function pair(): Promise<void> {
@@ -52,6 +62,8 @@ async function revoke({ id, name }: Device): Promise<void> {
 
 export function Devices() {
   const devices = [...collection("devices").value.values()];
+  const [ownId, setOwnId] = useState<string | null>(null);
+  useEffect(() => void attempt(ownDeviceId().then(setOwnId)), []);
   return (
     <div class="stack">
       <div class="row">
@@ -67,8 +79,16 @@ export function Devices() {
             <span class="truncate" title={device.name}>
               {deviceName(device.name)}
             </span>
+            {device.id === ownId && <Badge tone="accent">This device</Badge>}
             <span class="grow truncate muted">
-              <RelativeTime at={device.created_at} />
+              signed in <RelativeTime at={device.created_at} />
+              {device.last_used_at ? (
+                <>
+                  , last used <RelativeTime at={device.last_used_at} />
+                </>
+              ) : (
+                ", never used"
+              )}
             </span>
             <Button onClick={() => void attempt(revoke(device))}>Sign out</Button>
           </div>
