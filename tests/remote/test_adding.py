@@ -11,6 +11,13 @@ from tests.support.instance import alive, wait_until
 from tests.support.remote import Machine, make_key
 from tests.support.workspace import button, focused_other_than, run_action
 
+# A Python that finds no glibc, as on Alpine. The installer is run as `-I -c CODE REQUEST`.
+ALPINE_PYTHON = """#!/bin/sh
+[ "$1" = -I ] || exec python3 "$@"
+exec python3 -I -c "import platform; platform.libc_ver = lambda: ('', '')
+$3" "$4"
+"""
+
 
 def test_each_failure_names_its_cause_and_leaves_nothing(new_machine):
     machine, moorage = new_machine, new_machine.moorage
@@ -30,6 +37,13 @@ def test_each_failure_names_its_cause_and_leaves_nothing(new_machine):
     full = f"sh -c 'ulimit -f 100; HOME={machine.home} exec sh'"
     assert "make room there" in refusal("far", "--command", full)
 
+    alpine = machine.far.bin / "alpine-python"
+    alpine.write_text(ALPINE_PYTHON)
+    alpine.chmod(0o755)
+    assert "needs glibc 2.27 or later" in refusal("far", "--python", alpine)
+
+    with (moorage.folder / "ssh_config").open("a") as config:
+        config.write("LogLevel QUIET\n")
     machine.allow("")
     assert "refused your key" in refusal("far")
     machine.known_hosts.write_text(f"far {make_key(moorage.folder / 'other')}")

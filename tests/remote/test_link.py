@@ -1,12 +1,15 @@
 """A lost link is not a dead terminal, and another machine is kept in its place."""
 
+import asyncio
 import os
 
 import pytest
+from mcp import Client, StdioServerParameters
 from playwright.sync_api import expect
 
 from tests.support.instance import alive
-from tests.support.workspace import frame
+from tests.support.remote import make_key
+from tests.support.workspace import button, frame
 
 
 @pytest.mark.parametrize("fault", ["cut", "stall"])
@@ -103,3 +106,38 @@ def test_a_pane_keeps_its_screen_and_refuses_keys_while_its_host_is_away(machine
     app.wait_text(recorder.id, "from afar\nmeanwhile")
     app.type("b")
     assert recorder.received(b"b") == b"ab"
+
+
+def test_a_pane_says_why_moorage_has_stopped_reconnecting(machine, open_app):
+    moorage, known = machine.moorage, machine.known_hosts.read_text()
+    terminal = moorage.shell(location="far")
+    app = open_app(moorage)
+    app.open(terminal)
+    machine.network.cut()
+    machine.known_hosts.write_text(f"far {make_key(moorage.folder / 'other')}")
+    try:
+        machine.network.restore()
+        mark = frame(app, terminal).locator(".pane-mark")
+        expect(mark).to_contain_text("host key of far has changed")
+        expect(mark).not_to_contain_text("Reconnecting")
+        assert machine.until("unreachable").retrying is False
+    finally:
+        machine.known_hosts.write_text(known)
+    button(app, "Connect").click()
+    expect(mark).to_have_count(0)
+    assert machine.until("connected").retrying is True
+
+
+def test_a_host_gets_the_mcp_libraries_only_when_it_runs_mcp(machine):
+    moorage, installed = machine.moorage, machine.home / ".moorage"
+    terminal = moorage.shell(location="far")
+    assert not [*installed.rglob("cryptography"), *installed.rglob("watchfiles")]
+
+    async def list_terminals():
+        (command,) = installed.rglob("bin/moorage")
+        server = StdioServerParameters(command=str(command), args=["mcp"], env=machine.far.env)
+        async with Client(server) as client:
+            return (await client.call_tool("list_terminals", {})).content[0].text
+
+    assert terminal in asyncio.run(list_terminals())
+    assert len(list(installed.rglob("mcp-libraries/cryptography"))) == 1

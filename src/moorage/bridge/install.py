@@ -8,6 +8,7 @@ import contextlib
 import json
 import os
 import platform
+import re
 import shutil
 import signal
 import subprocess
@@ -23,6 +24,9 @@ from typing import Any
 STALL_SECONDS = 120
 ABANDONED_SECONDS = 24 * 3600
 CHUNK_BYTES = 64 << 10
+# The oldest systems for which the terminal library, pyghostty, has wheels.
+MIN_GLIBC, MIN_MACOS = (2, 27), (13,)
+PROCESSORS = ("x86_64", "aarch64", "arm64")
 IMPORT_CHECK = "import moorage.host.wiring, moorage.bridge.daemons, uvloop"
 
 
@@ -35,8 +39,8 @@ def report(request: dict[str, Any], **event: object) -> None:
     os.write(1, f"\n{request['mark']}{json.dumps(event)}\n".encode())
 
 
-def describe_platform(folder: Path) -> dict[str, object]:
-    """The facts from which the hub chooses libraries, and the sets that are already installed."""
+def describe_platform() -> dict[str, Any]:
+    """The facts from which the hub chooses libraries."""
     libc, libc_version = platform.libc_ver()
     return {
         "python": list(sys.version_info[:3]),
@@ -46,9 +50,32 @@ def describe_platform(folder: Path) -> dict[str, object]:
         if sys.platform == "linux"
         else platform.machine(),
         "glibc": libc_version if libc == "glibc" else "",
-        "macos": platform.mac_ver()[0],
-        "libraries": [path.name for path in (folder / "libraries").glob("*")],
+        "macos": _macos_version() if sys.platform == "darwin" else "",
     }
+
+
+def _macos_version() -> str:
+    # `platform.mac_ver` says 10.16 in a Python that was built for an older macOS.
+    return subprocess.check_output(["/usr/bin/sw_vers", "-productVersion"], text=True).strip()
+
+
+def why_unsupported(system: str, machine: str, glibc: str, macos: str, **_: object) -> str | None:
+    """What Moorage needs and this platform lacks, or None if Moorage runs on it."""
+    if system not in ("Linux", "Darwin"):
+        return f"Moorage needs Linux or macOS, not {system}"
+    if machine not in PROCESSORS:
+        return f"Moorage needs an x86_64 or arm64 processor, not {machine}"
+    if system == "Darwin":
+        if _version(macos) < MIN_MACOS:
+            return f"Moorage needs macOS 13 or later, not macOS {macos}"
+    elif _version(glibc) < MIN_GLIBC:
+        found = f"glibc {glibc}" if glibc else "another C library such as Alpine's musl"
+        return f"Moorage needs glibc 2.27 or later, not {found}"
+    return None
+
+
+def _version(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall("[0-9]+", text)))
 
 
 def receive_zip(request: dict[str, Any], size: int, target: Path, what: str) -> None:
@@ -71,7 +98,10 @@ def receive_zip(request: dict[str, Any], size: int, target: Path, what: str) -> 
 
 def build(request: dict[str, Any], folder: Path, staging: Path, release: Path) -> None:
     """Receive the release into `staging`, check that it imports, and move it to `release`."""
-    report(request, platform=describe_platform(folder))
+    if problem := why_unsupported(**(described := describe_platform())):
+        raise InstallError(problem)
+    installed = [path.name for path in (folder / "libraries").glob("*")]
+    report(request, platform=described | {"libraries": installed})
     if not (line := sys.stdin.buffer.readline()):
         raise InstallError("the connection ended during the install")
     bundle = json.loads(line)
@@ -136,4 +166,6 @@ def main(request: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[1] == "--check-platform":  # For `scripts/setup`, on the hub's own machine.
+        sys.exit(why_unsupported(**describe_platform()))
     main(json.loads(sys.argv[1]))

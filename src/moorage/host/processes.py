@@ -6,7 +6,7 @@ import os
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import psutil
 
@@ -108,6 +108,25 @@ def _parents_first(members: set[psutil.Process]) -> list[psutil.Process]:
     return ordered + [process for orphans in children.values() for process in orphans]
 
 
+def command_line(process: psutil.Process) -> list[str]:
+    with _system_error_as_gone(process):
+        return process.cmdline()
+
+
+def environment(process: psutil.Process) -> dict[str, str]:
+    with _system_error_as_gone(process):
+        return process.environ()
+
+
+@contextlib.contextmanager
+def _system_error_as_gone(process: psutil.Process) -> Iterator[None]:
+    """On macOS, psutil can raise `SystemError` for a process that ends while it is being read."""
+    try:
+        yield
+    except SystemError:
+        raise psutil.NoSuchProcess(process.pid) from None
+
+
 def _alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -117,6 +136,6 @@ def _alive(process: psutil.Process) -> bool:
 
 def _is_keeper(process: psutil.Process) -> bool:
     try:
-        return process.cmdline()[2:4] == ["-m", "moorage.keeper"]
+        return command_line(process)[2:4] == ["-m", "moorage.keeper"]
     except psutil.Error:
         return False

@@ -30,6 +30,8 @@ FOLDER_MISSING: Final = "folder_missing"
 """A program was not started, because its working folder is gone or cannot be entered."""
 WAKE_DIFFERS: Final = "wake_differs"
 """A woken agent might not be the same as before. The wake mode `anyway` resumes it regardless."""
+NOT_RETRYING: Final = "not_retrying"
+"""A host is unreachable, and Moorage will not try it again until the user asks."""
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):

@@ -18,6 +18,8 @@ class HostState(Struct, frozen=True, kw_only=True):
     pid: int | None = None
     home: str | None = None  # The user's home folder on that machine.
     warnings: tuple[str, ...] = ()
+    # False while Moorage waits for the user to connect it, as after a refused key.
+    retrying: bool = True
 
 
 HOSTS = CollectionSpec("hosts", HostState)

@@ -1,7 +1,7 @@
 """Remote hosts: their settings, adding and removing them, SSH's prompts, and port forwarding."""
 
 import re
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
@@ -123,6 +123,15 @@ class AnswerSsh(Call[None], tag="hosts.answer"):
 
     question: str
     answer: str | None
+
+
+class FetchMcpLibraries(Call[None], tag="hosts.mcp_libraries"):
+    """Send a remote machine the libraries of `moorage mcp`, as a zip in DATA.
+
+    `platform` is the installer's description of that machine.
+    """
+
+    platform: dict[str, Any]
 
 
 class ForwardPort(Call[int], tag="hosts.forward"):

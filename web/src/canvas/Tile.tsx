@@ -1,14 +1,15 @@
 /** One terminal on the canvas: a live pane, or a preview when zoomed far out. */
+import { CloudOff } from "lucide-preact";
 import { moveHandle, ResizeHandles, type MovableWindow } from "../layout/ResizeHandles";
 import { boxStyle } from "../layout/Splits";
-import { terminal as terminalSignal } from "../link";
+import { reachable, terminal as terminalSignal } from "../link";
 import { terminalMenu } from "../operations/operations";
 import { Pane } from "../panes/Pane";
 import { TerminalPreview } from "../terminal";
 import { showMenu } from "../ui";
 import { FolderAndIntent, UnreadDot } from "../widgets/indicators";
 import { StatusIcon } from "../widgets/StatusIcon";
-import { folderLabel, unreadIds } from "../workspace/derived";
+import { folderLabel, hostName, unreadIds } from "../workspace/derived";
 import { statusOf, terminalLabel } from "../workspace/describe";
 import type { Box } from "../workspace/layout/geometry";
 import { activate, activeId, openTerminal } from "../workspace/navigation";
@@ -39,13 +40,17 @@ function Preview({ id, handle }: { id: string; handle: ReturnType<typeof moveHan
   const terminal = terminalSignal(id).value;
   if (!terminal) return null;
   const [label, status] = [terminalLabel(terminal), statusOf(terminal)];
+  const away = reachable(terminal.location)
+    ? null
+    : `${hostName(terminal.location)} is unreachable`;
   return (
     <div
       class="tile-preview"
       role="img"
-      aria-label={`${label}: ${status.text}`}
-      title={[label, folderLabel(terminal), status.text].join("\n")}
+      aria-label={`${label}: ${away ?? status.text}`}
+      title={[label, folderLabel(terminal), away ?? status.text].join("\n")}
       data-status={status.kind}
+      data-unreachable={away !== null || undefined}
       data-active={activeId.value === id || undefined}
       style={{ background: paletteOf(terminal).background }}
       {...handle}
@@ -54,7 +59,7 @@ function Preview({ id, handle }: { id: string; handle: ReturnType<typeof moveHan
       onContextMenu={(event) => showMenu(event, terminalMenu([terminal]))}
     >
       <div class="tile-label row">
-        <StatusIcon terminal={terminal} />
+        {away ? <CloudOff /> : <StatusIcon terminal={terminal} />}
         <span class="truncate tile-name">{label}</span>
         <FolderAndIntent terminal={terminal} />
         {unreadIds.value.has(id) && <UnreadDot />}

@@ -4,11 +4,12 @@
 import { CloudOff } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { collection } from "../link";
-import type { Terminal } from "../protocol/generated";
-import { Button, RelativeTime } from "../ui";
+import type { HostState, Terminal } from "../protocol/generated";
+import { attempt, Button, messageOf, RelativeTime } from "../ui";
 import { StatusIcon } from "../widgets/StatusIcon";
 import { hostName } from "../workspace/derived";
 import { statusOf } from "../workspace/describe";
+import { connectHost } from "../workspace/hosts";
 import { closeTerminals, wakeTerminals } from "../workspace/lifecycle";
 
 const SLEPT_BY = {
@@ -21,22 +22,7 @@ const SLEPT_BY = {
 export function PaneOverlay({ terminal }: { terminal: Terminal }) {
   const [waking, setWaking] = useState(false);
   const host = collection("hosts").value.get(terminal.location);
-  if (host && host.state !== "connected") {
-    return (
-      <div
-        class="pane-mark row passing"
-        role="status"
-        data-mark="unreachable"
-        title={host.detail ?? undefined}
-      >
-        <CloudOff size={14} />
-        <span>
-          <b>{hostName(host.location)} is unreachable.</b> This is the last screen seen.
-          Reconnecting…
-        </span>
-      </div>
-    );
-  }
+  if (host && host.state !== "connected") return <Unreachable host={host} />;
   if (terminal.running) return null;
   const asleep = terminal.state === "sleeping";
   const wake = async () => {
@@ -66,6 +52,26 @@ export function PaneOverlay({ terminal }: { terminal: Terminal }) {
         {asleep ? "Wake" : "Run again"}
       </Button>
       {!asleep && <Button onClick={() => void closeTerminals([terminal])}>Close</Button>}
+    </div>
+  );
+}
+
+function Unreachable({ host }: { host: HostState }) {
+  const { location, detail, retrying } = host;
+  const stopped = host.state === "unreachable" && !retrying;
+  return (
+    <div
+      class="pane-mark row passing"
+      role="status"
+      data-mark="unreachable"
+      title={detail ?? undefined}
+    >
+      <CloudOff size={14} />
+      <span>
+        <b>{hostName(location)} is unreachable.</b>{" "}
+        {stopped ? messageOf(detail) : "This is the last screen seen. Reconnecting…"}
+      </span>
+      {stopped && <Button onClick={() => void attempt(connectHost(location))}>Connect</Button>}
     </div>
   );
 }

@@ -42,7 +42,12 @@ class Watcher(Protocol):
 
 
 def new_watcher(tasks: Tasks) -> Watcher:
-    return InotifyWatcher() if sys.platform == "linux" else PortableWatcher(tasks)
+    if sys.platform == "linux":
+        return InotifyWatcher()
+    # Imported late, because a Linux host is installed without `watchfiles`.
+    from moorage.host.files.portable_watcher import PortableWatcher
+
+    return PortableWatcher(tasks)
 
 
 def decode_events(data: bytes) -> Iterator[tuple[int, int, str]]:
@@ -120,46 +125,3 @@ class InotifyWatcher:
                     listener("", "", True)
             for listener, folder in list(self._listeners.get(watch, {}).items()):
                 listener(folder, name, bool(mask & (_ISDIR | _SELF | _IGNORED)))
-
-
-class PortableWatcher:
-    # How often the library's thread hands over what it has gathered.
-    STEP_MS = 300
-
-    def __init__(self, tasks: Tasks) -> None:
-        self._tasks = tasks
-        self._folders: dict[ChangeListener, frozenset[str]] = {}
-        self._running: dict[ChangeListener, tuple[list[str], asyncio.Event]] = {}
-
-    async def watch(self, listener: ChangeListener, folders: Sequence[str]) -> bool:
-        wanted = frozenset(folders)
-        tops = [f for f in sorted(wanted) if str(Path(f).parent) not in wanted and Path(f).is_dir()]
-        if listener not in self._running or self._running[listener][0] != tops:
-            self.unwatch(listener)
-            stop = asyncio.Event()
-            self._running[listener] = tops, stop
-            self._tasks.start(self._watch(listener, tops, stop))
-        self._folders[listener] = wanted
-        return True
-
-    def unwatch(self, listener: ChangeListener) -> None:
-        self._folders.pop(listener, None)
-        if running := self._running.pop(listener, None):
-            running[1].set()
-
-    async def _watch(self, listener: ChangeListener, tops: list[str], stop: asyncio.Event) -> None:
-        import watchfiles
-
-        batches = watchfiles.awatch(
-            *tops,
-            watch_filter=None,
-            step=self.STEP_MS,
-            stop_event=stop,
-            ignore_permission_denied=True,
-        )
-        with contextlib.suppress(OSError):
-            async for batch in batches:
-                folders = self._folders.get(listener, frozenset())
-                for path in {Path(changed) for _, changed in batch}:
-                    if str(path.parent) in folders:
-                        listener(str(path.parent), path.name, str(path) in folders or path.is_dir())

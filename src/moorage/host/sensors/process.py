@@ -19,6 +19,7 @@ import psutil
 from moorage import screen
 from moorage.host.debouncer import Debouncer
 from moorage.host.file_names import shown_name
+from moorage.host.processes import command_line
 from moorage.host.sensors.folder import ReportedFolder, is_this_machine, report_if_still_valid
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.launch_plan import shown_argv
@@ -188,7 +189,7 @@ def _describe(pid: int) -> Foreground | None:
         process = _process(pid)
         name, argv = process.name(), list[str]()
         with contextlib.suppress(psutil.AccessDenied):
-            argv = process.cmdline()
+            argv = command_line(process)
     except psutil.Error:
         return None
     return Foreground(pid=pid, name=shown_name(name), argv=shown_argv(tuple(map(shown_name, argv))))

@@ -13,7 +13,7 @@ from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
 from moorage.protocol import LOCAL
 from moorage.protocol.calls import Call
-from moorage.protocol.errors import MoorageError
+from moorage.protocol.errors import NOT_RETRYING, MoorageError
 from moorage.protocol.frames import Kind
 from moorage.protocol.hosts import HOSTS, Configure, HostState, HostUpdate, Mirror
 from moorage.rpc.caller import Caller
@@ -120,7 +120,11 @@ class HostLink:
                 if self._caller is not None:
                     delay, lost_at = policy.min_retry, loop.time()
                 if loop.time() - lost_at >= policy.grace:
-                    self.update_state(state="unreachable", detail=str(error)[:1000], pid=None)
+                    retrying = getattr(error, "cause", None) != NOT_RETRYING
+                    detail = str(error)[:1000]
+                    self.update_state(
+                        state="unreachable", detail=detail, pid=None, retrying=retrying
+                    )
             finally:
                 self._caller = None
             with contextlib.suppress(TimeoutError):
@@ -146,7 +150,7 @@ class HostLink:
                 self.update_state(warnings=update.warnings)
             if first:
                 known = {"version": greeting.version[:40], "pid": greeting.pid, "home": update.home}
-                self.update_state(state="connected", detail=None, **known)
+                self.update_state(state="connected", detail=None, retrying=True, **known)
                 self._connected.set()
                 self._hosts.connected.emit(self)
                 if self._configuration() != configuration:

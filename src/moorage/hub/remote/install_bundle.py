@@ -13,6 +13,7 @@ import sys
 import sysconfig
 import tempfile
 import zipfile
+from collections import deque
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
@@ -27,8 +28,13 @@ from moorage.protocol.errors import MoorageError
 
 FETCH_SECONDS = 600
 _PACKAGE = Path(moorage.__file__).parent
-_HUB_ONLY_LIBRARIES = {"aiohttp", "packaging", "segno", "tomlkit"}
-_NEWEST_MUSL = 2
+# The libraries that the host and the command line import. A library that only the hub uses is in
+# neither set, and is sent nowhere.
+_HOST_LIBRARIES = frozenset(
+    {"click", "msgspec", "platformdirs", "psutil", "pyghostty", "regex", "uvloop", "zstandard"}
+)
+# These are larger than all the others, so a machine gets them only when it runs `moorage mcp`.
+_MCP_LIBRARIES = frozenset({"mcp", "cryptography"})
 
 
 class Platform(Struct, frozen=True):
@@ -40,7 +46,7 @@ class Platform(Struct, frozen=True):
     machine: str
     glibc: str
     macos: str
-    libraries: list[str]  # The names of the sets of libraries that are installed there.
+    libraries: list[str] = []  # The names of the sets of libraries that are installed there.
 
 
 @functools.cache
@@ -53,7 +59,7 @@ def program() -> tuple[str, bytes]:
         and "__pycache__" not in path.parts
         and not path.is_relative_to(_PACKAGE / "hub")
     )
-    digest = hashlib.sha256(" ".join(_requirements({})).encode())
+    digest = hashlib.sha256(" ".join(_requirements({}, _HOST_LIBRARIES)).encode())
     for name, path in files:
         digest.update(name.encode() + path.read_bytes())
     return f"{moorage.__version__}-{digest.hexdigest()[:12]}", _zip(files)
@@ -61,15 +67,24 @@ def program() -> tuple[str, bytes]:
 
 def libraries(platform: Platform) -> tuple[str, bytes]:
     """The name of the set of libraries, and its zip, which is empty if the machine has the set."""
-    needed = _requirements(_markers(platform))
+    # On Linux the host watches files with inotify itself.
+    wanted = _HOST_LIBRARIES | ({"watchfiles"} if platform.system != "Linux" else set())
+    needed = _requirements(_markers(platform), wanted)
     identity = " ".join([*needed, platform.abi, platform.system, platform.machine])
     name = hashlib.sha256(identity.encode()).hexdigest()[:16]
-    if name in platform.libraries:
-        return name, b""
+    return name, b"" if name in platform.libraries else _pack(needed, platform)
+
+
+def mcp_libraries(platform: Platform) -> bytes:
+    """The zip of the further libraries that `moorage mcp` needs."""
+    return _pack(_requirements(_markers(platform), _MCP_LIBRARIES), platform)
+
+
+def _pack(needed: dict[str, metadata.Distribution | None], platform: Platform) -> bytes:
     supported = set(supported_tags(platform))
     if all(found and _is_compatible(found, supported) for found in needed.values()):
-        return name, _zip(file for found in needed.values() if found for file in _files(found))
-    return name, _download(list(needed), platform)
+        return _zip(file for found in needed.values() if found for file in _files(found))
+    return _download(list(needed), platform)
 
 
 def supported_tags(platform: Platform) -> list[tags.Tag]:
@@ -90,9 +105,8 @@ def _platform_tags(platform: Platform) -> list[str]:
             return [f"{name}_{machine}" for name in (*dated, "manylinux2014", "manylinux2010")]
     except (ValueError, IndexError):
         pass
-    if platform.system != "Linux":
-        raise MoorageError("invalid", f"Moorage does not run on {platform.system[:40]}")
-    return [f"musllinux_1_{minor}_{machine}" for minor in range(_NEWEST_MUSL, 0, -1)]
+    # The installer refuses an unsupported platform first, with the reason.
+    raise MoorageError("invalid", f"Moorage does not run on that {platform.system[:40]}")
 
 
 def _markers(platform: Platform) -> dict[str, str]:
@@ -105,26 +119,32 @@ def _markers(platform: Platform) -> dict[str, str]:
     }
 
 
-def _requirements(markers: dict[str, str]) -> dict[str, metadata.Distribution | None]:
-    """Each library that a host needs, pinned to the one installed here if there is one."""
+def _requirements(
+    markers: dict[str, str], names: frozenset[str]
+) -> dict[str, metadata.Distribution | None]:
+    """The named libraries and all that they need, each pinned to the one installed here.
+
+    One that is not installed here in a version that suits the machine maps to None.
+    """
     found: dict[str, metadata.Distribution | None] = {}
-    pending = [(line, "") for line in metadata.requires("moorage") or ()]
+    ours = (Requirement(line) for line in metadata.requires("moorage") or ())
+    # First in, first out, so that our own limits on a version are met before a library's.
+    pending = deque((wanted, "") for wanted in ours if canonicalize_name(wanted.name) in names)
     seen = set()
     while pending:
-        line, extra = pending.pop()
-        wanted = Requirement(line)
+        wanted, extra = pending.popleft()
         name = canonicalize_name(wanted.name)
         applies = not wanted.marker or wanted.marker.evaluate(markers | {"extra": extra})
-        if not applies or name in _HUB_ONLY_LIBRARIES or (name, *wanted.extras) in seen:
+        if not applies or (name, *wanted.extras) in seen:
             continue
         seen.add((name, *wanted.extras))
-        try:
-            installed = metadata.distribution(name)
-        except metadata.PackageNotFoundError:
+        installed = next(iter(metadata.distributions(name=name)), None)
+        if installed is None or not wanted.specifier.contains(installed.version, prereleases=True):
             found[f"{name}{wanted.specifier}"] = None
             continue
         found[f"{name}=={installed.version}"] = installed
-        pending += [(own, e) for own in installed.requires or () for e in ("", *wanted.extras)]
+        extras = ("", *wanted.extras)
+        pending += [(Requirement(line), e) for line in installed.requires or () for e in extras]
     return dict(sorted(found.items()))
 
 

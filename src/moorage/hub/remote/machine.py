@@ -11,7 +11,7 @@ from moorage.hub.remote import trust
 from moorage.hub.remote.ssh_questions import SshQuestions
 from moorage.hub.remote.ssh_session import SILENCE_SECONDS, ConnectError, SshSession
 from moorage.protocol.calls import Call
-from moorage.protocol.errors import MoorageError
+from moorage.protocol.errors import NOT_RETRYING, MoorageError
 from moorage.protocol.remote import HostSettings
 from moorage.rpc.callee import Callee, Serve, internal_error
 from moorage.rpc.caller import Caller
@@ -48,14 +48,14 @@ class RemoteMachine:
         self._tasks = tasks
         self._link: asyncio.Future[Link] | None = None
         self._running: asyncio.Task[None] | None = None
-        # While this is set, `link` raises it and does not try to connect.
-        self._blocking_error: MoorageError | None = None
+        # While this is set, `link` fails with this message and does not try to connect.
+        self._stopped_because: str | None = None
         self._endpoints: weakref.WeakSet[Caller | Callee] = weakref.WeakSet()
         self._open_calls = self._open_bytes = 0
 
     def allow_retry(self) -> None:
         """Let `link` try again after a failure that needed the user."""
-        self._blocking_error = None
+        self._stopped_because = None
 
     async def link(self) -> Link:
         """Return the link, connecting first if there is none.
@@ -64,12 +64,8 @@ class RemoteMachine:
         again.
         """
         if self._running is None or self._running.done():
-            if self._blocking_error is not None:
-                raise MoorageError(
-                    self._blocking_error.code,
-                    self._blocking_error.message,
-                    cause=self._blocking_error.cause,
-                )
+            if self._stopped_because is not None:
+                raise MoorageError("unreachable", self._stopped_because, cause=NOT_RETRYING)
             self._link = asyncio.get_running_loop().create_future()
             # Retrieve the exception, so that asyncio does not log it when nobody is waiting.
             self._link.add_done_callback(
@@ -93,7 +89,7 @@ class RemoteMachine:
     async def quit(self) -> None:
         """End Moorage's own processes on the machine, and do not reconnect."""
         link, running = await self.link(), self._running
-        self._blocking_error = MoorageError("unreachable", "Moorage was stopped there")
+        self._stopped_because = "Moorage was stopped there"
         link.request_quit()
         assert running is not None
         await asyncio.wait([running], timeout=QUIT_SECONDS)
@@ -125,7 +121,8 @@ class RemoteMachine:
             failure = error
             needs_user = isinstance(error, ConnectError) and error.needs_user
             if needs_user or self._questions.declined(self.name):
-                self._blocking_error = error
+                self._stopped_because = error.message
+                failure = MoorageError(error.code, error.message, cause=NOT_RETRYING)
         except Exception as error:
             log.exception("connecting to %s failed", self.name)
             failure = internal_error(error)

@@ -18,7 +18,7 @@ from moorage.protocol import remote as calls
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.remote import ConnectStep, HostSettings, SshQuestion
 from moorage.rpc.callee import Serve
-from moorage.rpc.channel import Channel
+from moorage.rpc.channel import Channel, decode
 from moorage.rpc.daemon import Warnings
 from moorage.rpc.router import Router
 from moorage.rpc.tasks import Tasks
@@ -52,6 +52,8 @@ class RemoteHosts:
         self._being_added: dict[str, RemoteMachine] = {}
         # This hub's id, by which a remote installation knows which hub it belongs to.
         self._identity = collections.private("identity", str)
+        # Packing libraries takes tens of megabytes, so it is done for one caller at a time.
+        self._packing = asyncio.Lock()
         settings.changed.connect(self.apply_settings)
 
     def register(self, router: Router) -> None:
@@ -59,6 +61,7 @@ class RemoteHosts:
         router.add(calls.ConnectHost, self._serve_connect)
         router.add(calls.RemoveHost, self._serve_remove)
         router.add(calls.LeaveHosts, self._serve_leave)
+        router.add(calls.FetchMcpLibraries, self._serve_mcp_libraries, scoped=True)
 
     def apply_settings(self) -> None:
         """Connect to each host in the settings. A host whose settings changed is reconnected."""
@@ -121,6 +124,14 @@ class RemoteHosts:
     async def _serve_leave(self, call: calls.LeaveHosts, _: Channel) -> list[str]:
         lines = await asyncio.gather(*(self._leave(m, call.stop) for m in self._machines.values()))
         return [line for line in lines if line]
+
+    async def _serve_mcp_libraries(self, call: calls.FetchMcpLibraries, channel: Channel) -> None:
+        # Imported late, because it is slow to load and most hubs have no remote host.
+        from moorage.hub.remote import install_bundle
+
+        platform = decode(msgspec.json.encode(call.platform), install_bundle.Platform)
+        async with self._packing:
+            await channel.write(await asyncio.to_thread(install_bundle.mcp_libraries, platform))
 
     async def _leave(self, machine: RemoteMachine, stop: bool) -> str | None:
         """Prepare one host for the hub's stop. Returns a message if programs are left running."""

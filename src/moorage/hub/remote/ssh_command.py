@@ -27,6 +27,8 @@ _SSH_OPTIONS = (
     "RemoteCommand=none",
     "ClearAllForwardings=yes",
     "ForwardX11=no",
+    # With QUIET, SSH would not say that a key was refused, and we would keep trying to log in.
+    "LogLevel=INFO",
     # As a control master, this session would end the user's own sessions at each restart of the
     # hub. A master that the user has opened is still used.
     "ControlMaster=no",

@@ -4,7 +4,8 @@ import { collection, terminals } from "../../link";
 import type { HostState } from "../../protocol/generated";
 import { attempt, Badge, Button, IconButton, messageOf, plural } from "../../ui";
 import { hostName } from "../../workspace/derived";
-import { askAddHost, askRemoveHost, connectHost } from "./dialogs";
+import { connectHost } from "../../workspace/hosts";
+import { askAddHost, askRemoveHost } from "./dialogs";
 
 const STATES = {
   connected: ["Connected", "ok"],

@@ -1,7 +1,7 @@
-/** Adding a host, connecting to one again, and removing one. */
+/** Adding a host, and removing one. */
 import { LoaderCircle } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { call, stream, terminals, type Handlers } from "../../link";
+import { call, stream, terminals } from "../../link";
 import type { ConnectStep } from "../../protocol/generated";
 import {
   Checkbox,
@@ -14,18 +14,8 @@ import {
   toast,
   useForm,
 } from "../../ui";
+import { untilStreamEnds } from "../../workspace/hosts";
 import { newTerminal } from "../../workspace/lifecycle";
-
-/** Settles when the stream that `open` starts ends. */
-function untilStreamEnds(open: (handlers: Handlers<ConnectStep>) => void): Promise<void> {
-  return new Promise((resolve, reject) =>
-    open({ end: (error) => (error ? reject(error) : resolve()) }),
-  );
-}
-
-export function connectHost(name: string): Promise<void> {
-  return untilStreamEnds((handlers) => stream("hosts.connect", { name }, handlers));
-}
 
 export async function askAddHost(): Promise<void> {
   const name = await showDialog<string>((close) => <AddHost close={close} />);

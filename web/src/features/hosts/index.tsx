@@ -4,7 +4,8 @@ import { reachable } from "../../link";
 import { actionEntry } from "../../widgets/ActionButton";
 import { openPage } from "../../workspace/navigation";
 import { registerAction, registerMenu, registerPage, registerSlot } from "../../workspace/registry";
-import { askAddHost, askRemoveHost, connectHost } from "./dialogs";
+import { connectHost } from "../../workspace/hosts";
+import { askAddHost, askRemoveHost } from "./dialogs";
 import { Hosts } from "./Hosts";
 import { SshQuestions } from "./SshQuestions";
 
