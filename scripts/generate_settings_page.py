@@ -15,8 +15,10 @@ INTRODUCTION = """# Settings
 <!-- Written by scripts/generate_settings_page.py. -->
 
 Change these in the app, in `config.toml`, or from the command line. They apply at once, and your
-comments are kept. If the file is wrong, you are told its line and the cause, and the last good
-settings stay. An empty or missing file counts only after 2 s, since editors save it that way.
+comments are kept. A key with a mistake keeps the value that it had, and all other keys apply. The
+app and the commands tell you its line and the cause. If the file cannot be read at all, the last
+good settings stay. While a mistake may hide `lifetime = "ephemeral"`, new terminals are ephemeral.
+An empty or missing file counts only after 2 s, since editors save it that way.
 
 ```sh
 moorage settings path

@@ -1,5 +1,7 @@
 """The settings page, themes and fonts."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -71,7 +73,7 @@ def test_the_page_applies_changes_and_keeps_comments(workspace, open_app):
     size = app.page.get_by_label("Font size", exact=True)
     expect(size).to_have_value("12")
 
-    for wrong, cause in (("big", "not a number"), ("500", "48")):
+    for wrong, cause in (("big", "not a number"), ("500", "must be from 6 to 48")):
         size.fill(wrong)
         app.press("Enter")
         expect(app.page.get_by_role("alert")).to_contain_text(cause)
@@ -91,6 +93,14 @@ def test_the_page_applies_changes_and_keeps_comments(workspace, open_app):
     config.write_text("[appearance]\nfont_size = 9\n")
     expect(app.pane(shell).locator(".xterm-rows")).to_have_css("font-size", "9px")
     expect(app.page.get_by_role("alert")).to_have_count(0)
+
+    config.write_text("[appearance]\nfont_family = \"'No Such Mono', monospace\"\n")
+    missing = app.page.get_by_text("“No Such Mono” is not on this device")
+    expect(missing).to_contain_text("so terminals use monospace")
+    rows = app.pane(shell).locator(".xterm-rows")
+    expect(rows).to_have_css("font-family", re.compile('^"No Such Mono", monospace, '))
+    config.write_text("[appearance]\nfont_family = 'monospace'\n")
+    expect(missing).to_have_count(0)
 
 
 def test_every_section_of_the_settings_passes_axe(workspace, open_app):

@@ -41,5 +41,9 @@ def _dispatch(arguments: list[str]) -> None:
         list_terminals(as_json=len(arguments) == 2)
     else:
         from moorage.cli.root import run
+        from moorage.cli.settings_warnings import warn_when_connected
 
+        # Those two report the warnings themselves. Completion passes no arguments.
+        if arguments[:1] not in (["status"], ["doctor"]) and "_MOORAGE_COMPLETE" not in os.environ:
+            warn_when_connected()
         run(arguments)

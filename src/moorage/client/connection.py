@@ -5,7 +5,7 @@ import itertools
 import socket
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import msgspec
 
@@ -26,6 +26,9 @@ RECONNECT_PAUSE_SECONDS = 0.05
 class Connection:
     """Makes one call at a time. A call that exceeds its `timeout` fails with that error code."""
 
+    # Called with each new connection, before its first call.
+    on_connect: ClassVar[Callable[["Connection"], None] | None] = None
+
     def __init__(self, connected: socket.socket) -> None:
         self._socket = connected
         self._buffer = bytearray()
@@ -37,6 +40,8 @@ class Connection:
             if isinstance(error, TimedOut):
                 raise MoorageError("timeout", HUB_SILENT) from None
             raise
+        if Connection.on_connect:
+            Connection.on_connect(self)
 
     @classmethod
     def open(cls, home: Home | None = None, *, start: bool = True) -> Self:

@@ -22,6 +22,10 @@ class GetStatus(Call[HubStatus], tag="status"):
     """Report the hub's version, its URL, its hosts and its warnings."""
 
 
+class GetSettingsWarnings(Call[list[str]], tag="settings.warnings"):
+    """What is wrong with the settings file, as lines for the user."""
+
+
 class SignIn(Struct, frozen=True):
     url: str
 

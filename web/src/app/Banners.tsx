@@ -1,8 +1,9 @@
 /** Banners about the app as a whole: a lost connection, bad settings, an upgrade, warnings. */
 import { CloudOff, Moon, X } from "lucide-preact";
-import { useState } from "preact/hooks";
-import { collection, connection, outdated, reconnectNow, terminals } from "../link";
+import { useMemo, useState } from "preact/hooks";
+import { collection, connection, outdated, reconnectNow, settings, terminals } from "../link";
 import { Banner, Button, IconButton, messageOf, plural } from "../ui";
+import { fontWarning } from "../workspace/fontChoice";
 import { wakeTerminals } from "../workspace/lifecycle";
 
 const MAX_WARNINGS_SHOWN = 2;
@@ -20,7 +21,7 @@ export function Banners() {
           </Banner>
         </div>
       )}
-      {error && <Banner tone="danger">{error} The last good settings stay in force.</Banner>}
+      {error && <Banner tone="danger">{error}</Banner>}
       {outdated.value && (
         <Banner tone="accent" actions={<Button onClick={() => location.reload()}>Reload</Button>}>
           Moorage was upgraded. Reload when you have finished here: no terminal is affected.
@@ -39,6 +40,9 @@ function Warnings() {
     warnings.map((text) => (location === "local" ? text : `${location}: ${text}`)),
   );
   const all = new Set([...(collection("warnings").value.get("hub") ?? []), ...ofHosts]);
+  const font = settings.value.appearance.font_family;
+  const ofFont = useMemo(() => fontWarning(font), [font]);
+  if (ofFont) all.add(ofFont);
   return [...all]
     .filter((text) => !dismissed.includes(text))
     .slice(0, MAX_WARNINGS_SHOWN)

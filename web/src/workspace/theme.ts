@@ -5,6 +5,7 @@ import type { Palette, Terminal } from "../protocol/generated";
 import { setViewAppearance, type ViewAppearance } from "../terminal";
 import { dataLoaded } from "./derived";
 import { mediaQuery } from "./device";
+import { fontFamilies } from "./fontChoice";
 import { persistedSignal } from "./signals";
 
 const BUNDLED_FONT = '"JetBrains Mono Variable", ui-monospace, monospace';
@@ -33,10 +34,9 @@ export function paletteOf({ theme }: Pick<Terminal, "theme">): Palette {
 
 function viewAppearanceOf(terminal: Terminal): ViewAppearance {
   const chosen = appearance.value;
-  const font = chosen.font_family.trim();
   return {
     palette: paletteOf(terminal),
-    fontFamily: font ? `${JSON.stringify(font)}, ${BUNDLED_FONT}` : BUNDLED_FONT,
+    fontFamily: [...fontFamilies(chosen.font_family), BUNDLED_FONT].join(", "),
     fontSize: chosen.font_size,
     lineHeight: chosen.line_height,
     cursorStyle: chosen.cursor,

@@ -8,6 +8,7 @@ from moorage.cli.arguments import host_option, json_option
 from moorage.cli.printing import print_json
 from moorage.client import Connection
 from moorage.client.here import environment_for, folder_on
+from moorage.client.processes import share_login_session
 from moorage.protocol.projects import OpenProject, Project
 from moorage.protocol.system import OpenWeb
 from moorage.protocol.terminals import ListTerminals, NewTerminal
@@ -25,6 +26,7 @@ def command(
     """Open a repo or a folder in the app, with a terminal in it. `moorage .` does the same."""
     folder = folder_on(host, path)
     with Connection.open() as hub:
+        share_login_session(hub)
         project = hub.call(OpenProject(folder, host))
         terminal = _terminal_in(hub, project, os.path.realpath(folder) if host is None else folder)
         if terminal is None:

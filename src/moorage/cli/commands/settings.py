@@ -1,6 +1,7 @@
 """`moorage settings`: list, read and change the settings."""
 
 import contextlib
+import difflib
 import re
 import tomllib
 from collections.abc import Iterator
@@ -10,7 +11,6 @@ import click
 
 from moorage.cli.arguments import examples, json_option
 from moorage.cli.printing import (
-    print_error,
     print_json,
     print_table,
     print_text,
@@ -54,8 +54,10 @@ def command(context: click.Context, as_json: bool) -> None:
 @json_option
 def get(key: str, as_json: bool) -> None:
     """Print one setting, or a whole section."""
-    if (value := _find(_values(), _parse_key(key))) is None:
-        raise MoorageError("not_found", f"there is no setting {key}; `moorage settings` lists them")
+    if (value := _find(values := _values(), _parse_key(key))) is None:
+        close = difflib.get_close_matches(key, [_format_key(k) for k, _ in _leaves(values)], 1)
+        hint = f"did you mean {close[0]}?" if close else "`moorage settings` lists them"
+        raise MoorageError("not_found", f"there is no setting {key}; {hint}")
     _print(value, _parse_key(key), as_json)
 
 
@@ -88,10 +90,7 @@ def path() -> None:
 
 def _values() -> dict[str, Any]:
     with Client() as client:
-        state = client.settings()
-    if state.error:
-        print_error(f"the last good settings are in force, because of {state.error}")
-    return state.values
+        return client.settings().values
 
 
 def _print(value: Any, key: Key, as_json: bool) -> None:
