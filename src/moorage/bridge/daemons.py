@@ -13,7 +13,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from moorage import __version__
-from moorage.bridge.login import login_environment
 from moorage.home import Home, remote
 from moorage.home.files import write_atomically
 from moorage.home.locks import role_holder
@@ -70,8 +69,6 @@ def ensure_running(home: Home, report_step: Callable[[str], None]) -> None:
     if previous != release:
         _write_cli_wrapper(home)
         write_atomically(release_file, release.encode())
-    if not running:
-        os.environ.update(login_environment())
     connect_host(home).close()
 
 
