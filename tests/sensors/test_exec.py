@@ -134,7 +134,9 @@ def test_the_command_line_queues_refuses_and_times_out(m):
     assert "running `cat`" in m.refusal("exec", terminal, "--", "true")
     m.send(terminal, "", "ctrl-d")
     assert m.run("exec", terminal, "--", "echo bye; exit 5", status=5).stdout.startswith("bye\n")
-    assert "needs bash, zsh or fish" in m.refusal("exec", m.new("cat"), "--", "true")
+    assert "needs bash 4.4 or later (macOS comes with 3.2)" in m.refusal(
+        "exec", m.new("cat"), "--", "true"
+    )
 
 
 def test_a_new_host_knows_the_prompt(m):

@@ -32,8 +32,10 @@ from moorage.host.repos.worktrees.watch import WorktreeWatcher
 from moorage.host.search import calls as search_calls
 from moorage.host.sensors import activity, commands, escape_sequences, ports, process
 from moorage.host.server import HostServer
-from moorage.host.shell import execution
+from moorage.host.shell import execution, wrappers_folder
 from moorage.host.shell.integration import shell_integration_step
+from moorage.host.shell.prompts import PromptTracker
+from moorage.host.shell.startup import ShellStartup
 from moorage.host.terminal import configuration, input_calls, reading
 from moorage.host.terminal.compaction import Compactor
 from moorage.host.terminal.events import TerminalEvents
@@ -102,7 +104,9 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     mirror.register(router, terminals, events, facts, warnings, server.answering)
     view_calls.register(router, terminals, events, view_counts, preferences, tasks)
     search_calls.register(router, terminals, services.checkpointer, preferences)
-    execution.register(router, terminals, events)
+    prompts = PromptTracker(events)
+    execution.register(router, terminals, events, prompts)
+    ShellStartup(events, prompts, wrappers_folder(home), tasks)
 
     # Sensors, which fill in each terminal's observed half.
     process.start(events, tasks)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import psutil
 
-from moorage.host.shell.lines import CommandOutput, command_line
+from moorage.host.shell.lines import CLEAR_LINE, CommandOutput, command_line
 from moorage.host.shell.prompts import (
     SLOW_PROMPT_SECONDS,
     PromptTracker,
@@ -28,8 +28,6 @@ MAX_BACKLOG_BYTES = 16 << 20
 SLICE_BYTES = 64 << 10
 # A line editor asks for bracketed paste as it starts to read. One that has not by then never will.
 EDITOR_SECONDS = 1.0
-# Space, Ctrl-E, Ctrl-U: erases the line. The space keeps bash from ringing on an empty line.
-CLEAR_LINE = b" \x05\x15"
 
 
 class _OutputBuffer:
@@ -50,8 +48,9 @@ class _OutputBuffer:
         return taken
 
 
-def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents) -> None:
-    prompts = PromptTracker(events)
+def register(
+    router: Router, terminals: TerminalRegistry, events: TerminalEvents, prompts: PromptTracker
+) -> None:
     buffers: dict[str, _OutputBuffer] = {}
 
     def printed(terminal: Terminal, data: bytes = b"") -> None:

@@ -5,9 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 SCRIPTS = Path(__file__).parent
+SCRIPT_OF = {
+    "bash": SCRIPTS / "moorage.bash",
+    "fish": SCRIPTS / "moorage.fish",
+    "zsh": SCRIPTS / "zsh/.zshenv",
+}
 
 # With any other argument the shell may not be interactive, or reads files of its own choice.
-_PLAIN = frozenset({"-l", "-i", "-il", "-li", "--login"})
+PLAIN_OPTIONS = frozenset({"-l", "-i", "-il", "-li", "--login"})
 _BASH_SKIPS = frozenset({"--norc", "--noprofile"})
 
 
@@ -20,18 +25,26 @@ def integrated(
     """
     program, *options = argv
     match Path(program).name:
-        case "bash" if set(options) <= _PLAIN | _BASH_SKIPS and _reads_env(program, env):
+        case "bash" if set(options) <= PLAIN_OPTIONS | _BASH_SKIPS and _reads_env(program, env):
             # In POSIX mode bash reads $ENV alone, and still is a login shell if it was told so.
             # It expands that value, which a path must not go through.
-            added = {"ENV": "${MOORAGE_SCRIPT}", "MOORAGE_SCRIPT": str(SCRIPTS / "moorage.bash")}
+            added = {"ENV": "${MOORAGE_SCRIPT}", "MOORAGE_SCRIPT": str(SCRIPT_OF["bash"])}
             added["MOORAGE_OPTIONS"] = " ".join(options)
             return [program, "--posix", *options], added | _saved_variable("ENV", env)
-        case "zsh" if _PLAIN.issuperset(options):
+        case "zsh" if PLAIN_OPTIONS.issuperset(options):
             return list(argv), {"ZDOTDIR": str(SCRIPTS / "zsh")} | _saved_variable("ZDOTDIR", env)
-        case "fish" if _PLAIN.issuperset(options):
-            added = {"MOORAGE_SCRIPT": str(SCRIPTS / "moorage.fish")}
+        case "fish" if set(options) <= PLAIN_OPTIONS | {"--no-config"}:
+            added = {"MOORAGE_SCRIPT": str(SCRIPT_OF["fish"])}
             return [*argv, "--init-command", "source $MOORAGE_SCRIPT"], added
     return None
+
+
+def without_startup_files(argv: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The arguments and added variables for a login shell that reads none of the user's files."""
+    name = Path(argv[0]).name
+    options = {"bash": ["--noprofile"], "fish": ["--no-config"]}.get(name, [])
+    # With its own -f, zsh would skip our script too.
+    return [argv[0], *options, *argv[1:]], {"MOORAGE_NO_RCS": "1"} if name == "zsh" else {}
 
 
 def _saved_variable(name: str, env: Mapping[str, str]) -> dict[str, str]:

@@ -6,6 +6,8 @@ from typing import Literal
 # Bounds a line that never ends. The part held back is longer than any prompt mark.
 MAX_LINE_BYTES = 256 << 10
 HELD_BYTES = 32 << 10
+# Space, Ctrl-E, Ctrl-U: erases the line. The space keeps bash from ringing on an empty line.
+CLEAR_LINE = b" \x05\x15"
 
 _BARE = re.compile(r"[\w@+:,./-][\w@+:,./=%-]*", re.ASCII)
 _WORD = r"""(?:[\w@%+=:,./~*?-]|\$\w|'[^'\\]*'|"[^"\\`({]*")++"""

@@ -1,12 +1,21 @@
 # Moorage's integration for bash. Bash reads this as $ENV, in place of all its start-up files.
+# A bash that runs already sources it, with the folder of wrappers as its argument.
 
-builtin set +o posix
-builtin shopt -u inherit_errexit 2>/dev/null
-[[ ${HISTFILE-} == ~/.sh_history ]] && HISTFILE=~/.bash_history
-if [[ ${MOORAGE_ENV+set} ]]; then ENV=$MOORAGE_ENV; else builtin unset ENV; fi
-_moorage_options=" $MOORAGE_OPTIONS "
-_moorage_wrappers=$MOORAGE_WRAPPERS
-builtin unset MOORAGE_ENV MOORAGE_OPTIONS MOORAGE_SCRIPT MOORAGE_WRAPPERS
+if [[ ${MOORAGE_SCRIPT-} ]]; then
+  builtin set +o posix
+  builtin shopt -u inherit_errexit 2>/dev/null
+  [[ ${HISTFILE-} == ~/.sh_history ]] && HISTFILE=~/.bash_history
+  if [[ ${MOORAGE_ENV+set} ]]; then ENV=$MOORAGE_ENV; else builtin unset ENV; fi
+  _moorage_options=" $MOORAGE_OPTIONS "
+  _moorage_wrappers=${MOORAGE_WRAPPERS-}
+  _moorage_state=new
+  builtin unset MOORAGE_ENV MOORAGE_OPTIONS MOORAGE_SCRIPT MOORAGE_WRAPPERS
+else
+  _moorage_options=" --noprofile --norc "
+  _moorage_wrappers=$1
+  _moorage_state=prompt
+  builtin export MOORAGE_GENERATION=$((${MOORAGE_GENERATION-0} + 1))
+fi
 
 # This shell only reports its environment, and must do so even if a start-up file ends it.
 if [[ ${MOORAGE_REPORT-} ]]; then
@@ -86,9 +95,18 @@ _moorage_install() {
   builtin unset -f _moorage_install
   # On another machine this folder holds `moorage`, and a profile may have reset the PATH.
   [[ ! ${MOORAGE_BIN-} || :$PATH: == *":$MOORAGE_BIN:"* ]] || PATH=$MOORAGE_BIN:$PATH
+  # A shell from the command line inherits a PATH that these start-up files have added to already.
+  local rest=$PATH: unique=:
+  while [[ $rest ]]; do
+    [[ $unique == *":${rest%%:*}:"* ]] || unique+=${rest%%:*}:
+    rest=${rest#*:}
+  done
+  PATH=${unique:1:${#unique}-2}
   # PS0 came with 4.4, and lists of prompt commands with 5.1.
-  ((version >= 404)) && (PROMPT_COMMAND=) 2>/dev/null || return 0
-  _moorage_state=new
+  if ! { ((version >= 404)) && (PROMPT_COMMAND=) 2>/dev/null; }; then
+    builtin printf '\e]133;D\a' >&2 # The start-up is over, which a wake waits for.
+    return 0
+  fi
   PROMPT_COMMAND=_moorage_done${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}
   if ((version >= 501)); then
     PROMPT_COMMAND+=(_moorage_prompt)

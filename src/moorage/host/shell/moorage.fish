@@ -1,6 +1,8 @@
 # Moorage's integration for fish. Fish reads this after the user's configuration.
+# A fish that runs already sources it, with the folder of wrappers as its argument.
 
-set -g _moorage_wrappers $MOORAGE_WRAPPERS
+set -g _moorage_wrappers $MOORAGE_WRAPPERS $argv
+set -q argv[1]; and set -gx MOORAGE_GENERATION (math "0$MOORAGE_GENERATION" + 1)
 set -e MOORAGE_SCRIPT
 set -e MOORAGE_WRAPPERS
 
@@ -8,6 +10,14 @@ set -e MOORAGE_WRAPPERS
 if set -q MOORAGE_BIN; and not contains -- $MOORAGE_BIN $PATH
     set -p PATH $MOORAGE_BIN
 end
+
+# A shell from the command line inherits a PATH that the configuration has added to already.
+set -l unique
+set -l folder
+for folder in $PATH
+    contains -- $folder $unique; or set -a unique $folder
+end
+set PATH $unique
 
 function _moorage_run
     if test -x $_moorage_wrappers/$argv[1]

@@ -134,7 +134,12 @@ def _seconds_to_wait(terminal: Terminal, prompt: ShellPrompt) -> float:
 
 def _refusal(terminal: Terminal, prompt: ShellPrompt) -> str:
     if prompt.state == "unmarked":
-        return "no shell has marked a prompt in this terminal; that needs bash, zsh or fish"
+        if terminal.note(INTEGRATED, bool):
+            return "no shell has marked a prompt in this terminal yet; its screen may say why"
+        return (
+            "no shell has marked a prompt in this terminal; that needs bash 4.4 or later (macOS "
+            "comes with 3.2), zsh or fish, and the setting sensors.shell_integration"
+        )
     if prompt.state == "running":
         last = terminal.observed.last_command
         what = f"`{last.text[:80]}`" if last and last.text else "a command"

@@ -1,9 +1,15 @@
 # Moorage's integration for zsh. Zsh reads this through ZDOTDIR, which is put back at once, so
 # it finds the user's other start-up files by itself.
+# A zsh that runs already sources it, with the folder of wrappers as its argument.
 
-if [[ -n ${MOORAGE_ZDOTDIR+set} ]]; then ZDOTDIR=$MOORAGE_ZDOTDIR; else builtin unset ZDOTDIR; fi
-builtin typeset -g _moorage_wrappers=$MOORAGE_WRAPPERS
-builtin unset MOORAGE_ZDOTDIR MOORAGE_WRAPPERS
+builtin typeset -g _moorage_wrappers=${1-${MOORAGE_WRAPPERS-}}
+if (($#)); then
+  builtin export MOORAGE_GENERATION=$((${MOORAGE_GENERATION-0} + 1))
+else
+  if [[ -n ${MOORAGE_ZDOTDIR+set} ]]; then ZDOTDIR=$MOORAGE_ZDOTDIR; else builtin unset ZDOTDIR; fi
+  [[ -z $MOORAGE_NO_RCS ]] || builtin unsetopt rcs
+  builtin unset MOORAGE_NO_RCS MOORAGE_ZDOTDIR MOORAGE_WRAPPERS
+fi
 
 # The functions come first, so that no alias of the user's is expanded in them.
 
@@ -17,6 +23,7 @@ _moorage_tell() {
 }
 
 _moorage_output() {
+  _moorage_schedule_check
   if [[ -o hist_ignore_space && $1 == ' '* ]]; then
     _moorage_tell '133;C'
   else
@@ -56,23 +63,56 @@ _moorage_prompt() {
   _moorage_tell '133;A'
 }
 
-# At the first prompt the user's hooks are all there, and ours can go around them.
+# Puts our hooks around the user's.
+_moorage_hook() {
+  builtin emulate -L zsh
+  precmd_functions=(_moorage_done ${precmd_functions:#_moorage_*} _moorage_prompt)
+  preexec_functions=(${preexec_functions:#_moorage_*} _moorage_output)
+}
+
+# A start-up file or a command may assign to the lists of hooks. A scheduled command is out of its
+# reach, and runs before the next prompt, after the hooks.
+_moorage_schedule_check() {
+  builtin sched +0 _moorage_check 2>/dev/null || :
+}
+
+_moorage_check() {
+  local code=$?
+  builtin emulate -L zsh
+  if ((${+functions[_moorage_install]})); then
+    _moorage_install
+  elif ((!${precmd_functions[(I)_moorage_prompt]})); then
+    _moorage_hook
+    _moorage_tell "133;D;$code"
+    _moorage_prompt
+  elif ((!${preexec_functions[(I)_moorage_output]})); then
+    _moorage_hook
+  fi
+}
+
+# At the first prompt the user's hooks are all there.
 _moorage_install() {
   builtin emulate -L zsh
-  precmd_functions=(_moorage_done ${precmd_functions:#_moorage_install} _moorage_prompt)
-  preexec_functions+=(_moorage_output)
+  _moorage_hook
   # On another machine this folder holds `moorage`, and a profile may have reset the PATH.
   [[ -z $MOORAGE_BIN || :$PATH: == *":$MOORAGE_BIN:"* ]] || PATH=$MOORAGE_BIN:$PATH
+  # A shell from the command line inherits a PATH that these start-up files have added to already.
+  path=("${(@u)path}")
   builtin unfunction _moorage_install
   _moorage_prompt
 }
 
 # This shell only reports its environment, and must do so even if a start-up file ends it.
-if [[ -n $MOORAGE_REPORT ]]; then
+if [[ -n ${MOORAGE_REPORT-} ]]; then
   builtin alias exec='exec $(/bin/sh "$MOORAGE_REPORT" leaving)'
   zshexit() { /bin/sh "$MOORAGE_REPORT" leaving }
 fi
 
-[[ ! -r ${ZDOTDIR-$HOME}/.zshenv ]] || builtin source -- "${ZDOTDIR-$HOME}/.zshenv"
+if (($#)); then
+  _moorage_tell '133;D;0' # The end of the command that started this shell.
+elif [[ -o rcs && -r ${ZDOTDIR-$HOME}/.zshenv ]]; then
+  builtin source -- "${ZDOTDIR-$HOME}/.zshenv"
+fi
 builtin typeset -ga precmd_functions preexec_functions
 precmd_functions+=(_moorage_install)
+_moorage_schedule_check
