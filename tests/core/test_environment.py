@@ -64,6 +64,7 @@ def test_a_start_up_file_that_hangs_is_given_up_and_named(moorage):
 def test_the_first_start_leaves_no_trace_and_the_start_up_files_count(stopped_moorage):
     moorage, home = stopped_moorage, stopped_moorage.user_home
     first = {"NO_COLOR": "1", "CI": "true", "GIT_EDITOR": "true", "PAGER": "cat", "NVM_BIN": "/old"}
+    first |= {"ITERM_SESSION_ID": "w0t0p0", "LC_TERMINAL": "iTerm2"}
     moorage.env |= {"SHELL": shutil.which("zsh"), "MOORAGE_PASS_ENV": "TEST_INSTANCE"}
     write_rc(home, "zsh", "export HTTPS_PROXY=http://proxy.invalid; PATH=~/node:$PATH")
     moorage.run("ls", env=first)

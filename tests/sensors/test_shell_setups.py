@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from moorage.host.shell import launch
 from tests.core.test_environment import write_rc
 from tests.support.fake_agent import FakeAgent
 
@@ -30,6 +31,12 @@ def start(m, shell, rc):
         write_rc(m.user_home, each, path + rc * (each == shell))
     m.set("terminal.shell", shutil.which(shell))
     return m.new()
+
+
+def test_a_shell_starts_untouched_if_an_upgrade_removed_our_script(monkeypatch, tmp_path):
+    assert launch.integrated(["zsh", "-l"], {})
+    monkeypatch.setitem(launch.SCRIPT_OF, "zsh", tmp_path / "gone")
+    assert launch.integrated(["zsh", "-l"], {}) is None
 
 
 def check_exec(m, terminal):

@@ -46,6 +46,7 @@ from moorage.host.terminal.services import TerminalServices
 from moorage.host.terminal.storage.blob_stores import MemoryBlobStore
 from moorage.host.terminal.storage.locations import StorageLocations
 from moorage.host.terminal.view_counts import ViewCounts
+from moorage.host.user_environment import user_environment
 from moorage.host.views import calls as view_calls
 from moorage.rpc.daemon import Warnings
 from moorage.rpc.tasks import Tasks
@@ -71,6 +72,8 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     storage = StorageLocations(home.data, keeper)
     view_counts = ViewCounts()
     watcher = new_watcher(tasks)
+    user_environment.start(preferences, MemoryBlobStore(keeper, "environment"), warnings, tasks)
+    user_environment.register(router)
 
     agents = AgentRegistry(home, terminals, events, preferences, tasks)
     agent_launcher = AgentLauncher(home, agents, events)

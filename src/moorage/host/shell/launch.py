@@ -1,4 +1,4 @@
-"""How each shell is made to read our script after the user's own files. Pure."""
+"""How each shell is made to read our script after the user's own files."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,11 @@ def integrated(
     Each script removes these variables again, so the shell's children never see them.
     """
     program, *options = argv
-    match Path(program).name:
+    name = Path(program).name
+    # If an upgrade has removed our script, the shell would be left with no start-up file at all.
+    if name not in SCRIPT_OF or not SCRIPT_OF[name].exists():
+        return None
+    match name:
         case "bash" if set(options) <= PLAIN_OPTIONS | _BASH_SKIPS and _reads_env(program, env):
             # In POSIX mode bash reads $ENV alone, and still is a login shell if it was told so.
             # It expands that value, which a path must not go through.

@@ -33,7 +33,7 @@ from moorage.host.terminal.launch_plan import (
 from moorage.host.terminal.pty import Pty
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.services import TerminalServices
-from moorage.host.terminal.storage.blob_stores import BlobStore, MemoryBlobStore
+from moorage.host.terminal.storage.blob_stores import BlobStore
 from moorage.host.terminal.storage.formats import Record
 from moorage.host.terminal.storage.locations import StorageLocations
 from moorage.host.terminal.terminal import Terminal
@@ -92,8 +92,6 @@ class Lifecycle:
         self._hooks = hooks
         self._events = services.events
         keeper.exited.connect(self.exited)
-        memory = MemoryBlobStore(keeper, "environment")
-        user_environment.start(preferences, memory, services.warnings, tasks)
 
     def register(self, router: Router) -> None:
         """Each call runs to its end even if the hub that made it dies."""
@@ -116,7 +114,6 @@ class Lifecycle:
         router.add(Respawn, respawn)
         router.add(Suspend, suspend)
         router.add(Remove, remove)
-        user_environment.register(router)
 
     def build_terminal(self, record: Record, blobs: BlobStore, lifetime: Lifetime) -> Terminal:
         private_blobs = self._storage.private(record.observed.id)

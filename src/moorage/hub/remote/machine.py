@@ -101,7 +101,7 @@ class RemoteMachine:
     async def _run(self, connected: asyncio.Future[Link]) -> None:
         failure = MoorageError("unreachable", "connecting was given up")
         try:
-            env = self._questions.environment(self.name)
+            env = await self._questions.environment(self.name)
             async with SshSession.start(self.name, self.host, env) as session:
                 await session.handshake(
                     self.host, self._owner, self.progress.emit, lambda: bool(self.open_questions())

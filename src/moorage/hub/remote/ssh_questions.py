@@ -10,6 +10,7 @@ from typing import Literal
 
 from moorage.home import Home
 from moorage.home.files import write_atomically
+from moorage.hub.hosts.environment import local_environment
 from moorage.hub.storage.collections import Collections
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.remote import QUESTIONS, AnswerSsh, AskSshQuestion, SshQuestion
@@ -38,7 +39,7 @@ class SshQuestions:
         router.add(AskSshQuestion, self._serve_ask)
         router.add(AnswerSsh, self._serve_answer)
 
-    def environment(self, location: str) -> dict[str, str]:
+    async def environment(self, location: str) -> dict[str, str]:
         """Prepare a new attempt to connect, and return the environment for its `ssh`."""
         self._declined.discard(location)
         program = self._home.run / "askpass"
@@ -48,7 +49,7 @@ class SshQuestions:
             script = f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n'
             write_atomically(program, os.fsencode(script), 0o700)
         askpass = {"SSH_ASKPASS": str(program), "SSH_ASKPASS_REQUIRE": "force"}
-        return {**os.environ, **askpass, "MOORAGE_ASKING_FOR": location}
+        return {**await local_environment(self._home), **askpass, "MOORAGE_ASKING_FOR": location}
 
     def open_for(self, location: str) -> list[str]:
         return [key for key, question in self.open.items() if question.location == location]

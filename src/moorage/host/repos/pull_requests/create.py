@@ -1,6 +1,5 @@
 """Pushes a branch and opens a pull request for it."""
 
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from moorage.host.file_names import shown_name
 from moorage.host.programs import run_program
 from moorage.host.repos.git.refs import LOCAL_REFS, push_remote, without_remote
 from moorage.host.repos.git.running import change_git
+from moorage.host.user_environment import user_environment
 from moorage.protocol.errors import MoorageError
 
 GH_SECONDS = 120.0
@@ -22,7 +22,7 @@ async def find_pull_request_target(top: Path, branch: str, base: str | None) -> 
     """Raises if no pull request is possible. Nothing is changed."""
     if (remote := await push_remote(top, branch)) is None:
         raise MoorageError("conflict", "a pull request needs a remote; `git remote add` one")
-    if not shutil.which("gh"):
+    if not await user_environment.which("gh"):
         raise MoorageError("not_found", "a pull request needs gh, GitHub's CLI; install it")
     if base is None or (base := await without_remote(top, base)) == branch:
         raise MoorageError("invalid", f"{branch} has no base; name the branch to pull it into")
