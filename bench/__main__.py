@@ -24,6 +24,7 @@ GROUPS = (
     "idle",
     "agents",
     "scripting",
+    "turns",
     "remote",
 )
 MISSING_STATUS = 3

@@ -91,6 +91,18 @@ def test_runs_fan_out_and_one_is_kept(host, agents):
     assert repo.read("b.txt") == "new\n"
 
 
+def test_a_turn_has_a_diff_and_an_undo(host, agents):
+    repo, client = Repo.create(host.there), host.client
+    terminal = agents.idle(cwd=str(repo.path), location=host.name)
+    client.prompt(terminal, "write a.txt new", wait=True)
+    assert [(t.prompt, t.changed_files) for t in client.turns(terminal)] == [
+        ("write a.txt new", ("a.txt",))
+    ]
+    assert "+new" in client.turn_diff(terminal, 1)
+    client.undo_turn(terminal, 1, force=True)
+    assert repo.git("status", "--short") == ""
+
+
 def test_files_uploads_and_ports(host):
     moorage, repo = host.moorage, Repo.create(host.there)
     terminal, port = moorage.web_server(cwd=repo.path, location=host.name)

@@ -92,6 +92,12 @@ def test_an_agent_does_the_same_through_mcp(agents):
             "You said: more"
             in (await tool("prompt", terminal=asker, text="more", wait=True))["text"]
         )
+        first = {"terminal": runs[0]["terminal"], "number": 1}
+        (turn, *_) = reversed((await tool("list_turns", terminal=first["terminal"]))["turns"])
+        assert turn["changed_files"] == ["b.txt"]
+        assert "+++ b/b.txt" in (await tool("turn_diff", **first))["text"]
+        assert (await tool("undo_turn", **first, force=True))["undone"]
+        assert not (await tool("undo_turn", **first, redo=True))["undone"]
         assert "b.txt" in await tool("remove_worktree", path=runs[0]["worktree"], fails=True)
         await tool("remove_worktree", path=runs[0]["worktree"], force=True)
         assert len((await tool("list_worktrees", path=str(repo.path)))["worktrees"]) == 3

@@ -6,10 +6,13 @@ from moorage.client.agents import AgentOperations
 from moorage.client.repos import RepoOperations
 from moorage.client.system import SystemOperations
 from moorage.client.terminals import TerminalOperations
+from moorage.client.turns import TurnOperations
 from moorage.home import Home
 
 
-class Operations(TerminalOperations, AgentOperations, RepoOperations, SystemOperations):
+class Operations(
+    TerminalOperations, AgentOperations, TurnOperations, RepoOperations, SystemOperations
+):
     def __init__(self, home: str | os.PathLike[str] | Home | None, start: bool) -> None:
         if not isinstance(home, Home):
             home = Home.locate() if home is None else Home.at(os.fspath(home))

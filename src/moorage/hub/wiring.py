@@ -82,7 +82,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
 
     # Repositories
     projects = OpenProjects(collections, settings, hosts, terminals, tasks)
-    commands = CommandCatalog(collections, settings, hosts)
+    commands = CommandCatalog(collections, settings, hosts, tasks)
     runs = RunRecords(collections, settings, hosts, terminals, tasks)
     worktree_states = WorktreeStates(collections, hosts, projects, runs, tasks)
     worktrees = WorktreeManager(settings, hosts, terminals, projects, commands, runs, tasks)

@@ -25,6 +25,8 @@ _READ_ONLY_TOOLS = (
     "list_commands",
     "list_worktrees",
     "diff",
+    "list_turns",
+    "turn_diff",
 )
 _OTHER_TOOLS = (
     "start",
@@ -38,6 +40,7 @@ _OTHER_TOOLS = (
     "close",
     "new_worktree",
     "remove_worktree",
+    "undo_turn",
 )
 
 

@@ -176,6 +176,23 @@ class Tools:
         """What a worktree has changed since its base, new files too, as a unified diff."""
         return bounded_text(await self._client.diff(path, host=host), keep="start")
 
+    async def list_turns(self, terminal: str) -> Result:
+        """List an agent's turns, newest first, each with its prompt and the files it changed."""
+        return bounded_list("turns", reversed(await self._client.turns(terminal)))
+
+    async def turn_diff(self, terminal: str, number: int) -> Result:
+        """What one turn changed, as a unified diff. Turns count from 1."""
+        return bounded_text(await self._client.turn_diff(terminal, number), keep="start")
+
+    async def undo_turn(
+        self, terminal: str, number: int, redo: bool = False, force: bool = False
+    ) -> Result:
+        """Take one turn's changes out of the files, and keep later work; redo brings them back.
+
+        A conflict changes nothing. While an agent works in the worktree, it needs force.
+        """
+        return _as_dict(await self._client.undo_turn(terminal, number, redo=redo, force=force))
+
     async def _agent_report(self, terminal: str, agent: Agent) -> Result:
         """The agent's state, with its question and last lines, which saves the model a call."""
         report: Result = {"state": agent.state, "reason": agent.reason}

@@ -52,6 +52,25 @@ class GetCommandSources(Call[CommandSources], tag="host.survey"):
     search_path: str | None = None
 
 
+class RepoFilters(Struct, frozen=True, kw_only=True):
+    """The clean and smudge filters in a repository's own git configuration."""
+
+    settings: dict[str, str] = {}
+    digest: str = ""  # Identifies the repository with these settings. Empty if there are none.
+
+
+class GetRepoFilters(Call[RepoFilters], tag="host.repo_filters"):
+    route: ClassVar[Route] = Route.HOST
+    path: str
+
+
+class SetTrustedFilters(Call[None], tag="host.trust_filters"):
+    """Give the digests of all the `RepoFilters` that the host may run unasked."""
+
+    route: ClassVar[Route] = Route.HOST
+    digests: tuple[str, ...]
+
+
 class FindProgram(Call[bool], tag="host.find_program"):
     """Whether the program `name` can be found on the host."""
 

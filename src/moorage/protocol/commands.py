@@ -58,6 +58,10 @@ class RepoFile(Struct, frozen=True, kw_only=True):
     setup: str = ""
     error: str | None = None  # Why the file cannot be read.
     trusted: bool = False
+    # The clean and smudge filters in the repo's git configuration, which are trusted along with the
+    # file. If the repo has filters and no file, `path` is the repo's folder.
+    filters: dict[str, str] = {}
+    filters_trusted: bool = False
 
 
 class CommandList(Struct, frozen=True, kw_only=True):

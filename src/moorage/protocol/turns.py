@@ -43,6 +43,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     changes_error: str | None = None  # Why the changes are not known.
     # The files could not be recorded before the turn began, so its diff may not be exact.
     start_missed: bool = False
+    end_missed: bool = False  # Likewise for its end, as when the machine went down in the turn.
     # The other terminals whose agents worked in the worktree meanwhile. The diff has their changes.
     shared_with: tuple[str, ...] = ()
     undone: Comparison | None = None  # What its undo changed, for as long as it is undone.

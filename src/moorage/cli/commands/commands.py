@@ -14,7 +14,11 @@ from moorage.protocol.commands import REPO_FILE, ListCommands, RepoFile, TrustRe
 @click.command("commands")
 @click.option("--cwd", metavar="DIR", help="Where they would run. The default is this folder.")
 @host_option
-@click.option("--trust", is_flag=True, help=f"Allow what the repo's {REPO_FILE} holds now.")
+@click.option(
+    "--trust",
+    is_flag=True,
+    help=f"Allow what the repo's {REPO_FILE} holds now, and its git filters.",
+)
 @click.option("--untrust", is_flag=True, help="Take that back.")
 @json_option
 def command(cwd: str | None, host: str | None, trust: bool, untrust: bool, as_json: bool) -> None:
@@ -44,13 +48,20 @@ def command(cwd: str | None, host: str | None, trust: bool, untrust: bool, as_js
         )
     if (file := offer.repo_file) and file.error:
         raise MoorageError("invalid", file.error)
-    if file and not as_json and (trust or not file.trusted):
+    if file and not as_json and (trust or not _wholly_trusted(file)):
         click.echo("\n".join(map(printable, _describe_repo_file(file))), err=True)
+
+
+def _wholly_trusted(file: RepoFile) -> bool:
+    return file.trusted and (file.filters_trusted or not file.filters)
 
 
 def _describe_repo_file(file: RepoFile) -> list[str]:
     """Lines that show everything that trusting the file would allow to run."""
-    lines = [f"{file.path} {'is trusted to run' if file.trusted else 'is not trusted. It has'}:"]
+    lines = [
+        f"{file.path} {'is trusted to run' if _wholly_trusted(file) else 'is not trusted. It has'}:"
+    ]
+    lines += [f"  git {key}: {value}" for key, value in file.filters.items()]
     for name, supplied in file.commands.items():
         words = [*(f"{key}={value}" for key, value in supplied.env.items()), *supplied.argv]
         lines.append(f"  {name}: {shlex.join(words)}" + (supplied.cwd and f" (in {supplied.cwd})"))

@@ -1,13 +1,11 @@
 """`moorage runs`: list, show, diff, review and forget runs."""
 
-import re
-import sys
 import time
 
 import click
 
 from moorage.cli.arguments import json_option
-from moorage.cli.printing import print_json, print_table, printable
+from moorage.cli.printing import print_diff, print_json, print_table, printable
 from moorage.client import Connection
 from moorage.protocol import runs as calls
 from moorage.protocol.changes import ReadDiff
@@ -77,10 +75,7 @@ def diff(run: str, as_json: bool) -> None:
             return
         location = hub.call(calls.ShowRun(run)).location
         hub.call(ReadDiff(location, changes.comparison), receive=text.extend)
-    if sys.stdout.isatty():  # Strip control characters, so that a file cannot drive the terminal.
-        click.echo(re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", "", text.decode(errors="replace")))
-    else:
-        sys.stdout.buffer.write(text)
+    print_diff(bytes(text))
 
 
 @command.command("review")

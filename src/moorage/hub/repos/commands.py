@@ -9,7 +9,12 @@ from moorage.hub.hosts.links import HostLink, HostLinks
 from moorage.hub.repos import policy
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
-from moorage.protocol.checkouts import GetCommandSources, RepoLocation
+from moorage.protocol.checkouts import (
+    GetCommandSources,
+    GetRepoFilters,
+    RepoLocation,
+    SetTrustedFilters,
+)
 from moorage.protocol.commands import (
     REPO_FILE,
     Command,
@@ -22,10 +27,14 @@ from moorage.protocol.errors import MoorageError
 from moorage.protocol.projects import WorktreeSettings
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
+from moorage.rpc.tasks import Tasks
 
 # How many versions of one repo's file stay trusted. Each branch may have its own version.
 MAX_DIGESTS = 20
 MAX_TRUSTED_REPOS = 2000
+# Marks the digest of a repo's git filters, in the stored list and within a `RepoFile.digest`. They
+# have their own digest so that a new filter does not end the trust in the repo's Commands.
+FILTERS_MARK = "+filters:"
 
 
 class CommandFolder(NamedTuple):
@@ -74,11 +83,14 @@ class CommandFolder(NamedTuple):
 
 
 class CommandCatalog:
-    def __init__(self, collections: Collections, settings: LiveSettings, hosts: HostLinks) -> None:
+    def __init__(
+        self, collections: Collections, settings: LiveSettings, hosts: HostLinks, tasks: Tasks
+    ) -> None:
         self._settings = settings
         self._hosts = hosts
         # For each `location:repo`, the digests of the versions of its file that are trusted.
         self._trusted = collections.private("trusted-repos", list[str])
+        hosts.connected.connect(lambda link: tasks.start(self._send_trusted_filters(link)))
 
     def register(self, router: Router) -> None:
         router.add(ListCommands, self._serve_list, scoped=True)
@@ -100,12 +112,32 @@ class CommandCatalog:
             file = policy.parse_repo_file(name, survey.repo_file)
             digests = self._trusted.get(f"{link.location}:{where.repo}", [])
             file = replace(file, trusted=file.digest in digests)
+        if where.worktree:
+            file = await self._with_filters(link, where, file)
         settings = self._settings.current
         # The user's own Commands may hold secrets, so a caller on a remote host is not offered
         # them.
         own = settings.tables(Command) if channel.scope is None else {}
         offer = CommandList(commands=policy.offered(own, file, survey.agents), repo_file=file)
         return CommandFolder(link, where, offer, settings.section(WorktreeSettings).setup)
+
+    async def _with_filters(
+        self, link: HostLink, where: RepoLocation, file: RepoFile | None
+    ) -> RepoFile | None:
+        filters = await link.call(GetRepoFilters(where.folder))
+        if not filters.digest:
+            return file
+        digest = FILTERS_MARK + filters.digest
+        trusted = digest in self._trusted.get(f"{link.location}:{where.repo}", [])
+        file = file or RepoFile(path=where.repo, trusted=trusted)
+        return replace(
+            file, digest=file.digest + digest, filters=filters.settings, filters_trusted=trusted
+        )
+
+    async def _send_trusted_filters(self, link: HostLink) -> None:
+        here = (each for key, each in self._trusted.items() if key.startswith(f"{link.location}:"))
+        marked = (digest for each in here for digest in each if digest.startswith(FILTERS_MARK))
+        await link.call(SetTrustedFilters(tuple(d.removeprefix(FILTERS_MARK) for d in marked)))
 
     async def _serve_list(self, call: ListCommands, channel: Channel) -> CommandList:
         return (await self.survey(call.location, call.cwd, channel, call.search_path)).offer
@@ -115,12 +147,18 @@ class CommandCatalog:
         key, file = f"{folder.link.location}:{folder.where.repo}", folder.offer.repo_file
         if call.digest is None:
             self._trusted.drop(key)
+            await self._send_trusted_filters(folder.link)
             return
         if file is None:
-            raise MoorageError("not_found", f"{folder.root} has no {REPO_FILE} to trust")
+            raise MoorageError(
+                "not_found", f"{folder.root} has no {REPO_FILE} to trust, and no filter"
+            )
         if file.error or file.digest != call.digest:
             raise MoorageError("conflict", file.error or f"{file.path} has changed; read it again")
         if key not in self._trusted and len(self._trusted) >= MAX_TRUSTED_REPOS:
             self._trusted.drop(next(iter(self._trusted)))
-        others = [digest for digest in self._trusted.get(key, []) if digest != file.digest]
-        self._trusted.put(key, [*others, file.digest][-MAX_DIGESTS:])
+        of_file, mark, of_filters = file.digest.partition(FILTERS_MARK)
+        added = [digest for digest in (of_file, mark + of_filters) if digest]
+        others = [digest for digest in self._trusted.get(key, []) if digest not in added]
+        self._trusted.put(key, [*others, *added][-MAX_DIGESTS:])
+        await self._send_trusted_filters(folder.link)

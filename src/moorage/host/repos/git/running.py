@@ -117,12 +117,16 @@ async def repo_programs(folder: str | Path) -> RepoPrograms:
     pattern = r"^(filter|hook|lfs\.extension)\..*\."
     listing = ("config", "-z", "--show-scope", "--get-regexp", pattern)
     fields = [os.fsdecode(field) for field in (await read_git(folder, *listing, ok=(0, 1))).fields]
-    hooks, filters = set(), {}
+    hooks, filters, users = set(), {}, {}
     for scope, setting in zip(fields[::2], fields[1::2], strict=True):
         key, _, value = setting.partition("\n")
         if key.startswith("hook."):
             hooks.add(key.rpartition(".")[0])
-        elif scope not in ("system", "global"):
+        elif scope in ("system", "global"):
+            users[key] = value
+        elif (
+            key in filters or users.get(key) != value
+        ):  # Repeating the user's setting adds nothing.
             filters[key] = value
     if not filters:
         return RepoPrograms(hooks, filters, "")

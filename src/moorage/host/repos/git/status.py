@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from moorage.host.file_names import shown_name
+from moorage.host.repos.git import filters
 from moorage.host.repos.git.locations import RepoFolders
 from moorage.host.repos.git.refs import LOCAL_REFS
-from moorage.host.repos.git.running import read_git
+from moorage.host.repos.git.running import blocked_filters, read_git
 from moorage.protocol.errors import MoorageError
 
 MAX_NAMES = 500
@@ -21,6 +22,7 @@ MAX_IGNORED_BYTES = 4 << 20
 
 _STATUS = ("status", "--porcelain=v2", "-z", "--no-renames")
 _AHEAD_AND_BEHIND = re.compile(rb"\+(\d{1,12}) -(\d{1,12})")
+_ONLY_EDITED = re.compile(rb"\.M N\.\.\. (\d+) \1 \1 ")
 # How many words stand between an entry's kind and its path. Other kinds have none.
 _WORDS_BEFORE_PATH = {b"1": 7, b"u": 9}
 
@@ -37,6 +39,8 @@ class WorktreeStatus:
     unmerged: list[bytes] = field(default_factory=list)
     ignored: list[bytes] = field(default_factory=list)
     untracked_folders: list[bytes] = field(default_factory=list)
+    # The changed files whose content is all that differs, and only from the index.
+    edited: list[bytes] = field(default_factory=list)
 
     @property
     def dirty(self) -> bool:
@@ -57,6 +61,8 @@ def parse_status(records: Iterable[bytes]) -> WorktreeStatus:
             status.untracked_folders.append(path)
         else:
             status.changed.append(path)
+        if kind == b"1" and _ONLY_EDITED.match(rest):
+            status.edited.append(path)
         if kind == b"u":
             status.unmerged.append(path)
     return status
@@ -83,7 +89,18 @@ async def read_status(
     output = await read_git(
         repo.top, *_STATUS, *options, env=env, timeout=STATUS_SECONDS, limit=MAX_STATUS_BYTES
     )
-    return parse_status(output.fields)
+    return await _without_phantoms(repo, parse_status(output.fields))
+
+
+async def _without_phantoms(repo: RepoFolders, status: WorktreeStatus) -> WorktreeStatus:
+    """Leave out the files that look changed only because their filter was not run."""
+    if status.edited:
+        filtered = await filters.filtered_by(
+            repo.top, status.edited, await blocked_filters(repo.top)
+        )
+        phantoms = await filters.untouched(repo.top, filtered)
+        status.changed = [path for path in status.changed if path not in phantoms]
+    return status
 
 
 async def read_brief_status(repo: RepoFolders) -> WorktreeStatus:
@@ -92,7 +109,12 @@ async def read_brief_status(repo: RepoFolders) -> WorktreeStatus:
     If git fails, as on a worktree too large to scan in time, only `branch` is filled in.
     """
     try:
-        return await _read_in_background(repo, "--branch", limit=MAX_BRIEF_BYTES)
+        status = await _read_in_background(repo, "--branch", limit=MAX_BRIEF_BYTES)
+        if len(status.changed) == len(status.edited) > 0 and await blocked_filters(repo.top):
+            # The entries that were read may all be phantoms, with a real change after them.
+            status = await _read_in_background(repo, "--branch", limit=MAX_STATUS_BYTES)
+            return await _without_phantoms(repo, status)
+        return status
     except MoorageError:
         head = await read_git(repo.top, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
         return WorktreeStatus(branch=head.text.removeprefix(LOCAL_REFS) or None)

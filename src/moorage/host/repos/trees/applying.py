@@ -38,6 +38,7 @@ async def apply_change(store: TreeStore, before: str, after: str, *, pin: str) -
     present = await store.snapshot()
     with store.holding(present):
         (before, after, start), _ = await submodules.as_folders(store, before, after, present)
+        await _check_filters(store, before, after)
         end, conflicts = await merge_change(store, before, after, start)
         _refuse("later changes conflict in", conflicts)
         changes = await entries.changed_entries(store, start, end)
@@ -88,11 +89,14 @@ async def _check_recorded(store: TreeStore, changes: Mapping[bytes, EntryChange]
     for reason in sorted(set(reasons.values())):
         paths = (path for path, entry in sides if reasons.get(entry.id) == reason)
         _refuse(f"the change is to a file {reason}:", paths)
+
+
+async def _check_filters(store: TreeStore, before: str, after: str) -> None:
     top = store.repo.top
-    filtered = await filters.filtered_by(top, changes, await blocked_filters(top))
-    _refuse(
-        "trust the repository with `moorage commands --trust`, to let its filters write", filtered
-    )
+    if blocked := await blocked_filters(top):
+        paths = await entries.changed_entries(store, before, after)
+        cause = "run `moorage commands --trust` first, since the repository's filters must write"
+        _refuse(cause, await filters.filtered_by(top, paths, blocked))
 
 
 async def _prepare(

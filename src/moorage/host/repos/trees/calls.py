@@ -47,7 +47,7 @@ def register(
             return await changes_in(store, store.comparison(before, after, call.store))
         finally:
             if call.final:
-                await store.release(call.store)
+                await services.trees.release(call.store)
 
     async def compare(call: checkouts.CompareTrees, _: Channel) -> Changes:
         trees = call.comparison
@@ -69,8 +69,7 @@ def register(
         await channel.write(await diffs.whole_diff(store, call.comparison))
 
     async def drop_stores(call: checkouts.DropStores, _: Channel) -> None:
-        for name in call.stores:
-            await services.trees.unpin(name)
+        await services.trees.unpin(*call.stores)
 
     router.add(checkouts.RecordTree, record)
     router.add(checkouts.RecordChanges, record_changes)

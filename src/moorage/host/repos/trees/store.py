@@ -14,8 +14,10 @@ import os
 import re
 import shutil
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -29,7 +31,12 @@ from moorage.host.repos.trees import submodules
 from moorage.host.repos.trees.entries import changed_objects
 from moorage.host.repos.trees.objects import ObjectFolder
 from moorage.host.repos.trees.retention import RECENT_SECONDS, Retention
-from moorage.host.repos.trees.snapshots import MAX_RECORDED_FILE_BYTES, Snapshot, Snapshotter
+from moorage.host.repos.trees.snapshots import (
+    MAX_RECORDED_FILE_BYTES,
+    Snapshot,
+    Snapshotter,
+    file_time,
+)
 from moorage.protocol.changes import Comparison, ReviewSettings
 from moorage.protocol.errors import MoorageError
 from moorage.rpc.tasks import Tasks
@@ -38,6 +45,14 @@ from moorage.rpc.tasks import Tasks
 UNPINNED = "live"
 # A store whose repository has been gone for this long is deleted. A drive may only be unplugged.
 ORPHAN_SECONDS = 30 * 24 * 3600.0
+# How many of the latest snapshots of a repository are remembered with their times.
+TIMED_SNAPSHOTS = 256
+
+
+class TimedSnapshot(NamedTuple):
+    tree: str
+    began: float  # A `file_time`, as is `finished`.
+    finished: float
 
 
 class _StoreFile(Struct):
@@ -65,6 +80,7 @@ class _RepoStore:
         self.retention = Retention(folder, cap)
         self.snapshotter = Snapshotter(self.submodule_objects)
         self.sweeper = Debouncer(self.sweep, tasks)
+        self.taken: deque[tuple[Path, TimedSnapshot]] = deque(maxlen=TIMED_SNAPSHOTS)
         self._saved = saved
 
     def save(self) -> None:
@@ -116,7 +132,7 @@ class TreeStore(ObjectFolder):
         return (await self.take_snapshot(contents=contents, hold=hold)).tree
 
     async def take_snapshot(self, *, contents: bool = True, hold: str | None = None) -> Snapshot:
-        take = self._shared.snapshotter.take
+        take, began = self._shared.snapshotter.take, file_time()
         async with self._retention.writing():
             try:
                 snapshot = await take(self, contents=contents)
@@ -126,18 +142,20 @@ class TreeStore(ObjectFolder):
                 # Git fails on a file that is deleted or cut short just as it reads it.
                 snapshot = await take(self, contents=contents)
             self.keep(snapshot, hold)
+        if contents:
+            timed = TimedSnapshot(snapshot.tree, began, file_time())
+            self._shared.taken.append((self.repo.top, timed))
         return snapshot
+
+    def latest_snapshot(self, *, finished_by: float) -> TimedSnapshot | None:
+        ours = (each for top, each in reversed(self._shared.taken) if top == self.repo.top)
+        return next((each for each in ours if each.finished <= finished_by), None)
 
     def keep(self, snapshot: Snapshot, hold: str | None) -> None:
         with _writing_to(self.folder):
             self._retention.keep(snapshot, hold and check_name(hold))
             self._shared.save()
         self._shared.sweeper.run_within(RECENT_SECONDS)
-
-    async def release(self, hold: str) -> None:
-        """End a hold, and delete the objects that only it needed."""
-        if self._retention.release(check_name(hold)):
-            await self._shared.sweep()
 
     @contextlib.contextmanager
     def holding(self, *trees: str) -> Iterator[None]:
@@ -224,16 +242,24 @@ class TreeStores:
     def run_folder(self, name: str) -> Path:
         return self._runs_folder / check_name(name)
 
-    async def unpin(self, name: str) -> None:
-        """Delete all that is kept under `name`: a pin, a hold and a run's folder."""
-        await asyncio.to_thread(shutil.rmtree, self.run_folder(name), ignore_errors=True)
+    async def release(self, hold: str) -> None:
+        """End a hold, and delete the objects that only it needed."""
+        for shared in list(self._stores.values()):
+            if shared.retention.release(check_name(hold)):
+                await shared.sweep()
+
+    async def unpin(self, *names: str) -> None:
+        """Delete all that is kept under each name: a pin, a hold and a run's folder."""
+        for folder in filter(Path.exists, map(self.run_folder, names)):
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
         for shared in list(self._stores.values()):
             retention = shared.retention
-            if retention.release(name):
-                shared.sweeper.run_within(0)
-            if name in retention.pins:
+            released = [name for name in names if retention.release(name)]
+            if pinned := [name for name in names if name in retention.pins]:
                 async with retention.packing:
-                    retention.pins.remove(name)
+                    for name in pinned:
+                        retention.pins.remove(name)
+            if released or pinned:
                 shared.sweeper.run_within(0)
 
     async def clean_up(self) -> None:

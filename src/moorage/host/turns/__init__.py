@@ -1,0 +1,1 @@
+"""Turns: each prompt to an agent, the changes that it led to, and their undo."""
