@@ -2,6 +2,7 @@
 
 import asyncio
 
+from moorage.host.file_names import shown_name
 from moorage.host.repos.services import RepoServices
 from moorage.host.repos.trees import diffs, stand_ins
 from moorage.host.repos.trees.applying import apply_change
@@ -49,7 +50,7 @@ def register(
         log = await recorder.settled_log(terminals.require(call.terminal))
         _change_to_reverse(turn := log.require(call.number), redo=call.redo)
         store = await changes.open(turn.worktree or "")
-        if store.comparison("", "").repo != turn.worktree:
+        if shown_name(store.repo.top) != turn.worktree:
             raise MoorageError("not_found", f"{turn.worktree} is no longer a worktree")
         async with services.lock(store.repo):
             # Checked again, since the same undo may have been made while this one waited.

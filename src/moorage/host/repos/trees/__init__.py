@@ -1,1 +1,1 @@
-"""Snapshots of a worktree's files as git trees, and the diffs between them."""
+"""Snapshots of a worktree's files as git trees, their store, their diffs, and applying those."""
