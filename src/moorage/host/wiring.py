@@ -18,7 +18,7 @@ from moorage.host.files import uploads
 from moorage.host.files.watcher import new_watcher
 from moorage.host.keeper_link import KeeperLink
 from moorage.host.preferences import Preferences
-from moorage.host.repos import command_calls, project_calls
+from moorage.host.repos import command_calls, filter_trust, project_calls
 from moorage.host.repos import sensor as git_sensor
 from moorage.host.repos.keep import calls as keep_calls
 from moorage.host.repos.pull_requests import links as pull_request_links
@@ -46,6 +46,10 @@ from moorage.host.terminal.services import TerminalServices
 from moorage.host.terminal.storage.blob_stores import MemoryBlobStore
 from moorage.host.terminal.storage.locations import StorageLocations
 from moorage.host.terminal.view_counts import ViewCounts
+from moorage.host.turns import calls as turn_calls
+from moorage.host.turns.changes import TurnChanges
+from moorage.host.turns.recorder import TurnRecorder
+from moorage.host.turns.submissions import Submissions
 from moorage.host.user_environment import user_environment
 from moorage.host.views import calls as view_calls
 from moorage.rpc.daemon import Warnings
@@ -78,8 +82,11 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     agents = AgentRegistry(home, terminals, events, preferences, tasks)
     agent_launcher = AgentLauncher(home, agents, events)
 
+    submissions = Submissions(agents, events)
+
     # Each launch step sees the plan as the steps before it left it.
     launch_steps = [
+        submissions.note_launch,
         # Before the input is redirected, which hides the agent's command behind `sh -c`.
         agent_launcher.prepare,
         command_calls.redirect_input,
@@ -134,6 +141,11 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     await asyncio.to_thread(roll_back_unfinished, trees.folder)
     tasks.start(trees.clean_up())
     repo_services = RepoServices(trees)
+    filter_trust.register(router, home.data / "trusted-filters.1")
+    turn_changes = TurnChanges(trees, preferences)
+    turns = TurnRecorder(terminals, agents, submissions, turn_changes, preferences, tasks)
+    turns.listen(events, facts)
+    turn_calls.register(router, terminals, turns, turn_changes, repo_services, tasks)
     worktrees = WorktreeWatcher(watcher, preferences, tasks)
     pull_requests = PullRequestPollers(preferences, tasks)
     git_sensor.start(events, worktrees, pull_requests, preferences, tasks)
@@ -141,7 +153,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     project_calls.register(router)
     command_calls.register(router, repo_services, preferences)
     worktree_calls.register(router, repo_services, preferences, tasks)
-    tree_calls.register(router, repo_services, worktrees, preferences, lambda _: [])
+    tree_calls.register(router, repo_services, worktrees, preferences, turns.starts_of)
     keep_calls.register(router, repo_services, pull_requests, tasks)
 
     # Last, so that every listener hears of the terminals that earlier hosts left.
