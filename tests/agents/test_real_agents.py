@@ -1,7 +1,10 @@
 """The real agents, against a mock of their services. Opt in with -m real_agents."""
 
+import json
 import os
+import shlex
 import signal
+import subprocess
 
 import pytest
 
@@ -9,7 +12,7 @@ from moorage.agents.profiles import shipped
 from moorage.protocol.agents import Prompt
 from moorage.protocol.records import Size
 from tests.agents import model_service
-from tests.agents.real_agents import AGENTS, installed, point_at_mock
+from tests.agents.real_agents import AGENTS, CACHE, installed, point_at_mock
 from tests.support.instance import wait_until
 from tests.support.repo import Repo
 
@@ -139,3 +142,75 @@ def test_text_that_is_sent_wakes_it_from_eco_and_arrives(moorage, repo, name):
     moorage.set("eco", None)
     moorage.run("send", terminal, "And afterwards")
     moorage.wait_text(terminal, "And afterwards")
+
+
+def slept_woken_and_prompted(moorage, terminal, text):
+    moorage.until(terminal, lambda t: t.agent_session)
+    moorage.sleep(terminal)
+    moorage.wake(terminal)
+    assert outcome(moorage, "prompt", terminal, text, "--wait") == "idle"
+
+
+def test_a_wake_through_an_alias_stays_with_its_provider(moorage, repo, service, name):
+    second, elsewhere = model_service.serve(), moorage.folder / "second"
+    variables = point_at_mock(name, elsewhere, second.url, repo.path)
+    if name == "codex":
+        variables["CODEX_HOME"] = str(elsewhere / ".codex")
+    if name == "opencode":
+        provider = {"mock": {"options": {"baseURL": f"{second.url}/v1"}}}
+        variables["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": provider})
+    words = [f"{key}={shlex.quote(value)}" for key, value in variables.items()]
+    with (moorage.user_home / ".bash_profile").open("a") as profile:
+        alias = " ".join([*words, name, *AGENTS[name].flags])
+        print(f"alias second={shlex.quote(alias)}", file=profile)
+    terminal = moorage.shell(cwd=repo.path)
+    moorage.send(terminal, "second\r")
+    outcome(moorage, "prompt", terminal, "A private matter", "--wait")
+    slept_woken_and_prompted(moorage, terminal, "And afterwards")
+    assert any("private matter" in each and "And afterwards" in each for each in second.requests)
+
+    moorage.power_cut()
+    moorage.start()
+    assert "HTTPS_PROXY" in moorage.refusal("wake", terminal)
+    assert service.requests == []
+    second.shutdown()
+
+
+def test_a_wake_resumes_the_conversation_that_followed_a_clear(moorage, repo, service, name):
+    service.pause_seconds = 0.2
+    terminal = typed_at_a_shell(moorage, repo, name)
+    outcome(moorage, "prompt", terminal, "The old topic", "--wait")
+    old = moorage.until(terminal, lambda t: t.agent_session).agent_session
+    command = "/new" if name == "opencode" else "/clear"
+    moorage.send(terminal, command, paste=True)
+    moorage.wait_text(terminal, rf"(?i){command[1:]}  +.*(session|chat|conversation)")
+    moorage.send(terminal, "", "enter")
+    wait_until(lambda: "The old topic" not in moorage.read(terminal))
+    outcome(moorage, "prompt", terminal, "The new topic", "--wait")
+    slept_woken_and_prompted(moorage, terminal, "And afterwards")
+    assert moorage.show(terminal).agent_session != old
+    resumed = [each for each in service.requests if "And afterwards" in each]
+    assert any("The new topic" in each for each in resumed)
+    assert not any("The old topic" in each for each in resumed)
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("opencode", "opencode sub"),
+        ("claude", "timeout 900 claude"),
+        ("gemini", f"sh -c 'gemini -m {model_service.GEMINI_MODEL}; true'"),
+        ("codex", "PATH={old_codex}:$PATH codex"),
+    ],
+)
+def test_other_ways_to_start_are_resumed(moorage, repo, service, line):
+    (repo.path / "sub").mkdir()
+    old_codex = CACHE.with_name("codex-0.154.0")
+    if "old_codex" in line and not old_codex.exists():
+        install = ["npm", "install", "--silent", "--prefix", old_codex, "@openai/codex@0.154.0"]
+        subprocess.run(install, check=True)
+    terminal = moorage.shell(cwd=repo.path)
+    moorage.send(terminal, line.format(old_codex=old_codex / "node_modules/.bin") + "\r")
+    outcome(moorage, "prompt", terminal, "The topic", "--wait")
+    slept_woken_and_prompted(moorage, terminal, "And afterwards")
+    assert any("The topic" in each and "And afterwards" in each for each in service.requests)

@@ -7,7 +7,6 @@ import signal
 import psutil
 import pytest
 
-from moorage.agents import arguments, profiles
 from moorage.host.shell import wrappers_folder
 from moorage.protocol.agents import Explain, Prompt
 from moorage.protocol.records import Tile
@@ -200,26 +199,3 @@ def test_agents_that_a_shutdown_hangs_up_all_come_back(fake_agent):
         moorage.wait_text(terminal, f"Resumed {seen.agent_session}")
         now = moorage.show(terminal)
         assert (now.cwd, now.canvas_layout) == (seen.cwd, seen.canvas_layout)
-
-
-@pytest.mark.parametrize(
-    ("line", "resumed"),
-    [
-        ("claude --model opus fix", "claude --resume ID --model opus"),
-        (
-            "claude --dangerously-skip-permissions fix",
-            "claude --resume ID --dangerously-skip-permissions",
-        ),
-        ("claude -c --add-dir a b", "claude --resume ID --add-dir a b"),
-        ("npx @google/gemini-cli -y -i fix", "npx @google/gemini-cli --resume ID -y"),
-        ("node /opt/bin/codex resume 01234567 -m o", "node /opt/bin/codex resume ID -m o"),
-        ("opencode ../api --prompt fix", "opencode ../api --session ID"),
-        ("claude -p fix", None),
-        ("codex exec fix", None),
-        ("vim claude", None),
-        ("sh -c claude", None),
-    ],
-)
-def test_what_a_wake_runs(line, resumed):
-    command = arguments.recognize(profiles.in_force({}).values(), line.split())
-    assert (command and " ".join(arguments.wake_argv(command, "ID"))) == resumed

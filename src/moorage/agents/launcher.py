@@ -1,83 +1,80 @@
-"""Starts an agent that was typed at a shell's prompt, with its profile's additions.
+"""Starts an agent at a shell's prompt, in the way that the host says.
 
-    python -m moorage.agents.launcher FOLDER PROGRAM [ARGUMENT…]
+    python launcher.py FOLDER PROGRAM [ARGUMENT…]    an agent that the user typed
+    python launcher.py FOLDER --resume               the agent that a wake brings back
 
-The host's shell wrappers run this. It reads the profiles that the host wrote in FOLDER, records
-the user's command there, and execs the agent under the same pid. If anything before the exec
-fails, the agent still starts.
+It sends the host its command and environment, and execs what the host answers under the same pid.
+Both may hold secrets, so they cross a socket and never a file or the screen. If the host does not
+answer, a typed agent starts just as it was typed.
 
-Wrappers from earlier releases run it too, so its arguments and files must stay compatible. Every
-start of an agent waits for its imports, so keep them few.
+Wrappers from earlier releases run it as a module. It imports only the standard library, so that it
+starts quickly and can ignore the user's Python settings.
 """
 
-import contextlib
+import json
 import os
 import signal
+import socket
 import sys
-import uuid
-from pathlib import Path
-from typing import NamedTuple
+import time
+from typing import Any
 
-import msgspec
-from msgspec import Struct
-
-from moorage.agents import arguments
-from moorage.protocol.profile_schema import Profile, Strings
-
-PROFILES_FILE = "profiles.1.json"
-# Names the folder in which an agent's hook or plugin reports its session id.
-REPORTS_VARIABLE = "MOORAGE_REPORTS"
+# In FOLDER, a link to the host's socket. The socket's real path may be too long to connect to.
+SOCKET_LINK = "host"
+RESUME = "--resume"
+# A restarting host is back within this time.
+CONNECT_SECONDS = 2.0
+# The host greets at once. Its answer may wait for `agents.help_seconds`, which is at most 60.
+GREETING_SECONDS, ANSWER_SECONDS = 5.0, 65.0
 _ERASE_BELOW = b"\x1b[J"
 
 
-class OriginalCommand(Struct, frozen=True):
-    """The user's command, which the process's own argv no longer shows."""
-
-    argv: Strings  # Without the profile's additions.
-    session: str | None  # The session id in the arguments, after the additions.
-
-
-class PreparedLaunch(NamedTuple):
-    argv: Strings
-    env: dict[str, str]
-    original: OriginalCommand
-
-
-def original_command_file(folder: Path, pid: int) -> Path:
-    return folder / f"{pid}.typed.1.json"
-
-
-def prepare(command: arguments.AgentCommand, env: dict[str, str], folder: Path) -> PreparedLaunch:
-    """Apply the profile's additions. The host also calls this for the agents that it starts."""
-    argv = arguments.launch_argv(command, str(uuid.uuid4()))
-    session = arguments.named_session(command._replace(arguments=argv[len(command.program) :]))
-    env = arguments.launch_environment(command.profile, env) | {REPORTS_VARIABLE: str(folder)}
-    original = OriginalCommand((*command.program, *command.arguments), session)
-    return PreparedLaunch(argv, env, original)
+def _ask_host(folder: str, argv: list[str]) -> Any:
+    """The host's answer: `argv`, `env` and `cwd`. None if it has none, or cannot be reached."""
+    give_up_at = time.monotonic() + CONNECT_SECONDS
+    while True:
+        try:
+            request = {"pid": os.getpid(), "argv": argv, "env": dict(os.environ)}
+            request["cwd"] = os.getcwd()  # noqa: PTH109
+            with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as answers:
+                link.settimeout(GREETING_SECONDS)
+                link.connect(os.readlink(f"{folder}/{SOCKET_LINK}"))  # noqa: PTH115
+                answers.readline()
+                link.settimeout(ANSWER_SECONDS)
+                link.sendall(json.dumps(request).encode() + b"\n")
+                return json.loads(answers.readline())
+        except ConnectionError:
+            if time.monotonic() > give_up_at:
+                return None
+            time.sleep(0.05)
+        except (OSError, ValueError):
+            return None
 
 
-def main(folder: Path, argv: Strings) -> None:
+def main(folder: str, argv: list[str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C prints no traceback.
     env = dict(os.environ)
-    with contextlib.suppress(OSError, msgspec.MsgspecError, UnicodeError):
-        profiles = msgspec.json.decode((folder / PROFILES_FILE).read_bytes(), type=list[Profile])
-        command = arguments.recognize(profiles, argv)
-        if command and os.isatty(0) and os.isatty(1):
-            # A killed agent can leave a dialog below the cursor, which would be read as a question.
-            os.write(1, _ERASE_BELOW)
-            argv, env, original = prepare(command, env, folder)
-            original_command_file(folder, os.getpid()).write_bytes(msgspec.json.encode(original))
+    answer = _ask_host(folder, argv) if os.isatty(0) and os.isatty(1) else None
+    if answer is None and argv[0] == RESUME:
+        sys.exit("Moorage has no agent to resume here. Put the terminal to sleep and wake it.")
     # Python ignores these signals, and the agent would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     try:
+        if answer is not None:
+            # A killed agent can leave a dialog below the cursor, which would be read as a question.
+            os.write(1, _ERASE_BELOW)
+            argv, env = answer["argv"], answer["env"]
+            if answer["cwd"]:
+                os.chdir(answer["cwd"])
         try:
             os.execvpe(argv[0], argv, env)
         except OSError:
             # A shell also runs a script with no `#!`, and prints the usual error if it cannot.
             os.execve("/bin/sh", ["sh", "-c", 'exec "$@"', "sh", *argv], env)
     except OSError as error:
-        sys.exit(f"{argv[0]}: {error.strerror}")
+        sys.exit(f"{error.filename or argv[0]}: {error.strerror}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), tuple(sys.argv[2:]))
+    main(sys.argv[1], sys.argv[2:])

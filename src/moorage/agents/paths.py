@@ -5,6 +5,9 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+# Names the folder in which an agent's hook or plugin reports its session id.
+REPORTS_VARIABLE = "MOORAGE_REPORTS"
+
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::-([^}]*))?\}|(\w+))")
 
 
@@ -18,3 +21,11 @@ def expand(template: str, env: Mapping[str, str], *, for_glob: bool = False) -> 
 def any_file_matches(pattern: str) -> bool:
     """This reads the disk, so call it from a worker thread."""
     return any(glob.iglob(pattern))  # noqa: PTH207
+
+
+def read_start(path: Path, limit: int) -> str:
+    """The start of a file, or nothing if it is no regular file. This reads the disk too."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return file.read(limit).decode(errors="replace")

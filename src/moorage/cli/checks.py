@@ -13,10 +13,14 @@ from typing import Literal
 from msgspec import Struct
 
 import moorage
+from moorage.agents import profiles
+from moorage.cli.agent_checks import installed_agents
 from moorage.client import Client, MoorageError
 from moorage.home import Home
 from moorage.home.remote import is_remote
 from moorage.protocol import LOCAL
+from moorage.protocol.profiles import ProfileSettings
+from moorage.protocol.settings import Settings
 from moorage.protocol.system import GetStatus
 
 ANSWER_SECONDS = 10
@@ -88,6 +92,10 @@ def _check_settings(client: Client) -> Iterator[CheckResult]:
     found = shutil.which(shell)
     missing = f"{shell} cannot be run; choose another with `moorage settings set terminal.shell`"
     yield CheckResult("shell", "ok" if found else "problem", found or missing)
+    in_force = profiles.in_force(Settings(state.values).tables(ProfileSettings))
+    for agent in installed_agents(in_force.values()):
+        detail = "; ".join([agent.description, *agent.shortfalls])
+        yield CheckResult(f"agent {agent.name}", "warning" if agent.shortfalls else "ok", detail)
 
 
 def _check_git(path: str) -> CheckResult:

@@ -127,3 +127,7 @@ class Profile(Struct, frozen=True, kw_only=True):
             "`{folder_sha256}` is the digest of the agent's folder."
         ),
     ] = ""
+    without_launch_args: Annotated[
+        str,
+        _about("What `moorage doctor` says is lost if its version lacks a flag of `launch_args`."),
+    ] = ""

@@ -154,7 +154,7 @@ export async function sleepTerminals(targets: readonly Terminal[]): Promise<void
   reportFailures(await runOnEach(targets, (id) => call("terminal.sleep", { terminal: id })));
 }
 
-/** Wakes shells and resumable agents at once. One dialog asks how to start all the others. */
+/** Wakes shells and resumable agents at once. Dialogs ask how to start all the others. */
 export async function wakeTerminals(
   targets: readonly Terminal[],
   start: WakeTerminal["start"] = "auto",
@@ -164,14 +164,45 @@ export async function wakeTerminals(
   const needsConfirmation = ({ error }: TerminalFailure) =>
     start === "auto" && error instanceof LinkError && error.code === "confirm";
   reportFailures(failures.filter((failure) => !needsConfirmation(failure)));
-  const unconfirmed = failures.filter(needsConfirmation);
+  const differs = ({ error }: TerminalFailure) =>
+    error instanceof LinkError && error.cause === "wake_differs";
+  const asking = failures.filter(needsConfirmation);
+  await askAboutDifferences(asking.filter(differs));
+  await askHowToStart(asking.filter((failure) => !differs(failure)));
+}
+
+/** The host's reason for not waking, without its advice on the command line's flags. */
+function wakeRefusal({ error }: TerminalFailure): string {
+  return messageOf(error).replace(/; wake it with --.*/s, "");
+}
+
+async function askAboutDifferences(failures: readonly TerminalFailure[]): Promise<void> {
+  if (!failures.length) return;
+  const targets = failures.map(({ target }) => target);
+  const answer = await choose<"anyway" | "shell">({
+    title: `Resume ${targetsLabel(targets)} with a different set-up?`,
+    message:
+      "The whole conversation may go to another provider or account. To keep the old ones, " +
+      "start a shell and resume the agent in the way that you first started it.",
+    items: failures.map((failure) => `${terminalLabel(failure.target)} — ${wakeRefusal(failure)}`),
+    choices: [
+      { value: "anyway", label: "Resume anyway" },
+      { value: "shell", label: "Start a shell", variant: "primary" },
+    ],
+  });
+  if (answer) await wakeTerminals(targets, answer);
+}
+
+async function askHowToStart(unconfirmed: readonly TerminalFailure[]): Promise<void> {
   if (!unconfirmed.length) return;
   const rest = unconfirmed.map(({ target }) => target);
   const answer = await choose<"again" | "shell">({
     title: `Start ${targetsLabel(rest)} again?`,
-    message:
-      rest.length === 1 ? messageOf(unconfirmed[0]!.error) : "These cannot simply be resumed:",
-    items: rest.flatMap(({ argv }) => (argv.length ? joinWords(argv) : [])),
+    message: rest.length === 1 ? wakeRefusal(unconfirmed[0]!) : "These cannot simply be resumed:",
+    items:
+      rest.length === 1
+        ? rest.flatMap(({ argv }) => (argv.length ? joinWords(argv) : []))
+        : unconfirmed.map((each) => `${terminalLabel(each.target)} — ${wakeRefusal(each)}`),
     choices: [
       { value: "again", label: "Run again" },
       { value: "shell", label: "Start a shell", variant: "primary" },

@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import click
 
 from moorage.cli.arguments import TERMINAL, examples
+from moorage.cli.printing import printable
 from moorage.client import Client, MoorageError
+from moorage.protocol.errors import WAKE_DIFFERS
 from moorage.protocol.records import Terminal, WakeMode
 
 # The limit on concurrent wakes. Agents that start together compete for the CPU.
@@ -20,13 +22,16 @@ WAKES_AT_ONCE = 4
 @click.option("--all", "everything", is_flag=True, help="Every terminal that is asleep.")
 @click.option("--again", is_flag=True, help="Run its command again; an agent starts afresh.")
 @click.option("--shell", is_flag=True, help="Start a shell in place of its command.")
-def command(terminals: tuple[str, ...], everything: bool, again: bool, shell: bool) -> None:
+@click.option("--anyway", is_flag=True, help="Resume an agent although its set-up would differ.")
+def command(
+    terminals: tuple[str, ...], everything: bool, again: bool, shell: bool, anyway: bool
+) -> None:
     """Start a sleeping terminal again: a shell, or an agent in its old conversation."""
-    if again and shell:
-        raise click.UsageError("give one of --again and --shell")
+    if again + shell + anyway > 1:
+        raise click.UsageError("give one of --again and --shell, or --anyway")
     if everything == bool(terminals):
         raise click.UsageError("give one of ID and --all")
-    start: WakeMode = "again" if again else "shell" if shell else "auto"
+    start: WakeMode = "again" if again else "shell" if shell else "anyway" if anyway else "auto"
 
     def wake(terminal: Terminal) -> MoorageError | None:
         try:
@@ -43,6 +48,9 @@ def command(terminals: tuple[str, ...], everything: bool, again: bool, shell: bo
     if failed and len(wanted) == 1:
         raise failed[0][1]
     if failed:
+        for key, error in failed[1:]:
+            if error.cause == WAKE_DIFFERS:  # `--anyway` would accept each, so each must be seen.
+                click.echo(printable(f"{key[:8]}: {error.message}"), err=True)
         (first, error), count = failed[0], f"{len(failed)} of {len(wanted)}"
         message = f"{count} stay asleep, such as {first[:8]}: {error.message}"
         raise MoorageError(error.code, message, cause=error.cause)

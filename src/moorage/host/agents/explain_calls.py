@@ -2,7 +2,6 @@
 
 import shlex
 
-from moorage.agents import arguments
 from moorage.host.agents.live_work import live_work, why_stays_awake
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.agents.tracker import AgentTracker
@@ -47,9 +46,9 @@ def _evidence(tracker: AgentTracker) -> tuple[Evidence, ...]:
 async def _describe_wake(agents: AgentRegistry, terminal: Terminal) -> str:
     if resumption := await find_resumption(agents, terminal):
         command = resumption.command
-        if resumption.why_not is None:
-            return f"runs {shlex.join(arguments.wake_argv(command, resumption.record.session))}"
+        if resumption.reason_to_ask is None:
+            return f"runs {shlex.join(resumption.shown_argv)}"
         if terminal.launch.argv or command.profile.resume_args:
-            return f"asks first: {resumption.why_not}"
+            return f"asks first: {resumption.reason_to_ask}"
     argv = terminal.observed.argv
     return f"asks before it runs {shlex.join(argv)} again" if argv else "starts a shell"

@@ -90,8 +90,8 @@ async def why_stays_awake(agents: AgentRegistry, terminal: Terminal) -> str | No
         return work
     if resumption is None:
         return f"{tracker.name} cannot be resumed"
-    if resumption.why_not:
-        return resumption.why_not
+    if reason := resumption.reason_to_ask:
+        return reason
     if tracker.machine.current.typed_since_submit:
         return "keys were typed since its last submit"
     unchanged = before == (terminal.last_input_at, tracker.machine.current.since)

@@ -1,22 +1,20 @@
 """Knows which terminals have an agent. It starts and ends trackers, and passes them events."""
 
 import asyncio
-import os
-import sys
 import time
 import weakref
 from pathlib import Path
 
 from moorage import screen
-from moorage.agents import arguments, keystrokes, launcher, profiles, status
-from moorage.agents.launcher import OriginalCommand
-from moorage.agents.resume_record import ResumeRecord
+from moorage.agents import arguments, keystrokes, profiles, status
 from moorage.agents.state_machine import Alert, TrackedState
 from moorage.home import Home
-from moorage.host.agents import processes, resume_store, session_lookup
+from moorage.host.agents import processes, recording, resume_store, session_lookup
 from moorage.host.agents.earlier_output import EarlierOutput
+from moorage.host.agents.recording import StartingAgent
 from moorage.host.agents.session_watcher import SessionWatcher
 from moorage.host.agents.tracker import AgentTracker, SavedTracker, load_saved_tracker
+from moorage.host.debouncer import Debouncer
 from moorage.host.preferences import Preferences
 from moorage.host.shell import wrappers_folder
 from moorage.host.terminal.events import TerminalEvents
@@ -32,6 +30,11 @@ from moorage.rpc.tasks import Tasks
 
 # An agent that exits this soon after a key is taken to have been quit by the user.
 USER_QUIT_SECONDS = 10.0
+# A script's child that has given up the terminal is checked this often and this long for its exit.
+EXIT_CHECK_SECONDS, EXIT_SECONDS = 0.3, 8.0
+# Agents turn bracketed paste on as they start, and off as they end. No other event tells of one
+# that is a script's child.
+_PASTE_MODE = b"\x1b[?2004"
 
 
 class AgentRegistry:
@@ -47,17 +50,20 @@ class AgentRegistry:
         self.trackers: dict[str, AgentTracker] = {}
         self.profiles = profiles.in_force(preferences.settings.tables(ProfileSettings))
         self.profiles_changed: Signal[[]] = Signal()
-        # The commands of agents that the host itself is starting, until their process is seen.
-        self.starting: dict[str, OriginalCommand] = {}
+        self.starting: dict[str, StartingAgent] = {}
         # Each lock is held from a prompt's arrival until its turn has begun.
         self.prompt_locks = weakref.WeakValueDictionary[str, asyncio.Lock]()
-        # Agents' hooks and the launcher write their reports here, in files named by pid.
+        # Agents' hooks write their reports here, in files named by pid.
         self.reports_folder = home.run / "agents"
         self.reports_folder.mkdir(mode=0o700, exist_ok=True)
         self._home = home
-        self._terminals = terminals
-        self._preferences = preferences
-        self._tasks = tasks
+        self.terminals = terminals
+        self.preferences = preferences
+        self.tasks = tasks
+        self._searches: dict[str, Debouncer] = {}
+        # By terminal id, the last process group that turned on bracketed paste.
+        self._interactive_groups: dict[str, int | None] = {}
+        self._exits_by: dict[str, float] = {}
         self._earlier_output = EarlierOutput(events)
         preferences.changed.connect(self._on_settings_changed)
         events.started.connect(self._on_started)
@@ -67,16 +73,11 @@ class AgentRegistry:
         events.typed.connect(self._on_input)
         events.ended.connect(self._on_ended)
 
-    @property
-    def launcher_argv(self) -> list[str]:
-        """Put before an agent's command, this starts it with its profile's additions."""
-        return [sys.executable, "-P", "-m", launcher.__name__, str(self.reports_folder)]
-
     def recognize(self, argv: tuple[str, ...]) -> arguments.AgentCommand | None:
         return arguments.recognize(self.profiles.values(), argv)
 
     def _on_settings_changed(self) -> None:
-        before, settings = self.profiles, self._preferences.settings
+        before, settings = self.profiles, self.preferences.settings
         self.profiles = profiles.in_force(settings.tables(ProfileSettings))
         for tracker in list(self.trackers.values()):
             profile = self._profile(tracker.name)
@@ -90,17 +91,18 @@ class AgentRegistry:
                     tracker.terminal.observe(agent=None)
         if self.profiles != before:
             self.profiles_changed.emit()
-            for terminal in self._terminals.values():
+            for terminal in self.terminals.values():
                 self._follow_foreground(terminal)
 
     def _profile(self, name: str) -> Profile:
         return self.profiles.get(name) or Profile(name=name)
 
     def _on_started(self, terminal: Terminal) -> None:
-        original = self.starting.get(terminal.id)
+        starting = self.starting.get(terminal.id)
+        command = starting and self.recognize(starting.launch.argv)
         if saved := load_saved_tracker(terminal):
             self._track(terminal, self._profile(saved.name), saved.group, saved)
-        elif original and (command := self.recognize(original.argv)):
+        elif command and not arguments.may_be_subcommand(command):
             self._track(terminal, command.profile, terminal.observed.pid)
         self._follow_foreground(terminal)
 
@@ -108,9 +110,17 @@ class AgentRegistry:
         if terminal.observed.foreground != old.foreground:
             self._follow_foreground(terminal)
 
-    def _on_output(self, terminal: Terminal, _: bytes) -> None:
+    def _on_output(self, terminal: Terminal, data: bytes) -> None:
         if tracker := self.trackers.get(terminal.id):
             tracker.on_output()
+        if _PASTE_MODE in data and (group := terminal.foreground_group()):
+            if group == terminal.observed.pid and not terminal.launch.argv:
+                return  # The shell's own prompt.
+            if _PASTE_MODE + b"h" in data:
+                self._interactive_groups[terminal.id] = group
+            if _PASTE_MODE + b"l" in data:
+                self._exits_by[terminal.id] = time.monotonic() + EXIT_SECONDS
+            self._look_for_agent(terminal)
 
     def _on_effect(self, terminal: Terminal, effect: screen.Effect) -> None:
         tracker = self.trackers.get(terminal.id)
@@ -143,6 +153,7 @@ class AgentRegistry:
                 app = status.name_field(fields, "app")
                 known = (each for each in self.profiles.values() if app and each.app == app)
                 tracker = self._track(terminal, next(known, Profile(name=app or "program")), group)
+                self._look_for_agent(terminal)
         if tracker is None:
             return
         cleared = not status.after_report(tracker.machine.current.reports, fields)
@@ -154,11 +165,12 @@ class AgentRegistry:
 
     def _on_input(self, terminal: Terminal, data: bytes) -> None:
         if tracker := self.trackers.get(terminal.id):
+            if tracker.session_watcher and any(s.kind == "submit" for s in keystrokes.parse(data)):
+                tracker.session_watcher.submitting()
+                self._look_for_agent(terminal)  # A script's child may have died without a word.
             if tracker.has_tty:
                 tracker.machine.on_input(data, uptime())
                 tracker.flush()
-            if tracker.session_watcher and any(s.kind == "submit" for s in keystrokes.parse(data)):
-                tracker.session_watcher.check_soon()
         elif terminal.observed.last_agent_command and b"\r" in data and not terminal.launch.argv:
             # The user has run another command in the shell that the agent ran in.
             resume_store.stop_resuming(terminal)
@@ -168,6 +180,10 @@ class AgentRegistry:
 
     def _on_ended(self, terminal: Terminal) -> None:
         self.starting.pop(terminal.id, None)
+        self._interactive_groups.pop(terminal.id, None)
+        self._exits_by.pop(terminal.id, None)
+        if search := self._searches.pop(terminal.id, None):
+            search.stop()
         if tracker := self.trackers.get(terminal.id):
             self._end(tracker, quietly=terminal.record.ending == "suspended")
 
@@ -188,7 +204,7 @@ class AgentRegistry:
             )
             since = None
         tracker = AgentTracker(
-            terminal, profile, group, current, since, self._preferences, self._tasks
+            terminal, profile, group, current, since, self.preferences, self.tasks
         )
         self.trackers[terminal.id] = tracker
         tracker.machine.on_title(self._earlier_output.own_title(terminal), uptime())
@@ -208,7 +224,7 @@ class AgentRegistry:
                 text = "It has ended in the middle of a turn."
                 terminal.raise_fact("attention", agent=tracker.name, reason="error", text=text)
         if tracker.session_watcher is not None:
-            self._tasks.start(
+            self.tasks.start(
                 asyncio.to_thread(session_lookup.delete_stale_reports, self.reports_folder)
             )
 
@@ -218,79 +234,70 @@ class AgentRegistry:
             return
         tracker, foreground = self.trackers.get(terminal.id), terminal.observed.foreground
         if tracker is not None:
-            if tracker.group is not None and _group_has_ended(tracker.group):
+            if tracker.group is not None and processes.group_has_ended(tracker.group):
                 # If the agent is the terminal's own program, `_on_ended` reports its exit.
                 if tracker.group != terminal.observed.pid:
                     self._end(tracker)
             else:
                 tracker.publish()
                 tracker.flush()
-        pid = foreground.pid if foreground else terminal.observed.pid
-        if pid is None or (tracker and tracker.pid == pid):
-            return
-        launched = terminal.id in self.starting and pid == terminal.observed.pid
-        if launched or (foreground and self._is_agent(foreground.argv)):
-            self._tasks.start(self._identify(terminal, pid))
+        if (
+            terminal.id in self.starting
+            or (foreground and self.recognize(foreground.argv))
+            or (tracker and tracker.pid is None)
+        ):
+            self._look_for_agent(terminal)
 
-    def _is_agent(self, argv: tuple[str, ...]) -> bool:
-        """True for an agent's command, but not for our shell wrapper, which has the same name."""
-        if (command := self.recognize(argv)) is None:
-            return False
-        return Path(command.program[-1]).parent != wrappers_folder(self._home)
+    def _look_for_agent(self, terminal: Terminal, within: float = 0) -> None:
+        if terminal.id not in self._searches:
+            self._searches[terminal.id] = Debouncer(lambda: self._search(terminal), self.tasks)
+        self._searches[terminal.id].run_within(within)
 
-    async def _identify(self, terminal: Terminal, pid: int) -> None:
-        """Match a process to a profile, track it, and record how to resume it."""
-        started = await asyncio.to_thread(processes.how_started, pid, self.reports_folder)
-        tracker, group = self.trackers.get(terminal.id), _group_of(pid)
-        if started is None or group is None or not terminal.running:
+    def _recognize_process(self, argv: tuple[str, ...]) -> arguments.AgentCommand | None:
+        """Like `recognize`, but not for our shell wrapper, which has the agent's name."""
+        command = self.recognize(argv)
+        is_wrapper = command and Path(command.program[-1]).parent == wrappers_folder(self._home)
+        return None if is_wrapper else command
+
+    async def _search(self, terminal: Terminal) -> None:
+        """Match a foreground process to a profile, track it, and record how to resume it."""
+        tracker, group = self.trackers.get(terminal.id), terminal.foreground_group()
+        if tracker and tracker.pid is not None and tracker.group == group:
+            if tracker.pid == group:
+                return
+            if processes.is_alive(tracker.pid):
+                if time.monotonic() < self._exits_by.get(terminal.id, 0):
+                    self._look_for_agent(terminal, EXIT_CHECK_SECONDS)
+                return
+            self._end(tracker)  # The script that ran it goes on.
+        if group is None:
             return
-        if tracker and tracker.pid == pid:
+        starting = self.starting.get(terminal.id)
+        agent = await recording.identify(terminal, group, starting, self._recognize_process)
+        if agent is None or not terminal.running or self.starting.get(terminal.id) is not starting:
             return
-        original = self.starting.pop(terminal.id, None) if pid == terminal.observed.pid else None
-        original = original or started.original
-        command = self.recognize(original.argv if original else started.argv)
-        if command is None:
-            return
-        profile = command.profile
+        tracker, profile = self.trackers.get(terminal.id), agent.command.profile
         if tracker is None or tracker.group != group:
+            is_interactive = self._interactive_groups.get(terminal.id) == group
+            if arguments.may_be_subcommand(agent.command) and not is_interactive:
+                return
             tracker = self._track(terminal, profile, group)
+        self.starting.pop(terminal.id, None)
         tracker.machine.configure(profile, tracker.machine.settings, uptime())
-        previous, process_id = resume_store.load(terminal), f"{terminal.record.run}/{pid}"
-        if previous is None or previous.process != process_id:
-            session = original.session if original else arguments.named_session(command)
-            same_session = previous is not None and previous.session == session
-            record = ResumeRecord(
-                profile=profile.name,
-                process=process_id,
-                argv=(*command.program, *command.arguments),
-                cwd=terminal.observed.cwd,
-                env={name: started.env[name] for name in profile.keep_env if name in started.env},
-                session=session,
-                began=arguments.resumes_session(command),
-                session_glob=previous.session_glob if previous and same_session else None,
-            )
-            resume_store.save(terminal, record)
+        recording.store(terminal, agent)
         tracker.session_watcher = SessionWatcher(
-            terminal, tracker.machine, pid, started.env, self.reports_folder, self._tasks
+            terminal,
+            tracker.machine,
+            agent.pid,
+            agent.launch.env,
+            self.reports_folder,
+            self.tasks,
+            lambda: self._sessions_outside(terminal),
         )
         tracker.session_watcher.check_soon()
         tracker.publish()
         tracker.flush()
 
-
-def _group_of(pid: int) -> int | None:
-    try:
-        return os.getpgid(pid)
-    except OSError:
-        return None
-
-
-def _group_has_ended(group: int) -> bool:
-    try:
-        os.killpg(group, 0)
-    except ProcessLookupError:
-        return True
-    except OSError:
-        return False
-    # Helper processes can keep the group alive, so check its leader, which is the agent.
-    return not processes.is_alive(group)
+    def _sessions_outside(self, terminal: Terminal) -> set[str]:
+        others = (each for each in self.terminals.values() if each is not terminal)
+        return {session for each in others if (session := each.observed.agent_session)}

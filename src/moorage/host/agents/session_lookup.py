@@ -1,9 +1,11 @@
-"""Finds the id of a running agent's conversation, from its reports or the files it has open.
+"""Finds the id of a running agent's conversation, from its reports, open files or logs.
 
 Every function here blocks, so call it from a worker thread.
 """
 
 import contextlib
+import glob
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -13,12 +15,12 @@ import psutil
 
 from moorage.agents import paths
 from moorage.agents.arguments import SESSION_ID
-from moorage.agents.launcher import REPORTS_VARIABLE
 from moorage.agents.patterns import last_match
-from moorage.host.agents.processes import direct_children, is_alive, written_since_start
+from moorage.host.agents.processes import GONE, group_tree, is_alive, written_since_start
 from moorage.protocol.profile_schema import Profile
 
 MAX_READ_BYTES = 1 << 16
+MAX_LOG_START_BYTES = 1024
 
 
 class _SessionCandidate(NamedTuple):
@@ -30,19 +32,29 @@ def current_session(pid: int, profile: Profile, env: dict[str, str], folder: Pat
     """The agent's session id. It is found by pid, so two agents in one folder are not confused."""
     if not (profile.session_reports or profile.session_open_file):
         return None
-    env = env | {REPORTS_VARIABLE: str(folder)}
-    with contextlib.suppress(psutil.Error, OSError):
-        agent = psutil.Process(pid)
-        if found := _session_of(agent, profile, env):
-            return found
-        # Some agents are a script that starts the real program as its child.
-        for child in direct_children(agent):
-            with contextlib.suppress(psutil.Error, OSError):
-                if os.getpgid(child.pid) == os.getpgid(pid) and (
-                    found := _session_of(child, profile, env)
-                ):
-                    return found
+    env = env | {paths.REPORTS_VARIABLE: str(folder)}
+    # Some agents are a script that starts the real program as its child.
+    for chain in group_tree(pid):
+        with contextlib.suppress(*GONE):
+            if found := _session_of(chain[-1], profile, env):
+                return found
     return None
+
+
+def sessions_written(
+    profile: Profile, env: dict[str, str], folder: str, since: float, until: float
+) -> set[str]:
+    """The conversations of `folder` whose logs were last written between the two times."""
+    digest = hashlib.sha256(os.fsencode(folder)).hexdigest()
+    pattern = profile.session_log_id.replace("{folder_sha256}", digest)
+    found = set()
+    for name in glob.iglob(paths.expand(profile.session_logs, env, for_glob=True)):  # noqa: PTH207
+        with contextlib.suppress(OSError):
+            if since <= (path := Path(name)).stat().st_mtime <= until:
+                match = last_match(pattern, paths.read_start(path, MAX_LOG_START_BYTES))
+                if match and SESSION_ID.fullmatch(match[1] or ""):
+                    found.add(match[1])
+    return found
 
 
 def delete_stale_reports(folder: Path) -> None:
@@ -61,21 +73,15 @@ def _session_of(process: psutil.Process, profile: Profile, env: dict[str, str]) 
         path = Path(paths.expand(template, env).replace("{pid}", str(process.pid)))
         with contextlib.suppress(OSError, ValueError, AttributeError, RecursionError):
             if written_since_start(written_at := path.stat().st_mtime, process):
-                report = json.loads(_read_start(path))
+                report = json.loads(paths.read_start(path, MAX_READ_BYTES))
                 ids = (report.get(key) for key in ("session_id", "sessionId", "session"))
                 found += [_SessionCandidate(written_at, id_) for id_ in ids if isinstance(id_, str)]
     for opened in process.open_files() if profile.session_open_file else ():
         if match := last_match(profile.session_open_file, opened.path):
             with contextlib.suppress(OSError):
                 path = Path(opened.path)
-                if not last_match(profile.session_not_own, _read_start(path).partition("\n")[0]):
+                first_line = paths.read_start(path, MAX_READ_BYTES).partition("\n")[0]
+                if not last_match(profile.session_not_own, first_line):
                     found.append(_SessionCandidate(path.stat().st_mtime, match[1] or ""))
     valid = [candidate for candidate in found if SESSION_ID.fullmatch(candidate.session)]
     return max(valid).session if valid else None
-
-
-def _read_start(path: Path) -> str:
-    if not path.is_file():
-        return ""
-    with path.open("rb") as file:
-        return file.read(MAX_READ_BYTES).decode(errors="replace")

@@ -1,15 +1,21 @@
 """Keeps a terminal's `ResumeRecord` up to date with the session that its agent is in."""
 
 import asyncio
+import contextlib
+import math
+import os
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 from msgspec.structs import replace
 
 from moorage.agents import paths
 from moorage.agents.resume_record import ResumeRecord
 from moorage.agents.state_machine import AgentStateMachine
-from moorage.host.agents import resume_store, session_lookup
+from moorage.host.agents import processes, resume_store, session_lookup
 from moorage.host.debouncer import Debouncer
 from moorage.host.terminal.terminal import Terminal
 from moorage.rpc.tasks import Tasks
@@ -17,11 +23,24 @@ from moorage.rpc.tasks import Tasks
 # No event says that an agent has changed sessions, as with `/clear`. A submit or a change of state
 # comes with it, so a few checks follow those, with these gaps.
 CHECK_GAPS_SECONDS = (0.05, 1.0, 2.5)
+# A command such as `/clear` starts its new log within this time.
+NEW_LOG_SECONDS = 3.0
+# File times come from a coarser clock.
+FILE_CLOCK_SLACK_SECONDS = 0.02
 
 
 class _FoundSession(NamedTuple):
     id: str | None
     glob: str | None = None  # Set once the session's file has been seen.
+
+
+class _Submit(NamedTuple):
+    """How things stood when Enter was last pressed outside a turn, or when the agent started."""
+
+    at: float
+    turns: int
+    session: str | None
+    new_log_until: float = 0  # With no turn, only a log written before this time is the agent's.
 
 
 class SessionWatcher:
@@ -33,6 +52,7 @@ class SessionWatcher:
         env: dict[str, str],
         folder: Path,
         tasks: Tasks,
+        sessions_of_others: Callable[[], set[str]],
     ) -> None:
         self.pid = pid
         self._terminal = terminal
@@ -40,9 +60,20 @@ class SessionWatcher:
         self._env = env
         self._folder = folder
         self._turns_at_check = self._turns_at_change = 0
+        self._sessions_of_others = sessions_of_others
+        self._submit = _Submit(time.time(), machine.current.turns, terminal.observed.agent_session)
         self._remaining_gaps: list[float] = []
         self._check_lock = asyncio.Lock()
         self._debouncer = Debouncer(self._check_and_reschedule, tasks)
+
+    def submitting(self) -> None:
+        """Call this for an Enter, before the state machine hears of it."""
+        current = self._machine.current
+        if not current.in_turn:
+            at = time.time() - FILE_CLOCK_SLACK_SECONDS
+            session = self._terminal.observed.agent_session
+            self._submit = _Submit(at, current.turns, session, at + NEW_LOG_SECONDS)
+        self.check_soon()
 
     def check_soon(self) -> None:
         first, *self._remaining_gaps = CHECK_GAPS_SECONDS
@@ -69,9 +100,12 @@ class SessionWatcher:
             if (before := resume_store.load(self._terminal)) is None:
                 return
             turns = self._machine.current.turns
-            found = await asyncio.to_thread(self._look_up_session, before)
+            others = self._sessions_of_others() if self._machine.profile.session_logs else set()
+            cwd = await asyncio.to_thread(self._folder_now, self._terminal.observed.cwd)
+            found = await asyncio.to_thread(self._look_up_session, before, others)
             same_session = before.session in (None, found.id)
-            had_turn = turns > self._turns_at_check
+            # A session that is found late still has the turn that it was found for.
+            had_turn = turns > min(self._turns_at_check, self._submit.turns)
             began = (same_session and before.began) or found.glob is not None or had_turn
             self._turns_at_check = turns
             updated = replace(
@@ -79,7 +113,7 @@ class SessionWatcher:
                 session=found.id,
                 began=began,
                 session_glob=found.glob or (before.session_glob if same_session else None),
-                cwd=self._terminal.observed.cwd or before.cwd,
+                cwd=cwd or before.cwd,
             )
             # Another writer may have replaced the record during the lookup.
             if resume_store.load(self._terminal) == before:
@@ -90,10 +124,33 @@ class SessionWatcher:
             self._debouncer.run_within(self._remaining_gaps.pop(0))
         await self.check()
 
-    def _look_up_session(self, record: ResumeRecord) -> _FoundSession:
+    def _folder_now(self, shown: str | None) -> str | None:
+        """The agent's folder, spelt as the terminal shows it if that is the same one."""
+        with contextlib.suppress(*processes.GONE):
+            own = processes.valid_text(psutil.Process(self.pid).cwd())
+            return shown if shown and os.path.realpath(shown) == own else own
+        return None
+
+    def _session_from_logs(self, others: set[str]) -> str | None:
+        """The session whose log answered the last submit. None if it could be one of several."""
+        submit, machine = self._submit, self._machine
+        had_turn = machine.current.turns > submit.turns
+        until = math.inf if had_turn else submit.new_log_until
+        folder = self._folder_now(None) or ""
+        written = session_lookup.sessions_written(
+            machine.profile, self._env, folder, submit.at, until
+        )
+        if submit.session in written or not (written := written - others):
+            return submit.session
+        if len(written) == 1:
+            return written.pop()
+        return None if had_turn else submit.session
+
+    def _look_up_session(self, record: ResumeRecord, others: set[str]) -> _FoundSession:
         profile = self._machine.profile
         session = session_lookup.current_session(self.pid, profile, self._env, self._folder)
-        session = session or record.session
+        if session is None:
+            session = self._session_from_logs(others) if profile.session_logs else record.session
         if session is None or not profile.session_file:
             return _FoundSession(session)
         pattern = paths.expand(profile.session_file, self._env, for_glob=True)

@@ -27,5 +27,10 @@ def set_wrappers(home: Home, wrappers: Mapping[str, Sequence[str]]) -> None:
             stale.unlink(missing_ok=True)
     for name, argv in wrappers.items():
         if _FUNCTION_NAME.fullmatch(name):
-            script = f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n'
-            write_atomically(folder / name, script.encode(errors="surrogateescape"), 0o700)
+            write_wrapper(folder / name, argv)
+
+
+def write_wrapper(path: Path, argv: Sequence[str]) -> None:
+    """Write a script that runs `argv` followed by its own arguments."""
+    script = f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n'
+    write_atomically(path, script.encode(errors="surrogateescape"), 0o700)
