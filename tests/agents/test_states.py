@@ -217,11 +217,11 @@ def test_opencodes_side_panel_is_no_part_of_its_question():
     assert question == "△ Permission required\n$ make\nAllow once  Reject"
 
 
-def test_words_given_to_a_menu_without_numbers_pick_nothing(agents):
+def test_a_menu_whose_cursor_does_not_move_gets_no_enter(agents):
     menu = "\x1b[?2004h\x1b]7501;state=blocked:app=menu\x1b\\Delete it?\r\n❯ Yes\r\n  no"
     recorder = agents.instance.recorder(menu)
     agents.until(recorder.id, "waiting")
-    assert "took no text" in agents.instance.refusal("answer", recorder.id, "no")
+    assert "cursor was not seen on 'no'" in agents.instance.refusal("answer", recorder.id, "no")
     assert b"\r" not in recorder.received()
 
 
@@ -229,7 +229,7 @@ def test_a_tall_dialog_is_read_from_its_top():
     body = ["Run this?", *(f"  step {n}" for n in range(15)), "❯ Yes", "  No", "enter to confirm"]
     screen = "\n".join(["Said earlier", "─" * 40, *body])
     question = screen_rules.read(in_force({})["claude"], screen).question
-    assert question.split("\n") == [line.strip() for line in body]
+    assert question.split("\n") == [line.strip() for line in body[:-3]]
 
 
 FIELDS = st.dictionaries(

@@ -24,7 +24,7 @@ PROFILE = {
         "--settings",
         json.dumps({"hooks": {"SessionStart": [{"hooks": [{"command": _REPORT}]}]}}),
     ],
-    "switches": ["--helper"],
+    "switches": ["--helper", "--hides-work"],
     "value_flags": ["--settings"],
     "new_args": ["--session-id", "{session}"],
     "resume_args": ["--resume", "{session}"],

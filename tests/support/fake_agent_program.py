@@ -1,7 +1,8 @@
 """A coding agent in miniature, on the standard library alone.
 
     fake-agent [--session-id ID | --resume ID] [--model M] [--settings JSON]
-               [--signals status|title|screen] [--paste-window SECONDS] [--helper] [PROMPT]
+               [--signals status|title|screen] [--paste-window SECONDS] [--helper]
+               [--hides-work] [PROMPT]
 
 While the file `~/.fake-agent/slow` exists, it is as slow to start as real agents are: it waits for
 the file to go, claims to be idle, and drops the keys that come before it has drawn its box.
@@ -14,8 +15,11 @@ A prompt is steps, parted by `;` or a new line. Any other text is answered with 
     pause SECONDS     report done, then go on  fail TEXT     report an error
     stall TEXT        show an error, and report nothing more
     menu              after the turn, show a menu that it does not report
+    pick A|B|C        an arrow-key menu        repeat TEXT   ask twice, with no work in between
     job               leave a child running    bell          ring
     clear             start a new conversation exit CODE     end at once
+
+In a question, `\\n` starts a new row. With `--hides-work` it never reports that it is working.
 
 It keeps `launches.jsonl`, `running/PID.json` and `sessions/ID.jsonl` in `~/.fake-agent`.
 """
@@ -38,6 +42,7 @@ from pathlib import Path
 STORE = Path.home() / ".fake-agent"
 KEY = re.compile(rb"\x1b\[200~.*?\x1b\[201~|\x1b\][^\x1b]*\x1b\\|\x1b\[[0-?]*[@-~]|.", re.DOTALL)
 TITLES = {"working": "* fake", "blocked": "! fake"}
+KINDS = {"ask": "permission", "repeat": "permission", "query": "question", "pick": "question"}
 
 
 class Interrupted(Exception):
@@ -77,6 +82,8 @@ class Agent:
         append(STORE / "sessions" / f"{self.session}.jsonl", **entry)
 
     def report(self, state, text="", kind=""):
+        if state == "working" and self.options.hides_work:
+            return
         if self.options.signals == "status":
             fields = {"state": state, "app": "fake-agent", "kind": kind}
             fields["msg"] = base64.b64encode(text.encode()).decode()
@@ -118,10 +125,34 @@ class Agent:
         show(f"{heading}\n❯ 1. Yes\n  2. No\n{footer}")
         while (key := self.key()) not in (b"1", b"2", b"\r", b"y", b"n", b"\x1b"):
             self.log(stray=key.decode(errors="replace"))
-        show("\r\x1b[3A\x1b[J")
+        show(f"\r\x1b[{len(heading.splitlines()) + 2}A\x1b[J")
         if key == b"\x1b":
             raise Interrupted
         return "No" if key in (b"2", b"n") else "Yes"
+
+    def pick(self, labels):
+        at = 0
+        show("─" * 20 + "\nPick one:\n")
+        while True:
+            show("".join(f"{'❯' if n == at else ' '} {label}\n" for n, label in enumerate(labels)))
+            key = self.key()
+            show(f"\x1b[{len(labels)}A\x1b[J")
+            if key == b"\r":
+                show("\x1b[2A\x1b[J")
+                return labels[at]
+            at = (at + {b"\x1b[A": -1, b"\x1b[B": 1}.get(key, 0)) % len(labels)
+
+    def question(self, verb, text):
+        text = text.replace("\\n", "\n")
+        self.report("blocked", "" if verb == "pick" else text, KINDS[verb])
+        if verb == "repeat":
+            self.log(answer=self.choose(text, "enter to select"))
+        if verb == "query":
+            show(f"{text}\nYour answer: ")
+            return self.line()
+        return (
+            self.pick(text.split("|")) if verb == "pick" else self.choose(text, "enter to select")
+        )
 
     def work(self, seconds):
         deadline = time.monotonic() + seconds
@@ -143,13 +174,8 @@ class Agent:
                 show(f"Wrote {path}\n")
             case "run":
                 subprocess.run(rest, shell=True, check=False)
-            case "ask" | "query":
-                self.report("blocked", rest, "permission" if verb == "ask" else "question")
-                if verb == "ask":
-                    answer = self.choose(rest, "enter to select")
-                else:
-                    show(f"{rest}\nYour answer: ")
-                    answer = self.line()
+            case "ask" | "query" | "pick" | "repeat":
+                answer = self.question(verb, rest)
                 self.log(answer=answer)
                 self.report("working")
                 show(f"Answered: {answer}\n")
@@ -230,6 +256,7 @@ def main():
     parser.add_argument("--signals", default="status")
     parser.add_argument("--paste-window", type=float, default=0)
     parser.add_argument("--helper", action="store_true")
+    parser.add_argument("--hides-work", action="store_true")
     agent = Agent(parser.parse_args())
     signal.signal(signal.SIGHUP, lambda *_: os._exit(1))
     modes = tty.tcgetattr(0)

@@ -1,5 +1,7 @@
 """Tabs, splits, the floating terminal and the sub-panel."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
@@ -109,7 +111,7 @@ def test_the_floating_terminal_stays_over_every_tab(workspace, open_app):
     expect_panes(app, b, floating)
     app.focused(floating)
     app.leader("!")
-    expect_tabs(app, "a", "b", "bash")
+    expect_tabs(app, "a", "b", Path(workspace.show(floating).cwd).name)
     app.focused(floating)
     assert has_marked_xterm(app, floating)
 

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from moorage.agents.patterns import last_match
 from moorage.agents.screen_rules import ScreenReading
 from moorage.agents.status import ReportedStatus
+from moorage.protocol.labels import without_spinner
 from moorage.protocol.profile_schema import Profile
 from moorage.protocol.sensed import AgentState
 
@@ -67,6 +68,14 @@ def from_title(profile: Profile, title: str) -> Finding:
             reason = "question" if state == "waiting" else None
             return Finding("title", state, f"title_{state} matches {title.strip()!r}", reason)
     return Finding("title", None, f"no rule matches {title.strip()!r}")
+
+
+def topic_of(profile: Profile, title: str) -> str:
+    """What an agent's title says that the conversation is about, without its state."""
+    if profile.title_topic:
+        found = last_match(profile.title_topic, title)
+        return (found[1 if found.re.groups else 0] or "").strip() if found else ""
+    return "" if from_title(profile, title).state else without_spinner(title)
 
 
 def from_screen(profile: Profile, reading: ScreenReading | None) -> Finding:

@@ -1,32 +1,37 @@
 """Reads the end of an agent's screen for a dialog, an input box, work or an error. Pure."""
 
 import re
+from bisect import bisect_left
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
+from moorage.agents import menus
+from moorage.agents.menus import FRAME
 from moorage.agents.patterns import last_match
 from moorage.protocol.agents import Choice
 from moorage.protocol.profile_schema import Profile
 from moorage.screen import DIVIDER
 
 # The rules see only this many lines, counted from the bottom.
-MAX_LINES = 50
+MAX_LINES = 100
 # A menu or a sign of work above these last lines is taken for text in the agent's reply.
 BOTTOM_LINES = 14
 # The profile's `side_panel` is looked for in these last lines.
 FOOTER_LINES = 3
-MAX_QUESTION_LINES = 24
-# The start of a dialog that has no top border is looked for in these last lines.
-UNFRAMED_LINES = 12
+# A dialog whose start cannot be found is given by this many last lines.
+UNFRAMED_LINES = 30
 MAX_LINE_CHARS = 300
+# The line that stands for a part of a question that is missing.
+CUT_MARK = "…"
 
-_FRAME = " │┃║\u00a0"
-# A menu item. The groups are its cursor, its number and its label.
-_MENU_ITEM = re.compile(r"([❯›>●▸▶→*]\s*)?(\d{1,2})[.)]\s+(\S.*)")
 _INPUT_LINE = re.compile(r"[❯›>$](?!\s*\d{1,2}[.)]\s)(\s|\Z)")
 _GENERIC_QUESTION = re.compile(
     r"(?i)[\[(]y(es)?/no?[\])]|enter to (select|confirm|continue)|press any key"
 )
-_BORDER = re.compile(r"[─━═]{8}")
+_BORDER = re.compile(r"\S{0,4}[─━═▔]{8}")
+# The user's prompt, as the agent repeats it above its reply.
+_PROMPT_ECHO = re.compile(r" ?[❯›>] \S")
 _BOX_DRAWING = re.compile(r"[\u2500-\u259f\s]*")
 
 # `list` is numbered lines with no input box under them, which may or may not be a menu.
@@ -39,23 +44,29 @@ class ScreenReading(NamedTuple):
     question: str = ""
     choices: tuple[Choice, ...] = ()
     error: str = ""
-    numbered: bool = True  # False if the choices come from the profile's `answers`.
+    menu: menus.Menu | None = None  # None if the choices come from the profile's `answers`.
+    framed: bool = False  # True if the question starts at a border or at `dialog_start`.
+    input_line: str = ""  # The first line of the input box, with its prompt sign.
 
 
-class _NumberedMenu(NamedTuple):
-    first_row: int = 0
-    last_row: int = -1
-    has_cursor: bool = False
-    choices: tuple[Choice, ...] = ()
-
-
-def read(profile: Profile, screen: str, rows_before_start: str = "") -> ScreenReading:
+def read(
+    profile: Profile,
+    screen: str,
+    rows_before_start: str = "",
+    *,
+    asking: bool = False,
+    height: int = MAX_LINES,
+) -> ScreenReading:
     """Classify the text of a screen. Whatever is above `rows_before_start` is not the agent's.
 
     If a dialog and an input box both match, the lower one counts. The other is earlier output.
+    `asking` says that the agent claims to be waiting, and `height` is the terminal's.
     """
-    rows = [row for row in _agent_rows(profile, screen, rows_before_start) if row.strip(_FRAME)]
-    text, lines = "\n".join(rows), [row.strip(_FRAME)[:MAX_LINE_CHARS] for row in rows]
+    spaced = _agent_rows(profile, screen, rows_before_start)
+    # The index in `spaced` of each row that is not blank.
+    indexes = [n for n, row in enumerate(spaced) if row.strip(FRAME)]
+    rows = [spaced[n] for n in indexes]
+    text, lines = "\n".join(rows), [row.strip(FRAME)[:MAX_LINE_CHARS] for row in rows]
     bottom = max(0, len(rows) - BOTTOM_LINES)
 
     def last_row(pattern: str) -> int:
@@ -67,35 +78,44 @@ def read(profile: Profile, screen: str, rows_before_start: str = "") -> ScreenRe
         (n for n in range(bottom, len(rows)) if _INPUT_LINE.match(lines[n])), default=-1
     )
     input_row = max(box_row, prompt_row)
-    menu = _last_menu(lines)
-    menu_is_open = menu.last_row >= bottom and menu.last_row > input_row
-    choices = menu.choices if menu_is_open else ()
-    question_rows = rows[: menu.first_row] if choices else rows
+    ends_in_question = len(rows) - 1 > input_row and _GENERIC_QUESTION.search(lines[-1])
+
+    def is_open(menu: menus.Menu | None, below: int) -> bool:
+        return menu is not None and bisect_left(indexes, menu.last_row) >= max(bottom, below + 1)
+
+    menu = menus.numbered_menu(spaced)
+    if not is_open(menu, input_row):
+        may_be_menu = asking or ends_in_question or dialog_row > box_row
+        menu = menus.arrow_menu(spaced) if may_be_menu else None
+        # The row with the cursor looks like an input line, so only a real input box closes this.
+        menu = menu if is_open(menu, -1 if asking else box_row) else None
+
+    def asked(shows: ScreenContent, detail: str) -> ScreenReading:
+        above = spaced[: menu.first_row] if menu else spaced
+        scrolled = len(spaced) >= min(height, MAX_LINES) - FOOTER_LINES
+        question, framed = _question(above, profile, scrolled=scrolled)
+        if last_match(profile.dialog_cut, text):
+            question += f"\n{CUT_MARK}"
+        choices = _choices(profile, menu, text)
+        return ScreenReading(shows, detail, question, choices, menu=menu, framed=framed)
+
     if dialog_row > box_row:
-        labels = enumerate((label for label in profile.answers if label in text), 1)
-        offered = choices or tuple(Choice(str(n), label) for n, label in labels)
-        question = _question(question_rows, profile)
-        detail = f"screen_waiting matches {lines[dialog_row]!r}"
-        return ScreenReading("dialog", detail, question, offered, numbered=bool(choices))
-    if choices and menu.has_cursor:
-        return ScreenReading(
-            "dialog", "a menu with a cursor", _question(question_rows, profile), choices
-        )
-    if lines and len(rows) - 1 > input_row and _GENERIC_QUESTION.search(lines[-1]):
-        question = _question(question_rows, profile)
-        return ScreenReading("dialog", f"the last line is {lines[-1]!r}", question, choices)
+        return asked("dialog", f"screen_waiting matches {lines[dialog_row]!r}")
+    if menu and menu.cursor is not None:
+        return asked("dialog", "a menu with a cursor")
+    if ends_in_question:
+        return asked("dialog", f"the last line is {lines[-1]!r}")
     if (work_row := last_row(profile.screen_working)) >= bottom:
         return ScreenReading("work", f"screen_working matches {lines[work_row]!r}")
-    if choices:
-        return ScreenReading(
-            "list", "numbered lines, and no input box", _question(question_rows, profile), choices
-        )
+    if menu:
+        return asked("list", "numbered lines, and no input box")
+    input_line = lines[prompt_row] if prompt_row >= 0 else ""
     if box_row >= 0:
         error = _error(profile, rows[: box_row + 1], lines)
-        return ScreenReading("input_box", "screen_idle matches", error=error)
+        return ScreenReading("input_box", "screen_idle matches", error=error, input_line=input_line)
     if not profile.screen_idle and lines and len(lines[-1]) == 1 and prompt_row == len(rows) - 1:
-        return ScreenReading("input_box", "the last line is an empty prompt")
-    return ScreenReading("nothing", "no rule matches", _question(rows[-3:], profile))
+        return ScreenReading("input_box", "the last line is an empty prompt", input_line=input_line)
+    return asked("nothing", "no rule matches")._replace(choices=())
 
 
 def _agent_rows(profile: Profile, screen: str, rows_before_start: str) -> list[str]:
@@ -110,31 +130,35 @@ def _agent_rows(profile: Profile, screen: str, rows_before_start: str) -> list[s
     return rows
 
 
-def _last_menu(lines: list[str]) -> _NumberedMenu:
-    """The lowest run of two or more items that counts up from 1."""
-    found = _NumberedMenu()
-    first_row, has_cursor, choices = 0, False, list[Choice]()
-    for row, line in enumerate(lines):
-        if item := _MENU_ITEM.fullmatch(line):
-            if item[2] == "1":
-                first_row, has_cursor, choices = row, False, []
-            if int(item[2]) == len(choices) + 1:
-                has_cursor |= bool(item[1])
-                choices.append(Choice(item[2], re.split(r"\s{3}", item[3])[0]))
-                if len(choices) > 1:
-                    found = _NumberedMenu(first_row, row, has_cursor, tuple(choices))
-    return found
+def _choices(profile: Profile, menu: menus.Menu | None, text: str) -> tuple[Choice, ...]:
+    if menu is None:
+        labels = enumerate((label for label in profile.answers if label in text), 1)
+        return tuple(Choice(str(number), label) for number, label in labels)
+    return tuple(
+        replace(choice, takes_text=bool(last_match(profile.text_choice, choice.label)))
+        for choice in menu.choices
+    )
 
 
-def _question(rows: list[str], profile: Profile) -> str:
-    """A dialog's text: from its top border, else from `screen_waiting`, else the last 3 rows."""
-    rows = rows[-MAX_QUESTION_LINES:]
-    borders = [n for n, row in enumerate(rows) if _BORDER.search(row[:12]) and row[0] not in _FRAME]
-    near = range(len(rows))[-UNFRAMED_LINES:]
-    starts = [n for n in near if last_match(profile.screen_waiting, rows[n])]
-    start = borders[-1] if borders else starts[0] if starts else max(0, len(rows) - 3)
-    text_rows = (row.strip(_FRAME) for row in rows[start:] if not _BOX_DRAWING.fullmatch(row))
-    return "\n".join(re.sub(r"\s{2,}", "  ", line)[:MAX_LINE_CHARS] for line in text_rows)
+def _question(rows: list[str], profile: Profile, *, scrolled: bool) -> tuple[str, bool]:
+    """A dialog's text: from its top border or `dialog_start`, else from the user's last prompt.
+
+    If none of these is on a screen that has `scrolled`, the dialog began above it, and is marked.
+    Also returns whether the start is the dialog's own.
+    """
+    echoes = [n + 1 for n, row in enumerate(rows[:-1]) if _PROMPT_ECHO.match(row)]
+    borders = [n for n, row in enumerate(rows[:-1]) if _BORDER.match(row) and row[0] not in FRAME]
+    start = max(echoes + borders, default=None)
+    below = range(start or 0, len(rows))
+    start = next((n for n in below if last_match(profile.dialog_start, rows[n])), start)
+    lines = [
+        re.sub(r"\s{2,}", "  ", row.strip(FRAME))
+        for row in rows[start:]
+        if not _BOX_DRAWING.fullmatch(row)
+    ]
+    if start is None and (scrolled or len(lines) > UNFRAMED_LINES):
+        lines = [CUT_MARK, *lines[-UNFRAMED_LINES:]]
+    return "\n".join(lines), start is not None and start not in echoes
 
 
 def _error(profile: Profile, rows: list[str], lines: list[str]) -> str:

@@ -13,6 +13,8 @@ from msgspec import Struct, field
 
 from moorage.agents import evidence, keystrokes, screen_rules, status
 from moorage.agents.evidence import Claims, Finding
+from moorage.agents.menus import Menu
+from moorage.agents.questions import OpenQuestion
 from moorage.protocol.agents import AgentSettings, Choice
 from moorage.protocol.attention import NoticeKind
 from moorage.protocol.profile_schema import Profile
@@ -88,12 +90,16 @@ class AgentStateMachine:
         self.profile, self.settings, self.current = profile, settings, current
         self.draft = ""  # The end of the text that was typed since the last submit.
         self.typed_at = -math.inf
-        self._title = ""
+        self.title = ""
+        self.height = screen_rules.MAX_LINES  # The terminal's number of rows.
+        self.open_question = OpenQuestion()
+        self._prompted = False  # True from the submit of a prompt until the state changes.
         self._claims = self._read_claims()
         self._reading: screen_rules.ScreenReading | None = None
         self._events: list[StateChange | Alert] = []
         self._output_at = now
         self._activity_at = now  # The last key, or the last change in the claimed state.
+        self._picked_at = -math.inf  # The last Enter, or number of a choice, in a dialog.
         self._read_at = self._submitted_at = self._interrupted_at = -math.inf
         self._unread_since: float | None = now  # None if the screen is as it was last read.
         self._pending_state: _PendingState | None = None
@@ -113,12 +119,14 @@ class AgentStateMachine:
             # Nothing was submitted yet, so any turn so far was only start-up. Codex, for one,
             # shows its working title while it loads.
             current.in_turn, current.turns, current.first_turn_at = False, 0, None
+        if fields.get("state") in ("done", "error") and "id" not in fields and self._prompted:
+            self.on_missed_turn(now)
         current.reports = status.after_report(current.reports, fields)
         self._stalled = False
         self._update_claims(now)
 
     def on_title(self, title: str, now: float) -> None:
-        self._title = title
+        self.title = title
         if not self.current.reports:
             self._stalled = False
             self._update_claims(now)
@@ -138,14 +146,28 @@ class AgentStateMachine:
             if stroke.kind == "interrupt":
                 self._interrupted_at, self.draft = now, ""
             if current.state == "waiting":
-                continue  # The key goes to the dialog, not to the input box.
+                # The key goes to the dialog, not to the input box.
+                self.open_question.on_key(stroke, now, has_choices=bool(self.choices))
+                if stroke.kind == "submit" or any(stroke.text == c.key for c in self.choices):
+                    self._picked_at = now
+                continue
             # Enter after a backslash adds a line to the draft.
             if stroke.kind == "submit" and not self.draft.endswith("\\"):
+                self._prompted |= bool(self.draft)
                 current.typed_since_submit, self.draft, self._submitted_at = False, "", now
                 self._interrupted_at, self._stalled = -math.inf, False
             else:
                 current.typed_since_submit = True
                 self.draft = (self.draft + stroke.text)[-DRAFT_CHARS:]
+
+    def on_missed_turn(self, now: float) -> None:
+        """Count a turn that was over before the agent showed that it was working.
+
+        Agents draw their state once a frame, and on a busy machine a short turn fits between two.
+        """
+        if self.current.state == "idle":
+            self._enter(Finding("screen", "working", "it took a prompt"), now)
+            self._decide(now, just_read=False)
 
     def on_failed_submit(self, text: str) -> None:
         """Record that `text` is still in the input box, even if Enter was pressed."""
@@ -174,19 +196,28 @@ class AgentStateMachine:
         """When `advance` must next be called. Infinity if nothing is pending."""
         return min(
             self._next_read(),
+            self.open_question.asked_again_at,
             self._pending_state.due if self._pending_state else math.inf,
             self._pending_alert.due if self._pending_alert else math.inf,
         )
 
     def wants_screen(self, now: float) -> bool:
         must_confirm = self._pending_state is not None and self._unread_since is not None
-        return must_confirm or now >= self._next_read()
+        return must_confirm or now >= min(self._next_read(), self.open_question.asked_again_at)
 
     def advance(self, now: float, screen: str | None = None) -> None:
         if screen is not None:
-            self._reading = screen_rules.read(self.profile, screen, self.current.rows_before_start)
+            self._reading = screen_rules.read(
+                self.profile,
+                screen,
+                self.current.rows_before_start,
+                asking=self._claims.state == "waiting",
+                height=self.height,
+            )
             self._read_at, self._unread_since = now, None
         self._decide(now, just_read=screen is not None)
+        if screen is not None and now >= self.open_question.asked_again_at:
+            self.open_question.answered_at = math.inf  # The agent is about to leave `waiting`.
         if self._pending_alert and now >= self._pending_alert.due:
             self._events.append(self._pending_alert.alert)
             self._pending_alert = None
@@ -225,9 +256,21 @@ class AgentStateMachine:
         return self._interrupted_at > self._submitted_at
 
     @property
-    def choices_are_numbered(self) -> bool:
-        """True if a choice is picked by its number, and False if by the profile's `answers`."""
-        return self._reading is None or self._reading.numbered
+    def menu(self) -> Menu | None:
+        """The menu that holds `choices`. None if they come from the profile's `answers`."""
+        return self._reading.menu if self._reading else None
+
+    @property
+    def input_line(self) -> str:
+        return self._reading.input_line if self._reading else ""
+
+    @property
+    def answer_is_unread(self) -> bool:
+        """True if the agent has printed nothing since it was given an answer.
+
+        A further answer would then wait behind that one, and go to the next question.
+        """
+        return self._picked_at > self._output_at
 
     @property
     def choices(self) -> tuple[Choice, ...]:
@@ -238,7 +281,7 @@ class AgentStateMachine:
 
     def _read_claims(self) -> Claims:
         reported = evidence.from_status(status.deciding_report(self.current.reports))
-        return Claims(reported, evidence.from_title(self.profile, self._title))
+        return Claims(reported, evidence.from_title(self.profile, self.title))
 
     def _update_claims(self, now: float) -> None:
         before, self._claims = self._claims.state, self._read_claims()
@@ -289,23 +332,27 @@ class AgentStateMachine:
     def _question_text(self, finding: Finding) -> str:
         reading, reported = self._reading, finding.text
         if reading and reading.question and (reading.shows == "dialog" or not reported):
-            # The screen's text of an unframed dialog may start too early. The report's is exact.
-            same_question = reported and reading.question.endswith(reported)
-            return reported if same_question else reading.question
+            # A dialog with no known start is read with the output above it. Its report is exact.
+            is_exact = reported and not reading.framed and reading.question.endswith(reported)
+            return reported if is_exact else reading.question
         return reported
 
     def _update_question(self, finding: Finding, now: float) -> None:
-        """New text after a key is a new question. Without a key, the same one was repainted."""
-        current, text = self.current, self._question_text(finding)
-        if text != current.text:
-            if self.typed_at >= current.since:
-                self._enter(finding, now)
-            else:
-                current.text = text
+        """Enter `waiting` again for a new question. Otherwise the same one was only redrawn."""
+        if self._see_question(finding) or now >= self.open_question.asked_again_at:
+            self._enter(finding, now)
+        else:
+            self.current.text = self._question_text(finding)
+
+    def _see_question(self, finding: Finding) -> bool:
+        """True if the question that is shown has replaced the open one."""
+        dialog = self._reading.question if self._reading and self._screen_shows("dialog") else ""
+        return self.open_question.is_replaced_by(dialog=dialog, report=finding.text)
 
     def _enter(self, finding: Finding, now: float) -> None:
         current, state = self.current, finding.state or "unknown"
         reason, text, alert = finding.reason, "", None
+        self.open_question, self._prompted = OpenQuestion(), False
         if state == "working" and not current.in_turn:
             current.in_turn, current.turns = True, current.turns + 1
             if current.first_turn_at is None:
@@ -313,6 +360,7 @@ class AgentStateMachine:
                 current.first_turn_at = self._submitted_at if submitted else now
         elif state == "waiting":
             text = self._question_text(finding)
+            self._see_question(finding)
             alert = Alert("question", reason or "", text)
         elif state == "unknown" and reason == "stalled":
             alert = Alert("error", text="It has stopped, and has not said that its turn is over.")

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 MAX_REPORTS = 64
-MAX_TEXT_CHARS = 1000
+MAX_TEXT_CHARS = 4000
 MAX_NAME_CHARS = 64
 
 _STATES = ("blocked", "working", "error", "done", "idle")  # Most urgent first.
@@ -66,4 +66,5 @@ def _decode_text(encoded: str) -> str:
         text = base64.b64decode(encoded + "==").decode(errors="replace")
     except ValueError:
         return ""
-    return _CONTROLS.sub(" ", text)[:MAX_TEXT_CHARS]
+    text = "\n".join(_CONTROLS.sub(" ", line) for line in text.splitlines())
+    return text if len(text) <= MAX_TEXT_CHARS else f"{text[:MAX_TEXT_CHARS]}\n…"

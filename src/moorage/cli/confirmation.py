@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import click
 
-from moorage.cli.listing import label_of
+from moorage.cli.listing import description_of
 from moorage.cli.printing import printable
 from moorage.client import Client, MoorageError
 from moorage.client.here import this_terminal
@@ -29,7 +29,7 @@ def confirm_ending(client: Client, terminals: Iterable[Terminal], question: str)
     others = (each for each in terminals if each.running and each.id != this_terminal())
     busy = [(each, work) for each in others if (work := _live_work(client, each))]
     for terminal, work in busy:
-        click.echo(printable(f"{label_of(terminal)}: {work}"), err=True)
+        click.echo(printable(f"{description_of(terminal)}: {work}"), err=True)
     if busy:
         _confirm_or_fail(question)
 

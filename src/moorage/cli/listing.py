@@ -8,6 +8,7 @@ from moorage.cli.printing import Styled, print_json, print_table
 from moorage.client import Connection
 from moorage.client.here import this_terminal
 from moorage.protocol import LOCAL
+from moorage.protocol.labels import terminal_label
 from moorage.protocol.records import Terminal
 from moorage.protocol.terminals import ListTerminals
 
@@ -34,6 +35,8 @@ def print_terminals(terminals: Sequence[Terminal], *, as_json: bool) -> None:
 def tty_table(terminals: Sequence[Terminal]) -> tuple[list[str], list[list[object]]]:
     """A header and rows for a tty, without the columns that are empty or hold only the default."""
     rows = [_row(terminal, _short_folder(terminal)) for terminal in terminals]
+    for terminal, row in zip(terminals, rows, strict=True):
+        row[COLUMNS.index("NAME")] = terminal.name or Styled(terminal_label(terminal), "dim")
     usual = {"LIFETIME": "durable", "HOST": LOCAL}
     informative = [
         index
@@ -58,10 +61,16 @@ def label_of(terminal: Terminal) -> str:
     return terminal.name or terminal.id[:8]
 
 
+def description_of(terminal: Terminal) -> str:
+    """A terminal in a message: its name, or else its label and a prefix of its id."""
+    return terminal.name or f"{terminal_label(terminal)} ({terminal.id[:8]})"
+
+
 def _row(terminal: Terminal, folder: str | None) -> list[object]:
     state = state_of(terminal)
     program = terminal.agent or terminal.foreground
     started = terminal.argv[0].rpartition("/")[2] if terminal.argv else "shell"
+    has_agent = terminal.agent or (not terminal.running and terminal.last_agent_command)
     return [
         Styled(terminal.id[:8], "bold" if terminal.id == this_terminal() else None),
         terminal.name,
@@ -71,7 +80,7 @@ def _row(terminal: Terminal, folder: str | None) -> list[object]:
         terminal.location,
         terminal.git and terminal.git.branch,
         folder,
-        terminal.intent or terminal.title,
+        terminal.intent or (terminal.topic if has_agent else terminal.title),
     ]
 
 

@@ -43,10 +43,14 @@ class AgentOperations:
 
     @operation
     def answer(
-        self, terminal: TerminalRef, answer: str, *, to: calls.Question | None = None
+        self, terminal: TerminalRef, answer: str, *, to: calls.Question | str | None = None
     ) -> Steps[None]:
-        """Answer with a choice's key, or with text. With `to`, fail unless it is still open."""
-        yield from ask(calls.Answer(terminal_ref(terminal), answer, to.since if to else None))
+        """Answer with a choice's key, or with text.
+
+        `to` is the question that you read, or its `id`. The call then fails if another is shown.
+        """
+        since, named = (to.since, to.id or None) if isinstance(to, calls.Question) else (None, to)
+        yield from ask(calls.Answer(terminal_ref(terminal), answer, since, named))
 
     @operation
     def explain(self, terminal: TerminalRef) -> Steps[calls.Explanation]:

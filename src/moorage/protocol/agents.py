@@ -11,6 +11,8 @@ from moorage.protocol.settings import Section
 
 # The states in which an agent's turn has ended or needs the user.
 TURN_OVER: tuple[AgentState, ...] = ("idle", "waiting", "exited")
+# The cause of the refusal of an answer whose question is no longer shown.
+QUESTION_CHANGED = "question_changed"
 
 
 class Prompt(Call[Agent], tag="agent.prompt"):
@@ -54,19 +56,24 @@ class WaitAgent(Call[Agent], tag="agent.wait"):
     stalled: bool = False
 
 
-class Choice(Struct, frozen=True):
+class Choice(Struct, frozen=True, omit_defaults=True):
     """One option of a dialog. `key` is what to give `Answer` to pick it."""
 
     key: str
     label: str
+    detail: str = ""  # Its description, or the rest of a label that takes several rows.
+    takes_text: bool = False  # An answer that names no choice is typed into this one.
 
 
 class Question(Struct, frozen=True, kw_only=True):
-    """The dialog that an agent shows. `since`, the time when it appeared, identifies it."""
+    """The dialog that an agent shows. `since` is the time when it appeared."""
 
     since: float
     text: str
     choices: tuple[Choice, ...] = ()
+    # Names this question. It changes with the text and the choices, and when they are asked again.
+    id: str = ""
+    cut: bool = False  # The terminal may hold more of it. `text` then has a line of `…`.
 
 
 class GetQuestion(Call[Question | None], tag="agent.question"):
@@ -77,15 +84,17 @@ class GetQuestion(Call[Question | None], tag="agent.question"):
 
 
 class Answer(Call[None], tag="agent.answer"):
-    """Answer with a choice's key, or with text if the question has no choices.
+    """Answer with a choice's key, or with text if the question or one of its choices takes text.
 
-    With `since`, the call fails unless the question with that `since` is still open.
+    With `question`, the call fails unless the question with that `id` is still shown. With `since`,
+    it fails unless the question with that `since` is.
     """
 
     route: ClassVar[Route] = Route.TERMINAL
     terminal: str
     answer: str
     since: float | None = None
+    question: str | None = None
 
 
 class Evidence(Struct, frozen=True, kw_only=True):

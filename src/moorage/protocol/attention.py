@@ -84,6 +84,15 @@ class AttentionSettings(Section, frozen=True):
     command_seconds: Annotated[
         float, Meta(gt=0, le=3600, description="The command is ended after this long.")
     ] = 30
+    click_guard_seconds: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=5,
+            description="A button that approves, lands or destroys takes no click for this long "
+            "after it appears or moves.",
+        ),
+    ] = 0.6
 
 
 # An earlier name, kept for the programs that import it.

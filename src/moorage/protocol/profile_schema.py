@@ -131,3 +131,17 @@ class Profile(Struct, frozen=True, kw_only=True):
         str,
         _about("What `moorage doctor` says is lost if its version lacks a flag of `launch_args`."),
     ] = ""
+
+    title_topic: Annotated[
+        str,
+        _about("A regex for its title. Group 1 is the topic, which labels an unnamed terminal."),
+    ] = ""
+    dialog_start: Annotated[
+        str, _about("A regex for the first line of a dialog that has no top border.")
+    ] = ""
+    dialog_cut: Annotated[
+        str, _about("A regex for a dialog of which it may show only a part, without saying so.")
+    ] = ""
+    text_choice: Annotated[
+        str, _about("A regex for the label of a menu's choice that takes typed text.")
+    ] = ""

@@ -97,6 +97,7 @@ class Observed(Struct, frozen=True, kw_only=True):
     last_activity_at: float | None = None
     busy: bool = False  # The program printed within the last few seconds.
     progress: Progress | None = None
+    topic: str = ""  # What the last agent's title said that its conversation is about.
 
 
 class Authored(Struct, frozen=True, kw_only=True):

@@ -25,21 +25,23 @@ import { placeName, type TerminalGroup } from "../workspace/grouping";
 import { layout } from "../workspace/layout/store";
 import type { SidebarRow } from "./policy";
 
-/** The second line of a terminal's row: its agent's question, or else its intent. */
+/** The second line of a terminal's row: its agent's question or error, or else its intent. */
 export function detailOf({ agent, intent }: Terminal): string | null {
+  if (agent?.state === "idle" && agent.reason === "error") return "Stopped with an error";
   return (agent?.state === "waiting" && agent.reason) || intent;
 }
 
 export function TerminalRow({ terminal }: { terminal: Terminal }) {
   const { id, git, cwd, location, last_activity_at: at } = terminal;
   const detail = detailOf(terminal);
-  const folder = !git && cwd && baseName(homePath(location, cwd));
+  const label = terminalLabel(terminal);
+  const folder = !git && cwd && baseName(cwd) !== label && baseName(homePath(location, cwd));
   return (
     <>
       <StatusIcon terminal={terminal} />
       <span class="tree-text grow">
         <span class="row">
-          <span class="tree-name truncate">{terminalLabel(terminal)}</span>
+          <span class="tree-name truncate">{label}</span>
           <span class="truncate grow muted">
             {[folder, lastCommand(terminal)].filter(Boolean).join(" · ")}
           </span>

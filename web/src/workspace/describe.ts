@@ -7,11 +7,30 @@ const SHELLS = /^-?(a|ba|da|z|k|c|tc|fi|xon|elvi|pw)?sh$|^nu$/;
 const PROMPT_TITLE = /^[\w.-]+@[\w.-]+:/;
 /** The spinner or star that agents put before their titles. */
 const TITLE_SPINNER = /^[\u2800-\u28ff\u2700-\u27bf\u25a0-\u25ff·*]+\s+/;
+const MAX_LABEL_CHARS = 60;
 
+/**
+ * Its name, else its agent's topic or name, its title, what it runs, or its folder. Python's
+ * `terminal_label` follows the same rules, and the two share test vectors.
+ */
 export function terminalLabel(terminal: Terminal): string {
-  const { name, title, agent, foreground, argv } = terminal;
+  const { name, title, topic, agent, running, last_agent_command: lastAgent, cwd } = terminal;
+  if (name) return name;
+  if (agent) return topic || agent.name;
+  if (!running && lastAgent?.[0]) return topic || baseName(lastAgent[0]);
   const own = PROMPT_TITLE.test(title) ? "" : title.replace(TITLE_SPINNER, "").trim();
-  return name || own || agent?.name || foreground?.name || baseName(argv[0] ?? "shell");
+  if (own && !SHELLS.test(own)) return own;
+  return programLabel(terminal) || baseName(cwd ?? "shell");
+}
+
+/** What runs, where a shell stands for its script. Empty for a shell at its prompt. */
+function programLabel(terminal: Terminal): string {
+  const program = runningProgram(terminal);
+  if (!program || !SHELLS.test(program)) return program ?? "";
+  const command = terminal.foreground?.argv.length ? terminal.foreground.argv : terminal.argv;
+  const script = command.slice(1).find((word) => !word.startsWith("-")) ?? "";
+  const label = script.includes(" ") ? script.trim().replace(/\s+/g, " ") : baseName(script);
+  return label.length <= MAX_LABEL_CHARS ? label : `${label.slice(0, MAX_LABEL_CHARS - 1)}…`;
 }
 
 /** A shell's last command, which helps to tell shells apart. Null for an agent. */
@@ -42,7 +61,9 @@ export function statusOf(terminal: Terminal): TerminalStatus {
     case "working":
       return { kind: "working", text: "Working" };
     case "idle":
-      return { kind: "idle", text: "Idle" };
+      return agent.reason === "error"
+        ? { kind: "failed", text: "Error" }
+        : { kind: "idle", text: "Idle" };
     case "unknown":
       return { kind: "unknown", text: "State unknown" };
   }
@@ -66,7 +87,8 @@ export function liveWork(terminal: Terminal): string | null {
   const { kind, text } = statusOf(terminal);
   if (!terminal.running) return null;
   // An idle agent loses nothing if its terminal is durable, because it can be resumed.
-  if (kind === "idle") return terminal.lifetime === "ephemeral" ? "Idle, and not stored" : null;
+  if (terminal.agent?.state === "idle")
+    return terminal.lifetime === "ephemeral" ? "Idle, and not stored" : null;
   if (kind === "shell") return terminal.foreground === null && terminal.busy ? "Printing" : null;
   return text;
 }

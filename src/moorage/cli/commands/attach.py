@@ -8,7 +8,7 @@ import click
 from moorage.cli.arguments import TERMINAL, examples
 from moorage.cli.attach import filters, outer, picker
 from moorage.cli.attach.session import AttachSession
-from moorage.cli.listing import label_of
+from moorage.cli.listing import description_of
 from moorage.cli.printing import printable
 from moorage.client import AsyncClient, Client, MoorageError
 from moorage.client.here import this_terminal
@@ -47,7 +47,7 @@ def command(terminal: str | None, detach_key: str, history: int) -> None:
         if chosen.state == "sleeping":
             client.wake(chosen)
     why = asyncio.run(_attach(chosen.id, detach, history))
-    click.echo(printable(f"[{label_of(chosen)}: {why}]"), err=True)
+    click.echo(printable(f"[{description_of(chosen)}: {why}]"), err=True)
 
 
 async def _attach(terminal: str, detach: int, history: int) -> str:

@@ -1,11 +1,12 @@
 """`moorage inbox`: list notices, and mark them as read."""
 
+import sys
 import time
 
 import click
 
 from moorage.cli.arguments import TERMINAL, examples, json_option
-from moorage.cli.listing import label_of
+from moorage.cli.listing import description_of, label_of
 from moorage.cli.printing import print_json, print_table
 from moorage.client import Client
 
@@ -19,7 +20,9 @@ def command(terminal: str | None, mark: bool, as_json: bool) -> None:
     with Client() as client:
         only = terminal and client.show(terminal).id
         notices = [notice for notice in client.inbox() if only in (None, notice.terminal)]
-        labels = {each.id: label_of(each) for each in client.ls()}
+        # A script that reads the first column can give it to another command.
+        label = description_of if sys.stdout.isatty() else label_of
+        labels = {each.id: label(each) for each in client.ls()}
         if mark:
             for listed in {notice.terminal for notice in notices} & labels.keys():
                 client.mark_read(listed)

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from moorage.host.agents.registry import AgentRegistry
-from moorage.host.agents.text_input import check_text, paste, press
+from moorage.host.agents.text_input import check_text, echo_of, paste, press
 from moorage.host.agents.tracker import RECHECK_SECONDS, AgentTracker
 from moorage.host.preferences import Preferences
 from moorage.host.terminal.registry import TerminalRegistry
@@ -115,17 +115,31 @@ async def _wait_until_ready(
 
 async def _submit(tracker: AgentTracker, text: str, timeout: float) -> Agent:
     """Paste the text, and press Enter until a turn starts or a question opens."""
-    terminal, current = tracker.terminal, tracker.machine.current
+    terminal, machine, current = tracker.terminal, tracker.machine, tracker.machine.current
+    start = echo_of(text)
+    before, empty_box = await tracker.read_screen(), machine.input_line
     await paste(terminal, text)
-    turns, entered = current.turns, False
+    turns, entered, seen = current.turns, False, False
+
+    def started() -> bool:
+        return entered and (current.turns > turns or current.state == "waiting")
+
+    async def was_taken() -> bool:
+        """True if the text has been on the screen, and the input box is empty again."""
+        nonlocal seen
+        screen, box = await tracker.read_screen(), machine.input_line
+        seen |= screen.count(start) > before.count(start) or box not in ("", empty_box)
+        return entered and seen and bool(box) and (box == empty_box or len(box) == 1)
+
     for _ in range(MAX_ENTERS):
-        await tracker.read_screen()
-        if tracker.ended or (entered and (current.turns > turns or current.state == "waiting")):
+        taken = await was_taken()
+        finding = machine.deciding_finding()
+        # An agent that reports its state gets all of the time, since its turn may start late.
+        if tracker.ended or started() or (taken and finding.source == "screen"):
             break
-        state = tracker.machine.deciding_finding().state
-        if state == "waiting" and not entered:
+        if finding.state == "waiting" and not entered:
             raise _question_open_error(tracker, "the prompt was not submitted")
-        if tracker.has_tty and state not in ("waiting", "unknown"):
+        if tracker.has_tty and not taken and finding.state not in ("waiting", "unknown"):
             await press(terminal, "enter")
             entered = True
         deadline = time.monotonic() + timeout / MAX_ENTERS
@@ -133,7 +147,10 @@ async def _submit(tracker: AgentTracker, text: str, timeout: float) -> Agent:
             if (left := deadline - time.monotonic()) <= 0:
                 break
             await tracker.wait_for_change(left)
-    if entered and (current.turns > turns or current.state == "waiting"):
+    if not (started() or tracker.ended) and await was_taken() and not started():
+        machine.on_missed_turn(uptime())
+        tracker.flush()
+    if started():
         return tracker.agent
     tracker.machine.on_failed_submit(text)
     outcome = "ended" if tracker.ended else f"started no turn within {timeout:g} s"

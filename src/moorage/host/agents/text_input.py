@@ -9,6 +9,7 @@ from moorage.protocol.errors import MoorageError
 MAX_PROMPT_BYTES = 512 << 10
 # The pause after a paste. Agents take an Enter that comes sooner for part of the paste.
 PASTE_SECONDS = 0.3
+ECHO_CHARS = 12
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
@@ -22,6 +23,11 @@ def check_text(text: str) -> None:
         raise MoorageError(
             "invalid", f"the text holds the control character {control[0]!a}; `send` takes those"
         )
+
+
+def echo_of(text: str) -> str:
+    """The part of `text` to look for on the screen, as proof that the agent has received it."""
+    return text.strip().splitlines()[0][:ECHO_CHARS].rstrip()
 
 
 async def paste(terminal: Terminal, text: str) -> None:

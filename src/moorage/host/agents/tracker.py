@@ -8,6 +8,9 @@ import time
 import msgspec
 from msgspec import Struct, field
 
+from moorage.agents import evidence
+from moorage.agents.questions import question_id
+from moorage.agents.screen_rules import CUT_MARK
 from moorage.agents.state_machine import AgentStateMachine, Alert, StateChange, TrackedState
 from moorage.host.agents.session_watcher import SessionWatcher
 from moorage.host.debouncer import Debouncer
@@ -83,6 +86,7 @@ class AgentTracker:
         self.ended = False
         self._blobs = terminal.private_blobs
         self._saved_summary: object = None
+        self._topic_title = ""  # The title from which the topic was last taken.
         self._changed = asyncio.Event()
         self._debouncer = Debouncer(self._advance, tasks)
 
@@ -107,7 +111,14 @@ class AgentTracker:
         machine = self.machine
         if machine.current.state != "waiting":
             return None
-        return Question(since=self.since, text=machine.current.text, choices=machine.choices)
+        text, choices = machine.current.text, machine.choices
+        return Question(
+            since=self.since,
+            text=text,
+            choices=choices,
+            id=question_id(self.since, text, choices),
+            cut=CUT_MARK in text.split("\n"),
+        )
 
     @property
     def has_tty(self) -> bool:
@@ -125,6 +136,7 @@ class AgentTracker:
         if any(isinstance(event, StateChange) for event in events):
             self.since = time.time()
         self._save()
+        self._publish_topic()
         for event in events:
             if isinstance(event, Alert):
                 terminal.raise_fact(
@@ -165,6 +177,7 @@ class AgentTracker:
 
         def apply(text: str) -> None:
             if not self.ended and self.has_tty:
+                self.machine.height = self.terminal.observed.size.rows
                 self.machine.advance(uptime(), text)
                 self.flush()
 
@@ -195,6 +208,12 @@ class AgentTracker:
         else:
             self.machine.advance(now)
             self.flush()
+
+    def _publish_topic(self) -> None:
+        # Agents blank their title as they end, and a sleeping terminal should keep its topic.
+        if (title := self.machine.title).strip() and title != self._topic_title:
+            self._topic_title = title
+            self.terminal.observe(topic=evidence.topic_of(self.machine.profile, title))
 
     def _schedule(self) -> None:
         if (due := self.machine.next_deadline()) < math.inf:

@@ -26,3 +26,4 @@ class ObservedFields(TypedDict, total=False):
     last_activity_at: float | None
     busy: bool
     progress: Progress | None
+    topic: str

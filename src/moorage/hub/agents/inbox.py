@@ -16,6 +16,7 @@ from moorage.hub.storage.collections import Collections
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.hub.terminals.facts import FactHistory
 from moorage.hub.terminals.presence import Presences
+from moorage.protocol.agents import GetQuestion
 from moorage.protocol.attention import (
     NOTICES,
     AttentionSettings,
@@ -111,6 +112,25 @@ class NoticeInbox:
             slept_or_woke = new is not None and new.state != old.state
             if new is None or new.muted or (slept_or_woke and notice.kind in ("question", "exit")):
                 self._notices.drop(notice.id)
+        if new is not None and old.muted and not new.muted:
+            self._tasks.start(self._restore_question(terminal))
+
+    async def _restore_question(self, terminal: str) -> None:
+        """Put a terminal's open question back in the inbox, which had none while it was muted."""
+        with contextlib.suppress(MoorageError):  # It has ended, or its host is out of reach.
+            await self._terminals.link(terminal).ready()
+            question = await self._terminals.link(terminal).call(GetQuestion(terminal))
+            listed = any(notice.kind == "question" for notice in self._notices_of(terminal))
+            if question and not listed and not self._terminals.resolve(terminal).muted:
+                notice = Notice(
+                    id=f"{terminal}:{question.id}",
+                    terminal=terminal,
+                    kind="question",
+                    at=question.since,
+                    text=question.text,
+                    read=self._presences.is_looked_at(terminal),
+                )
+                self._notices.put(notice.id, notice)
 
     def _mark_read(self, terminal: str) -> None:
         """Drop a terminal's notices. A question stays, marked as read, until it is answered."""

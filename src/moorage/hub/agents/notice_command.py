@@ -14,6 +14,8 @@ from moorage.home import Home
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol.attention import AttentionSettings, Notice
+from moorage.protocol.labels import terminal_label
+from moorage.protocol.records import join
 from moorage.rpc.daemon import Warnings
 
 MAX_CONCURRENT = 4
@@ -49,11 +51,10 @@ class NoticeCommand:
 
     def _environment(self, notice: Notice) -> dict[str, str]:
         halves = self._terminals.halves(notice.terminal)
-        agent = halves.observed and halves.observed.agent
         fields = {
             "KIND": notice.kind,
             "TERMINAL": notice.terminal,
-            "NAME": halves.authored.name or (agent.name if agent else notice.terminal[:8]),
+            "NAME": terminal_label(join(halves.authored, halves.observed)),
             "TITLE": notice.title,
             "TEXT": notice.text,
         }

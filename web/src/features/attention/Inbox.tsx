@@ -92,7 +92,7 @@ export function Inbox() {
 function NoticeRow({ notice }: { notice: Notice }) {
   const terminal = terminalSignal(notice.terminal).value;
   if (!terminal) return null;
-  const { id, agent } = terminal;
+  const { id } = terminal;
   const onKeyDown = (event: KeyboardEvent) => {
     const row = event.currentTarget as HTMLElement;
     if (event.target !== row || event.repeat || event.ctrlKey || event.metaKey) return;
@@ -138,7 +138,7 @@ function NoticeRow({ notice }: { notice: Notice }) {
       ) : (
         <>
           {bodyOf(notice) && <p class="notice-text brief">{bodyOf(notice)}</p>}
-          {agent?.state === "idle" && <NextPrompt terminal={terminal} />}
+          <NextPrompt terminal={terminal} />
         </>
       )}
     </article>

@@ -1,62 +1,97 @@
 /** Answering an agent from the inbox: its dialog's choices, or a line of text. */
 import { SendHorizontal } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { call, reachable } from "../../link";
-import type { Notice, Terminal } from "../../protocol/generated";
-import { attempt, Button, IconButton, useAsync } from "../../ui";
+import type { Notice, Question, Terminal } from "../../protocol/generated";
+import { attempt, Banner, Button, IconButton, useAsync } from "../../ui";
 import { terminalLabel } from "../../workspace/describe";
+import { textDraft } from "../../workspace/drafts";
+import { openTerminal } from "../../workspace/navigation";
 import { bodyOf } from "./policy";
 
 export function QuestionReply({ notice, terminal }: { notice: Notice; terminal: Terminal }) {
   const { id, agent, location } = terminal;
   const online = reachable(location);
-  const { value: question, reload } = useAsync(
+  const { value, reload } = useAsync(
     () => call("agent.question", { terminal: id }),
     [notice.id, agent?.since, terminal.busy, online],
   );
-  if (!question || !online) return <p class="notice-text">{bodyOf(notice)}</p>;
+  // The last question stays while the link is down, and so does the field that is being typed in.
+  const last = useRef<Question | null>(null);
+  if (value !== undefined) last.current = value;
+  const question = last.current;
+  if (!question) return <p class="notice-text">{bodyOf(notice)}</p>;
 
-  // With `since`, an answer that comes too late cannot land in the next dialog.
-  const answer = (text: string) =>
-    call("agent.answer", { terminal: id, answer: text, since: question.since }).finally(reload);
+  const { since, choices } = question;
+  const named = { terminal: id, since, question: question.id || null };
+  const answer = (text: string) => call("agent.answer", { ...named, answer: text }).finally(reload);
+  const buttons = choices.filter((choice) => !choice.takes_text);
+  const open = <Button onClick={() => openTerminal(id)}>Open</Button>;
   return (
     <>
       <p class="notice-text">{question.text || bodyOf(notice)}</p>
-      {question.choices.length ? (
-        <div class="notice-choices row">
-          {question.choices.map(({ key, label }) => (
+      {question.cut && (
+        <Banner actions={open}>
+          This may be only part of the question. Read it in its terminal.
+        </Banner>
+      )}
+      {buttons.length > 0 && (
+        // The key makes new buttons for a new question, and new buttons take no click at first.
+        <div key={`${since} ${question.id}`} class="notice-choices row">
+          {buttons.map(({ key, label, detail }) => (
             <Button
-              key={`${question.since} ${key}`}
+              key={key}
               guarded
               data-choice={key}
+              disabled={!online}
               onClick={() => void attempt(answer(key))}
             >
               <kbd>{key}</kbd>
-              <span class="truncate" title={label}>
+              <span>
                 {label}
+                {detail && <span class="muted"> {detail}</span>}
               </span>
             </Button>
           ))}
         </div>
-      ) : (
-        <ReplyField label={`Answer ${terminalLabel(terminal)}`} send={answer} />
+      )}
+      {(!choices.length || buttons.length < choices.length) && (
+        <ReplyField
+          label={`Answer ${terminalLabel(terminal)}`}
+          draft={draftFor(terminal, `answer ${since}`)}
+          send={answer}
+        />
       )}
     </>
   );
 }
 
+/** Once shown it stays, since the agent is gone for a moment as it sleeps or Moorage restarts. */
 export function NextPrompt({ terminal }: { terminal: Terminal }) {
+  const draft = draftFor(terminal, "reply");
+  const shown = useRef(false);
+  shown.current ||=
+    terminal.agent?.state === "idle" || terminal.slept_by === "eco" || !!draft.value;
+  if (!shown.current) return null;
   const send = (text: string) => call("agent.prompt", { terminal: terminal.id, text });
-  return <ReplyField label={`Reply to ${terminalLabel(terminal)}`} send={send} />;
+  return <ReplyField label={`Reply to ${terminalLabel(terminal)}`} draft={draft} send={send} />;
 }
 
-function ReplyField({ label, send }: { label: string; send: (text: string) => Promise<unknown> }) {
-  const [text, setText] = useState("");
+function draftFor({ id, lifetime }: Terminal, purpose: string) {
+  return textDraft(`${purpose} ${id}`, { stored: lifetime === "durable" });
+}
+
+function ReplyField(props: {
+  label: string;
+  draft: ReturnType<typeof textDraft>;
+  send: (text: string) => Promise<unknown>;
+}) {
+  const { label, draft, send } = props;
   const [busy, setBusy] = useState(false);
   const submit = async () => {
-    if (busy || !text.trim()) return;
+    if (busy || !draft.value.trim()) return;
     setBusy(true);
-    await attempt(send(text).then(() => setText("")));
+    await attempt(send(draft.value).then(() => draft.onValue("")));
     setBusy(false);
   };
   return (
@@ -67,10 +102,10 @@ function ReplyField({ label, send }: { label: string; send: (text: string) => Pr
         placeholder={`${label}…`}
         autocomplete="off"
         readOnly={busy}
-        value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
+        value={draft.value}
+        onInput={(event) => draft.onValue(event.currentTarget.value)}
       />
-      <IconButton type="submit" icon={SendHorizontal} label="Send" disabled={busy} />
+      <IconButton guarded type="submit" icon={SendHorizontal} label="Send" disabled={busy} />
     </form>
   );
 }

@@ -1,7 +1,9 @@
 /** Notices: the inbox, the shortcut to the next notice, and alerts outside the page. */
+import { effect } from "@preact/signals";
 import { BellRing, Check, Inbox as InboxIcon } from "lucide-preact";
+import { settings } from "../../link";
 import { shortcutText } from "../../shortcuts/keys";
-import { IconButton, toast } from "../../ui";
+import { clickGuardSeconds, IconButton, toast } from "../../ui";
 import { unreadIds } from "../../workspace/derived";
 import { activeTerminal, openPage, openTerminal } from "../../workspace/navigation";
 import {
@@ -67,6 +69,7 @@ export function installAttention(): void {
     run: () => markRead(),
   });
 
+  effect(() => void (clickGuardSeconds.value = settings.value.attention.click_guard_seconds));
   reportPresence(alertOnce);
   closeReadNotifications();
   showCountOnIcon();

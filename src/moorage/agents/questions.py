@@ -1,0 +1,56 @@
+"""Tells one question of an agent from the next, while the agent stays `waiting`. Pure."""
+
+import hashlib
+import math
+import re
+from collections.abc import Sequence
+
+from moorage.agents.keystrokes import Keystroke
+from moorage.protocol.agents import Choice
+
+# A dialog that is still shown this long after a key that answers it is a new one with the same
+# words.
+ASKED_AGAIN_SECONDS = 1.5
+
+# Line breaks, frames and spinners change when a dialog is redrawn.
+_LAYOUT = re.compile(r"[^\w!-~]")
+
+
+def question_id(since: float, text: str, choices: Sequence[Choice]) -> str:
+    """Names a question by when it came and by all that the user is shown of it."""
+    parts = [repr(since), text, *(choice.label + choice.detail for choice in choices)]
+    shown = "\n".join(_LAYOUT.sub("", part) for part in parts)
+    return hashlib.sha256(shown.encode()).hexdigest()[:8]
+
+
+class OpenQuestion:
+    """What has been seen of one question, and whether it has had an answer."""
+
+    def __init__(self) -> None:
+        self.answered_at = math.inf
+        self._words = {"dialog": "", "report": ""}
+
+    def on_key(self, stroke: Keystroke, now: float, *, has_choices: bool) -> None:
+        is_shortcut = has_choices and stroke.kind == "text" and len(stroke.text) == 1
+        if is_shortcut or stroke.kind in ("submit", "interrupt"):
+            self.answered_at = now
+
+    @property
+    def answered(self) -> bool:
+        return self.answered_at < math.inf
+
+    @property
+    def asked_again_at(self) -> float:
+        return self.answered_at + ASKED_AGAIN_SECONDS
+
+    def is_replaced_by(self, *, dialog: str, report: str) -> bool:
+        """Note the words that are shown now. True if they are those of another question."""
+        replaced = False
+        for source, text in (("dialog", dialog), ("report", report)):
+            # Without digits, so that a countdown gives no new question each second.
+            old, new = self._words[source], re.sub(r"\d", "", _LAYOUT.sub("", text))
+            if old and new and old != new:
+                # Text grows while a dialog is drawn or typed into, and shrinks with the window.
+                replaced |= self.answered or not (old in new or new in old)
+            self._words[source] = new or old
+        return replaced
