@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from moorage.client import Client
+from moorage.client import Client, MoorageError
 from moorage.protocol import files
 from moorage.protocol.records import Size
 from moorage.protocol.remote import ForwardPort
@@ -87,7 +87,16 @@ def test_runs_fan_out_and_one_is_kept(host, agents):
     runs = client.run("fake", "write b.txt new", cwd=repo.path, worktrees=2, host=host.name)
     assert [client.wait_run(run).changed_files for run in runs] == [("b.txt",)] * 2
     assert "+new" in client.run_diff(runs[0])
-    client.keep_worktree(runs[0].worktree, "Add b", host=host.name)
+    path, there = runs[0].worktree, {"host": host.name}
+    stale = client.review(path, **there)
+    Repo(host.there, path).write({"c.txt": "later"})
+    with pytest.raises(MoorageError, match=r"changed since it was shown, in c\.txt"):
+        client.keep_worktree(path, expect=stale.tree, **there)
+    client.discard(path, "c.txt", **there)
+    assert client.review(path, **there).tree == stale.tree
+    assert client.undo_discard(path, **there).files == ("c.txt",)
+    kept = client.keep_worktree(path, "Add b", only="b.txt", **there)
+    assert (kept.left, (repo.path / "c.txt").exists()) == (("c.txt",), False)
     assert repo.read("b.txt") == "new\n"
 
 

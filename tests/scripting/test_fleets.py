@@ -82,6 +82,13 @@ def test_an_agent_does_the_same_through_mcp(agents):
         assert (await tool("wait", terminal=asker))["reason"] == "done"
         for run in runs:
             assert "+hello" in (await tool("diff", path=run["worktree"]))["text"]
+        path = runs[0]["worktree"]
+        tree = (await tool("diff", path=path))["tree"]
+        await tool("discard", path=path, expect=tree, file="b.txt")
+        assert "has changed since" in await tool("keep", path=path, expect=tree, fails=True)
+        await tool("undo_discard", path=path)
+        assert (await tool("keep", path=path, expect=tree))["files"] == ["b.txt"]
+        assert repo.read("b.txt") == "hello\n"
 
         assert (await tool("sleep", terminal=asker))["state"] == "sleeping"
         assert [m["terminal"] for m in (await tool("search", text="Answered"))["matches"]] == [

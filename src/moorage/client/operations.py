@@ -3,6 +3,7 @@
 import os
 
 from moorage.client.agents import AgentOperations
+from moorage.client.keeping import KeepOperations
 from moorage.client.repos import RepoOperations
 from moorage.client.system import SystemOperations
 from moorage.client.terminals import TerminalOperations
@@ -11,7 +12,12 @@ from moorage.home import Home
 
 
 class Operations(
-    TerminalOperations, AgentOperations, TurnOperations, RepoOperations, SystemOperations
+    TerminalOperations,
+    AgentOperations,
+    TurnOperations,
+    KeepOperations,
+    RepoOperations,
+    SystemOperations,
 ):
     def __init__(self, home: str | os.PathLike[str] | Home | None, start: bool) -> None:
         if not isinstance(home, Home):

@@ -20,7 +20,7 @@ from moorage.host.keeper_link import KeeperLink
 from moorage.host.preferences import Preferences
 from moorage.host.repos import command_calls, filter_trust, project_calls
 from moorage.host.repos import sensor as git_sensor
-from moorage.host.repos.keep import calls as keep_calls
+from moorage.host.repos.keep.calls import KeepCalls
 from moorage.host.repos.pull_requests import links as pull_request_links
 from moorage.host.repos.pull_requests.polling import PullRequestPollers
 from moorage.host.repos.services import RepoServices
@@ -154,7 +154,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     command_calls.register(router, repo_services, preferences)
     worktree_calls.register(router, repo_services, preferences, tasks)
     tree_calls.register(router, repo_services, worktrees, preferences, turns.starts_of)
-    keep_calls.register(router, repo_services, pull_requests, tasks)
+    KeepCalls(repo_services, worktrees, pull_requests, preferences, tasks).register(router)
 
     # Last, so that every listener hears of the terminals that earlier hosts left.
     recovery = Recovery(keeper, terminals, services, storage, lifecycle, tasks)

@@ -23,6 +23,7 @@ from moorage.hub.remote.ssh_questions import SshQuestions
 from moorage.hub.repos.commands import CommandCatalog
 from moorage.hub.repos.comments import ReviewComments
 from moorage.hub.repos.keep import KeepRequests
+from moorage.hub.repos.kept_labels import KeptLabels
 from moorage.hub.repos.projects import OpenProjects
 from moorage.hub.repos.run_records import RunRecords
 from moorage.hub.repos.run_requests import RunRequests
@@ -86,7 +87,8 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     runs = RunRecords(collections, settings, hosts, terminals, tasks)
     worktree_states = WorktreeStates(collections, hosts, projects, runs, tasks)
     worktrees = WorktreeManager(settings, hosts, terminals, projects, commands, runs, tasks)
-    keep = KeepRequests(hosts, runs, worktrees, tasks)
+    kept_labels = KeptLabels(hosts, runs, worktree_states, tasks)
+    keep = KeepRequests(hosts, terminals, runs, worktrees, kept_labels, tasks)
     runner = Runner(database, settings, hosts, terminals, facts, prompts, runs, tasks)
     run_requests = RunRequests(settings, commands, worktrees, runs, runner, tasks)
     comments = ReviewComments(collections, terminals, prompts, tasks)

@@ -40,6 +40,9 @@ _OTHER_TOOLS = (
     "close",
     "new_worktree",
     "remove_worktree",
+    "keep",
+    "discard",
+    "undo_discard",
     "undo_turn",
 )
 

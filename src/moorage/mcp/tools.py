@@ -7,6 +7,7 @@ import msgspec
 from moorage.client import AsyncClient, MoorageError
 from moorage.client.here import this_terminal
 from moorage.mcp.truncation import bounded_list, bounded_text
+from moorage.protocol.keeping import FilePart
 from moorage.protocol.records import Terminal
 from moorage.protocol.sensed import Agent
 
@@ -172,9 +173,70 @@ class Tools:
         confirmed = await self._client.check_removal(path, host=host) if force else None
         return _as_dict(await self._client.remove_worktree(path, confirmed=confirmed, host=host))
 
-    async def diff(self, path: str | None = None, host: str | None = None) -> Result:
-        """What a worktree has changed since its base, new files too, as a unified diff."""
-        return bounded_text(await self._client.diff(path, host=host), keep="start")
+    async def diff(
+        self,
+        path: str | None = None,
+        host: str | None = None,
+        into: str | None = None,
+        run: str | None = None,
+    ) -> Result:
+        """What `keep` would land of a worktree, new files too, as a unified diff and a `tree`."""
+        review = await self._client.review(path, into=into, run=run, host=host)
+        text = await self._client.review_diff(review, host=host)
+        return bounded_text(text, keep="start") | {"tree": review.tree}
+
+    async def keep(
+        self,
+        path: str,
+        expect: str,
+        message: str = "",
+        how: Literal["commit", "merge"] = "merge",
+        into: str | None = None,
+        only: list[str] | None = None,
+        leave_out_hunks: dict[str, list[str]] | None = None,
+        squash: bool = False,
+        run: str | None = None,
+        host: str | None = None,
+    ) -> Result:
+        """Commit a worktree's work and merge it, if its tree is still `expect`, from `diff`.
+
+        only lists files or folders. leave_out_hunks maps files to `@@` lines. The rest stays.
+        """
+        parts = [FilePart(name, tuple(hunks)) for name, hunks in (leave_out_hunks or {}).items()]
+        kept = await self._client.keep_worktree(
+            path,
+            message,
+            how=how,
+            into=into,
+            expect=expect,
+            only=only or (),
+            leave_out=parts,
+            squash=squash,
+            run=run,
+            host=host,
+        )
+        return _as_dict(kept)
+
+    async def discard(
+        self,
+        path: str,
+        expect: str,
+        file: str,
+        hunks: list[str] | None = None,
+        host: str | None = None,
+    ) -> Result:
+        """Take a file's changes, or its hunks with these `@@` lines, out of a worktree.
+
+        expect is the tree from `diff`.
+        """
+        part = FilePart(file, tuple(hunks or ()))
+        return _as_dict(await self._client.discard(path, [part], expect=expect, host=host))
+
+    async def undo_discard(
+        self, path: str, discard: str | None = None, host: str | None = None
+    ) -> Result:
+        """Put back the discard with this id, or the worktree's latest."""
+        return _as_dict(await self._client.undo_discard(path, discard, host=host))
 
     async def list_turns(self, terminal: str) -> Result:
         """List an agent's turns, newest first, each with its prompt and the files it changed."""

@@ -3,14 +3,23 @@
 A `path` is absolute or starts with `~`. Clients use the calls in `projects` and `runs` instead.
 """
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from moorage.protocol.calls import Call, Route
+from moorage.protocol.calls import Call, Route, Stream
 from moorage.protocol.changes import Changes, Comparison
 from moorage.protocol.commands import Command
-from moorage.protocol.projects import Created, KeepMethod, Kept, Removal, Removed, Worktree
+from moorage.protocol.keeping import Discarded, FilePart, KeepChoice, WorktreeReview
+from moorage.protocol.projects import (
+    Created,
+    KeepMethod,
+    KeepPlan,
+    Kept,
+    Removal,
+    Removed,
+    Worktree,
+)
 
 STDIN_VARIABLE = "MOORAGE_STDIN"
 """In a launch's environment, the path of a file that becomes the program's input."""
@@ -123,6 +132,80 @@ class DeleteCheckout(Call[Removed], tag="host.delete_worktree"):
     force: bool = False
 
 
+class RunTrees(Struct, frozen=True):
+    """The trees around a run, kept under the name `store`. While it runs, it has no `after`."""
+
+    before: str
+    after: str | None
+    store: str
+
+
+class RunWork(Struct, frozen=True):
+    """What a run was asked for, and the files that it changed."""
+
+    prompt: str
+    files: tuple[str, ...]
+
+
+class KeepContext(Struct, frozen=True):
+    """What the hub knows of a worktree's runs."""
+
+    run: RunTrees | None = None  # Only this run's changes are kept.
+    runs: tuple[RunWork, ...] = ()  # For the default message. Oldest first.
+
+
+class ShowCheckoutReview(Call[WorktreeReview], tag="host.show_review"):
+    route: ClassVar[Route] = Route.HOST
+    path: str
+    into: str | None
+    run: RunTrees | None
+    since: str | None
+
+
+class WatchCheckoutReview(Stream[WorktreeReview], tag="host.watch_review"):
+    route: ClassVar[Route] = Route.HOST
+    path: str
+    into: str | None
+    run: RunTrees | None
+
+
+class DiscardInCheckout(Call[Discarded], tag="host.discard"):
+    route: ClassVar[Route] = Route.HOST
+    path: str
+    parts: tuple[FilePart, ...]
+    expect: str | None
+    expect_base: str | None
+    into: str | None
+    run: RunTrees | None
+
+
+class PlanCheckoutKeep(Call[KeepPlan], tag="host.plan_keep"):
+    route: ClassVar[Route] = Route.HOST
+    path: str
+    into: str | None
+    choice: KeepChoice
+    context: KeepContext
+
+
+KeptExtent = Literal["all", "part", "none"]
+
+
+class CheckKept(Call[KeptExtent], tag="host.check_kept"):
+    """How much of a worktree's work `target` has now. An earlier Keep moved it to `landed`."""
+
+    route: ClassVar[Route] = Route.HOST
+    path: str
+    target: str
+    landed: str
+
+
+class ReadHead(Call[str | None], tag="host.read_head"):
+    """The commit that a worktree has checked out, if any."""
+
+    route: ClassVar[Route] = Route.HOST
+    path: str
+
+
 class KeepCheckout(Call[Kept], tag="host.keep_worktree"):
     """The host's part of `KeepWorktree`: commit, and then merge or open a pull request."""
 
@@ -131,6 +214,8 @@ class KeepCheckout(Call[Kept], tag="host.keep_worktree"):
     message: str
     how: KeepMethod
     into: str | None
+    choice: KeepChoice = KeepChoice()
+    context: KeepContext = KeepContext()
 
 
 class RecordTree(Call[str], tag="host.record_tree"):
@@ -153,6 +238,8 @@ class RecordChanges(Call[Changes], tag="host.record_changes"):
     before: str
     terminal: str | None = None  # The terminal that made the changes.
     final: bool = False
+    # HEAD as it was for `before`. What other people's commits have brought since is not listed.
+    head: str | None = None
 
 
 class PinTrees(Call[Comparison], tag="host.pin_trees"):

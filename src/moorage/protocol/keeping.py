@@ -78,6 +78,13 @@ class KeepChoice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     squash: bool = False
 
 
+class ListAgentsAtWork(Call[tuple[str, ...]], tag="review.agents_at_work"):
+    """The terminals in a worktree whose agents are working or asking, or whose runs go on."""
+
+    path: str
+    location: str | None = None
+
+
 class Discarded(Struct, frozen=True, kw_only=True):
     """A discard that was made or undone."""
 

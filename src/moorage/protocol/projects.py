@@ -345,14 +345,15 @@ class Kept(Struct, frozen=True, kw_only=True):
     target_tip: str | None = None  # The commit of `merged_into` afterwards.
     replaced: str | None = None  # The branch's earlier tip, if its commits were squashed.
     warnings: tuple[str, ...] = ()
+    working: tuple[str, ...] = ()  # As in `KeepPlan`.
 
 
 class KeepWorktree(Call[Kept], tag="worktree.keep"):
     """Commit a worktree's changes, and then merge them or open a pull request, as `how` says.
 
-    `into` defaults to the worktree's base. A merge conflict fails with `conflict`, names the files,
-    and changes nothing. `remove` lists confirmed removals of worktrees, which happen only if the
-    rest succeeded.
+    `into` defaults to the worktree's base, and `message` to the plan's. A merge conflict fails with
+    `conflict`, names the files, and changes nothing. `remove` lists confirmed removals of
+    worktrees, which happen only if the rest succeeded.
     """
 
     path: str

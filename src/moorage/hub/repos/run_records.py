@@ -18,7 +18,7 @@ from moorage.hub.storage.collections import Collections
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol import runs as calls
 from moorage.protocol.changes import Changes, Comparison, ReviewSettings
-from moorage.protocol.checkouts import CompareTrees, DropStores, RecordChanges
+from moorage.protocol.checkouts import CheckKept, CompareTrees, DropStores, RecordChanges
 from moorage.protocol.commands import Command
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.privacy import AlwaysStored, redacted
@@ -46,6 +46,10 @@ class RunTracking(Struct, frozen=True, kw_only=True):
     after: AlwaysStored[str | None] = None
     turn_began: AlwaysStored[bool] = False  # True once the agent has begun any turn.
     turn_unseen: AlwaysStored[bool] = False  # True if a turn began since `after` was recorded.
+    head: AlwaysStored[str | None] = None  # The worktree's commit at the launch.
+    # The tree of the latest Keep, and the call that tells whether its merge still holds.
+    kept_tree: AlwaysStored[str | None] = None
+    kept_check: AlwaysStored[CheckKept | None] = None
 
 
 class RunRecords:
@@ -101,15 +105,15 @@ class RunRecords:
             self.tracking.put(run, replace(self.tracking[run], **fields))
 
     def with_full_prompt(self, run: str) -> Invocation:
-        found = self._find(run, None)
+        found = self.find(run, None)
         return replace(found, prompt=self.tracking.get(found.id, RunTracking()).prompt)
 
-    def mark_kept(self, location: str, worktree: str, how: str) -> None:
-        """Record on each run of a worktree how its work was kept, and mark it as reviewed."""
-        for run in list(self.records.values()):
-            if (run.location, run.worktree) == (location, worktree) and run.terminal:
-                self.update(run.id, kept=run.kept if how == "committed" and run.kept else how)
-                self.update(run.id, reviewed=True)
+    def in_worktree(self, location: str, worktree: str) -> list[Invocation]:
+        """The runs that were launched in a worktree, oldest first."""
+        here = (
+            r for r in self.records.values() if (r.location, r.worktree) == (location, worktree)
+        )
+        return sorted((run for run in here if run.terminal), key=lambda run: run.started_at)
 
     async def wait_for_steps(self, scope: str | None) -> None:
         """Wait for the runner's current steps on connected hosts, so the records are current."""
@@ -145,12 +149,14 @@ class RunRecords:
         link = self._hosts.link(run.location)
         after = tracking.after
         if record_now or after is None:
-            recording = RecordChanges(run.worktree, run.id, tracking.before, run.terminal, final)
+            recording = RecordChanges(
+                run.worktree, run.id, tracking.before, run.terminal, final, tracking.head
+            )
             return await link.call(recording)
         trees = Comparison(repo=run.repo, store=run.id, before=tracking.before, after=after)
         return await link.call(CompareTrees(trees))
 
-    def _find(self, wanted: str, scope: str | None) -> Invocation:
+    def find(self, wanted: str, scope: str | None) -> Invocation:
         """Find a run by its id, its terminal, or a prefix of either id."""
         if (found := self.records.get(wanted)) and scope in (None, found.location):
             return found
@@ -183,8 +189,8 @@ class RunRecords:
         for store in stores:
             self._stores_to_delete.drop(store)
 
-    async def _up_to_date(self, wanted: str, channel: Channel) -> Invocation:
-        run = self._find(wanted, channel.scope)
+    async def up_to_date(self, wanted: str, scope: str | None) -> Invocation:
+        run = self.find(wanted, scope)
         if step := self.steps.get(run.id):
             await asyncio.wait([step])
         return self.with_full_prompt(run.id)
@@ -197,24 +203,24 @@ class RunRecords:
         ]
 
     async def _serve_show(self, call: calls.ShowRun, channel: Channel) -> Invocation:
-        return await self._up_to_date(call.run, channel)
+        return await self.up_to_date(call.run, channel.scope)
 
     async def _serve_wait(self, call: calls.WaitRun, channel: Channel) -> Invocation:
-        run = await self._up_to_date(call.run, channel)
+        run = await self.up_to_date(call.run, channel.scope)
         await self.wait_while(run.id, *IN_PROGRESS)
         return self.with_full_prompt(run.id)
 
     async def _serve_changes(self, call: calls.ShowRunChanges, channel: Channel) -> Changes:
-        run = await self._up_to_date(call.run, channel)
+        run = await self.up_to_date(call.run, channel.scope)
         return await self.changes(run, record_now=run.outcome == "running")
 
     async def _serve_review(self, call: calls.ReviewRun, channel: Channel) -> Invocation:
-        run = await self._up_to_date(call.run, channel)
+        run = await self.up_to_date(call.run, channel.scope)
         self.update(run.id, reviewed=call.reviewed)
         return self.with_full_prompt(run.id)
 
     async def _serve_forget(self, call: calls.ForgetRun, channel: Channel) -> None:
-        self._forget(await self._up_to_date(call.run, channel))
+        self._forget(await self.up_to_date(call.run, channel.scope))
 
 
 def _run_for_disk(run: Invocation) -> Invocation:

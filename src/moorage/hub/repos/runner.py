@@ -15,7 +15,7 @@ from moorage.hub.storage.database import Database
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.hub.terminals.facts import FactHistory
 from moorage.protocol.changes import ReviewSettings
-from moorage.protocol.checkouts import RecordTree, StorePrompt
+from moorage.protocol.checkouts import ReadHead, RecordTree, StorePrompt
 from moorage.protocol.commands import Command
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.facts import Fact
@@ -146,6 +146,7 @@ class Runner:
         try:
             if run.worktree is None:
                 raise MoorageError("not_found", f"{run.cwd} is not in a git repository")
+            self._runs.track(run.id, head=await link.call(ReadHead(run.worktree)))
             self._runs.track(run.id, before=await link.call(RecordTree(run.worktree, run.id)))
         except MoorageError as error:
             self._runs.update(run.id, changes_error=error.message)
@@ -220,7 +221,10 @@ class Runner:
                     deletions=found.deletions,
                     changes_error=None,
                 )
-                if tracking.after not in (None, found.comparison.after):
+                if tracking.after and found.comparison.after not in (
+                    tracking.after,
+                    tracking.kept_tree,
+                ):
                     runs.update(run.id, reviewed=False, kept=None)
         except MoorageError as error:
             if error.code == "unreachable":

@@ -1,12 +1,12 @@
 /**
- * The dialog that keeps a worktree's work: it commits, merges or opens a pull request, and can
- * remove the other worktrees of the same fan-out.
+ * The dialog that keeps a worktree's work, or the part of it that the user ticks. It commits, and
+ * then merges or opens a pull request.
  */
-import { call, collection } from "../../link";
-import type { Invocation, KeepPlan, KeepWorktree, Kept, Removal } from "../../protocol/generated";
+import { useRef, useState } from "preact/hooks";
+import { call, LinkError, terminal } from "../../link";
+import type { KeepPlan, Kept, Removal, WorktreeReview } from "../../protocol/generated";
 import {
   Banner,
-  baseName,
   Checkbox,
   Dialog,
   FormDialog,
@@ -20,32 +20,23 @@ import {
   useForm,
 } from "../../ui";
 import { HostPlaceholder } from "../../widgets/HostPlaceholder";
+import { isPhone } from "../../workspace/device";
+import { textDraft } from "../../workspace/drafts";
 import { placeName, type Place } from "../../workspace/grouping";
-import { RemovalLosses } from "../projects";
+import { Difference } from "./Difference";
+import { KeepFiles } from "./KeepFiles";
+import {
+  mergeObstacle,
+  methodsOf,
+  partsToLeaveOut,
+  type KeepMethod,
+  type LeftOutFiles,
+} from "./policy";
+import { loadRemovals, RemovalChoices } from "./removals";
+import { useShownReview, type ReviewAddress } from "./useShownReview";
+import "./keep.css";
 
-type How = NonNullable<KeepWorktree["how"]>;
-
-interface KeepOptions {
-  plan: KeepPlan;
-  run: Invocation | undefined;
-  /** What removing each worktree of the fan-out would lose, this one included. */
-  removals: Removal[];
-}
-
-async function loadKeepOptions({ location, repo, worktree }: Place): Promise<KeepOptions> {
-  const isHere = (run: Invocation) => run.location === location && run.worktree === worktree;
-  const runs = [...collection("runs").peek().values()];
-  const group = runs.find((run) => isHere(run) && run.group)?.group;
-  const siblings = runs.flatMap((run) => (group && run.group === group && run.worktree) || []);
-  const linked = [...new Set([...siblings, worktree])].filter((path) => path !== repo);
-  const [plan, checked] = await Promise.all([
-    call("worktree.plan_keep", { location, path: worktree }),
-    // A worktree whose check fails is left out. Usually it has been removed already.
-    Promise.allSettled(linked.map((path) => call("worktree.check_removal", { location, path }))),
-  ]);
-  const removals = checked.flatMap((one) => (one.status === "fulfilled" ? one.value : []));
-  return { plan, run: runs.find(isHere), removals };
-}
+const WIDTH = 680;
 
 /** The review that the user was reading when they asked to keep it. */
 export interface ShownReview {
@@ -54,8 +45,8 @@ export interface ShownReview {
   tree?: string;
 }
 
-export async function askKeep(place: Place, _shown: ShownReview = {}): Promise<void> {
-  const kept = await showDialog<Kept>((close) => <KeepDialog place={place} close={close} />);
+export async function askKeep(place: Place, seen: ShownReview = {}): Promise<void> {
+  const kept = await showDialog<Kept>((close) => <KeepDialog {...{ place, seen, close }} />);
   if (!kept) return;
   const url = kept.pull_request;
   const done = kept.merged_into
@@ -63,11 +54,14 @@ export async function askKeep(place: Place, _shown: ShownReview = {}): Promise<v
     : url
       ? "Opened a pull request."
       : `Committed ${kept.commit.slice(0, 8)}.`;
+  const left = kept.left.length ? ` Left changes in ${plural(kept.left.length, "file")}.` : "";
   const removed = kept.removed.length ? ` Removed ${plural(kept.removed.length, "worktree")}.` : "";
   const view = { label: "View", run: () => open(url!, "_blank", "noreferrer") };
-  toast(done + removed, { tone: "ok", action: /^https?:\/\//.test(url ?? "") ? view : undefined });
-  for (const why of Object.values(kept.not_removed)) {
-    toast(`Not removed: ${messageOf(why)}`, { tone: "warn", seconds: 15 });
+  const action = /^https?:\/\//.test(url ?? "") ? view : undefined;
+  toast(done + left + removed, { tone: "ok", action });
+  const notRemoved = Object.values(kept.not_removed).map((why) => `Not removed: ${why}`);
+  for (const warning of [...kept.warnings, ...notRemoved]) {
+    toast(messageOf(warning), { tone: "warn", seconds: 15 });
   }
 }
 
@@ -76,82 +70,192 @@ interface Props {
   close: (kept?: Kept) => void;
 }
 
-function KeepDialog({ place, close }: Props) {
-  const { value, error, reload } = useAsync(() => loadKeepOptions(place), []);
-  if (value) return <KeepForm place={place} close={close} {...value} />;
+function KeepDialog({ place, seen, close }: Props & { seen: ShownReview }) {
+  const { location, worktree: path } = place;
+  const [into, setInto] = useState(seen.into);
+  const address = { location, path, run: seen.run, into };
+  const shown = useShownReview(address, seen.tree);
+  const first = useAsync(() => {
+    const plan = call("worktree.plan_keep", { location, path, into, choice: { run: seen.run } });
+    return Promise.all([plan, loadRemovals(place)]);
+  }, []);
+  if (first.value && shown.review) {
+    const [firstPlan, removals] = first.value;
+    const loaded = { address, shown, review: shown.review, firstPlan, removals, setInto };
+    return <KeepForm place={place} close={close} {...loaded} />;
+  }
+  const retry = () => (first.reload(), shown.retry());
   return (
-    <Dialog title={`Keep ${placeName(place)}`} width={560} onClose={() => close()}>
-      <HostPlaceholder location={place.location} error={error} retry={reload} />
+    <Dialog title={`Keep ${placeName(place)}`} width={WIDTH} onClose={() => close()}>
+      <HostPlaceholder location={location} error={first.error ?? shown.error} retry={retry} />
     </Dialog>
   );
 }
 
-function choicesOf({ branch, into, pull_request }: KeepPlan): { value: How; label: string }[] {
-  const mergeable = !!into && into !== branch;
-  const all: [How, string, boolean][] = [
-    ["merge", `Commit, and merge into ${into}`, mergeable],
-    ["pull_request", "Commit, push, and open a pull request", mergeable && pull_request],
-    ["commit", "Only commit", true],
-  ];
-  return all.filter(([, , possible]) => possible).map(([value, label]) => ({ value, label }));
+interface FormProps extends Props {
+  address: ReviewAddress;
+  shown: ReturnType<typeof useShownReview>;
+  review: WorktreeReview;
+  firstPlan: KeepPlan;
+  removals: Removal[];
+  setInto: (branch: string | undefined) => void;
 }
 
-function mergeObstacle({ conflicts, in_the_way, into }: KeepPlan): string | null {
-  if (conflicts.length) return `These files conflict with ${into}: ${conflicts.join(", ")}`;
-  if (!in_the_way.length) return null;
-  return `These files are not committed where ${into} is checked out: ${in_the_way.join(", ")}`;
-}
-
-function KeepForm({ place, close, plan, run, removals }: Props & KeepOptions) {
-  const choices = choicesOf(plan);
-  const isOwn = ({ worktree }: Removal) => worktree === place.worktree;
+function KeepForm(props: FormProps) {
+  const { place, close, address, shown, review, firstPlan, removals } = props;
+  const { location, path, into, run } = address;
   const [form, field] = useForm(() => ({
-    message: run ? run.prompt.trim().split("\n")[0] || run.command : "",
-    how: choices[0]!.value,
-    remove: removals.filter((removal) => !isOwn(removal)),
+    leftOut: new Map() as LeftOutFiles,
+    how: null as KeepMethod | null, // The first that is possible, until the user chooses.
+    edited: false,
+    squash: firstPlan.only_in_history.length > 0,
+    unfinished: false,
+    remove: removals.filter(({ worktree }) => worktree !== path),
   }));
-  const obstacle = form.how === "merge" ? mergeObstacle(plan) : null;
-  const choose = (removal: Removal) => (wanted: boolean) =>
-    field("remove").onValue(
-      removals.filter((each) => (each === removal ? wanted : form.remove.includes(each))),
-    );
-  const keep = () =>
-    call("worktree.keep", { location: place.location, path: place.worktree, ...form });
+  const draft = textDraft(`keep:${location}:${path}`);
+  const leave_out = partsToLeaveOut(review.changes.files, form.leftOut);
+  const expected = { expect: review.tree, expect_base: review.changes.comparison.before };
+  const choice = { run, ...expected, leave_out, squash: form.squash };
+  const planned = useAsync(
+    () => call("worktree.plan_keep", { location, path, into, choice }),
+    [JSON.stringify(choice), into, review.target, !shown.newer],
+  );
+  const lastPlan = useRef(firstPlan);
+  const plan = (lastPlan.current = planned.value ?? lastPlan.current);
+  const methods = methodsOf(plan);
+  const how = form.how ?? methods[0]!.value;
+  const failure = shown.error ?? planned.error;
+  const obstacle = failure ? messageOf(failure) : how === "merge" ? mergeObstacle(plan) : null;
+  const working = plan.working.some((id) => terminal(id).value?.agent?.state !== "idle");
+  const removable = removals.filter(({ worktree }) => worktree !== path || !leave_out.length);
+  const remove = form.remove.filter((removal) => removable.includes(removal));
+  const mustSquash = plan.squash && !form.squash && !planned.loading;
+  const nothing = !plan.files.length;
+
+  async function keep(): Promise<void> {
+    if (!form.unfinished && (await call("review.agents_at_work", { location, path })).length) {
+      planned.reload();
+      throw new Error("An agent is at work there, so nothing was changed.");
+    }
+    try {
+      const message = draft.value;
+      close(await call("worktree.keep", { location, path, into, how, message, remove, choice }));
+      draft.onValue("");
+    } catch (error) {
+      planned.reload();
+      if (!(error instanceof LinkError && error.cause === "tree_changed")) throw error;
+      shown.retry(); // The newer review arrives, and shows the difference.
+    }
+  }
+
   return (
     <FormDialog
       title={`Keep ${placeName(place)}`}
-      width={560}
-      submitLabel={form.remove.length ? `Keep, and remove ${form.remove.length}` : "Keep"}
-      submit={async () => close(await keep())}
-      disabled={!!obstacle}
+      width={WIDTH}
+      submitLabel={remove.length ? `Keep, and remove ${remove.length}` : "Keep"}
+      submit={keep}
+      disabled={
+        !shown.ready || !!shown.newer || !!obstacle || nothing || (working && !form.unfinished)
+      }
       onClose={() => close()}
     >
+      {working && (
+        <Banner>
+          An agent is still working or asking here, so the work may be unfinished.
+          <Checkbox label="Keep it anyway" {...field("unfinished")} />
+        </Banner>
+      )}
+      {shown.newer ? (
+        <Difference
+          address={address}
+          since={shown.tree}
+          newer={shown.newer}
+          accept={shown.accept}
+        />
+      ) : review.changes.count ? (
+        <div class="field">
+          <p class="field-label">
+            {plural(review.changes.count, "changed file")}. What you untick stays in the worktree.
+          </p>
+          <KeepFiles
+            label="Files to keep"
+            location={location}
+            changes={review.changes}
+            choice={field("leftOut")}
+          />
+        </div>
+      ) : (
+        <Banner tone="accent">There is nothing left to keep.</Banner>
+      )}
+      <PlanNotes plan={plan} review={review} how={how} />
       <TextArea
         label="Commit message"
-        hint={`For ${plural(plan.uncommitted.length, "uncommitted file")}. Ctrl+Enter confirms.`}
-        required={plan.uncommitted.length > 0}
-        rows={2}
-        {...field("message")}
+        hint={
+          plan.uncommitted.length || plan.squash
+            ? "Ctrl+Enter keeps."
+            : "All of it is committed already, and those commits keep their messages."
+        }
+        autofocus={!isPhone.value} // On a phone, the keyboard would cover the files.
+        rows={3}
+        value={draft.value || (form.edited ? "" : plan.message)}
+        placeholder={plan.message}
+        onValue={(text) => (draft.onValue(text), field("edited").onValue(true))}
       />
-      <Select label="Then" options={choices} {...field("how")} />
-      {obstacle && <Banner tone="danger">{obstacle}</Banner>}
-      {removals.length > 0 && (
-        <div role="group" aria-label="Worktrees to remove">
-          <p class="field-label">Remove these worktrees afterwards. Their branches stay.</p>
-          {removals.map((removal) => (
-            <div key={removal.worktree}>
-              <Checkbox
-                label={isOwn(removal) ? "This one" : (removal.branch ?? baseName(removal.worktree))}
-                value={form.remove.includes(removal)}
-                onValue={choose(removal)}
-              />
-              {form.remove.includes(removal) && (
-                <RemovalLosses removal={isOwn(removal) ? { ...removal, changed: [] } : removal} />
-              )}
-            </div>
-          ))}
-        </div>
+      <div class="keep-options">
+        <Select label="Then" options={methods} value={how} onValue={field("how").onValue} />
+        {plan.targets.length > 0 && (
+          <Select
+            label="Target branch"
+            options={[
+              ...(firstPlan.into ? [] : [{ value: "", label: "None" }]),
+              ...plan.targets.map((value) => ({ value, label: value })),
+            ]}
+            value={into ?? plan.into ?? ""}
+            onValue={(branch) => props.setInto(branch || undefined)}
+          />
+        )}
+      </div>
+      {plan.into && (
+        <Checkbox
+          label={
+            mustSquash
+              ? "Squash into one commit. This is needed so that only what you ticked lands."
+              : "Squash into one commit"
+          }
+          value={form.squash || mustSquash}
+          onValue={field("squash").onValue}
+          disabled={mustSquash}
+        />
       )}
+      {obstacle && !shown.newer && <Banner tone="danger">{obstacle}</Banner>}
+      <RemovalChoices own={path} offered={removable} {...field("remove")} />
     </FormDialog>
+  );
+}
+
+/** What would land, or be mixed in, that the list of files does not show. */
+function PlanNotes(props: { plan: KeepPlan; review: WorktreeReview; how: KeepMethod }) {
+  const { plan, review, how } = props;
+  return (
+    <>
+      {review.mixed.length > 0 && (
+        <Banner>
+          The run changed lines that were already uncommitted, so these files hold both changes:{" "}
+          {review.mixed.join(", ")}
+        </Banner>
+      )}
+      {plan.only_in_history.length > 0 && !plan.squash && (
+        <Banner>
+          Without a squash, these deleted files land in the history:{" "}
+          {plan.only_in_history.join(", ")}
+        </Banner>
+      )}
+      {how === "merge" && plan.upstream_commits > 0 && (
+        <p class="muted">
+          {plan.into} also gets {plural(plan.upstream_commits, "commit")} from its copy on the
+          remote.
+        </p>
+      )}
+    </>
   );
 }

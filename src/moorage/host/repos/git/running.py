@@ -87,10 +87,16 @@ async def read_git(
 
 
 async def change_git(
-    folder: str | Path, *args: str, ok: Container[int] = (0,), stdin: bytes | None = None
+    folder: str | Path,
+    *args: str,
+    ok: Container[int] = (0,),
+    stdin: bytes | None = None,
+    env: Mapping[str, str] | None = None,
 ) -> ProgramOutput:
     """Run git as the user would, with the repository's hooks, filters and signing."""
-    output = await run_program(["git", *args], folder, stdin=stdin, timeout=CHANGE_TIMEOUT_SECONDS)
+    output = await run_program(
+        ["git", *args], folder, stdin=stdin, env=env, timeout=CHANGE_TIMEOUT_SECONDS
+    )
     if output.truncated:
         raise MoorageError("limit", f"git {args[0]} printed too much in {folder}, and was stopped")
     return _checked(output, folder, args[0], ok)

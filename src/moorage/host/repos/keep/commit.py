@@ -1,40 +1,50 @@
-"""Commits everything in a worktree, with the user's hooks and signing."""
+"""Writes a commit of a given tree, with the user's hooks and signing. No branch moves.
 
-import os
+`git commit` would commit whatever its hooks leave in the index. So the hooks are run here, on a
+copy of the index, and the commit is made from the tree itself.
+"""
+
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from moorage.host.file_names import shown_name
-from moorage.host.repos.git.index import copied_index, restore_index
+from moorage.host.repos.git.index import copied_index
 from moorage.host.repos.git.locations import RepoFolders
-from moorage.host.repos.git.refs import resolve_commit
-from moorage.host.repos.git.running import change_git
-from moorage.host.repos.git.status import read_status, summarize_names
+from moorage.host.repos.git.running import change_git, read_git
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.projects import some_of
 
 
-def conflict_error(cause: str, names: tuple[str, ...]) -> MoorageError:
-    """The error for files that stop Keep before it has changed anything."""
-    return MoorageError("conflict", f"{cause} {some_of(names)}; nothing was changed")
+async def commit_with_hooks(
+    repo: RepoFolders, tree: str, parents: Sequence[str], message: str, *, merging: bool = False
+) -> str:
+    """With `merging`, the hooks are those of `git merge`."""
+    top = repo.top
+    async with copied_index(repo) as env:
+        await change_git(top, "read-tree", "--reset", "-i", tree, env=env)
+        await change_git(top, "update-index", "-q", "--refresh", env=env, ok=(0, 1))
+        file = Path(env["GIT_INDEX_FILE"]).with_name("COMMIT_EDITMSG")
+        file.write_text(f"{message.strip()}\n", encoding="utf-8")
+        await _run_hook(top, env, "pre-merge-commit" if merging else "pre-commit")
+        await _run_hook(
+            top, env, "prepare-commit-msg", str(file), "merge" if merging else "message"
+        )
+        await _run_hook(top, env, "commit-msg", str(file))
+        text = (await change_git(top, "stripspace", stdin=file.read_bytes())).stdout
+    if not text:
+        raise MoorageError("invalid", "a hook left the commit message empty")
+    return await write_commit(top, tree, parents, text)
 
 
-async def commit_all(repo: RepoFolders, message: str) -> str:
-    """Commit any changes, except nested repositories, and return the id of HEAD."""
-    top, status = repo.top, await read_status(repo)
-    if status.unmerged:
-        raise conflict_error("a conflict is not resolved in", summarize_names(status.unmerged))
-    if status.changed:
-        if not message.strip():
-            raise MoorageError("invalid", "there are files to commit; give a message")
-        exclusions = (f":(exclude,literal){os.fsdecode(name)}" for name in status.untracked_folders)
-        async with copied_index(repo) as env:
-            try:
-                await change_git(top, "add", "--all", "--", ".", *exclusions)
-                committing = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
-                await change_git(top, *committing, stdin=message.encode())
-            except MoorageError:  # For example, a hook refused. Undo the staging.
-                restore_index(Path(env["GIT_INDEX_FILE"]), repo.git_dir / "index")
-                raise
-    if (head := await resolve_commit(top, "HEAD")) is None:
-        raise MoorageError("conflict", f"there is nothing to commit in {shown_name(top)}")
-    return head
+async def write_commit(top: Path, tree: str, parents: Sequence[str], message: bytes) -> str:
+    signing = await read_git(top, "config", "--type=bool", "commit.gpgSign", ok=(0, 1))
+    options = ["--gpg-sign"] if signing.text == "true" else []
+    options += [word for parent in parents for word in ("-p", parent)]
+    return (await change_git(top, "commit-tree", *options, tree, stdin=message)).text
+
+
+async def _run_hook(top: Path, env: Mapping[str, str], name: str, *args: str) -> None:
+    running = ("hook", "run", "--ignore-missing", name, "--", *args)
+    output = await change_git(top, *running, env=env, ok=range(256))
+    if b"'hook' is not a git command" in output.stderr:
+        raise MoorageError("version", "Keep needs git 2.38 or later; upgrade git")
+    if output.code:
+        raise MoorageError("failed", f"the {name} hook refused: {output.error_summary}")

@@ -1,22 +1,16 @@
-"""Merges a commit into a target branch.
-
-The merge is computed outside every worktree, and the branch is then fast-forwarded to it. So a
-conflict is known before anything has changed, and no merge is ever left half done.
-"""
+"""Finds the branch to merge into, and merges commits outside every worktree."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from moorage.host.programs import ProgramOutput
 from moorage.host.repos.git.locations import RepoFolders
-from moorage.host.repos.git.refs import LOCAL_REFS, contains_commit, resolve_commit, without_remote
-from moorage.host.repos.git.running import change_git, read_git
-from moorage.host.repos.git.status import summarize_names
+from moorage.host.repos.git.refs import LOCAL_REFS, resolve_commit, without_remote
+from moorage.host.repos.git.running import MOORAGE_IDENTITY
+from moorage.host.repos.trees.objects import ObjectFolder
 from moorage.host.repos.worktrees.listing import list_worktrees
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.projects import some_of
 
 _MERGE_TREE = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages")
 
@@ -55,22 +49,8 @@ async def merge_trees(
     return tree.decode(), conflicts or ([b"(a renamed folder)"] if merged.code else [])
 
 
-async def merge_into(top: Path, branch: str, commit: str, target: MergeTarget) -> None:
-    """Merge `commit`, the tip of `branch`. A merge commit is made only if one is needed."""
-    if await contains_commit(top, target.tip, commit):
-        return
-    if not await contains_commit(top, commit, target.tip):
-        tree, conflicts = await merge_trees(partial(change_git, top), target.tip, commit)
-        if conflicts:
-            raise MoorageError("conflict", f"it conflicts in {some_of(summarize_names(conflicts))}")
-        signing = await read_git(top, "config", "--type=bool", "commit.gpgSign", ok=(0, 1))
-        options = ["-p", target.tip, "-p", commit, "-m", f"Merge branch '{branch}'"]
-        options += ["--gpg-sign"] if signing.text == "true" else []
-        commit = (await change_git(top, "commit-tree", *options, tree)).text
-    if target.worktree is None:
-        # A fetch from the repository itself moves the branch only if that is a fast-forward.
-        refspec = f"{commit}:{LOCAL_REFS}{target.branch}"
-        await change_git(top, "fetch", "--quiet", "--no-write-fetch-head", ".", refspec)
-    else:
-        options = ["--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore"]
-        await change_git(target.worktree, "merge", *options, commit)
+async def trial_commit(store: ObjectFolder, tree: str, *parents: str) -> str:
+    """A commit that exists only in our store, for a merge to start from."""
+    options = [word for parent in parents for word in ("-p", parent)]
+    args = ("commit-tree", "--no-gpg-sign", *options, "-m", "trial", tree)
+    return (await store.git(*args, env=MOORAGE_IDENTITY)).text

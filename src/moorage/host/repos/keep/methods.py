@@ -1,59 +1,189 @@
 """The three methods of Keep: commit only, commit and merge, or commit and open a pull request.
 
-Each checks what it can before it commits, so that a refusal leaves the worktree as it was.
+Every check and every hook comes before any branch moves, so that a refusal changes nothing.
 """
 
-from moorage.host.repos.git.locations import RepoFolders
-from moorage.host.repos.keep.commit import commit_all, conflict_error
-from moorage.host.repos.keep.merge import find_merge_target, merge_into
-from moorage.host.repos.keep.plan import plan_keep
+import asyncio
+import contextlib
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from moorage.host.file_names import shown_name
+from moorage.host.repos.git.locations import RepoFolders, repo_folders
+from moorage.host.repos.git.refs import contains_commit
+from moorage.host.repos.git.running import read_git
+from moorage.host.repos.git.status import summarize_names
+from moorage.host.repos.keep.branches import BranchMove, move_branches
+from moorage.host.repos.keep.commit import commit_with_hooks, write_commit
+from moorage.host.repos.keep.fork import record_squash
+from moorage.host.repos.keep.history import forget_discarded
+from moorage.host.repos.keep.merge import MergeTarget
+from moorage.host.repos.keep.plan import KeptWork, TrialMerge, try_merge, uncommitted_in_the_way
+from moorage.host.repos.keep.submodule_commits import save_submodule_commits
 from moorage.host.repos.pull_requests.create import create_pull_request, find_pull_request_target
+from moorage.host.repos.trees.entries import changed_objects
+from moorage.host.repos.trees.exporting import copy_objects, export_tree
 from moorage.host.repos.trees.store import TreeStore
-from moorage.host.repos.worktrees.listing import current_worktree
 from moorage.protocol.checkouts import KeepCheckout
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.projects import Kept
+from moorage.protocol.keeping import TARGET_MOVED
+from moorage.protocol.projects import Kept, some_of
+
+# How long to wait for another git to release the index.
+LOCK_SECONDS = 1.0
 
 
-async def keep_worktree(store: TreeStore, call: KeepCheckout) -> Kept:
-    repo = store.repo
-    worktree = (await current_worktree(repo)).worktree
+async def keep_work(store: TreeStore, work: KeptWork, call: KeepCheckout) -> Kept:
+    worktree = work.review.worktree
     if worktree.branch is None:
         raise MoorageError("conflict", f"{worktree.path} is on no branch; `git switch -c NAME`")
-    if call.how == "commit":
-        return Kept(commit=await commit_all(repo, call.message))
     if call.how == "pull_request":
-        return await _keep_as_pull_request(repo, call, worktree.branch, call.into or worktree.base)
-    return await _keep_by_merging(store, call, worktree.branch)
-
-
-async def _keep_by_merging(store: TreeStore, call: KeepCheckout, branch: str) -> Kept:
-    repo = store.repo
-    planned = await plan_keep(store, call.into)
-    target = await find_merge_target(repo, planned.into, branch)
-    if target is None:
-        raise MoorageError("invalid", f"{branch} has no base; name a branch to merge into")
-    if planned.conflicts:
-        raise conflict_error(f"{branch} conflicts with {target.branch} in", planned.conflicts)
-    if planned.in_the_way:
-        raise conflict_error(f"{target.worktree} has uncommitted work in", planned.in_the_way)
-    commit = await commit_all(repo, call.message)
-    try:
-        await merge_into(repo.top, branch, commit, target)
-    except MoorageError as error:
-        cause = f"the work is committed on {branch}, but not merged: {error.message}"
-        raise MoorageError(error.code, cause) from None
-    return Kept(commit=commit, merged_into=target.branch)
+        return await _keep_as_pull_request(store, work, call, worktree.branch)
+    if call.how == "merge" and work.review.target is None:
+        raise MoorageError("invalid", f"{worktree.branch} has no base; name a branch to merge into")
+    target = work.review.target if call.how == "merge" else None
+    return await _keep(store, work, call, worktree.branch, target)
 
 
 async def _keep_as_pull_request(
-    repo: RepoFolders, call: KeepCheckout, branch: str, base: str | None
+    store: TreeStore, work: KeptWork, call: KeepCheckout, branch: str
 ) -> Kept:
-    target = await find_pull_request_target(repo.top, branch, base)
-    commit = await commit_all(repo, call.message)
+    top = store.repo.top
+    target = await find_pull_request_target(top, branch, call.into or work.review.worktree.base)
+    kept = await _keep(store, work, call, branch, None)
     try:
-        url = await create_pull_request(repo.top, branch, target, call.message)
+        url = await create_pull_request(top, branch, target, call.message)
     except MoorageError as error:
         cause = f"the work is committed on {branch}, but has no pull request: {error.message}"
         raise MoorageError(error.code, cause) from None
-    return Kept(commit=commit, pull_request=url)
+    return replace(kept, pull_request=url)
+
+
+async def _keep(
+    store: TreeStore, work: KeptWork, call: KeepCheckout, branch: str, target: MergeTarget | None
+) -> Kept:
+    repo, review, selection = store.repo, work.review, work.selection
+    head = review.heads[0] if review.heads else None
+    if selection.left and not selection.kept:
+        raise MoorageError("invalid", "every change is left out, so there is nothing to keep")
+    if not selection.kept and (work.squash or work.only_in_history) and head:
+        # Merging would land nothing but commits that were meant to stay out.
+        tip, name = (target.tip, target.branch) if target else (None, None)
+        return Kept(commit=head, merged_into=name, tree=review.tree, target_tip=tip)
+    with _before_any_change():
+        await _require_ready(repo, target)
+        trial = await _checked_merge(store, work, target, call) if target else None
+        commit = await _commit(store, work)
+        landed = await _landing(store, work, commit, target, trial) if target and trial else None
+        unpushed = await _save_submodules(repo, work, commit, target)
+        if unpushed and call.how == "pull_request":
+            raise MoorageError("conflict", f"first push the commits of the submodule {unpushed}")
+    changed = set(work.uncommitted)
+    left_whole = selection.left - selection.kept
+
+    def stages(path: bytes) -> bool:
+        return path not in left_whole and (path in changed or not review.one_run)
+
+    move = BranchMove(branch, head, commit, work.message.partition("\n")[0][:200], stages)
+    await move_branches(repo, move, target, landed)
+    if work.rewrites:
+        await forget_discarded(repo.top, branch)
+    warning = f"the submodule {unpushed} has commits on no remote; push them before this work"
+    return Kept(
+        commit=commit,
+        merged_into=target.branch if target else None,
+        tree=review.tree,
+        files=summarize_names(selection.kept),
+        left=summarize_names(selection.left),
+        target_tip=landed,
+        replaced=head if work.rewrites else None,
+        warnings=(warning,) if unpushed else (),
+    )
+
+
+@contextlib.contextmanager
+def _before_any_change() -> Iterator[None]:
+    try:
+        yield
+    except MoorageError as error:
+        message = f"{error.message}; nothing was changed"
+        raise MoorageError(error.code, message, cause=error.cause) from None
+
+
+async def _require_ready(repo: RepoFolders, target: MergeTarget | None) -> None:
+    records = (await read_git(repo.top, "ls-files", "-z", "--unmerged")).fields
+    if unmerged := summarize_names(record.partition(b"\t")[2] for record in records):
+        raise MoorageError("conflict", f"a conflict is not resolved in {some_of(unmerged)}")
+    checkouts = (
+        [repo, await repo_folders(target.worktree)] if target and target.worktree else [repo]
+    )
+    for lock in (checkout.git_dir / "index.lock" for checkout in checkouts):
+        if lock.exists():
+            await asyncio.sleep(LOCK_SECONDS)
+        if lock.exists():
+            raise MoorageError(
+                "conflict", f"the index is locked; if no git is running, delete {shown_name(lock)}"
+            )
+
+
+async def _checked_merge(
+    store: TreeStore, work: KeptWork, target: MergeTarget, call: KeepCheckout
+) -> TrialMerge:
+    trial = await try_merge(store, work, target, work.selection.tree)
+    if trial.conflicts:
+        names, branch = some_of(summarize_names(trial.conflicts)), work.review.worktree.branch
+        raise MoorageError("conflict", f"{branch} conflicts with {target.branch} in {names}")
+    if call.choice.expect_result not in (None, trial.tree):
+        message = f"{target.branch} would get another tree than the one that was planned"
+        raise MoorageError("conflict", message, cause=TARGET_MOVED)
+    if blocked := await uncommitted_in_the_way(store, target, trial.tree):
+        names = some_of(summarize_names(blocked))
+        raise MoorageError("conflict", f"{target.worktree} has uncommitted work in {names}")
+    return trial
+
+
+async def _commit(store: TreeStore, work: KeptWork) -> str:
+    """The commit on the branch that holds the kept work. It is HEAD if that does already."""
+    if work.needs_commit:
+        tree = await export_tree(store, work.selection.tree, work.review.head_tree)
+        return await commit_with_hooks(store.repo, tree, work.parents, work.message)
+    if not work.parents:
+        raise MoorageError("conflict", f"there is nothing to commit in {work.review.worktree.path}")
+    return work.parents[0]
+
+
+async def _landing(
+    store: TreeStore, work: KeptWork, commit: str, target: MergeTarget, trial: TrialMerge
+) -> str:
+    """The commit that the target moves to. A new one is made only if one is needed."""
+    top, branch = store.repo.top, work.review.worktree.branch
+    if trial.fast_forward:
+        return commit
+    if await contains_commit(top, target.tip, commit):
+        return target.tip
+    tree = (await store.git("rev-parse", f"{commit}^{{tree}}")).text
+    if tree != work.selection.tree:  # Real files have taken the place of stand-ins.
+        trial = await try_merge(store, work, target, tree)
+        if trial.conflicts:
+            names = some_of(summarize_names(trial.conflicts))
+            raise MoorageError("conflict", f"{branch} conflicts with {target.branch} in {names}")
+    await copy_objects(store, {trial.tree, *await changed_objects(store, target.tip, trial.tree)})
+    if not work.squash:
+        parents, message = (target.tip, commit), f"Merge branch '{branch}'"
+        return await commit_with_hooks(store.repo, trial.tree, parents, message, merging=True)
+    text = (await read_git(top, "log", "-1", "--format=format:%B", commit, "--")).stdout
+    landed = await write_commit(top, trial.tree, [target.tip], text)
+    await record_squash(top, str(branch), commit, landed)
+    return landed
+
+
+async def _save_submodules(
+    repo: RepoFolders, work: KeptWork, commit: str, target: MergeTarget | None
+) -> str:
+    """Returns the names of the submodules whose new commits are on no remote."""
+    homes = {repo.common_dir}
+    if target and target.worktree:
+        homes.add((await repo_folders(target.worktree)).git_dir)
+    unpushed = await save_submodule_commits(repo, commit, list(work.review.fork.commits), homes)
+    return some_of(summarize_names(unpushed))

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from moorage.host.preferences import Preferences
 from moorage.host.repos.git.locations import real_path, repo_folders
+from moorage.host.repos.git.refs import resolve_commit
+from moorage.host.repos.keep.run_changes import with_commits_brought_in
 from moorage.host.repos.services import RepoServices
 from moorage.host.repos.trees import diffs, stand_ins
 from moorage.host.repos.trees.live_diff import LiveDiffs
@@ -35,6 +37,9 @@ def register(
     async def record(call: checkouts.RecordTree, _: Channel) -> str:
         return await (await open_store(call.path, call.store)).snapshot(hold=call.store)
 
+    async def read_head(call: checkouts.ReadHead, _: Channel) -> str | None:
+        return await resolve_commit(await real_path(call.path), "HEAD")
+
     async def record_changes(call: checkouts.RecordChanges, _: Channel) -> Changes:
         store = await open_store(call.path, call.store)
         after = await store.snapshot(hold=call.store if call.final else None)
@@ -42,6 +47,8 @@ def register(
             # A run that had changed nothing kept no tree. If it goes on, a turn's start serves.
             starts = [call.before, *turn_starts(call.terminal or "")]
             before, after = await _first_readable(store, starts, after)
+            if call.head:
+                before = await with_commits_brought_in(store, before, call.head)
             if call.final:
                 await store.pin(call.store, before, after, all_folders=True)
             return await changes_in(store, store.comparison(before, after, call.store))
@@ -72,6 +79,7 @@ def register(
         await services.trees.unpin(*call.stores)
 
     router.add(checkouts.RecordTree, record)
+    router.add(checkouts.ReadHead, read_head)
     router.add(checkouts.RecordChanges, record_changes)
     router.add(checkouts.CompareTrees, compare)
     router.add(checkouts.PinTrees, pin)

@@ -99,23 +99,25 @@ async def compare(store: TreeStore, comparison: Comparison, settings: ReviewSett
     )
 
 
+async def list_changed(store: TreeStore, *args: str) -> list[DiffEntry]:
+    """The files that differ, with renames. `args` is two trees, and any pathspecs."""
+    options = ("-r", "-z", "--raw", "--numstat", "-M")
+    output = await store.git("diff-tree", *options, *args, env=_SKIP_LARGE_FILES)
+    return list(parse_entries(output.fields))
+
+
 async def _list_entries(
     store: TreeStore, comparison: Comparison
 ) -> tuple[list[DiffEntry], list[bytes]]:
     """The entries, and the paths of the submodules whose files are among them."""
 
-    async def listing(*args: str) -> list[DiffEntry]:
-        options = ("-r", "-z", "--raw", "--numstat", "-M")
-        output = await store.git("diff-tree", *options, *args, env=_SKIP_LARGE_FILES)
-        return list(parse_entries(output.fields))
-
     if comparison.before == comparison.after:  # Nothing is stored for equal trees.
         return [], []
-    entries = await listing(comparison.before, comparison.after)
+    entries = await list_changed(store, comparison.before, comparison.after)
     if not any(SUBMODULE in entry.modes for entry in entries):
         return entries, []
     inside, paths = await _inside_submodules(store, comparison)
-    entries += await listing(*inside) if inside else []
+    entries += await list_changed(store, *inside) if inside else []
     return sorted(entries, key=lambda entry: entry.paths[-1].split(b"/")), paths
 
 

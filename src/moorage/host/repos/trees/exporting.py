@@ -37,7 +37,7 @@ async def export_tree(store: TreeStore, tree: str, base: str) -> str:
     for path in await filters.filtered_by(top, files, await blocked_filters(top)):
         real[path] = Entry(added[path].mode, await _store_filtered(store, path, added[path].id))
     tree = await entries.edit_tree(store, tree, real)
-    await _copy_objects(store, {tree, *await entries.changed_objects(store, base, tree)})
+    await copy_objects(store, {tree, *await entries.changed_objects(store, base, tree)})
     return tree
 
 
@@ -68,7 +68,7 @@ def _changed_since(path: bytes) -> MoorageError:
     return MoorageError("conflict", f"{shown_name(path)} has changed since it was shown")
 
 
-async def _copy_objects(store: TreeStore, names: set[str]) -> None:
+async def copy_objects(store: TreeStore, names: set[str]) -> None:
     repository = {"GIT_OBJECT_DIRECTORY": str(store.repo.common_dir / "objects")}
     only_repository = repository | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": ""}
     checked = await store.git(

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from moorage.host.preferences import Preferences
 from moorage.host.repos.git.locations import real_path, repo_folders
-from moorage.host.repos.git.running import read_git
+from moorage.host.repos.keep.fork import find_fork
+from moorage.host.repos.keep.merge import find_merge_target
 from moorage.host.repos.services import RepoServices
 from moorage.host.repos.trees import diffs
 from moorage.host.repos.trees.store import TreeStore
@@ -58,8 +59,10 @@ async def _starting_tree(
     if head is None:
         return await store.empty_tree(), None
     if since == "base" and worktree.base:
-        args = ("merge-base", "--", head, worktree.base)
-        fork = await read_git(store.repo.top, *args, ok=(0, 1, 128))
-        if fork.code == 0:
-            return fork.text, worktree.base
+        target = await find_merge_target(store.repo, worktree.base, worktree.branch)
+        fork = await find_fork(store, worktree, [head], target)
+        if len(fork.commits) == 1:
+            return fork.commits[0], worktree.base
+        if fork.commits:
+            return fork.tree, worktree.base
     return head, None
