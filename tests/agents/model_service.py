@@ -1,4 +1,4 @@
-"""A stand-in, on loopback, for the model services of the four shipped agents.
+"""A stand-in, on loopback, for the model services of the shipped agents.
 
 To a prompt that holds `MAKE` it answers with a command that needs permission, and to Claude Code's
 `ASK me` with a question. To any other prompt it sends the pieces of the server's `reply`, with
@@ -14,6 +14,8 @@ import json
 import re
 import threading
 import time
+
+from tests.agents import chat_replies
 
 COMMAND = "touch hello.txt"
 REPLY = "All finished"
@@ -98,14 +100,9 @@ def gemini_events(request, reply):
     return [f"data: {json.dumps({'candidates': [candidate]})}" for candidate in candidates]
 
 
-def opencode_events(request, reply):
-    text = json.dumps(request["messages"])
-    deltas = [{"content": piece} for piece in (reply if request.get("tools") else [REPLY])]
-    stop = "stop"
-    if request.get("tools") and "MAKE" in text and '"tool_call_id"' not in text:
-        asked = json.dumps({"command": COMMAND, "description": "Makes a file"})
-        call = {"index": 0, "id": "call_1", "function": {"name": "bash", "arguments": asked}}
-        deltas, stop = [{"tool_calls": [call]}], "tool_calls"
+def chat_events(request, reply):
+    """OpenAI's chat completions, which OpenCode and most other agents can use."""
+    deltas, stop = chat_replies.deltas(request, reply, REPLY, COMMAND, QUESTION)
     choices = [{"index": 0, "delta": delta} for delta in deltas]
     choices[-1]["finish_reason"] = stop
     return [*(f"data: {json.dumps({'choices': [choice]})}" for choice in choices), "data: [DONE]"]
@@ -119,7 +116,7 @@ ROUTES = {
     "/v1/messages": claude_events,
     "/v1/responses": codex_events,
     f"/v1beta/models/{GEMINI_MODEL}:streamGenerateContent": gemini_events,
-    "/v1/chat/completions": opencode_events,
+    "/v1/chat/completions": chat_events,
 }
 
 

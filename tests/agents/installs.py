@@ -1,0 +1,54 @@
+"""Installs a real agent into the user's cache folder, when a test first needs it.
+
+Every checkout uses the same installations. Each day's goes into a new folder, so that a test which
+is running never has its agent replaced.
+"""
+
+import datetime
+import fcntl
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import platformdirs
+
+CACHE = platformdirs.user_cache_path("moorage-tests") / "agents"
+KEPT_INSTALLATIONS = 2
+
+
+def npm(package, folder):
+    subprocess.run(["npm", "install", "--silent", "--prefix", folder, package], check=True)
+
+
+def pypi(package, folder):
+    """With Python 3.12, the one version that all of these agents accept."""
+    uv = Path(sys.executable).with_name("uv")
+    subprocess.run([uv, "venv", "--quiet", "--python", "3.12", folder], check=True)
+    install = [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", folder, package]
+    subprocess.run(install, check=True)
+
+
+def conda_forge(package, folder):
+    create = ["micromamba", "create", "--quiet", "--yes", "--prefix", folder]
+    subprocess.run([*create, "--channel", "conda-forge", package], check=True)
+
+
+def program_in(folder, name):
+    npm_program = Path(folder, "node_modules/.bin", name)
+    return (npm_program if npm_program.exists() else Path(folder, "bin", name)).resolve(strict=True)
+
+
+def todays_installation(name, install, package):
+    """The folder that holds `package`. `install` is one of the three functions above."""
+    folder = CACHE / name / datetime.datetime.now(datetime.UTC).date().isoformat()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with (folder.parent / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (finished := folder / "finished").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            install(package, folder)
+            finished.touch()
+            for old in sorted(folder.parent.glob("*-*-*"))[:-KEPT_INSTALLATIONS]:
+                shutil.rmtree(old, ignore_errors=True)
+    return folder
