@@ -47,6 +47,10 @@ class OfferedCommand(Struct, frozen=True, kw_only=True):
     source: Literal["settings", "repo", "agent"]
     trusted: bool
     command: Command
+    # What can be chosen for it, if its program is an agent whose profile says how.
+    takes_model: bool = False
+    models: tuple[str, ...] = ()  # Suggestions: it may take other names too.
+    permission_modes: tuple[str, ...] = ()
 
 
 class RepoFile(Struct, frozen=True, kw_only=True):

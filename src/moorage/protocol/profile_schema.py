@@ -145,3 +145,9 @@ class Profile(Struct, frozen=True, kw_only=True):
     text_choice: Annotated[
         str, _about("A regex for the label of a menu's choice that takes typed text.")
     ] = ""
+
+    model_args: Annotated[Strings, _about("Arguments that choose the model `{model}`.")] = ()
+    models: Annotated[Strings, _about("The models that the New task dialog suggests.")] = ()
+    permission_modes: Annotated[
+        dict[str, Strings], _about("Each permission mode's name, and the arguments that choose it.")
+    ] = {}

@@ -98,6 +98,7 @@ class Observed(Struct, frozen=True, kw_only=True):
     busy: bool = False  # The program printed within the last few seconds.
     progress: Progress | None = None
     topic: str = ""  # What the last agent's title said that its conversation is about.
+    out_of_memory: bool = False  # The kernel killed its program, or its last command, for memory.
 
 
 class Authored(Struct, frozen=True, kw_only=True):

@@ -16,12 +16,28 @@ from moorage.protocol.records import Lifetime, Size
 MAX_FAN_OUT = 50
 
 Outcome = Literal[
-    "preparing",  # The set-up of its worktree is running.
+    "preparing",  # It has not launched: it is queued, or the set-up of its worktree is running.
     "running",
     "done",  # It exited with 0, or its agent ended a turn. Another turn makes it `running` again.
     "failed",
-    "stopped",  # Its terminal was closed or put to sleep while it was working.
+    "stopped",  # Its terminal was closed or put to sleep while it was working, or it was cancelled.
 ]
+
+WaitReason = Literal[
+    "slot",  # `fleet.max_working` tasks are at work.
+    "memory",  # It does not fit in the memory budget, or memory is short.
+    "after",  # Another task has yet to land.
+    "blocked",  # The task that it waits for failed or is gone, so the user must decide.
+    "host",  # Its host is unreachable.
+    "turn",  # There is room, and the tasks before it are being started.
+]
+
+
+class Waiting(Struct, frozen=True):
+    """Why a task is still in the queue. `text` says it to the user."""
+
+    reason: WaitReason
+    text: str
 
 
 class Invocation(Struct, frozen=True, kw_only=True):
@@ -56,6 +72,16 @@ class Invocation(Struct, frozen=True, kw_only=True):
     reviewed: AlwaysStored[bool] = False
     kept: AlwaysStored[str | None] = None  # What became of its work, such as `merged into main`.
     warnings: tuple[str, ...] = ()  # Those of making its worktree.
+    model: AlwaysStored[str | None] = None
+    permission_mode: AlwaysStored[str | None] = None
+    # The rest is for a run that came through the task queue. While it is queued, `branch` is the
+    # name that it will get, and `started_at` is `queued_at`.
+    queued_at: AlwaysStored[float | None] = None
+    batch: AlwaysStored[str | None] = None  # Shared by the runs of one task list.
+    position: AlwaysStored[float] = 0  # The queue's order: the lowest starts first.
+    after: AlwaysStored[tuple[str, ...]] = ()  # The runs that must land before it starts.
+    waiting: AlwaysStored[Waiting | None] = None  # Set exactly while it is queued.
+    issue: AlwaysStored[str | None] = None  # The URL of the issue that it was made from.
 
 
 RUNS = CollectionSpec("runs", Invocation)
@@ -86,6 +112,8 @@ class StartRuns(Call[list[Invocation]], tag="run.start"):
     wait: bool = True
     fresh: bool = False
     group: Annotated[str, Meta(max_length=64)] | None = None
+    model: str | None = None
+    permission_mode: str | None = None
 
 
 class ListRuns(Call[list[Invocation]], tag="run.list"):
