@@ -18,7 +18,7 @@ from moorage.protocol.settings import Section
 
 
 class WorktreeSettings(Section, frozen=True):
-    """Where new worktrees go, and how they are made ready."""
+    """Where new worktrees go, how they are made ready, and how they are checked."""
 
     name: ClassVar[str] = "worktrees"
     sent_to_remote_hosts: ClassVar[bool] = True
@@ -37,6 +37,31 @@ class WorktreeSettings(Section, frozen=True):
         str,
         Meta(description="A shell command to run in each new worktree, unless its repo has one."),
     ] = ""
+    check: Annotated[
+        str,
+        Meta(
+            description="A shell command that checks a worktree, such as its tests, unless its "
+            "repo has one."
+        ),
+    ] = ""
+    check_after_turns: Annotated[
+        bool, Meta(description="Run the check after each turn or run that changed a file.")
+    ] = True
+    check_seconds: Annotated[
+        float, Meta(gt=0, le=86_400, description="A check is ended after this long, and fails.")
+    ] = 600
+    checks_at_once: Annotated[
+        int, Meta(ge=1, le=64, description="How many checks run at a time on each host.")
+    ] = 2
+    check_retries: Annotated[
+        int,
+        Meta(
+            ge=0,
+            le=20,
+            description="How many failures in a row are sent to the agent without asking you. "
+            "Each one spends tokens.",
+        ),
+    ] = 0
     fetch_seconds: Annotated[
         float,
         Meta(

@@ -17,6 +17,7 @@ from moorage.protocol.projects import KeepPlan, KeepWorktree, Kept, PlanKeep
 from moorage.protocol.runs import Invocation
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
+from moorage.rpc.signal import Signal
 from moorage.rpc.tasks import Tasks
 
 # How many of a worktree's latest runs can give the default message.
@@ -33,6 +34,8 @@ class KeepRequests:
         labels: KeptLabels,
         tasks: Tasks,
     ) -> None:
+        # Emits the location, the worktree and the result after each Keep, before any removal.
+        self.kept: Signal[[str, str, Kept]] = Signal()
         self._hosts = hosts
         self._terminals = terminals
         self._runs = runs
@@ -65,6 +68,7 @@ class KeepRequests:
         if context.run:
             runs = [self._runs.find(call.choice.run or "", link.location)]
         self._labels.mark(runs, kept)
+        self.kept.emit(link.location, path, kept)
         removed, not_removed = [], {}
         for removal in call.remove:
             if removal.worktree == path and kept.left:
