@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from moorage.protocol.calls import Call, Stream
 from moorage.protocol.collections import CollectionSpec
+from moorage.protocol.conversation_summary import ReplySource
 from moorage.protocol.privacy import AlwaysStored
 from moorage.protocol.settings import Section
 
@@ -25,6 +26,10 @@ class Notice(Struct, frozen=True, kw_only=True):
     title: str = ""
     text: str = ""
     read: AlwaysStored[bool] = False
+    # For `done` and `error`, the turn's `Reply`. It is set before the user is alerted.
+    reply: str | None = None
+    reply_source: ReplySource | None = None
+    reply_cut: int = 0
 
 
 NOTICES = CollectionSpec("notices", Notice)

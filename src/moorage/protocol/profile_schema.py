@@ -151,3 +151,18 @@ class Profile(Struct, frozen=True, kw_only=True):
     permission_modes: Annotated[
         dict[str, Strings], _about("Each permission mode's name, and the arguments that choose it.")
     ] = {}
+
+    reader: Annotated[
+        str,
+        _about("The reader of its conversations: a shipped agent's name, or `neutral`."),
+    ] = ""
+    conversation_file: Annotated[
+        str,
+        _about(
+            "A glob for the file that `reader` reads, if that is not `session_file`. It may hold "
+            "`{session}`, `{session8}` for the first 8 characters of that, and `{cwd}`."
+        ),
+    ] = ""
+    usage_report: Annotated[
+        str, _about("A JSON file in which the process `{pid}` gives its cost and limits.")
+    ] = ""

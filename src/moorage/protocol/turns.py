@@ -6,7 +6,9 @@ from msgspec import Meta, Struct
 
 from moorage.protocol.calls import Call, Route, Stream
 from moorage.protocol.changes import Changes, Comparison
+from moorage.protocol.conversation_summary import ReplySource
 from moorage.protocol.settings import Section
+from moorage.protocol.spending import Tokens
 
 
 class TurnSettings(Section, frozen=True):
@@ -47,6 +49,12 @@ class Turn(Struct, frozen=True, kw_only=True):
     # The other terminals whose agents worked in the worktree meanwhile. The diff has their changes.
     shared_with: tuple[str, ...] = ()
     undone: Comparison | None = None  # What its undo changed, for as long as it is undone.
+    reply: str | None = None  # This and the next two are its `Reply`, once it has ended.
+    reply_source: ReplySource | None = None
+    reply_cut: int = 0
+    tokens: Tokens | None = None  # Null if its agent's files do not tell.
+    session: str | None = None  # The conversation that it belongs to.
+    message: str | None = None  # The id of its first message there, which is usually its prompt.
 
 
 class ListTurns(Call[list[Turn]], tag="turn.list"):

@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from moorage.protocol.conversation_summary import ConversationSummary
 from moorage.protocol.records import Size
 from moorage.protocol.sensed import Agent, Foreground, Git, LastCommand, Progress, PullRequest
 
@@ -27,3 +28,4 @@ class ObservedFields(TypedDict, total=False):
     busy: bool
     progress: Progress | None
     topic: str
+    conversation: ConversationSummary | None
