@@ -6,6 +6,7 @@ To a prompt that holds `MAKE` it answers with a command that needs permission, a
 `refusing` it answers with an error.
 
 Agents also make requests of their own, such as for a title. Those offer no tools, and get `REPLY`.
+Each answer reports the server's `usage`, its tokens in and out.
 """
 
 import contextlib
@@ -14,6 +15,7 @@ import json
 import re
 import threading
 import time
+import uuid
 
 from tests.agents import chat_replies
 
@@ -30,10 +32,9 @@ QUESTION = {
     ],
 }
 GEMINI_MODEL = "gemini-2.5-flash"
-USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
 
-def claude_events(request, reply):
+def claude_events(request, reply, usage):
     text = json.dumps(request["messages"])
     tools = [tool.get("name") for tool in request.get("tools", [])]
     if "Bash" in tools and re.search(r"MAKE|\bASK me", text) and '"tool_result"' not in text:
@@ -45,19 +46,20 @@ def claude_events(request, reply):
     else:
         block = {"type": "text", "text": ""}
         deltas = [{"type": "text_delta", "text": piece} for piece in (reply if tools else [REPLY])]
-    message = {"id": f"msg_{len(text)}", "type": "message", "role": "assistant", "content": []}
+    used = {"input_tokens": usage[0], "output_tokens": usage[1]}
+    message = {"id": _new_id("msg"), "type": "message", "role": "assistant", "content": []}
     stop = "tool_use" if block["type"] == "tool_use" else "end_turn"
     return _named(
-        ("message_start", {"message": message | {"model": request["model"], "usage": USAGE}}),
+        ("message_start", {"message": message | {"model": request["model"], "usage": used}}),
         ("content_block_start", {"index": 0, "content_block": block}),
         *(("content_block_delta", {"index": 0, "delta": delta}) for delta in deltas),
         ("content_block_stop", {"index": 0}),
-        ("message_delta", {"delta": {"stop_reason": stop}, "usage": USAGE}),
+        ("message_delta", {"delta": {"stop_reason": stop}, "usage": used}),
         ("message_stop", {}),
     )
 
 
-def codex_events(request, reply):
+def codex_events(request, reply, usage):
     text = json.dumps(request["input"])
     main = "exec_command" in json.dumps(request) and "format" not in (request.get("text") or {})
     if main and "MAKE" in text and '"function_call_output"' not in text:
@@ -74,7 +76,7 @@ def codex_events(request, reply):
         content = [{"type": "output_text", "text": "".join(pieces)}]
         item = {
             "type": "message",
-            "id": f"msg_{len(text)}",
+            "id": _new_id("msg"),
             "role": "assistant",
             "content": content,
         }
@@ -82,30 +84,42 @@ def codex_events(request, reply):
             ("response.output_item.added", {"item": item | {"content": []}}),
             *(("response.output_text.delta", {"delta": piece}) for piece in pieces),
         ]
+    response = {"id": _new_id("resp")}
+    used = {"input_tokens": usage[0], "output_tokens": usage[1], "total_tokens": sum(usage)}
     return _named(
-        ("response.created", {"response": {"id": "resp_1"}}),
+        ("response.created", {"response": response}),
         *streamed,
         ("response.output_item.done", {"item": item}),
-        ("response.completed", {"response": {"id": "resp_1", "usage": USAGE}}),
+        ("response.completed", {"response": response | {"usage": used}}),
     )
 
 
-def gemini_events(request, reply):
+def gemini_events(request, reply, usage):
     text = json.dumps(request["contents"])
     parts = [{"text": piece} for piece in (reply if request.get("tools") else [REPLY])]
     if request.get("tools") and "MAKE" in text and '"functionResponse"' not in text:
         parts = [{"functionCall": {"name": "run_shell_command", "args": {"command": COMMAND}}}]
     candidates = [{"content": {"role": "model", "parts": [part]}} for part in parts]
     candidates[-1]["finishReason"] = "STOP"
-    return [f"data: {json.dumps({'candidates': [candidate]})}" for candidate in candidates]
+    chunks = [{"candidates": [candidate]} for candidate in candidates]
+    counts = ("promptTokenCount", "candidatesTokenCount", "totalTokenCount")
+    chunks[-1]["usageMetadata"] = dict(zip(counts, (*usage, sum(usage)), strict=True))
+    return [f"data: {json.dumps(chunk)}" for chunk in chunks]
 
 
-def chat_events(request, reply):
+def chat_events(request, reply, usage):
     """OpenAI's chat completions, which OpenCode and most other agents can use."""
     deltas, stop = chat_replies.deltas(request, reply, REPLY, COMMAND, QUESTION)
     choices = [{"index": 0, "delta": delta} for delta in deltas]
     choices[-1]["finish_reason"] = stop
-    return [*(f"data: {json.dumps({'choices': [choice]})}" for choice in choices), "data: [DONE]"]
+    chunks = [{"choices": [choice]} for choice in choices]
+    counts = ("prompt_tokens", "completion_tokens", "total_tokens")
+    chunks[-1]["usage"] = dict(zip(counts, (*usage, sum(usage)), strict=True))
+    return [*(f"data: {json.dumps(chunk)}" for chunk in chunks), "data: [DONE]"]
+
+
+def _new_id(prefix):
+    return f"{prefix}_{uuid.uuid4().hex}"
 
 
 def _named(*events):
@@ -134,7 +148,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            for event in events(json.loads(body), self.server.reply):
+            for event in events(json.loads(body), self.server.reply, self.server.usage):
                 time.sleep(self.server.pause_seconds)
                 self.wfile.write(f"{event}\n\n".encode())
         self.server.streaming.remove(self)
@@ -156,6 +170,7 @@ def serve():
     server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
     server.refusing, server.released = False, threading.Event()
     server.reply, server.pause_seconds = [REPLY], 0
+    server.usage = (1, 1)
     server.streaming = set()  # The requests whose replies are being sent.
     server.released.set()
     threading.Thread(target=server.serve_forever, daemon=True).start()
