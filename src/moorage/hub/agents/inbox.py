@@ -75,6 +75,15 @@ class NoticeInbox:
         router.add(ListNotices, self._serve_list, scoped=True)
         router.add(WatchNotices, self._serve_attend, scoped=True)
 
+    def post(self, notice: Notice) -> None:
+        """Add a notice that comes from no fact, unless its terminal is muted or is looked at."""
+        authored = self._terminals.authored.get(notice.terminal)
+        if authored and not authored.muted and not self._presences.is_looked_at(authored.id):
+            self._add(notice)
+
+    def withdraw(self, notice_id: str) -> None:
+        self._notices.drop(notice_id)
+
     def _on_fact(self, fact: Fact) -> None:
         if fact.kind not in ("agent", "attention", "bell", "notification", "exit"):
             return
@@ -94,7 +103,10 @@ class NoticeInbox:
             if notice.kind == "question":  # The user may leave without answering.
                 self._notices.put(notice.id, replace(notice, read=True))
             return
-        if (displaced := inbox.admit(notice, self._notices_of(terminal))) is None:
+        self._add(notice)
+
+    def _add(self, notice: Notice) -> None:
+        if (displaced := inbox.admit(notice, self._notices_of(notice.terminal))) is None:
             return
         for old in displaced:
             self._notices.drop(old.id)
