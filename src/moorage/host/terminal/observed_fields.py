@@ -29,3 +29,4 @@ class ObservedFields(TypedDict, total=False):
     progress: Progress | None
     topic: str
     conversation: ConversationSummary | None
+    out_of_memory: bool
