@@ -4,11 +4,12 @@ import asyncio
 import contextlib
 import os
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from moorage.host.file_names import shown_name
+from moorage.host.processes import end_process_tree
 from moorage.host.user_environment import user_environment
 from moorage.protocol.errors import MoorageError
 
@@ -30,6 +31,13 @@ fail() {{ printf "$1" >&2; exit {_NOT_STARTED}; }}
 CDPATH= cd -P -- "$0" 2>/dev/null || fail "no entry"
 command -v "$1" >/dev/null || fail "no program"
 exec "$@"
+"""
+
+# Runs a program beside a watcher of the host's pipe, which closes even if the host is killed.
+_END_WITH_HOST = """
+exec 3<&0 </dev/null 2>&1
+( { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & )
+exec "$@" 3<&-
 """
 
 # If inherited, these variables would point git at another repository.
@@ -111,6 +119,16 @@ class _OutputCollector(asyncio.SubprocessProtocol):
         self.exited_or_full.set()
 
 
+class _OutputForwarder(_OutputCollector):
+    def __init__(self, receive: Callable[[bytes], object]) -> None:
+        super().__init__(0)
+        self._receive = receive
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        self._receive(data)
+
+
 async def run_program(
     argv: Sequence[str],
     cwd: str | Path,
@@ -144,6 +162,32 @@ async def run_program(
     return ProgramOutput(
         code, bytes(collector.stdout[:limit]), bytes(collector.stderr), collector.full
     )
+
+
+async def stream_program(
+    argv: Sequence[str],
+    cwd: str | Path,
+    receive: Callable[[bytes], object],
+    *,
+    env: Mapping[str, str],
+    timeout: float,
+) -> int | None:
+    """Run `argv`, and pass on both its outputs as they come. Returns None if it runs too long.
+
+    Whatever it started is ended with it, and also if the host is killed.
+    """
+    forwarder, code = _OutputForwarder(receive), None
+    watched = ("/bin/sh", "-c", _END_WITH_HOST, "sh", *argv)
+    transport = await _spawn(forwarder, watched, cwd, env, piped=True)
+    try:
+        await _wait(forwarder.exited, timeout)
+        code = transport.get_returncode()
+        if code is not None:
+            await _wait(forwarder.drained, PIPES_AFTER_EXIT_SECONDS)
+    finally:
+        with contextlib.closing(transport):
+            await end_process_tree(transport.get_pid(), (), KILL_AFTER_SECONDS, ())
+    return 128 - code if code and code < 0 else code
 
 
 async def _spawn(

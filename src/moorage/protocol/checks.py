@@ -126,3 +126,10 @@ class RunCheckCommand(Stream[CheckBegan | CheckPrinted | CheckEnded], tag="host.
     path: str
     command: str
     env: dict[str, str] = {}
+
+
+class ReadPresentTree(Call[str], tag="host.read_present_tree"):
+    """The id that a worktree's files have as a tree. Their contents are not stored."""
+
+    route: ClassVar[Route] = Route.HOST
+    path: str

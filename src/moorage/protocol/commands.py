@@ -66,6 +66,7 @@ class RepoFile(Struct, frozen=True, kw_only=True):
     # file. If the repo has filters and no file, `path` is the repo's folder.
     filters: dict[str, str] = {}
     filters_trusted: bool = False
+    check: str = ""
 
 
 class CommandList(Struct, frozen=True, kw_only=True):

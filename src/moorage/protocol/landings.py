@@ -3,11 +3,11 @@
 `path` and `location` are as in `projects`.
 """
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from moorage.protocol.calls import Call, Stream
+from moorage.protocol.calls import Call, Route, Stream
 from moorage.protocol.collections import CollectionSpec
 
 MAX_LANDED_AT_ONCE = 200
@@ -90,3 +90,10 @@ class StopLanding(Call[Landing], tag="landing.stop"):
     """Set aside the worktrees that have not landed yet. A merge that has begun is finished."""
 
     id: str
+
+
+class WaitForRepo(Call[None], tag="host.wait_for_repo"):
+    """Return once the changes that the host is making to a repository, such as a Keep, are done."""
+
+    route: ClassVar[Route] = Route.HOST
+    path: str

@@ -67,4 +67,5 @@ def _describe_repo_file(file: RepoFile) -> list[str]:
         lines.append(f"  {name}: {shlex.join(words)}" + (supplied.cwd and f" (in {supplied.cwd})"))
         if supplied.argv_without_prompt:
             lines.append(f"  {name}, with no prompt: {shlex.join(supplied.argv_without_prompt)}")
-    return [*lines, f"  set-up: {file.setup}"] if file.setup else lines
+    scripts = {"set-up": file.setup, "check": file.check}
+    return lines + [f"  {name}: {script}" for name, script in scripts.items() if script]

@@ -74,6 +74,15 @@ class CommandFolder(NamedTuple):
             raise self._untrusted("the set-up command")
         return (file and file.setup) or self.default_setup
 
+    def check(self) -> str:
+        """The repo's check command, or an empty one if it has none."""
+        file = self.offer.repo_file
+        if file and file.error:
+            raise MoorageError("invalid", file.error)
+        if file and file.check and not file.trusted:
+            raise self._untrusted("the check command")
+        return file.check if file else ""
+
     def _untrusted(self, what: str) -> MoorageError:
         return MoorageError(
             "confirm",
@@ -101,6 +110,13 @@ class CommandCatalog:
     ) -> CommandFolder:
         """Ask a host about a folder, and work out which Commands it offers to this caller."""
         link = self._hosts.link_in_scope(location, channel.scope)
+        # The user's own Commands may hold secrets, so a caller on a remote host is not offered
+        # them.
+        return await self.survey_on(link, path, search_path, with_own=channel.scope is None)
+
+    async def survey_on(
+        self, link: HostLink, path: str, search_path: str | None = None, *, with_own: bool = False
+    ) -> CommandFolder:
         survey = await link.call(GetCommandSources(path, search_path))
         where, file = survey.whereabouts, None
         name = str(
@@ -115,9 +131,7 @@ class CommandCatalog:
         if where.worktree:
             file = await self._with_filters(link, where, file)
         settings = self._settings.current
-        # The user's own Commands may hold secrets, so a caller on a remote host is not offered
-        # them.
-        own = settings.tables(Command) if channel.scope is None else {}
+        own = settings.tables(Command) if with_own else {}
         offer = CommandList(commands=policy.offered(own, file, survey.agents), repo_file=file)
         return CommandFolder(link, where, offer, settings.section(WorktreeSettings).setup)
 

@@ -52,15 +52,15 @@ class KeepRequests:
         router.add(KeepWorktree, self._serve_keep, scoped=True)
 
     async def plan(self, link: HostLink, call: PlanKeep) -> KeepPlan:
-        path = await _worktree_root(link, call.path)
+        path = await worktree_root(link, call.path)
         context = await self._context(link, path, call.choice.run)
         plan = await link.call(checkouts.PlanCheckoutKeep(path, call.into, call.choice, context))
-        return replace(plan, working=self._agents_at_work(link, path))
+        return replace(plan, working=self.agents_at_work(link, path))
 
     async def keep(self, link: HostLink, call: KeepWorktree) -> Kept:
-        path = await _worktree_root(link, call.path)
+        path = await worktree_root(link, call.path)
         context = await self._context(link, path, call.choice.run)
-        working = self._agents_at_work(link, path)
+        working = self.agents_at_work(link, path)
         kept = await link.call(
             checkouts.KeepCheckout(path, call.message, call.how, call.into, call.choice, context)
         )
@@ -80,7 +80,7 @@ class KeepRequests:
                 not_removed[removal.worktree] = error.message
         return replace(kept, removed=tuple(removed), not_removed=not_removed, working=working)
 
-    def _agents_at_work(self, link: HostLink, path: str) -> tuple[str, ...]:
+    def agents_at_work(self, link: HostLink, path: str) -> tuple[str, ...]:
         """The terminals whose agents work or ask, and those of other runs that have not ended."""
         runs = self._runs.in_worktree(link.location, path)
         running = {run.terminal for run in runs if run.outcome == "running"}
@@ -166,7 +166,7 @@ class KeepRequests:
         self, call: keeping.ListAgentsAtWork, channel: Channel
     ) -> tuple[str, ...]:
         link = self._hosts.link_in_scope(call.location, channel.scope)
-        return self._agents_at_work(link, await _worktree_root(link, call.path))
+        return self.agents_at_work(link, await worktree_root(link, call.path))
 
     async def _serve_plan(self, call: PlanKeep, channel: Channel) -> KeepPlan:
         return await self.plan(self._hosts.link(channel.scope or call.location), call)
@@ -177,7 +177,7 @@ class KeepRequests:
         return await self._tasks.finish(self.keep(link, call))
 
 
-async def _worktree_root(link: HostLink, path: str) -> str:
+async def worktree_root(link: HostLink, path: str) -> str:
     where = await link.call(checkouts.Locate(path))
     if where.worktree is None:
         raise MoorageError("not_found", f"{where.folder} is not in a git repository")

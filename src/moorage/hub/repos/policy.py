@@ -24,10 +24,12 @@ MAX_PROMPT_BYTES = 256 << 10
 MAX_ARGUMENT_BYTES = (128 << 10) - 1
 MAX_SLUG_CHARS = 32
 MAX_SUMMARY_CHARS = 200
+# The keys of `[worktrees]` that a repo's file may set. Each is a field of `RepoFile` too.
+REPO_KEYS = ("setup", "check")
 
 
 def parse_repo_file(path: str, content: bytes) -> RepoFile:
-    """Parse a repo's file. It has the syntax of the settings, but only Commands and the set-up."""
+    """Parse a repo's file. It has the syntax of the settings, but only those that name programs."""
     try:
         text = decode_text(content)
         settings = config_file.parse(text)
@@ -35,13 +37,20 @@ def parse_repo_file(path: str, content: bytes) -> RepoFile:
         return RepoFile(path=path, error=f"{path}: {error.message}")
     written = tomllib.loads(text)
     others = [name for name in written if name not in ("commands", "worktrees")]
-    others += [f"worktrees.{name}" for name in written.get("worktrees", ()) if name != "setup"]
+    others += [
+        f"worktrees.{name}" for name in written.get("worktrees", ()) if name not in REPO_KEYS
+    ]
     if others:
-        cause = f"a repo cannot set {others[0]}, only [commands.NAME] and worktrees.setup"
+        allowed = ", ".join(f"worktrees.{name}" for name in REPO_KEYS)
+        cause = f"a repo cannot set {others[0]}, only [commands.NAME], {allowed}"
         return RepoFile(path=path, error=f"{path}: {cause}")
-    commands, setup = settings.tables(Command), settings.section(WorktreeSettings).setup
-    digest = hashlib.sha256(msgspec.json.encode([commands, setup], order="sorted")).hexdigest()
-    return RepoFile(path=path, digest=digest, commands=commands, setup=setup)
+    commands, worktrees = settings.tables(Command), settings.section(WorktreeSettings)
+    scripts = {name: getattr(worktrees, name) for name in REPO_KEYS}
+    # A file with only Commands and a set-up has the digest under which earlier releases trusted it.
+    later = [{name: script} for name, script in scripts.items() if script and name != "setup"]
+    content = msgspec.json.encode([commands, worktrees.setup, *later], order="sorted")
+    digest = hashlib.sha256(content).hexdigest()
+    return RepoFile(path=path, digest=digest, commands=commands, **scripts)
 
 
 def offered(

@@ -24,6 +24,7 @@ from moorage.protocol import checkouts, keeping, projects
 from moorage.protocol.changes import ReviewSettings
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.keeping import WorktreeReview
+from moorage.protocol.landings import WaitForRepo
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 from moorage.rpc.signal import Signal
@@ -52,6 +53,7 @@ class KeepCalls:
         router.add(checkouts.WatchCheckoutReview, self._watch)
         router.add(checkouts.PlanCheckoutKeep, self._plan)
         router.add(checkouts.CheckKept, self._check_kept)
+        router.add(WaitForRepo, self._wait_for_repo)
         # These finish even if the caller disconnects. Cancelling them would stop git halfway.
         finish = self._tasks.finish
         router.add(checkouts.KeepCheckout, lambda call, _: finish(self._keep(call)))
@@ -134,6 +136,10 @@ class KeepCalls:
             return "none"
         review = await read_review(store, call.target, None)
         return "all" if review.tree == review.fork.tree else "part"
+
+    async def _wait_for_repo(self, call: WaitForRepo, _: Channel) -> None:
+        async with self._services.lock(await repo_folders(await real_path(call.path))):
+            pass
 
     async def _discard(self, call: checkouts.DiscardInCheckout) -> keeping.Discarded:
         store = await self._open(call.path, call.run)
