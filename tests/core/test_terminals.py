@@ -305,3 +305,13 @@ def test_floods_rest_in_turn_only_while_another_terminal_is_typed_in():
     turns.flood_share = 1
     turns.typed("shell", 20)
     assert turns.delay_after("flood", 20, 20.5) == 0
+
+
+def test_a_reopened_parent_gets_its_children_back(shared_moorage):
+    moorage = shared_moorage
+    parent, other = moorage.new("cat"), moorage.new("cat")
+    child, moved = (moorage.new("cat", parent_id=parent) for _ in range(2))
+    moorage.close(parent, purge=False)
+    moorage.call(calls.UpdateTerminal(moved, parent_id=other))
+    moorage.run("reopen", parent)
+    assert [moorage.show(each).parent_id for each in (child, moved)] == [parent, other]

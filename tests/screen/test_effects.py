@@ -95,3 +95,18 @@ def test_history_keeps_at_least_what_the_setting_says(history):
         screen.feed(b"".join(b"\x1b[3%dm%d\r\n" % (n % 8, n) for n in range(first, first + 1500)))
         assert min(history, first) <= screen.history_rows <= history + 1500
     assert screen.text(history=True).split()[-history - 39] == str(60_000 - history - 39)
+
+
+@pytest.mark.parametrize(
+    ("output", "shown"),
+    [
+        pytest.param("\t\x1b[g\r\tx", " " * 16 + "x", id="a tab stop is cleared with no parameter"),
+        pytest.param("\t\x1b[0g\r\tx", " " * 16 + "x", id="a tab stop is cleared with 0"),
+        pytest.param("\x1b[3g\tx", " " * 19 + "x", id="all tab stops are cleared"),
+        pytest.param("\x1b[1$}\x1b[!px", "x", id="a soft reset leaves the status line"),
+    ],
+)
+def test_sequences_that_the_library_gets_wrong(output, shown):
+    screen = new_screen(20, 4)
+    screen.feed(output.encode())
+    assert screen.text() == shown

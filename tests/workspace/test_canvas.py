@@ -3,10 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
+from moorage.hub.terminals.tiles import tiles_overlap
 from moorage.protocol.records import Size
 from moorage.protocol.terminals import NewTerminal
 from tests.support.views import has_marked_xterm, mark_xterm, wait_watched
-from tests.support.workspace import drag_by, focused_other_than, frame, row
+from tests.support.workspace import button, drag_by, focused_other_than, frame, row
 
 
 def tile(app, terminal):
@@ -60,8 +61,42 @@ def test_tiles_pan_zoom_move_resize_and_tidy(workspace, open_app):
     app.leader("g")
     tidied = workspace.until(a.id, lambda now: now.canvas_layout.y == start.y).canvas_layout
     assert tidied.height > start.height
+    button(app, "Undo").click()
+    workspace.until(a.id, lambda now: now.canvas_layout.y == moved.y)
     before = tile(app, a.id).bounding_box()
     assert tile(app.reload(), a.id).bounding_box() == before
+
+
+def test_a_reopened_tile_hides_no_other_and_a_pinch_zooms(workspace, open_app):
+    def placed(terminal):
+        return workspace.until(terminal, lambda now: now.canvas_layout).canvas_layout
+
+    first, closed = workspace.new("cat"), workspace.new("cat")
+    app = open_app(workspace, "view=canvas", has_touch=True)
+    spot = placed(closed)
+    workspace.close(closed, purge=False)
+    assert placed(newer := workspace.new("cat")) == spot
+    workspace.run("reopen", closed)
+    assert not tiles_overlap(placed(closed), placed(newer))
+
+    canvas, start = app.page.get_by_role("group", name="Canvas"), placed(first)
+    zoom = float(canvas.get_attribute("data-zoom"))
+    box = frame(app, first).locator(".pane-where").bounding_box()
+    x, y = box["x"] + 5, box["y"] + 5
+    chromium = app.page.context.new_cdp_session(app.page)
+    for kind, xs in [
+        ("Start", [0]),
+        ("Move", [10]),
+        ("Start", [10, 210]),
+        ("Move", [60, 160]),
+        ("End", []),
+    ]:
+        points = [{"x": x + dx, "y": y, "id": finger} for finger, dx in enumerate(xs)]
+        chromium.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    app.until(
+        "(zoom) => Math.abs(document.querySelector('.canvas').dataset.zoom - zoom) < 0.03", zoom / 2
+    )
+    assert placed(first) == start
 
 
 def add_finished(moorage, numbers):

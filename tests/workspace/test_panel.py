@@ -1,5 +1,6 @@
 """The right panel, dropped files, and the search page."""
 
+import os
 import re
 import shlex
 from pathlib import Path
@@ -82,10 +83,12 @@ def test_a_dropped_file_is_saved_and_its_quoted_path_typed(repo, open_app):
 def test_the_preview_cannot_reach_the_token_and_one_click_leaves_it(repo, open_app):
     moorage = repo.instance
     repo.write({"index.html": PROBE})
-    _, port = moorage.web_server(cwd=repo.path)
+    os.utime(repo.path / "index.html", (0, 1e9))  # A browser caches an old file for long.
     recorder = moorage.recorder(cwd=repo.path)
     app, panel = open_on(open_app, repo, recorder.id)
     app.leader("b")
+    expect(panel).to_contain_text("Preview a local web page")
+    _, port = moorage.web_server(cwd=repo.path)
     panel.get_by_role("button", name=str(port)).click()
     served = app.page.frame_locator("iframe")
     expect(served.locator("#seen")).to_have_text("found []")
@@ -96,6 +99,10 @@ def test_the_preview_cannot_reach_the_token_and_one_click_leaves_it(repo, open_a
     app.pane(recorder.id).click()
     app.type("here")
     assert recorder.received(b"here") == b"here"
+
+    repo.write({"index.html": "<p id=seen>edited"})
+    panel.get_by_role("button", name="Load").click()
+    expect(served.locator("#seen")).to_have_text("edited")
 
     panel.get_by_label("Address").fill(str(app.page.evaluate("location.port")))
     app.press("Enter")

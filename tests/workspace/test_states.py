@@ -100,6 +100,10 @@ def test_stopped_then_back_with_everything_asleep(moorage, open_app):
     button(app, "Run again").click()
     expect(row(app, job)).to_have_attribute("data-status", "running")
 
+    moorage.run("stop", "--all")
+    moorage.run("up", "--no-open", "--port", port)
+    expect(app.page.get_by_text("4 terminals came back asleep")).to_be_visible()
+
 
 def test_a_warning_shows_until_it_is_dismissed(stopped_moorage, open_app):
     moorage = stopped_moorage.start()

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct
 
-from moorage.protocol.calls import Route, Stream
+from moorage.protocol.calls import Call, Route, Stream
 from moorage.protocol.settings import Section
 
 MAX_QUERY_CHARS = 2000
@@ -49,6 +49,8 @@ class FoundLine(Struct, frozen=True, kw_only=True):
     start: int
     end: int
     cut: bool = False  # The line is very long, and `text` is the part around the match.
+    # A checksum of the line and those before it, by which `LocateLine` finds it again.
+    anchor: int = 0
 
 
 class SearchResult(Struct, frozen=True, kw_only=True):
@@ -81,6 +83,24 @@ class SearchHost(Stream[SearchResult], tag="host.search"):
     ids: tuple[str, ...]
     limit: int
     limit_each: int
+
+
+class LinePosition(Struct, frozen=True, kw_only=True):
+    """Where a found line is now. A reader with the same history finds it by counting its twins."""
+
+    line: int
+    # How many lines above it, and below it, also contain its text.
+    twins_above: int
+    twins_below: int
+    previous: str  # The start of the line above it.
+
+
+class LocateLine(Call[LinePosition | None], tag="search.locate"):
+    """Find a line again, though output has come since the search. Null if it is gone."""
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+    found: FoundLine
 
 
 def trimmed(found: SearchResult, limit: int) -> SearchResult:

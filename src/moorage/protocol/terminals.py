@@ -103,6 +103,7 @@ class ClosedTerminal(Struct, frozen=True):
     authored: Authored
     observed: Observed | None
     closed_at: float
+    children: tuple[str, ...] = ()  # The terminals that were inside it, which a reopen puts back.
 
 
 class ListClosed(Call[list[ClosedTerminal]], tag="terminal.closed"):
@@ -148,6 +149,7 @@ class Read(Call[None], tag="terminal.read"):
     format: Literal["text", "vt"] = "text"
     history: bool = False
     tail: int | None = None
+    unwrap: bool = False  # For `text`: join the rows that were soft-wrapped.
 
 
 class Resize(Call[None], tag="terminal.resize"):

@@ -60,19 +60,22 @@ function Warnings() {
 
 /** Offers to wake the terminals that a reboot or a stop put to sleep, if there are several. */
 function AfterReboot() {
-  const [dismissed, setDismissed] = useState(false);
+  // The time of the latest sleep that the user has dealt with. A later stop shows the banner again.
+  const [dismissedUpTo, setDismissedUpTo] = useState(0);
   const stopped = terminals.value.filter(
     ({ state, slept_by }) => state === "sleeping" && (slept_by === "reboot" || slept_by === "stop"),
   );
-  if (dismissed || stopped.length < 2 || connection.value !== "online") return null;
-  const wake = () => (setDismissed(true), void wakeTerminals(stopped));
+  const latest = Math.max(0, ...stopped.map(({ slept_at }) => slept_at ?? 0));
+  const dismiss = () => setDismissedUpTo(latest);
+  if (latest <= dismissedUpTo || stopped.length < 2 || connection.value !== "online") return null;
+  const wake = () => (dismiss(), void wakeTerminals(stopped));
   return (
     <Banner
       tone="accent"
       icon={Moon}
       actions={
         <>
-          <Button variant="ghost" onClick={() => setDismissed(true)}>
+          <Button variant="ghost" onClick={dismiss}>
             Not now
           </Button>
           <Button variant="primary" onClick={wake}>

@@ -8,6 +8,7 @@ import { DIRECTIONS } from "../workspace/layout/geometry";
 import { activeId, openRequest, openTerminal } from "../workspace/navigation";
 import { runAction } from "../workspace/registry";
 import "./canvas.css";
+import { followPinches } from "./pinch";
 import { overlaps, pan, visibleArea, zoomAt } from "./policy";
 import { camera, fitAll, placeNewTiles, previewing, showTile, tiles, viewport } from "./state";
 import { Tile } from "./Tile";
@@ -62,6 +63,7 @@ export function Canvas() {
   const authored = collection("authored").value;
   const online = connection.value === "online";
   const handled = useRef(openRequest.peek());
+  useLayoutEffect(() => followPinches(ref.current!), []);
   useLayoutEffect(() => void (online && placeNewTiles()), [authored, online]);
   useLayoutEffect(() => {
     viewport.value = size;

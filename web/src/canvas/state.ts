@@ -1,7 +1,7 @@
 /** The canvas's state: the tiles, which the hub stores, and this browser's camera. */
 import { computed, signal } from "@preact/signals";
 import { call, collection, settings } from "../link";
-import { attempt } from "../ui";
+import { attempt, toast } from "../ui";
 import { grouping } from "../workspace/derived";
 import type { Box } from "../workspace/layout/geometry";
 import { persistedSignal, waitUntil } from "../workspace/signals";
@@ -55,8 +55,14 @@ export function fitAll(): void {
 }
 
 export function tidyAll(): Promise<void> {
+  const before = { tiles: tiles.value, camera: camera.value };
+  const undo = () => {
+    camera.value = before.camera;
+    return saveTiles(new Map([...before.tiles].filter(([id]) => tiles.value.has(id))));
+  };
   const stored = saveTiles(tidy(groups(), tiles.value));
   fitAll();
+  toast("Tiles were tidied", { action: { label: "Undo", run: undo } });
   return stored;
 }
 

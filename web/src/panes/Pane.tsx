@@ -59,9 +59,10 @@ export function Pane({ handle, buttons, headless, ...view }: Props) {
         }
       >
         <ErrorBoundary>
-          <TerminalPane key={view.id} {...view} />
+          <TerminalPane key={view.id} {...view}>
+            <PaneOverlay terminal={terminal} />
+          </TerminalPane>
         </ErrorBoundary>
-        <PaneOverlay terminal={terminal} />
       </div>
     </div>
   );

@@ -1,5 +1,6 @@
 /** The element in which a terminal shows. The ladder puts a view into it while it is on screen. */
 import { signal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { terminal } from "../link";
 import { Chips } from "./Chips";
@@ -19,7 +20,9 @@ export interface PaneProps {
   placement?: Placement;
 }
 
-export function TerminalPane({ id, tab, floating = false, placement = "tab" }: PaneProps) {
+/** `children` float in the bottom corner, below the view's own chips. */
+export function TerminalPane(props: PaneProps & { children?: ComponentChildren }) {
+  const { id, tab, floating = false, placement = "tab", children } = props;
   const element = useRef<HTMLDivElement>(null);
   const pane = useRef<Pane>(null);
   const slot = useMemo(() => signal<ViewSlot | null>(null), [id]);
@@ -45,7 +48,10 @@ export function TerminalPane({ id, tab, floating = false, placement = "tab" }: P
       style={{ background, color: foreground }}
     >
       <div ref={element} class="terminal-slot" />
-      {view && <Chips view={view} />}
+      <div class="terminal-overlays">
+        {view && <Chips view={view} />}
+        {children}
+      </div>
       {view && view.findRequests.value > 0 && <FindBar view={view} />}
     </div>
   );

@@ -24,8 +24,6 @@ export interface ViewActions {
   type(text: string): void;
   /** Send text as a paste: bracketed, if the program asked for that. */
   pasteText(text: string): void;
-  /** Scroll to a line, `fromBottom` rows above the last, and select it or `match` within it. */
-  revealLine(text: string, fromBottom: number, match?: string): void;
 }
 
 const NO_PROMPTS = "No prompts are marked here. That needs shell integration.";
@@ -52,11 +50,5 @@ export function viewActions(id: string): ViewActions {
     scroll: (to) => viewOf(id)?.history.scroll(to),
     type: (text) => send(text, false),
     pasteText: (text) => send(text, true),
-    revealLine: (text, fromBottom, match) =>
-      focused((view) => {
-        const gone = (): void =>
-          view.showNotice("That line is no longer in view or in the history.");
-        view.history.revealLine(text, fromBottom, match, gone);
-      }),
   };
 }

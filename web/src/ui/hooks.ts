@@ -47,6 +47,13 @@ export function useAsync<T>(
   return { ...state, reload: () => setRound((last) => last + 1) };
 }
 
+const dragCancellers = new Set<() => void>();
+
+/** Puts whatever is being dragged back where it began, and ends the drag. */
+export function cancelDrags(): void {
+  for (const cancel of dragCancellers) cancel();
+}
+
 /** Follows a drag from its `pointerdown`. `move` gets the distances from where it began. */
 export function trackDrag(
   start: PointerEvent,
@@ -71,8 +78,15 @@ export function trackDrag(
     moved ||= Math.hypot(dx, dy) > 3;
     if (moved) move(dx, dy);
   });
-  on("lostpointercapture", () => {
+  const finish = () => {
+    dragCancellers.delete(cancel);
     listening.abort();
     end?.(moved);
-  });
+  };
+  const cancel = () => {
+    if (moved) move(0, 0);
+    finish();
+  };
+  dragCancellers.add(cancel);
+  on("lostpointercapture", finish);
 }

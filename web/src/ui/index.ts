@@ -14,7 +14,7 @@ export { Dialog, showDialog } from "./Dialog";
 export { Checkbox, Select, TextArea, TextField } from "./fields";
 export { baseName, byteSize, humanizeName, plural, shortDuration, shortPath } from "./format";
 export { FormDialog, useForm } from "./FormDialog";
-export { trackDrag, useAsync, useDraft, useSize } from "./hooks";
+export { cancelDrags, trackDrag, useAsync, useDraft, useSize } from "./hooks";
 export { showMenu, type MenuEntry, type MenuItem } from "./Menu";
 export { NumberedName } from "./NumberedName";
 export { now, RelativeTime } from "./RelativeTime";

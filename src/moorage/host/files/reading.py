@@ -50,7 +50,9 @@ def locate(folder: str, asked: str) -> ConfinedPath:
     root = _real(find_worktree_root(folder) or folder)
     named = os.path.expanduser(asked) if asked.partition("/")[0] == "~" else asked  # noqa: PTH111
     # Tools print paths from the folder they run in or from the root, and git adds a/ and b/.
-    guesses = Path(folder, named), root / named, root / _DIFF_PREFIX.sub("", named)
+    guesses = [Path(folder, named), root / named, root / _DIFF_PREFIX.sub("", named)]
+    if " " in named.strip():  # Quoted text may be a sentence that only ends in a path.
+        guesses += [Path(folder, named.split()[-1]), root / named.split()[-1]]
     inside = [path for path in map(_real, guesses) if path.is_relative_to(root)]
     if not inside:
         raise _outside(asked, root)

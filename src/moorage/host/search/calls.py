@@ -9,13 +9,21 @@ from concurrent.futures import Executor
 import msgspec
 
 from moorage.host.preferences import Preferences
+from moorage.host.search import anchors
 from moorage.host.search.messages import SearchJob, SearchSetup
 from moorage.host.search.process import SearchProcess
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.storage.formats import Damaged
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.search import SearchHost, SearchResult, SearchSettings, trimmed
+from moorage.protocol.search import (
+    LinePosition,
+    LocateLine,
+    SearchHost,
+    SearchResult,
+    SearchSettings,
+    trimmed,
+)
 from moorage.rpc.channel import Channel
 from moorage.rpc.memory import return_free_memory
 from moorage.rpc.router import Router
@@ -41,7 +49,15 @@ def register(
             finally:
                 worker.submit(return_free_memory)
 
+    async def locate(call: LocateLine, _: Channel) -> LinePosition | None:
+        terminal = terminals.require(call.terminal)
+        text = await terminal.read_screen(
+            lambda screen: screen.text(history=True, unwrap=True), history=True
+        )
+        return await asyncio.to_thread(anchors.locate, text, call.found)
+
     router.add(SearchHost, search)
+    router.add(LocateLine, locate)
 
 
 class _Search:

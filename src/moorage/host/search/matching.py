@@ -4,6 +4,7 @@ import itertools
 
 import regex
 
+from moorage.host.search.anchors import anchor_of
 from moorage.protocol.search import MAX_LINE_CHARS, FoundLine, Query, SearchResult
 
 # When a long line is cut, this many characters before the match are kept.
@@ -30,19 +31,21 @@ class Matcher:
             between = lines[index + 1 : counted_from]
             rows_below += sum(-(-len(line) // cols) or 1 for line in between)
             counted_from = index + 1
-            found.append(self._describe(lines[index], index + 1, rows_below))
+            found.append(self._describe(lines, index, rows_below))
         return SearchResult(terminal=terminal, lines=found[::-1], omitted=omitted)
 
-    def _describe(self, text: str, line: int, rows_below: int) -> FoundLine:
+    def _describe(self, lines: list[str], index: int, rows_below: int) -> FoundLine:
+        text = lines[index]
         match = self._search(text)
         assert match is not None
         cut = len(text) > MAX_LINE_CHARS
         first = max(0, min(match.start() - LEAD_CHARS, len(text) - MAX_LINE_CHARS))
         return FoundLine(
-            line=line,
+            line=index + 1,
             rows_below=rows_below,
             text=text[first : first + MAX_LINE_CHARS],
             start=match.start() - first,
             end=min(match.end() - first, MAX_LINE_CHARS),
             cut=cut,
+            anchor=anchor_of(lines, index),
         )

@@ -101,7 +101,7 @@ def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents
 def _content(screen: Screen, call: Read) -> bytes:
     if call.format == "vt":
         return screen.snapshot(None if call.history and call.tail is None else call.tail or 0)
-    text = screen.text(history=call.history, tail=call.tail)
+    text = screen.text(history=call.history, tail=call.tail, unwrap=call.unwrap)
     return f"{text}\n".encode(errors="replace") if text else b""
 
 

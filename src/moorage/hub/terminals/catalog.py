@@ -1,6 +1,7 @@
 """Every open terminal on every host, and creating, sleeping, waking and closing them."""
 
 import asyncio
+import contextlib
 import time
 import uuid
 from typing import Any
@@ -14,6 +15,7 @@ from moorage.hub.storage.database import Database
 from moorage.hub.terminals import naming
 from moorage.hub.terminals.closed import ClosedTerminals
 from moorage.hub.terminals.persistence import load_and_keep_saved
+from moorage.hub.terminals.tiles import tiles_overlap
 from moorage.protocol import LOCAL
 from moorage.protocol.agents import SuspendIdle
 from moorage.protocol.collections import AUTHORED, OBSERVED
@@ -25,6 +27,7 @@ from moorage.protocol.records import (
     Authored,
     Halves,
     SleptBy,
+    Tile,
     WakeMode,
 )
 from moorage.protocol.sensed import PullRequest
@@ -134,6 +137,7 @@ class TerminalCatalog:
             parent_id=closed.authored.parent_id
             if closed.authored.parent_id in self.authored
             else None,
+            canvas_layout=self._tile_if_free(closed.authored.canvas_layout),
             state="sleeping",
             slept_at=closed.closed_at,
             slept_by="user",
@@ -141,6 +145,11 @@ class TerminalCatalog:
         self.authored.put(authored.id, authored)
         if closed.observed is not None:
             self.observed.put(authored.id, closed.observed)
+        for child in closed.children:
+            # A child that was closed or moved since stays as it is.
+            with contextlib.suppress(MoorageError):
+                if child in self.authored and self.authored[child].parent_id is None:
+                    self.update(child, parent_id=authored.id)
         return self.halves(authored.id)
 
     async def prepare_stop(self, location: str, *, durable_too: bool) -> None:
@@ -224,9 +233,15 @@ class TerminalCatalog:
             self._suspending.pop(terminal, None)
 
     def _close(self, terminal: str, *, purge: bool = False) -> asyncio.Task[None]:
-        ending = self.closed.add(self.halves(terminal), purge=purge)
+        children = tuple(half.id for half in self.authored.values() if half.parent_id == terminal)
+        ending = self.closed.add(self.halves(terminal), purge=purge, children=children)
         self._forget(terminal)
         return ending
+
+    def _tile_if_free(self, tile: Tile | None) -> Tile | None:
+        """None if another tile has taken that spot. The canvas then finds a new one."""
+        others = (half.canvas_layout for half in self.authored.values() if half.canvas_layout)
+        return None if tile and any(tiles_overlap(tile, other) for other in others) else tile
 
     def _names_in_use(self) -> set[str | None]:
         starting = (half for half in self._unreported.values() if half.id in self._spawning)

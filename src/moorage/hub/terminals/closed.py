@@ -58,7 +58,9 @@ class ClosedTerminals:
     def find(self, wanted: str, scope: str | None = None) -> ClosedTerminal:
         return self.records[naming.find((c.authored for c in self.reopenable(scope)), wanted).id]
 
-    def add(self, halves: Halves, *, purge: bool) -> asyncio.Task[None]:
+    def add(
+        self, halves: Halves, *, purge: bool, children: tuple[str, ...] = ()
+    ) -> asyncio.Task[None]:
         """Record a close. The returned task ends once the host has ended the processes."""
         authored, observed = halves.authored, halves.observed
         hours = self._settings.current.section(TerminalSettings).reopen_hours
@@ -66,7 +68,7 @@ class ClosedTerminals:
         authored = replace(authored, pr=authored.pr or (observed.pr if observed else None))
         observed = observed and without_live_fields(observed)
         closed_at = time.time() if kept else _AWAITING_DELETE
-        self.records.put(authored.id, ClosedTerminal(authored, observed, closed_at))
+        self.records.put(authored.id, ClosedTerminal(authored, observed, closed_at, children))
         ending = self._end(authored.id)
         if len(self.records) > MAX_KEPT:
             self._sweep()

@@ -140,7 +140,9 @@ class Interpreter:
             case "t", [23] | [23, 0 | 2, *_]:
                 if title := self._reports.pop_title():
                     self._effects.add(title)
-            case "t" | "J", _:
+            case "g", [0]:
+                self._write(workarounds.CLEAR_TAB_STOP)
+            case "t" | "J" | "g", _:
                 self._write(f"\x1b[{csi.parameters}{csi.final}".encode())
 
     def _set_mode(self, mode: int, final: str) -> None:

@@ -41,6 +41,7 @@ _PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?![A-IK-Ym]) (?:
     | b (?: (?<=[0-9]{4}b) | (?<=[0-9]{4};b) )  # repeat, with a count of four digits or more
     | J (?: (?<=22J) | (?<=22;J) )  # erase into history
     | Z                     # back tab
+    | g                     # clear tab stops
     %(margins)b
     | [ -?]*+ %(odd)b       # this and all below: sequences that need respelling
     | \? [0-9;]{%(most)d}
@@ -54,7 +55,7 @@ _HANDLED, _HANDLED_OR_MARGINS = (
 # _PARAMETER_BYTES and turning each of _SUSPECT_BYTES into "?", anything that _PATTERN could match
 # starts with `ESC ?`.
 _PARAMETER_BYTES = b"[0123456789:;("
-_SUSPECT_BYTES = bytes({*b"]tbrJZPX^_", *range(0x40), *range(0x80, 0x100)} - {0x1B})
+_SUSPECT_BYTES = bytes({*b"]tbgrJZPX^_", *range(0x40), *range(0x80, 0x100)} - {0x1B})
 _MARK_SUSPECTS = bytes.maketrans(_SUSPECT_BYTES, b"?" * len(_SUSPECT_BYTES))
 _MARKED_SUSPECT = re.compile(rb"\x1b\?")
 _LONG_OUTPUT_BYTES = 512

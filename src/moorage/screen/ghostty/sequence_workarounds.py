@@ -26,6 +26,7 @@ ERASE_INTO_HISTORY_ON_ALTERNATE = b"\x1b[2J"
 # The library ignores DECSTR: after `CSI ? 7 l CSI ! p`, autowrap is still off. These are its parts.
 SOFT_RESET = (
     b"\x1b[?1;6;45;66;1004;2004;2026;2031l\x1b[?7;25h\x1b[4l"  # modes
+    b"\x1b[0$}"  # output goes to the screen, and not to the status line
     b"\x1b[r"  # margins, which also moves the cursor home
     b'\x1b[0m\x1b[0"q\x1b[0 q'  # style, protection and cursor shape
     b"\x1b[<8u"  # the kitty keyboard stack
@@ -33,6 +34,9 @@ SOFT_RESET = (
     b"\x1b(B\x1b)B\x1b*B\x1b+B\x0f"  # character sets
     b"\x1b7"  # the saved cursor
 )
+
+# The library ignores `CSI g` without its parameter, whose default is 0.
+CLEAR_TAB_STOP = b"\x1b[0g"
 
 
 def soft_reset(terminal: GhosttyTerminal) -> bytes:

@@ -6,7 +6,7 @@ import type { Terminal } from "../../protocol/generated";
 import { Button, Empty, IconButton, toast, useAsync, useDraft } from "../../ui";
 import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { openRightPanel } from "../../workspace/panels";
-import { addressOf, localPage, type LocalPage } from "./policy";
+import { addressOf, localPage, uncached, type LocalPage } from "./policy";
 import "./preview.css";
 
 const RETRY_MS = 1500;
@@ -25,10 +25,10 @@ export function Preview({ terminal }: { terminal: Terminal }) {
   const url = terminal.right_panel?.url ?? "";
   const page = localPage(url);
   const [typed, setTyped] = useDraft(url);
-  const [loads, setLoads] = useState(0);
+  const [reloadedAt, setReloadedAt] = useState(0);
   const source = useAsync(
     async () => page && sourceOf(terminal, page),
-    [url, loads, reachable(terminal.location)],
+    [url, reloadedAt, reachable(terminal.location)],
   );
   const silent = !!page && source.value === null && !source.loading;
   useEffect(() => {
@@ -46,7 +46,7 @@ export function Preview({ terminal }: { terminal: Terminal }) {
   const go = (address: string) => {
     const wanted = localPage(address);
     if (!wanted && address.trim()) return toast("Give a port, or an address on localhost.");
-    setLoads(loads + 1);
+    setReloadedAt(wanted && addressOf(wanted) === url ? Date.now() : 0);
     void openRightPanel(terminal.id, { url: wanted && addressOf(wanted) });
   };
   return (
@@ -72,7 +72,13 @@ export function Preview({ terminal }: { terminal: Terminal }) {
       {!page ? (
         <Listeners terminal={terminal} go={go} />
       ) : source.value ? (
-        <iframe key={loads} class="preview" title="Preview" sandbox={SANDBOX} src={source.value} />
+        <iframe
+          key={reloadedAt}
+          class="preview"
+          title="Preview"
+          sandbox={SANDBOX}
+          src={reloadedAt ? uncached(source.value, reloadedAt) : source.value}
+        />
       ) : source.value === null ? (
         <Empty icon={Globe} title={`Nothing answers on port ${page.port}`}>
           The page shows as soon as something does.
@@ -85,10 +91,19 @@ export function Preview({ terminal }: { terminal: Terminal }) {
 }
 
 function Listeners({ terminal, go }: { terminal: Terminal; go: (address: string) => void }) {
-  const { value = [] } = useAsync(
+  const {
+    value = [],
+    loading,
+    reload,
+  } = useAsync(
     () => call("preview.listeners", { terminal: terminal.id }),
     [terminal.busy, terminal.foreground?.pid],
   );
+  // No event says that a server in another terminal has begun to listen.
+  useEffect(() => {
+    const timer = loading ? undefined : setTimeout(reload, RETRY_MS);
+    return () => clearTimeout(timer);
+  }, [loading]);
   const ports = value.map(({ port, program }) => (
     <Button key={port} onClick={() => go(String(port))}>
       {port} · {program}

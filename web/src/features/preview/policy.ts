@@ -18,6 +18,16 @@ export function localPage(typed: string): LocalPage | null {
   return { scheme: scheme.toLowerCase() as LocalPage["scheme"], port, rest };
 }
 
+/**
+ * The address with a parameter that the browser has not cached. The app may not tell a frame of
+ * another origin to reload, and loading the same address again would show the cached page.
+ */
+export function uncached(address: string, stamp: number): string {
+  const url = new URL(address);
+  url.search += `${url.search ? "&" : ""}moorage-load=${stamp}`;
+  return url.href;
+}
+
 export function addressOf({ scheme, port, rest }: LocalPage): string {
   return `${scheme}://localhost:${port}${rest}`;
 }

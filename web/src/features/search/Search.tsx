@@ -4,8 +4,17 @@ import { CaseSensitive, LoaderCircle, Regex, TextSearch } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { connection, stream, terminal, type LinkError } from "../../link";
 import type { Query, SearchResult } from "../../protocol/generated";
-import { viewActions } from "../../terminal";
-import { Empty, ErrorState, IconButton, Loading, messageOf, plural, VirtualList } from "../../ui";
+import { showHit } from "../../terminal";
+import {
+  attempt,
+  Empty,
+  ErrorState,
+  IconButton,
+  Loading,
+  messageOf,
+  plural,
+  VirtualList,
+} from "../../ui";
 import { StatusIcon } from "../../widgets/StatusIcon";
 import { folderLabel } from "../../workspace/derived";
 import { terminalLabel } from "../../workspace/describe";
@@ -52,12 +61,7 @@ function useSearch(wanted: Query): SearchState {
 function openResult(row: SearchRow | undefined): void {
   if (!row) return;
   openTerminal(row.terminal);
-  if (row.kind !== "line") return;
-  viewActions(row.terminal).revealLine(
-    row.line.text,
-    row.line.rows_below,
-    splitAtMatch(row.line)[1],
-  );
+  if (row.kind === "line") void attempt(showHit(row.terminal, row.line));
 }
 
 export function Search() {

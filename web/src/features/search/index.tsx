@@ -1,7 +1,8 @@
 /** Search across all terminals. */
-import { TextSearch } from "lucide-preact";
+import { ScrollText, TextSearch } from "lucide-preact";
 import { ActionButton } from "../../widgets/ActionButton";
-import { openPage } from "../../workspace/navigation";
+import { readHistory } from "../../terminal";
+import { activeId, openPage } from "../../workspace/navigation";
 import { registerAction, registerPage, registerSlot } from "../../workspace/registry";
 import { Search } from "./Search";
 
@@ -10,6 +11,14 @@ export function installSearch(): void {
   registerSlot("sidebar-header", {
     id: "search",
     component: () => <ActionButton id="search.open" />,
+  });
+  registerAction({
+    id: "view.history",
+    title: "Read the history as text",
+    icon: ScrollText,
+    keywords: "scrollback behind full-screen",
+    when: () => !!activeId.value,
+    run: () => readHistory(activeId.value!),
   });
   registerAction({
     id: "search.open",

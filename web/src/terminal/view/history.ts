@@ -1,6 +1,7 @@
 /** Scrolls through a view's history, and fetches it from the host when the user needs it. */
+import type { FoundLine, LinePosition } from "../../protocol/generated";
 import { scrollNow } from "../xterm/workarounds";
-import { locateText } from "./lines";
+import { locateHit } from "./lines";
 import type { SurfaceSwapper } from "./surfaceSwapper";
 
 export type ScrollTarget = "top" | "bottom" | "page-up" | "page-down" | "line-up" | "line-down";
@@ -83,15 +84,18 @@ export class History {
     });
   }
 
-  /** Selects the line with this text that is nearest to `fromBottom`, or `match` within it. */
-  revealLine(text: string, fromBottom: number, match: string | undefined, gone: () => void): void {
-    this.loadAll(() => {
-      const { xterm } = this.surface;
-      const found = locateText(xterm.buffer.active, text, fromBottom, match);
-      if (!found) return gone();
-      scrollNow(xterm, found.start.y - (xterm.rows >> 1));
+  /** Scrolls to a search hit and selects it. Calls `absent` if this view cannot show its line. */
+  revealHit(hit: FoundLine, position: LinePosition, absent: () => void): void {
+    const select = () => {
+      const { xterm, alternate } = this.surface;
+      const { active } = xterm.buffer;
+      const complete = !alternate.peek() && active.baseY < (xterm.options.scrollback ?? 0);
+      const found = locateHit(active, hit, position, complete);
+      if (!found) return absent();
       const { start, end } = found;
+      scrollNow(xterm, start.y - (xterm.rows >> 1));
       xterm.select(start.x, start.y, (end.y - start.y) * xterm.cols + end.x - start.x);
-    });
+    };
+    this.loadAll(select);
   }
 }

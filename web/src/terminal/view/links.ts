@@ -2,16 +2,18 @@
  * Makes links of the URLs and paths in output. Only web pages and files open, and never by
  * accident.
  */
-import { WebLinksAddon } from "@xterm/addon-web-links";
 import type { ILink } from "@xterm/xterm";
 import { terminal } from "../../link";
 import { hooks, type PathClick } from "../hooks";
 import { IS_MAC } from "../platform";
-import { lineAt } from "./lines";
+import { linesAround, type Line } from "./lines";
 import { findPaths } from "./paths";
 import type { Surface } from "./surface";
+import { findUrls, type TextLine } from "./urls";
 import type { TerminalView } from "./view";
 
+/** A URL that a program broke is followed this many lines up and down. */
+const MAX_URL_LINES = 16;
 const HOW_TO_OPEN = `${IS_MAC ? "⌘" : "Ctrl"}-click to open`;
 
 export function bindLinks(view: TerminalView, { xterm, lifetime }: Surface): void {
@@ -37,25 +39,45 @@ export function bindLinks(view: TerminalView, { xterm, lifetime }: Surface): voi
   };
   lifetime.addEventListener("abort", leave);
   xterm.options.linkHandler = { ...url, leave, allowNonHttpProtocols: true };
-  xterm.loadAddon(new WebLinksAddon(url.activate, { hover: url.hover, leave }));
   xterm.registerLinkProvider({
     provideLinks(row, provide) {
-      if (!hooks.pathClick) return provide(undefined);
-      const line = lineAt(xterm.buffer.active, row - 1);
-      provide(
-        findPaths(line.text).map(({ from, to, ...place }): ILink => {
-          const { start, end } = line.span(from, to);
-          return {
-            text: place.path,
-            range: { start: { x: start.x + 1, y: start.y + 1 }, end: { x: end.x, y: end.y + 1 } },
-            activate: (event) => shouldOpen(event) && openPath(place),
-            hover: () => (view.linkHint.value = `${HOW_TO_OPEN} ${place.path}`),
-            leave,
-          };
-        }),
+      const lines = linesAround(xterm.buffer.active, row - 1, MAX_URL_LINES);
+      const at = lines.findIndex(({ lastRow }) => lastRow >= row - 1);
+      const line = lines[at]!;
+      const pieces = findUrls(lines.map(withEndColumn), xterm.cols).flatMap((found) =>
+        found.pieces
+          .filter((piece) => piece.line === at)
+          .map((piece) => ({ ...piece, text: found.url })),
       );
+      const urls = pieces.map(({ from, to, text }): ILink => ({
+        ...url,
+        leave,
+        text,
+        range: rangeOf(line, from, to),
+      }));
+      const paths = (hooks.pathClick ? findPaths(line.text) : [])
+        .filter(({ from, to }) => !pieces.some((piece) => piece.from < to && from < piece.to))
+        .map(({ from, to, ...place }): ILink => ({
+          text: place.path,
+          range: rangeOf(line, from, to),
+          activate: (event) => shouldOpen(event) && openPath(place),
+          hover: () => (view.linkHint.value = `${HOW_TO_OPEN} ${place.path}`),
+          leave,
+        }));
+      provide([...urls, ...paths]);
     },
   });
+}
+
+function withEndColumn(line: Line): TextLine {
+  const { text } = line;
+  return { text, endColumn: text ? line.span(text.length - 1, text.length).end.x : 0 };
+}
+
+/** xterm.js counts a link's columns and rows from 1, and includes its last cell. */
+function rangeOf(line: Line, from: number, to: number): ILink["range"] {
+  const { start, end } = line.span(from, to);
+  return { start: { x: start.x + 1, y: start.y + 1 }, end: { x: end.x, y: end.y + 1 } };
 }
 
 /**

@@ -9,20 +9,27 @@ export interface PathMatch {
   column: number | null;
 }
 
-const WORD = /[\p{L}\p{N}_@+~./-]+/gu;
+const LETTER = String.raw`[\p{L}\p{N}\p{M}_]`;
+// Web frameworks name routes `[id]`, `[[...all]]`, `(group)` and `$id`.
+const ROUTE_PART = String.raw`(?<!${LETTER})(?:\[{1,2}[\w.=-]+\]{1,2}|\([\w.-]+\))(?=/|\.[a-z])|(?<=[/.])\$`;
+const BARE = String.raw`(?:${ROUTE_PART}|\\ |${LETTER}|[@+~./-])+`;
+// Quoted text with spaces is one path if it starts like a path, or ends in a file's extension.
+const QUOTED = String.raw`(?<=(?<!${LETTER})(?<quote>["'\x60]))(?:[~.]{0,2}/[^"'\x60:]+|[^"'\x60:\s][^"'\x60:]*\.[a-z]\w{0,7})(?=\k<quote>|(?::\d+)+\k<quote>)`;
+const CANDIDATE = new RegExp(`${QUOTED}|${BARE}`, "gu");
 const URL_PART = /[a-z][a-z0-9+.-]{1,30}:\/\/\S*/gi;
-const HAS_EXTENSION = /[\p{L}\p{N}_]{2}\.[a-z][a-z0-9]{0,7}$/u;
+const HAS_EXTENSION = /(?:[\p{L}\p{N}\p{M}_ ]{2}|\]|\/\p{L})\.[a-z][a-z0-9]{0,7}$/u;
 // A line and column after a path: `:12:5`, `(12,5)` as in MSVC and tsc, or Python's `", line 12`.
 const LINE_AND_COLUMN = /^(?::(\d+)(?::(\d+))?|\((\d+)(?:, ?(\d+))?\)|", line (\d+))/;
 
 export function findPaths(text: string): PathMatch[] {
   const plain = text.replace(URL_PART, (url) => " ".repeat(url.length));
-  return [...plain.matchAll(WORD)].flatMap(({ 0: word, index: from }) => {
-    const path = word.slice(0, word.split("").findLastIndex((c) => c !== ".") + 1);
+  return [...plain.matchAll(CANDIDATE)].flatMap(({ 0: word, index: from }) => {
+    const shown = word.slice(0, word.split("").findLastIndex((c) => c !== ".") + 1);
+    const path = shown.replaceAll("\\ ", " ");
     if (!looksLikePath(path)) return [];
-    const place = LINE_AND_COLUMN.exec(plain.slice(from + path.length));
+    const place = LINE_AND_COLUMN.exec(plain.slice(from + shown.length));
     const [line, column] = (place?.slice(1) ?? []).filter(Boolean).map(Number);
-    const to = from + path.length + (place?.[0].length ?? 0);
+    const to = from + shown.length + (place?.[0].length ?? 0);
     return { from, to, path, line: line ?? null, column: column ?? null };
   });
 }

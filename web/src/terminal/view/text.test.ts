@@ -3,10 +3,11 @@ import { Terminal } from "@xterm/headless";
 import { expect, test } from "vitest";
 import { cssColor } from "../colors";
 import { findShift } from "./scrollAnchor";
-import { locateText } from "./lines";
+import { locateHit } from "./lines";
 import { move } from "./motions";
 import { encodePaste } from "./paste";
 import { findPaths } from "./paths";
+import { findUrls } from "./urls";
 
 test.each([
   ["a\r\nb\nc\r", false, "a\rb\rc\r"],
@@ -24,6 +25,15 @@ test.each([
   ['File "/opt/é.py", line 7, in f', ['/opt/é.py", line 7', "/opt/é.py", 7, null]],
   ["see ~/notes.", ["~/notes", "~/notes", null, null]],
   ["Update(README.md)", ["README.md", "README.md", null, null]],
+  ["at app/[id]/x.tsx:1:1", ["app/[id]/x.tsx:1:1", "app/[id]/x.tsx", 1, 1]],
+  ["Update(app/(admin)/x.tsx)", ["app/(admin)/x.tsx", "app/(admin)/x.tsx", null, null]],
+  ["[pages/[[...all]].js]", ["pages/[[...all]].js", "pages/[[...all]].js", null, null]],
+  ["routes/$id.tsx", ["routes/$id.tsx", "routes/$id.tsx", null, null]],
+  ["open 'my docs/a b.md' now", ["my docs/a b.md", "my docs/a b.md", null, null]],
+  ['File "/a b/c.py", line 7', ['/a b/c.py", line 7', "/a b/c.py", 7, null]],
+  ["cat my\\ notes.md", ["my\\ notes.md", "my notes.md", null, null]],
+  ["it's in main.c, isn't it", ["main.c", "main.c", null, null]],
+  ["cafe\u0301.txt", ["cafe\u0301.txt", "cafe\u0301.txt", null, null]],
   ["https://example.org/a/b.html and/or 1.2.3, e.g. 12/25/2026 --out.file", undefined],
 ])("the path in %j", (text, expected) => {
   const found = findPaths(text).map((m) => [text.slice(m.from, m.to), m.path, m.line, m.column]);
@@ -59,15 +69,62 @@ test.each([
 });
 
 test.each([
-  ["same", 4, undefined, "0,0-4,0"],
-  ["same", 0, undefined, "0,3-4,3"],
-  ["日本語 wraps here", 2, "wraps", "7,1-2,2"],
-  ["absent", 0, undefined, null],
-])("locating %s near %i from the bottom", async (text, fromBottom, match, expected) => {
+  ["same", [0, 4], { twins_above: 0, twins_below: 1, previous: "" }, true, "0,0-4,0"],
+  ["same", [0, 4], { twins_above: 1, twins_below: 0, previous: "日本語" }, true, "0,3-4,3"],
+  ["same", [0, 4], { twins_above: 7, twins_below: 0, previous: "日本語" }, false, "0,3-4,3"],
+  ["same", [0, 4], { twins_above: 0, twins_below: 2, previous: "" }, false, null],
+  [
+    "日本語 wraps here",
+    [4, 9],
+    { twins_above: 0, twins_below: 0, previous: "same" },
+    true,
+    "7,1-2,2",
+  ],
+  ["absent", [0, 6], { twins_above: 0, twins_below: 0, previous: "" }, true, null],
+])("locating %s at %j, %j", async (text, [start, end], counts, complete, expected) => {
   const xterm = new Terminal({ cols: 10, rows: 2, allowProposedApi: true });
   await new Promise<void>((done) => xterm.write("same\r\n日本語 wraps here\r\nsame\r\n", done));
-  const at = locateText(xterm.buffer.active, text, fromBottom, match);
+  const hit = { line: 1, rows_below: 0, text, start: start!, end: end!, cut: false, anchor: 0 };
+  const at = locateHit(xterm.buffer.active, hit, { line: 1, ...counts }, complete);
   expect(at && `${at.start.x},${at.start.y}-${at.end.x},${at.end.y}`).toBe(expected);
+});
+
+test.each([
+  ["trailing punctuation", ["(see https://a.test/x_(y).)"], ["https://a.test/x_(y)"]],
+  [
+    "an indent",
+    ["● See https://a.test/a/very/long/path/t", "  hat?goes=on and more"],
+    ["https://a.test/a/very/long/path/that?goes=on"],
+  ],
+  [
+    "a frame",
+    [
+      "│ https://a.test/aaaa │",
+      "│ bbbbbbbbbbbbbbbbbbb │",
+      "│ cc                  │",
+      "│ next                │",
+    ],
+    ["https://a.test/aaaabbbbbbbbbbbbbbbbbbbcc"],
+  ],
+  [
+    "a narrower wrap",
+    ["  https://a.test/login?client=12", "  34&state=x"],
+    ["https://a.test/login?client=1234&state=x"],
+  ],
+  [
+    "prose after a full row",
+    ["│ https://a.test/aaaa │", "│ Press Enter now     │"],
+    ["https://a.test/aaaa"],
+  ],
+  ["a short row", ["https://a.test/x", "src/main.ts"], ["https://a.test/x"]],
+  [
+    "two in a list",
+    ["│ https://a.test/1 │", "│ https://a.test/2 │"],
+    ["https://a.test/1", "https://a.test/2"],
+  ],
+])("the URLs with %s", (_, rows, expected) => {
+  const lines = rows.map((text) => ({ text, endColumn: text.length }));
+  expect(findUrls(lines, 40).map(({ url }) => url)).toEqual(expected);
 });
 
 test.each([

@@ -93,7 +93,7 @@ const COUNTED = new Map<string, Counted>(
     b: repeat,
     d: (grid, count) => grid.position(count, grid.buffer.x + 1),
     e: (grid, _, given = 1) => grid.position(grid.buffer.y + 1 + given, grid.buffer.x + 1),
-    g: (grid, _, given) => clearTabs(grid, given),
+    g: (grid, _, given = 0) => clearTabs(grid, given),
     j: left,
     k: up,
     " q": (grid, _, given = 0) => modes.setCursorShape(grid, given),
@@ -110,7 +110,7 @@ function protect(grid: Grid, strictly: boolean): void {
   grid.screen.strictProtection = strictly;
 }
 
-function clearTabs(grid: Grid, which: number | undefined): void {
+function clearTabs(grid: Grid, which: number): void {
   if (which === 0) grid.tabs.delete(grid.buffer.x);
   if (which === 3) grid.tabs.clear();
 }
