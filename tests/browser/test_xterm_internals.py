@@ -85,11 +85,9 @@ def test_no_private_member_is_used_undeclared_or_outside_the_xterm_folder(declar
 def test_a_view_announces_its_output_in_screen_reader_mode(moorage, open_app):
     """Our parser replaces the one that would tell xterm.js's screen reader support of new text."""
     moorage.set("appearance.screen_reader", True)
-    recorder = moorage.recorder()
+    recorder = moorage.recorder("old\r\n" * 50 + "ready")
+    moorage.wait_text(recorder.id, "ready")
     app = open_app(moorage)
     pane = app.open(recorder.id)
-    # xterm.js announces only 20 rows between two keys, and the snapshot has used them up.
-    app.type("x")
-    recorder.received(b"x")
     recorder.print("plain 語")
-    expect(pane.locator("[aria-live=assertive]")).to_contain_text("plain 語")
+    expect(pane.locator("[aria-live=assertive]")).to_have_text("plain 語")

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import time
 
 import psutil
 import pytest
@@ -144,3 +145,23 @@ def test_nothing_that_goes_out_can_be_answered_however_it_is_cut(seed, step):
     output = filters.OutputFilter()
     shown = b"".join(output.filter(data[at : at + step]) for at in range(0, len(data), step))
     assert not [effect for effect in new_screen().feed(shown) if isinstance(effect, Reply)]
+
+
+def test_keys_that_were_held_up_are_dropped_and_so_is_their_lines_enter(tmux):
+    moorage = tmux.moorage
+    recorder = moorage.recorder("ready")
+    moorage.set("terminal.late_input_seconds", 1)
+    tmux.enter(f"moorage attach {recorder.id}")
+    tmux.wait_text("^ready")
+    hub = moorage.freeze("hub")
+    tmux("send-keys", "-l", "echo ")
+    time.sleep(1.5)  # The stall's length is what is being tested.
+    hub.resume()
+    tmux.wait_text("Input not sent: it was held up")
+    moorage.set("terminal.late_input_seconds", None)
+    tmux("send-keys", "-l", "rm")
+    recorder.received(b"rm")
+    tmux("send-keys", "Enter")
+    tmux.wait_text("Part of this line was lost")
+    tmux.enter("!")
+    assert recorder.received(b"\r") == b"rm!\r"

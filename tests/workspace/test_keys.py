@@ -87,7 +87,18 @@ def test_changing_a_shortcut_and_the_leader(workspace, open_app):
     assert program.received(b"x") == b"\x02x"
 
 
+def test_giving_a_key_to_a_second_action_takes_it_from_the_first(workspace, open_app):
+    app = open_app(workspace)
+    app.leader("?")
+    for action in ("terminal.rename", "terminal.new"):
+        app.page.locator(f'[data-action="{action}"] .button').click()
+        app.press("Control+Alt+r", "Enter")
+        expect(app.page.locator(f'[data-action="{action}"] kbd')).to_have_text(["Ctrl+Alt+R"])
+    expect(app.page.locator('[data-action="terminal.rename"]')).to_contain_text("None")
+    assert config_of(workspace).read_text().count("Ctrl+Alt+R") == 1
+
+
 @pytest.mark.parametrize("shortcut", ["N", "Shift+N", "Enter", "Leader", "ctrl-n"])
 def test_a_shortcut_that_would_take_typing_is_refused(workspace, shortcut):
-    with pytest.raises(MoorageError, match=r"shortcuts\.keys"):
+    with pytest.raises(MoorageError, match=r"terminal\.new cannot be"):
         workspace.set("shortcuts.keys", {"terminal.new": shortcut})

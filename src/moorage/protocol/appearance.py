@@ -138,6 +138,13 @@ class ShortcutSettings(Section, frozen=True):
             description="The key that begins most shortcuts. Press it twice to type it.",
         ),
     ] = "Ctrl+;"
+    second_leader: Annotated[
+        str,
+        Meta(
+            pattern=rf"^({_CHORD_WITH_MODIFIER})?$",
+            description="Another leader, for when an input method takes the first. Empty: none.",
+        ),
+    ] = "Ctrl+'"
     keys: Annotated[
         dict[
             str,

@@ -39,11 +39,15 @@ class Stream(Call[None], Generic[Item]):
 
 
 class Greeting(Struct, frozen=True):
-    """The result of `Hello`: the server's protocol, its version and its pid."""
+    """The result of `Hello`: the server's protocol, its version and its pid.
+
+    `clock` is the time on the server's monotonic clock, in seconds. Deadlines refer to it.
+    """
 
     protocol: int
     version: str
     pid: int
+    clock: float | None = None
 
 
 class Hello(Call[Greeting], tag="hello", forbid_unknown_fields=False):

@@ -26,6 +26,8 @@ ErrorCode = Literal[
 # that a later release added.
 CONNECTION_LOST: Final = "connection_lost"
 """The hub or a host went away during the call, as in a restart. The call may have taken effect."""
+LATE_INPUT: Final = "late_input"
+"""A call or input was held up on its way, and was dropped. It had no effect."""
 FOLDER_MISSING: Final = "folder_missing"
 """A program was not started, because its working folder is gone or cannot be entered."""
 WAKE_DIFFERS: Final = "wake_differs"

@@ -3,6 +3,9 @@
 A frame is a kind, a channel and a payload. A CALL opens a channel, and a RESULT or an ERROR
 closes it. In between, either side may send ITEMs (JSON) and DATA (raw bytes). On a WebSocket a
 message is one frame without the length.
+
+A caller may send a DEADLINE just before a CALL or DATA on the same channel. If that frame arrives
+after the deadline, it is dropped and the call fails with the cause `late_input`.
 """
 
 import struct
@@ -14,6 +17,7 @@ from moorage.protocol.errors import MoorageError
 HEADER = struct.Struct(">BII")
 MESSAGE_HEADER = struct.Struct(">BI")
 ACK_COUNT = struct.Struct(">I")
+DEADLINE_SECONDS = struct.Struct(">d")
 
 MAX_PAYLOAD_BYTES = 16 << 20
 DATA_CHUNK_BYTES = 64 << 10
@@ -29,6 +33,7 @@ class Kind(IntEnum):
     DATA = 5  # An empty payload ends the sender's data.
     ACK = 6  # How many more bytes of DATA were consumed.
     CANCEL = 7
+    DEADLINE = 8  # A time on the server's clock. Sent only if its `Greeting` has a `clock`.
 
 
 class Frame(NamedTuple):
@@ -49,6 +54,8 @@ def _check_header(kind: int, length: int) -> Kind:
         )
     if kind == Kind.ACK and length != ACK_COUNT.size:
         raise MoorageError("invalid", f"malformed frame: an ACK of {length} bytes")
+    if kind == Kind.DEADLINE and length != DEADLINE_SECONDS.size:
+        raise MoorageError("invalid", f"malformed frame: a DEADLINE of {length} bytes")
     return _KINDS[kind]
 
 

@@ -25,6 +25,21 @@ _KEYPAD_ENTER = 57414
 _FUNCTIONAL_KEYS = range(57344, 63744)
 _MODIFIER_KEYS = frozenset([*range(57358, 57361), *range(57441, 57455)])
 
+# Letters of other scripts, row by row, under the keys that have their places on a US keyboard. An
+# outer terminal reports that key itself only if the program asked for alternate keys.
+_US_KEYS = "qwertyuiop[]asdfghjklzxcvbnm"
+_LAYOUTS = (
+    "йцукенгшщзхъфывапролдячсмить",  # Russian
+    "           ї і              ",  # Where Ukrainian differs
+    " ςερτυθιοπ  ασδφγηξκλζχψωβνμ",  # Greek
+    "  קראטוןםפ  שדגכעיחלךזסבהנמצ",  # Hebrew
+    "ضصثقفغعهخحجدشسيبلاتنمئءؤر ىة",  # Arabic
+    "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ  ㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡ",  # Korean
+)
+_US_KEY_OF = {
+    ord(letter): ord(key) for row in _LAYOUTS for letter, key in zip(row, _US_KEYS, strict=True)
+}
+
 
 def plain_keys(data: bytes) -> bytes:
     """Turn encoded text, Enter and control keys into their usual bytes, and drop reports."""
@@ -47,7 +62,7 @@ def _legacy_bytes(key: list[int], held_modifiers: int, text: list[int]) -> bytes
     """The bytes that a key sends without either protocol. None if it has no simple form."""
     code, shifted, in_us_layout = (*key, 0, 0)[:3]
     if held_modifiers == _CTRL:
-        letter = code if code < 0x80 else in_us_layout
+        letter = code if code < 0x80 else in_us_layout or _US_KEY_OF.get(code, 0)
         return bytes([letter & 0x1F]) if 0x40 <= letter < 0x7F else None
     if not held_modifiers and code in (13, _KEYPAD_ENTER, 27):
         return ESCAPE if code == 27 else b"\r"

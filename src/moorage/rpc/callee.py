@@ -10,8 +10,10 @@ from moorage import __version__
 from moorage.protocol import PROTOCOL_VERSION
 from moorage.protocol.calls import Call, Greeting, Hello, decode_call
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.frames import Frame, Kind
+from moorage.protocol.frames import DEADLINE_SECONDS, Frame, Kind
 from moorage.rpc.channel import Channel, SendFrame, encode
+from moorage.rpc.clock import uptime
+from moorage.rpc.deadlines import late_error
 
 Serve = Callable[[Call[Any], Channel], Awaitable[object]]
 
@@ -33,7 +35,7 @@ def greet(hello: Hello) -> Greeting:
             f"Moorage {__version__} speaks protocol {PROTOCOL_VERSION}, not {hello.protocol}; "
             "run `moorage restart` to bring both sides to one version",
         )
-    return Greeting(PROTOCOL_VERSION, __version__, os.getpid())
+    return Greeting(PROTOCOL_VERSION, __version__, os.getpid(), uptime())
 
 
 class Callee:
@@ -48,6 +50,8 @@ class Callee:
         self._scope = scope
         self._greeted = False
         self._calls: dict[int, tuple[Channel, asyncio.Task[None]]] = {}
+        # The deadline for the next frame of each channel.
+        self._deadlines: dict[int, float] = {}
 
     @property
     def unread_bytes(self) -> int:
@@ -56,7 +60,17 @@ class Callee:
     def receive(self, frame: Frame) -> None:
         """Handle one frame. Raises `MoorageError` if the connection must be closed."""
         kind, number, payload = frame
-        if kind == Kind.CALL:
+        deadline = self._deadlines.pop(number, None)
+        if kind == Kind.DEADLINE:
+            if len(self._deadlines) >= MAX_OPEN_CALLS:
+                raise MoorageError("invalid", "malformed frames: deadlines with nothing after them")
+            self._deadlines[number] = DEADLINE_SECONDS.unpack(payload)[0]
+        elif deadline is not None and uptime() > deadline:
+            # Ending the call also drops whatever follows on it, such as the rest of a line.
+            self._send(Kind.ERROR, number, encode_error(late_error()))
+            if number in self._calls:
+                self._cancel(number)
+        elif kind == Kind.CALL:
             self._open(number, payload)
         elif kind in (Kind.RESULT, Kind.ERROR):
             raise MoorageError("invalid", f"malformed frame: a caller cannot send {kind.name}")

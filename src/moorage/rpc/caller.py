@@ -3,16 +3,18 @@
 import asyncio
 import contextlib
 import itertools
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, TypeVar
 
 import msgspec
 
 from moorage.protocol import PROTOCOL_VERSION
-from moorage.protocol.calls import Call, Greeting, Hello, Stream, reply_type
+from moorage.protocol.calls import Call, Greeting, Hello, Stream, method_of, reply_type
 from moorage.protocol.errors import CONNECTION_LOST, Failure, MoorageError
-from moorage.protocol.frames import Frame, Kind
+from moorage.protocol.frames import DATA_CHUNK_BYTES, DEADLINE_SECONDS, Frame, Kind
 from moorage.rpc.channel import Channel, SendFrame, decode, encode
+from moorage.rpc.clock import uptime
+from moorage.rpc.deadlines import INPUT_METHODS, INPUT_STREAM, RESYNC_SECONDS, ServerClock
 
 R = TypeVar("R")
 
@@ -26,14 +28,23 @@ class Caller:
         self._numbers = itertools.count(1)
         self._channels: dict[int, Channel] = {}
         self._lost: MoorageError | None = None
+        self._clock = ServerClock()
+        self._greeted_at = uptime()
+        self._resyncing: asyncio.Task[None] | None = None
         self.closed = asyncio.Event()
+        # How long input may take to reach the peer. 0 means that there is no limit.
+        self.late_input_seconds: Callable[[], float] = lambda: 0
 
     @property
     def unread_bytes(self) -> int:
         return sum(channel.unread_bytes for channel in self._channels.values())
 
     async def hello(self) -> Greeting:
-        return await self.call(Hello(PROTOCOL_VERSION))
+        self._greeted_at = asked_at = uptime()
+        greeting = await self.call(Hello(PROTOCOL_VERSION))
+        if greeting.clock is not None:
+            self._clock.observe(greeting.clock, asked_at=asked_at, answered_at=uptime())
+        return greeting
 
     @contextlib.contextmanager
     def open(self, call: Call[Any]) -> Iterator[Channel]:
@@ -41,9 +52,13 @@ class Caller:
         if self._lost is not None:
             raise MoorageError(self._lost.code, self._lost.message, cause=self._lost.cause)
         payload = encode(call)
-        channel = Channel(next(self._numbers), self._send)
+        method = method_of(type(call))
+        send = self._input_sender() if method == INPUT_STREAM else self._send
+        channel = Channel(next(self._numbers), send)
         self._channels[channel.number] = channel
         try:
+            if method in INPUT_METHODS:
+                self._send_deadline(channel.number)
             channel.send(Kind.CALL, payload)
             yield channel
         finally:
@@ -80,7 +95,7 @@ class Caller:
                 raise error  # Channel 0 says why the connection is being dropped.
             if number in self._channels:
                 self._channels[number].finish(error)
-        elif kind in (Kind.CALL, Kind.CANCEL):
+        elif kind in (Kind.CALL, Kind.CANCEL, Kind.DEADLINE):
             raise MoorageError("invalid", f"{self._peer} sent a {kind.name}, as only callers may")
         elif (channel := self._channels.get(number)) is not None:
             if kind == Kind.RESULT:
@@ -97,3 +112,30 @@ class Caller:
         for channel in self._channels.values():
             channel.finish(self._lost)
         self.closed.set()
+
+    def _input_sender(self) -> SendFrame:
+        """A send function that puts a deadline on DATA. A long paste has one only at its start."""
+        continues = False
+
+        def send(kind: Kind, number: int, payload: bytes) -> None:
+            nonlocal continues
+            if kind == Kind.DATA:
+                if not continues:
+                    self._send_deadline(number)
+                continues = len(payload) == DATA_CHUNK_BYTES
+            self._send(kind, number, payload)
+
+        return send
+
+    def _send_deadline(self, number: int) -> None:
+        now, limit = uptime(), self.late_input_seconds()
+        if not limit or self._clock.offset is None:
+            return
+        self._send(Kind.DEADLINE, number, DEADLINE_SECONDS.pack(now + self._clock.offset + limit))
+        if now - self._greeted_at > RESYNC_SECONDS:
+            self._greeted_at = now
+            self._resyncing = asyncio.create_task(self._resync())
+
+    async def _resync(self) -> None:
+        with contextlib.suppress(MoorageError):  # The connection is lost, which open calls report.
+            await self.hello()

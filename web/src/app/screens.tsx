@@ -3,7 +3,7 @@ import { Plus, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { connection, reconnectNow, signInError } from "../link";
-import { ActionKeys } from "../shortcuts/KeyCaps";
+import { ActionKeys, SecondLeaderHint } from "../shortcuts/KeyCaps";
 import { Banner, Button, Empty, ErrorBoundary, IconButton, Loading, messageOf } from "../ui";
 import { Slot } from "../widgets/Slot";
 import { isPhone } from "../workspace/device";
@@ -14,7 +14,7 @@ const FIRST_SHORTCUTS = ["terminal.new", "palette.open", "settings.open", "setti
 
 function Card({ children }: { children: ComponentChildren }) {
   return (
-    <div class="card-screen">
+    <div class="card-screen" tabIndex={-1}>
       <div class="card stack">
         <img src="/icon.svg" alt="" width={48} height={48} />
         {children}
@@ -85,6 +85,7 @@ export function Welcome() {
           ))}
         </dl>
       )}
+      {!isPhone.value && <SecondLeaderHint />}
     </Card>
   );
 }

@@ -1,10 +1,10 @@
 /** Keeps the URL's fragment and what is shown in step: `#terminal=ID`, `#page=settings`. */
 import { batch, effect } from "@preact/signals";
 import { call, terminals } from "../link";
-import { focusTerminal } from "../terminal";
 import { toast } from "../ui";
 import { dataLoaded } from "../workspace/derived";
 import { isPhone } from "../workspace/device";
+import { keepFocus } from "../workspace/focusKeeper";
 import { activate, activeId, currentPage, openTerminal, viewMode } from "../workspace/navigation";
 import { waitUntil } from "../workspace/signals";
 
@@ -53,25 +53,13 @@ function writeUrl(): void {
   history[entering ? "pushState" : "replaceState"](null, "", fragment ? `#${fragment}` : "/");
 }
 
-/**
- * Records the active terminal as last used, and focuses it if nothing has the focus. This is how
- * the next terminal takes over when the active one is closed.
- */
-function followActiveTerminal(id: string | null): void {
-  if (!id) return;
-  activate(id);
-  requestAnimationFrame(() => {
-    const focusLost =
-      document.activeElement === document.body && !currentPage.value && !isPhone.value;
-    if (focusLost && activeId.value === id) focusTerminal(id);
-  });
-}
-
 export function syncUrl(): void {
   void waitUntil(() => dataLoaded.value).then(() => {
     readUrl();
     addEventListener("hashchange", readUrl);
     effect(writeUrl);
-    activeId.subscribe(followActiveTerminal);
+    // The terminal that takes over from a closed one counts as used.
+    activeId.subscribe((id) => id && activate(id));
+    keepFocus();
   });
 }

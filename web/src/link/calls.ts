@@ -21,7 +21,7 @@ function begin<M extends keyof Calls>(
       channel.cancel();
       reject(signal?.reason as Error);
     };
-    channel = currentMultiplexer().open(method, params, {
+    const handlers: Handlers<never> = {
       data(bytes) {
         data?.(bytes);
         if (bytes.length > 0) channel.ack(bytes.length);
@@ -31,7 +31,9 @@ function begin<M extends keyof Calls>(
         if (error) reject(error);
         else resolve(value as Result<M>);
       },
-    });
+    };
+    // A call that a stalled link held up must not act after the user has given up on it.
+    channel = currentMultiplexer().open(method, params, handlers, true);
     if (signal?.aborted) abort();
     else signal?.addEventListener("abort", abort);
   });

@@ -1,6 +1,5 @@
 /** Keeps one WebSocket to the hub alive: signs in, reconnects, and notices a dead socket. */
 import { signal, type ReadonlySignal } from "@preact/signals";
-import { PROTOCOL_VERSION } from "../protocol/generated";
 import { currentToken, isOutdated, isRefused, takeCode, TOKEN_KEY } from "./session";
 import { LinkError, Multiplexer } from "./wire";
 
@@ -19,6 +18,9 @@ export const connection: ReadonlySignal<ConnectionState> = state;
 
 /** The hub has been upgraded, and a reload would bring another build of the app. */
 export const outdated = signal(false);
+
+/** The setting `terminal.late_input_seconds`, which itself arrives over the connection. */
+export const lateInputSeconds = signal(0);
 
 /** One attempt to connect: its calls, and the outcome of its opening `hello` call. */
 interface Attempt {
@@ -52,10 +54,8 @@ export function reconnectNow(): void {
 }
 
 function newAttempt(): Attempt {
-  const calls = new Multiplexer();
-  const greeted = new Promise<LinkError | null>((end) => {
-    calls.open("hello", { protocol: PROTOCOL_VERSION }, { end });
-  });
+  const calls = new Multiplexer(() => lateInputSeconds.peek());
+  const greeted = new Promise<LinkError | null>((end) => calls.hello(end));
   return { calls, greeted };
 }
 
@@ -94,7 +94,7 @@ function runSocket(token: string, next: Attempt): Promise<boolean> {
     let quietBeats = 0;
     const heartbeat = setInterval(() => {
       if (++quietBeats > DEAD_AFTER_BEATS) end();
-      else if (quietBeats === 2) next.calls.open("hello", { protocol: PROTOCOL_VERSION }, {});
+      else if (quietBeats === 2) next.calls.hello();
     }, HEARTBEAT_MS);
     const end = (): void => {
       clearInterval(heartbeat);

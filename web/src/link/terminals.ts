@@ -9,6 +9,7 @@ import {
 } from "../protocol/generated";
 import { join } from "../protocol/join";
 import { collection } from "./collections";
+import { lateInputSeconds } from "./connection";
 
 const joins = new WeakMap<Authored, { observed: Observed | undefined; joined: Terminal }>();
 const signals = new Map<string, ReadonlySignal<Terminal | undefined>>();
@@ -54,3 +55,5 @@ export const settings: ReadonlySignal<Settings> = computed(
     (collection("settings").value.get("current")?.values as Settings | undefined) ??
     DEFAULT_SETTINGS,
 );
+
+settings.subscribe((now) => (lateInputSeconds.value = now.terminal.late_input_seconds));

@@ -3,10 +3,17 @@ import {
   DATA_CHUNK_BYTES,
   DATA_WINDOW_BYTES,
   FRAME_KIND,
+  PROTOCOL_VERSION,
   type Failure,
+  type Greeting,
 } from "../protocol/generated";
+import { ServerClock } from "./serverClock";
 
 const HEADER_BYTES = 5;
+// Clocks drift, so input that is sent this long after the last greeting asks for another.
+const RESYNC_SECONDS = 5;
+// The wall clock, because `performance.now` stops while some machines are suspended.
+const seconds = (): number => Date.now() / 1000;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
@@ -36,11 +43,11 @@ export interface Handlers<Item> {
   end?(error: LinkError | null, result: unknown): void;
 }
 
-type SendFrame = (kind: number, payload: Uint8Array) => void;
+type SendFrame = (kind: number, payload: Uint8Array, expires?: boolean) => void;
 
 /** One open call. After its end, every method does nothing. */
 export class Channel<Note = unknown> {
-  private unsent: Uint8Array[] = [];
+  private unsent: { chunk: Uint8Array; expires: boolean }[] = [];
   private unacked = 0;
 
   constructor(
@@ -52,22 +59,26 @@ export class Channel<Note = unknown> {
     this.send(FRAME_KIND.ITEM, encoder.encode(JSON.stringify(note)));
   }
 
-  /** Sends bytes of any length as DATA frames, no faster than the other end acknowledges them. */
-  write(bytes: Uint8Array): void {
+  /**
+   * Sends bytes of any length as DATA frames, no faster than the other end acknowledges them. With
+   * `expires`, they are dropped and the call fails if the first of them arrives late.
+   */
+  write(bytes: Uint8Array, expires = false): void {
     for (let start = 0; start < bytes.length; start += DATA_CHUNK_BYTES) {
-      this.unsent.push(bytes.subarray(start, start + DATA_CHUNK_BYTES));
+      const chunk = bytes.subarray(start, start + DATA_CHUNK_BYTES);
+      this.unsent.push({ chunk, expires: expires && start === 0 });
     }
     this.acknowledged(0);
   }
 
   endData(): void {
-    this.unsent.push(new Uint8Array());
+    this.unsent.push({ chunk: new Uint8Array(), expires: false });
     this.acknowledged(0);
   }
 
   /** How many written bytes the other end has not acknowledged yet. */
   get backlog(): number {
-    return this.unsent.reduce((sum, chunk) => sum + chunk.length, this.unacked);
+    return this.unsent.reduce((sum, { chunk }) => sum + chunk.length, this.unacked);
   }
 
   ack(count: number): void {
@@ -84,10 +95,10 @@ export class Channel<Note = unknown> {
   acknowledged(count: number): void {
     this.unacked -= count;
     while (this.unacked < DATA_WINDOW_BYTES) {
-      const chunk = this.unsent.shift();
-      if (!chunk) return;
-      this.unacked += chunk.length;
-      this.send(FRAME_KIND.DATA, chunk);
+      const next = this.unsent.shift();
+      if (!next) return;
+      this.unacked += next.chunk.length;
+      this.send(FRAME_KIND.DATA, next.chunk, next.expires);
     }
   }
 }
@@ -101,17 +112,35 @@ export class Multiplexer {
   private waiting: Message[] = [];
   private transmit: ((message: Message) => void) | null = null;
   private failure: LinkError | null = null;
+  private readonly clock = new ServerClock();
+  private greetedAt = 0;
 
-  open(method: string, params: object, handlers: Handlers<never>): Channel {
+  /** `lateSeconds` gives how long a frame that expires may take to arrive. 0 means no limit. */
+  constructor(private readonly lateSeconds: () => number) {}
+
+  /** Greets the hub, which also tells us its clock. */
+  hello(end?: (error: LinkError | null) => void): void {
+    const askedAt = (this.greetedAt = seconds());
+    const greeted = (error: LinkError | null, result: unknown): void => {
+      const clock = (result as Greeting | null)?.clock;
+      if (clock) this.clock.observe(clock, askedAt, seconds());
+      end?.(error);
+    };
+    this.open("hello", { protocol: PROTOCOL_VERSION }, { end: greeted });
+  }
+
+  /** With `expires`, the hub drops the call if it arrives late. */
+  open(method: string, params: object, handlers: Handlers<never>, expires = false): Channel {
     const number = ++this.lastNumber;
     const channel = new Channel(
-      (kind, payload) => this.calls.has(number) && this.send(kind, number, payload),
+      (kind, payload, timed) => this.calls.has(number) && this.send(kind, number, payload, timed),
       () => this.calls.delete(number),
     );
     this.calls.set(number, { channel, handlers });
     const { failure } = this;
     if (failure) queueMicrotask(() => this.finish(number, failure, null));
-    this.send(FRAME_KIND.CALL, number, encoder.encode(JSON.stringify({ method, ...params })));
+    const payload = encoder.encode(JSON.stringify({ method, ...params }));
+    this.send(FRAME_KIND.CALL, number, payload, expires);
     return channel;
   }
 
@@ -151,8 +180,18 @@ export class Multiplexer {
     call?.handlers.end?.(error, result);
   }
 
-  private send(kind: number, number: number, payload: Uint8Array): void {
+  private sendDeadline(number: number): void {
+    const [now, limit] = [this.clock.at(seconds()), this.lateSeconds()];
+    if (now === null || !limit) return;
+    const payload = new Uint8Array(8);
+    new DataView(payload.buffer).setFloat64(0, now + limit);
+    this.send(FRAME_KIND.DEADLINE, number, payload);
+    if (Math.abs(seconds() - this.greetedAt) > RESYNC_SECONDS) queueMicrotask(() => this.hello());
+  }
+
+  private send(kind: number, number: number, payload: Uint8Array, expires = false): void {
     if (this.failure) return;
+    if (expires) this.sendDeadline(number);
     const message = new Uint8Array(HEADER_BYTES + payload.length);
     message[0] = kind;
     new DataView(message.buffer).setUint32(1, number);

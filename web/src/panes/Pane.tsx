@@ -35,6 +35,7 @@ export function Pane({ handle, buttons, headless, ...view }: Props) {
   const wakeOnEnter = (event: KeyboardEvent) => {
     const inView = (event.target as Element).closest(".xterm");
     if (event.key !== "Enter" || terminal.running || !inView) return;
+    if (viewActions(view.id).inCopyMode()) return;
     event.preventDefault();
     event.stopPropagation();
     void wakeTerminals([terminal]);

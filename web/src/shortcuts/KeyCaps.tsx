@@ -1,6 +1,6 @@
 /** Draws shortcuts as key caps, and the sheet of shortcuts that appears after the leader. */
 import { actions, isAvailable, type Action } from "../workspace/registry";
-import { bindings, leader, leaderPressed, shortcutKeys } from "./keys";
+import { bindings, leader, leaderPressed, secondLeader, shortcutKeys, usedLeader } from "./keys";
 import { byTopic, combinedLabel } from "./policy";
 import "./shortcuts.css";
 
@@ -16,6 +16,15 @@ export function KeyCaps({ keys }: { keys: readonly string[] }) {
 
 export function ActionKeys({ action }: { action: string }) {
   return <KeyCaps keys={shortcutKeys(action)} />;
+}
+
+export function SecondLeaderHint() {
+  if (!secondLeader.value) return null;
+  return (
+    <p class="muted">
+      If your input method takes <kbd>{leader.value}</kbd>, press <kbd>{secondLeader.value}</kbd>.
+    </p>
+  );
 }
 
 function linesOf(led: readonly Action[]): [string, string[]][] {
@@ -47,7 +56,7 @@ export function LeaderSheet() {
         ))}
       </div>
       <p class="row muted leader-hint" role="status">
-        Press a key. <kbd>Esc</kbd> cancels, and <kbd>{leader.value}</kbd> again goes to the
+        Press a key. <kbd>Esc</kbd> cancels, and <kbd>{usedLeader.value}</kbd> again goes to the
         program.
       </p>
     </section>

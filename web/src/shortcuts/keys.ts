@@ -1,7 +1,8 @@
 /** Listens for shortcuts before a terminal sees the keys, and leaves every other key alone. */
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { settings } from "../link";
 import { attempt } from "../ui";
+import { isAltGrText } from "../ui/keyNames";
 import { actions, isAvailable, runAction, type Action } from "../workspace/registry";
 import { afterLeader, chordsOf, keyLabels, normalizeShortcut, resolveBindings } from "./policy";
 
@@ -11,6 +12,13 @@ export const leader = computed(() => normalizeShortcut(shortcutSettings.value.le
 export const bindings = computed(() =>
   resolveBindings(actions.all.value, shortcutSettings.value.keys),
 );
+/** The other leader, or "" if there is none or the user has given its key to an action. */
+export const secondLeader = computed(() => {
+  const chord = normalizeShortcut(shortcutSettings.value.second_leader);
+  return chord === leader.value || [...bindings.value.values()].includes(chord) ? "" : chord;
+});
+/** The leader that was pressed last. */
+export const usedLeader = signal("");
 /** True between a press of the leader and the next key, which the app will take. */
 export const leaderPressed = signal(false);
 
@@ -36,25 +44,38 @@ function actionFor(shortcut: string): Action | undefined {
  */
 function handlePress(chords: string[]): (() => void) | null {
   const followsLeader = leaderPressed.value;
-  const isLeader = chords.includes(leader.value);
+  const leaders = followsLeader ? [usedLeader.value] : [leader.value, secondLeader.value];
+  const pressedLeader = leaders.find((chord) => chords.includes(chord));
+  const isLeader = pressedLeader !== undefined;
+  if (isLeader) usedLeader.value = pressedLeader;
   leaderPressed.value = isLeader && !followsLeader;
   if (isLeader) return followsLeader ? null : () => {};
   const candidates = followsLeader
-    ? chords.flatMap((chord) => afterLeader(chord, leader.value))
+    ? chords.flatMap((chord) => afterLeader(chord, usedLeader.value))
     : chords;
   const action = candidates.map(actionFor).find(Boolean);
   if (action) void attempt(action.run);
   return followsLeader || action ? () => void (action?.repeats && runAction(action.id)) : null;
 }
 
+/** An input method would compose the key after the leader. A read-only field turns it off. */
+function pauseInputMethod(): (() => void) | undefined {
+  const field = document.activeElement;
+  if (!leaderPressed.value || !(field instanceof HTMLTextAreaElement) || field.readOnly) return;
+  field.readOnly = true;
+  return () => (field.readOnly = false);
+}
+
 export function listenForShortcuts(): void {
+  effect(pauseInputMethod);
   // The keys that the app took and that are still down. Their repeats and release are taken too,
   // since the program never saw them pressed.
   const held = new Map<string, () => void>();
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.repeat) held.get(event.code)?.();
     else {
-      const chords = event.key && !event.isComposing ? chordsOf(event) : [];
+      const typing = event.isComposing || (isAltGrText(event) && !leaderPressed.value);
+      const chords = event.key && !typing ? chordsOf(event) : [];
       const eligible = chords.length && !document.querySelector("dialog[open], .menu");
       const onRepeat = eligible && handlePress(chords);
       if (onRepeat) held.set(event.code, onRepeat);

@@ -17,6 +17,7 @@ test.each([
   ["a German semicolon", ";", "Comma", "ctrl shift", ["Ctrl+;", "Ctrl+Shift+,"]],
   ["Cyrillic goes by place", "ж", "Semicolon", "ctrl", ["Ctrl+;"]],
   ["so does Option on a Mac", "Dead", "KeyN", "alt", ["Alt+N"]],
+  ["and a key that an input method has taken", "Process", "KeyT", "", ["T"]],
   ["a modifier alone is no chord", "Shift", "ShiftLeft", "shift", []],
 ])("%s", (_, key, code, held, expected) => {
   const [ctrlKey, altKey, shiftKey] = [/ctrl/.test(held), /alt/.test(held), /shift/.test(held)];
@@ -40,6 +41,11 @@ test("a chosen key replaces a default, takes the key from another, and may be no
   const actions = [..."ABCD"].map((id) => ({ id, shortcut: `Leader ${id}` }));
   const bound = resolveBindings(actions, { A: "Leader b", C: "" });
   expect(Object.fromEntries(bound)).toEqual({ A: "Leader B", D: "Leader D" });
+});
+
+test("a key that the settings give to two actions belongs to the later one", () => {
+  const bound = resolveBindings([{ id: "A" }, { id: "B" }], { B: "Alt+X", A: "Alt+x" });
+  expect(Object.fromEntries(bound)).toEqual({ A: "Alt+X" });
 });
 
 test.each([

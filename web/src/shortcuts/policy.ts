@@ -4,31 +4,10 @@
  * A chord is one key with its modifiers, such as `Ctrl+Shift+F`. A shortcut is a chord, or `Leader`
  * followed by a chord.
  */
-
-export interface KeyPress {
-  key: string;
-  code: string;
-  ctrlKey: boolean;
-  altKey: boolean;
-  shiftKey: boolean;
-  metaKey: boolean;
-}
+import { latinKey, usKeyAt, type KeyPress } from "../ui/keyNames";
 
 const MODIFIERS = ["Ctrl", "Alt", "Shift", "Meta"];
-const NOT_KEYS = /^(Control|Alt|AltGraph|Shift|Meta|CapsLock|Process|Unidentified)$/;
-const PUNCTUATION: Record<string, string> = {
-  Semicolon: ";",
-  Quote: "'",
-  Backquote: "`",
-  BracketLeft: "[",
-  BracketRight: "]",
-  Backslash: "\\",
-  Comma: ",",
-  Period: ".",
-  Slash: "/",
-  Minus: "-",
-  Equal: "=",
-};
+const NOT_KEYS = /^(Control|Alt|AltGraph|Shift|Meta|CapsLock|Dead|Process|Unidentified)$/;
 const SYMBOLS: Record<string, string> = {
   ArrowLeft: "←",
   ArrowRight: "→",
@@ -41,12 +20,8 @@ const SYMBOLS: Record<string, string> = {
 
 /** The chord of a key press, such as `Ctrl+Shift+F` or `?`. Null for a modifier alone. */
 export function chordOf(event: KeyPress): string | null {
-  if (NOT_KEYS.test(event.key)) return null;
-  let key = event.key === " " ? "Space" : event.key;
-  // On non-Latin layouts, and with Option on macOS, a key is named by its physical position.
-  if (key === "Dead" || /[^!-~]/.test(key)) {
-    key = PUNCTUATION[event.code] ?? event.code.replace(/^(Key|Digit)/, "");
-  }
+  const key = event.key === " " ? "Space" : latinKey(event);
+  if (NOT_KEYS.test(key)) return null;
   // Shift is left out for symbols, because which of them need it depends on the layout.
   const symbol = /^[^a-z]$/i.test(key);
   const held = [event.ctrlKey, event.altKey, event.shiftKey && !symbol, event.metaKey];
@@ -59,7 +34,7 @@ export function chordOf(event: KeyPress): string | null {
 export function chordsOf(event: KeyPress): string[] {
   const chord = chordOf(event);
   if (!chord) return [];
-  const place = PUNCTUATION[event.code] ?? /^Digit(\d)$/.exec(event.code)?.[1];
+  const place = event.code.startsWith("Key") ? undefined : usKeyAt(event.code);
   if (!event.shiftKey || !place || chord.includes("Shift+")) return [chord];
   return [chord, normalizeShortcut(`Shift+${chord.slice(0, -1)}${place}`)];
 }
@@ -71,17 +46,16 @@ export function normalizeShortcut(shortcut: string): string {
   return leader + [...modifiers, key.length === 1 ? key.toUpperCase() : key].join("+");
 }
 
-/** Each action's shortcut. A shortcut that the user chose is removed from any action's default. */
+/** Each action's shortcut. One that the user chose belongs to the last action it was given to. */
 export function resolveBindings(
   actions: readonly { id: string; shortcut?: string }[],
   chosen: Readonly<Record<string, string>>,
 ): Map<string, string> {
-  const taken = new Set(Object.values(chosen).map(normalizeShortcut));
+  const owners = new Map(Object.entries(chosen).map(([id, key]) => [normalizeShortcut(key), id]));
   const bound = new Map<string, string>();
   for (const { id, shortcut = "" } of actions) {
-    const own = chosen[id];
-    const key = normalizeShortcut(own ?? shortcut);
-    if (key && (own !== undefined || !taken.has(key))) bound.set(id, key);
+    const key = normalizeShortcut(chosen[id] ?? shortcut);
+    if (key && (owners.get(key) ?? id) === id) bound.set(id, key);
   }
   return bound;
 }

@@ -17,6 +17,7 @@ export interface ViewActions {
   find(): void;
   /** Select and copy by keyboard. */
   copyMode(): void;
+  inCopyMode(): boolean;
   previousPrompt(): void;
   nextPrompt(): void;
   scroll(to: ScrollTarget): void;
@@ -45,6 +46,7 @@ export function viewActions(id: string): ViewActions {
     selectAll: () => focused((view) => view.history.selectAll()),
     find: () => focused((view) => view.findRequests.value++),
     copyMode: () => focused((view) => view.copyMode.enter()),
+    inCopyMode: () => viewOf(id)?.copyMode.active.peek() ?? false,
     previousPrompt: jump(-1),
     nextPrompt: jump(1),
     scroll: (to) => viewOf(id)?.history.scroll(to),

@@ -93,6 +93,31 @@ class OutputFilter:
         return b"\x1b[?%b%b" % (b";".join(modes), final) if modes else b""
 
 
+class LineGuard:
+    """Withholds the Enter that would run a line of which a part was lost."""
+
+    def __init__(self) -> None:
+        self._mid_line = False
+        self._broken = False
+        # True from a loss until the next key. The start of the lost line may have arrived.
+        self._just_lost = False
+
+    def lost(self) -> None:
+        """Note that the latest input did not arrive."""
+        self._broken |= self._mid_line
+        self._just_lost = True
+
+    def allowed(self, data: bytes) -> bool:
+        """Note that `data` is about to be sent. False if it must be withheld."""
+        keys = plain_keys(data)
+        broken = self._broken or (self._just_lost and keys == b"\r")
+        if keys:
+            self._just_lost = False
+            self._mid_line = not keys.endswith((b"\r", b"\x03", b"\x15"))
+            self._broken &= self._mid_line and b"\r" not in keys
+        return not (broken and b"\r" in keys)
+
+
 def control_key(name: str) -> int | None:
     """The byte that a key such as `ctrl-]` sends, or None if `name` is not a control key."""
     found = re.fullmatch(r"(?:ctrl[-+]|\^)([a-z\\\]^_])", name.lower())

@@ -37,3 +37,13 @@ def raw() -> Iterator[None]:
         # TCSAFLUSH discards pending input, or a late mouse report would land at the shell's prompt.
         with contextlib.suppress(termios.error):
             termios.tcsetattr(KEYBOARD, termios.TCSAFLUSH, modes)
+
+
+def read_waiting() -> bytes:
+    """Take what has been typed and not read yet, without waiting for more."""
+    return os.read(KEYBOARD, 1 << 16) if select.select([KEYBOARD], [], [], 0)[0] else b""
+
+
+def warn(message: str) -> None:
+    """Ring the bell and write over the top row. It stays until the program draws there."""
+    write(b"\a\x1b7\x1b[H\x1b[0;7m %b \x1b8" % message.encode()[: max(size().cols - 2, 0)])

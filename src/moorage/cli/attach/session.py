@@ -11,8 +11,9 @@ from moorage.cli.attach import filters, outer
 from moorage.client import AsyncClient
 from moorage.protocol import views
 from moorage.protocol.attention import AttentionSettings, Presence, WatchNotices
-from moorage.protocol.errors import MoorageError
+from moorage.protocol.errors import LATE_INPUT, MoorageError
 from moorage.protocol.frames import Kind
+from moorage.protocol.keyboard import plain_keys
 from moorage.rpc.channel import Channel, decode
 from moorage.rpc.tasks import run_concurrently
 
@@ -30,6 +31,10 @@ class AttachSession:
         self._detach_key = detach_key
         self._history = history
         self._output = filters.OutputFilter()
+        self._line = filters.LineGuard()
+        # A warning that waits for the next snapshot, which would otherwise erase it.
+        self._warning = ""
+        self._snapshot_left = 0
         self._view: Channel | None = None
         self._presence_channel: Channel | None = None
         self._presence_sent_at = -PRESENCE_EVERY_SECONDS
@@ -75,10 +80,23 @@ class AttachSession:
             try:
                 return await self._follow()
             except MoorageError as error:
-                await self._client.wait_for_restart(error)
+                if error.cause == LATE_INPUT:
+                    self._line.lost()
+                    self._warning = f"Input not sent: {error.message}"
+                else:
+                    await self._client.wait_for_restart(error)
+                # What was typed in the meantime would arrive late.
+                if missed := outer.read_waiting():
+                    if self._detach_key in plain_keys(missed):
+                        return self._end("detached")
+                    self._line.allowed(missed)
+                    self._line.lost()
+                    self._warning = self._warning or "Input not sent: Moorage could not be reached"
 
     async def _follow(self) -> None:
         caller = await self._client.caller()
+        limit = (await self._client.settings()).values["terminal"].get("late_input_seconds", 0)
+        caller.late_input_seconds = lambda: limit
         with (
             caller.open(views.View(self._terminal, self._history)) as view,
             caller.open(WatchNotices(tells=False)) as presence_channel,
@@ -90,14 +108,22 @@ class AttachSession:
             try:
                 async for kind, payload in view.frames():
                     if kind == Kind.DATA:
-                        outer.write(self._output.filter(payload))
+                        self._draw(payload)
                     else:
                         self._handle_item(view, decode(payload, views.ViewItem))
             finally:
                 typing.cancel()
 
+    def _draw(self, data: bytes) -> None:
+        outer.write(self._output.filter(data))
+        self._snapshot_left -= len(data)
+        if self._warning and self._snapshot_left <= 0:
+            outer.warn(self._warning)
+            self._warning = ""
+
     def _handle_item(self, view: Channel, item: views.ViewItem) -> None:
         if isinstance(item, views.Snapshot):
+            self._snapshot_left = item.length
             outer.write(self._output.reset() + b"\x1b[H\x1b[J")
         elif isinstance(item, views.Resized):
             # Terminals rewrap lines differently, so ask for a new snapshot and redraw from it.
@@ -117,7 +143,9 @@ class AttachSession:
             except OSError:
                 data = b""
             for piece in filters.read_input(data, self._detach_key) if data else ["detach"]:
-                if isinstance(piece, bytes):
+                if isinstance(piece, bytes) and not self._line.allowed(piece):
+                    outer.warn("Part of this line was lost. Check it, and press Enter again")
+                elif isinstance(piece, bytes):
                     await view.write(piece)
                     if time.monotonic() - self._presence_sent_at > PRESENCE_EVERY_SECONDS:
                         self._send_presence(looking=True)

@@ -16,6 +16,7 @@ from moorage.protocol.calls import Call
 from moorage.protocol.errors import NOT_RETRYING, MoorageError
 from moorage.protocol.frames import Kind
 from moorage.protocol.hosts import HOSTS, Configure, HostState, HostUpdate, Mirror
+from moorage.protocol.settings import TerminalSettings
 from moorage.rpc.caller import Caller
 from moorage.rpc.channel import Channel, decode
 from moorage.rpc.signal import Signal
@@ -134,6 +135,10 @@ class HostLink:
 
     async def _mirror(self, caller: Caller) -> None:
         """Configure the host, and then pass on its updates until the connection ends."""
+        settings = self._hosts.settings
+        caller.late_input_seconds = lambda: (
+            settings.current.section(TerminalSettings).late_input_seconds
+        )
         greeting = await caller.hello()
         await caller.call(configuration := self._configuration())
 

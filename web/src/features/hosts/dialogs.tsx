@@ -16,6 +16,7 @@ import {
 } from "../../ui";
 import { untilStreamEnds } from "../../workspace/hosts";
 import { newTerminal } from "../../workspace/lifecycle";
+import { hostBeingAdded } from "./SshQuestions";
 
 export async function askAddHost(): Promise<void> {
   const name = await showDialog<string>((close) => <AddHost close={close} />);
@@ -30,10 +31,15 @@ function AddHost({ close }: { close: (name?: string) => void }) {
   }));
   const [step, setStep] = useState<string | null>(null);
   const adding = useRef<{ cancel(): void }>(null);
-  useEffect(() => () => adding.current?.cancel(), []);
+  const stop = () => {
+    adding.current?.cancel();
+    hostBeingAdded.value = null;
+  };
+  useEffect(() => stop, []);
   const add = async () => {
     const host = { name: name.trim(), settings: { ssh: ssh.trim(), forward_agent } };
     const item = ({ text }: ConnectStep) => text && setStep(text);
+    hostBeingAdded.value = host.name;
     await untilStreamEnds((handlers) => {
       adding.current = stream("hosts.add", host, { ...handlers, item });
     }).finally(() => setStep(null));

@@ -1,13 +1,13 @@
 /** Remote hosts: their page, the dialogs that add and remove them, and SSH's questions. */
 import { Plug, Server, ServerOff } from "lucide-preact";
-import { reachable } from "../../link";
+import { collection, reachable } from "../../link";
 import { actionEntry } from "../../widgets/ActionButton";
 import { openPage } from "../../workspace/navigation";
 import { registerAction, registerMenu, registerPage, registerSlot } from "../../workspace/registry";
 import { connectHost } from "../../workspace/hosts";
 import { askAddHost, askRemoveHost } from "./dialogs";
 import { Hosts } from "./Hosts";
-import { SshQuestions } from "./SshQuestions";
+import { openSshQuestion, SshQuestions } from "./SshQuestions";
 
 const keywords = "ssh remote machine server";
 
@@ -27,6 +27,14 @@ export function installHosts(): void {
     icon: Server,
     keywords,
     run: askAddHost,
+  });
+  registerAction({
+    id: "hosts.answer",
+    title: "Answer SSH's question…",
+    icon: Server,
+    keywords: `${keywords} passphrase password`,
+    when: () => collection("host-questions").value.size > 0,
+    run: openSshQuestion,
   });
 
   registerMenu("new", () => [actionEntry("hosts.add")]);

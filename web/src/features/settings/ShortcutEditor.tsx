@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { call, settings } from "../../link";
 import { score } from "../../palette/policy";
 import { ActionKeys, KeyCaps } from "../../shortcuts/KeyCaps";
-import { bindings, leader } from "../../shortcuts/keys";
+import { bindings, leader, secondLeader } from "../../shortcuts/keys";
 import { afterLeader, byTopic, chordOf, keyLabels, takenFrom } from "../../shortcuts/policy";
 import { attempt, Banner, Button, Dialog, IconButton, showDialog } from "../../ui";
 import { actions, type Action } from "../../workspace/registry";
@@ -12,11 +12,43 @@ import { actions, type Action } from "../../workspace/registry";
 const set = (key: string[], value: string | null) =>
   attempt(call("settings.set", { key: ["shortcuts", ...key], value }));
 
-async function change(action: Action | null): Promise<void> {
+const holdersOf = (shortcut: string, except: Action | null) =>
+  actions.all.value.filter(({ id }) => id !== except?.id && bindings.value.get(id) === shortcut);
+
+async function change(action: Action): Promise<void> {
   const shortcut = await showDialog<string>((close) => (
     <ShortcutRecorder action={action} close={close} />
   ));
-  if (shortcut !== undefined) await set(action ? ["keys", action.id] : ["leader"], shortcut);
+  if (shortcut === undefined) return;
+  // An action that has the key only by default loses it without a setting of its own.
+  const { keys } = settings.value.shortcuts;
+  for (const { id } of holdersOf(shortcut, action)) if (id in keys) await set(["keys", id], "");
+  await set(["keys", action.id], shortcut);
+}
+
+function LeaderRow(props: { name: string; label: string; hint: string; chord: string }) {
+  const { name, label, hint, chord } = props;
+  const record = async () => {
+    const given = await showDialog<string>((close) => (
+      <ShortcutRecorder action={null} close={close} />
+    ));
+    if (given) await set([name], given);
+  };
+  return (
+    <div class="setting">
+      <div class="grow">
+        <span class="field-label">{label}</span>
+        <p class="field-hint">{hint}</p>
+      </div>
+      <Button
+        variant="ghost"
+        title={`Change the ${label.toLowerCase()}`}
+        onClick={() => void record()}
+      >
+        {chord ? <KeyCaps keys={[chord]} /> : <span class="muted">None</span>}
+      </Button>
+    </div>
+  );
 }
 
 export function ShortcutEditor() {
@@ -36,17 +68,18 @@ export function ShortcutEditor() {
         </Banner>
       ))}
       <div class="setting-group">
-        <div class="setting">
-          <div class="grow">
-            <span class="field-label">Leader</span>
-            <p class="field-hint">
-              Begins most shortcuts. Press it twice to send it to the program.
-            </p>
-          </div>
-          <Button variant="ghost" title="Change the leader" onClick={() => void change(null)}>
-            <KeyCaps keys={[leader.value]} />
-          </Button>
-        </div>
+        <LeaderRow
+          name="leader"
+          label="Leader"
+          hint="Begins most shortcuts. Press it twice to send it to the program."
+          chord={leader.value}
+        />
+        <LeaderRow
+          name="second_leader"
+          label="Second leader"
+          hint="Does the same, for when an input method takes the first."
+          chord={secondLeader.value}
+        />
       </div>
       <input
         class="input"
@@ -107,9 +140,7 @@ function ShortcutRecorder({
   const awaitingKey = pressed === "Leader ";
   const displaced = pressed && takenFrom(pressed);
   const usable = !!pressed && !awaitingKey && displaced !== "typing";
-  const conflicts = actions.all.value.filter(
-    ({ id }) => id !== action?.id && bindings.value.get(id) === pressed,
-  );
+  const conflicts = holdersOf(pressed, action);
   const onKeyDown = (event: KeyboardEvent) => {
     const chord = chordOf(event);
     if (!chord || chord === "Escape" || (!awaitingKey && /^(Shift\+)?Tab$/.test(chord))) return;
@@ -117,7 +148,8 @@ function ShortcutRecorder({
     event.stopPropagation();
     if (awaitingKey) setPressed(afterLeader(chord, leader.value).at(-1)!);
     else if (chord === "Enter" && usable) close(pressed);
-    else setPressed(action && chord === leader.value ? "Leader " : chord);
+    else
+      setPressed(action && [leader.value, secondLeader.value].includes(chord) ? "Leader " : chord);
   };
   return (
     <Dialog

@@ -87,7 +87,6 @@ describe("the rung of a view", () => {
     ["parking is off", {}, { parking: false }],
     ["it floats", { floating: true }],
     ["it is shown in a preview", { previewed: true }],
-    ["it is shown in a preview", { placement: "peek" }],
     ["it is still starting", { starting: true }],
     ["it is still sending input", { sending: true }],
     ["its host is unreachable", { unreachable: true }],

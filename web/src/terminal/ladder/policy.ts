@@ -6,7 +6,7 @@ import type { LadderSettings } from "../../protocol/generated";
 
 export type Rung = "focused" | "visible" | "background" | "parked";
 /** Where a pane is: in a tab, in a tile on the canvas, or in a brief preview that never resizes. */
-export type Placement = "tab" | "tile" | "peek";
+export type Placement = "tab" | "tile";
 
 /** What the policy knows about one view. */
 export interface ViewState {
@@ -110,7 +110,7 @@ function chooseRung(
 function whyCannotPark(view: ViewState, settings: LadderSettings): string | undefined {
   if (!settings.parking) return "parking is off";
   if (view.floating) return "it floats";
-  if (view.previewed || view.placement === "peek") return "it is shown in a preview";
+  if (view.previewed) return "it is shown in a preview";
   if (view.unreachable) return "its host is unreachable";
   if (view.starting) return "it is still starting";
   if (view.sending) return "it is still sending input";

@@ -125,14 +125,10 @@ function showViewIn(pane: Pane): void {
   slot.hadFocus = false;
 }
 
-/**
- * Gives a pane a free slot of its terminal, or a new one. A peek always gets a new one, so that its
- * small pane never holds a view that owns the terminal's size.
- */
+/** Gives a pane a free slot of its terminal, or a new one. */
 function acquireSlot(pane: Pane): ViewSlot {
-  const free = (slot: ViewSlot): boolean =>
-    slot.id === pane.id && !isShown(slot.pane) && slot.state?.placement !== "peek";
-  const slot = (pane.placement === "peek" ? undefined : [...slots].find(free)) ?? {
+  const free = (slot: ViewSlot): boolean => slot.id === pane.id && !isShown(slot.pane);
+  const slot = [...slots].find(free) ?? {
     id: pane.id,
     pane,
     view: signal(null),
@@ -195,7 +191,6 @@ function stateOf(slot: ViewSlot, now: number): ViewState {
   const hiddenSince = isShown(pane) ? null : (before?.hiddenSince ?? now);
   if (hiddenSince === null || hiddenSince === now) slot.receivedWhenHidden = view.queue.received;
   const { tab, placement } = pane ?? before!;
-  const peeks = (other: ViewSlot): boolean => other.id === id && other.pane?.placement === "peek";
   return {
     ...signalState(view),
     // Tiles leave the screen one by one, so each counts as a tab.
@@ -205,7 +200,7 @@ function stateOf(slot: ViewSlot, now: number): ViewState {
     hiddenBytes: view.queue.received - slot.receivedWhenHidden,
     focusedAt: view.holdsFocus.value ? now : (before?.focusedAt ?? 0),
     floating: pane?.floating ?? false,
-    previewed: previews.has(id) || (hiddenSince !== null && [...slots].some(peeks)),
+    previewed: previews.has(id),
     sending: view.stream.sending,
   };
 }
@@ -233,15 +228,12 @@ function park(slot: ViewSlot): void {
   view?.dispose();
 }
 
-/**
- * True if the slot's terminal is gone, or if it was a peek or a second view and its pane closed.
- */
+/** True if the slot's terminal is gone, or if it was a second view and its pane closed. */
 function isObsolete(slot: ViewSlot): boolean {
   if (loaded("authored").value && !collection("authored").value.has(slot.id)) return true;
   if (slot.pane || !slot.view.value) return false;
-  const isDuplicate = (other: ViewSlot): boolean =>
-    other !== slot && other.id === slot.id && other.state?.placement !== "peek";
-  return !slot.state || slot.state.placement === "peek" || [...slots].some(isDuplicate);
+  const isDuplicate = (other: ViewSlot): boolean => other !== slot && other.id === slot.id;
+  return !slot.state || [...slots].some(isDuplicate);
 }
 
 function remove(slot: ViewSlot): void {

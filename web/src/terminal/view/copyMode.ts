@@ -1,6 +1,7 @@
 /** Copy mode: selecting and copying by keyboard. The selection also shows where its cursor is. */
 import { signal } from "@preact/signals";
 import type { IMarker } from "@xterm/xterm";
+import { latinKey } from "../../ui/keyNames";
 import { copySelection } from "./clipboard";
 import { scrollNow } from "../xterm/workarounds";
 import type { Cell } from "./lines";
@@ -54,7 +55,7 @@ export class CopyMode {
    */
   press(event: KeyboardEvent): boolean {
     if (!this.active.peek()) return false;
-    const key = (event.ctrlKey ? "^" : "") + event.key;
+    const key = (event.ctrlKey ? "^" : "") + latinKey(event);
     if (this.marker && !this.marker.isDisposed) this.shift(this.marker.line - this.cursor.y);
     if (["y", "Enter", "^C"].includes(key)) copySelection(this.view);
     if (["y", "Enter", "^C", "q", "Escape", "^c"].includes(key)) {

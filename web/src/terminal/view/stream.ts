@@ -2,7 +2,7 @@
  * Keeps a view's stream open whenever the host can be reached, and resumes it where it left off.
  */
 import { computed, signal } from "@preact/signals";
-import { stream, type OpenStream } from "../../link";
+import { stream, type LinkError, type OpenStream } from "../../link";
 import type { Size, Streams } from "../../protocol/generated";
 import { whyUnreachable } from "../reachability";
 import type { OutputQueue } from "./outputQueue";
@@ -19,6 +19,8 @@ export interface ViewStreamOwner {
   /** Gives the terminal's size, or null if a resumed stream found it unchanged. */
   sized(size: Size | null): void;
   refused(message: string): void;
+  /** Input that had been sent was dropped on its way, or may have been. */
+  lost(message: string): void;
   output(): void;
 }
 
@@ -57,7 +59,7 @@ export class ViewStream {
   }
 
   write(bytes: Uint8Array): void {
-    this.channel?.write(bytes);
+    this.channel?.write(bytes, true);
     this.queue.typed();
   }
 
@@ -88,7 +90,7 @@ export class ViewStream {
           queue.data(bytes);
           this.owner.output();
         },
-        end: (error) => this.ended(error?.message ?? "The terminal's stream ended"),
+        end: (error) => this.ended(error),
       },
     );
     this.channel = channel;
@@ -99,8 +101,10 @@ export class ViewStream {
     this.owner.opened();
   }
 
-  private ended(why: string): void {
-    if (this.sending) this.owner.refused("the link dropped, and the last of it may be lost");
+  private ended(error: LinkError | null): void {
+    const why = error?.message ?? "The terminal's stream ended";
+    if (error?.cause === "late_input") this.owner.lost(why);
+    else if (this.sending) this.owner.lost("the link dropped, and the last of it may be lost");
     this.channel = null;
     this.failure.value = why;
     this.owner.closed(why);

@@ -12,6 +12,7 @@ import { optionsOf, type ViewAppearance } from "../appearance";
 import {
   measureAgain,
   paintNow,
+  restartAnnouncements,
   undoScaleForMouse,
   useWholePixelCells,
 } from "../xterm/workarounds";
@@ -127,6 +128,7 @@ export class Surface {
 
   show(): void {
     this.element.classList.remove("unready");
+    restartAnnouncements(this.xterm);
     this.updateSignals();
     paintNow(this.xterm);
   }

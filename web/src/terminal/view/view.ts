@@ -13,6 +13,7 @@ import { OutputQueue } from "./outputQueue";
 import { ViewGeometry } from "./geometry";
 import { History } from "./history";
 import { bindKeyboard } from "./keyboard";
+import { LineGuard } from "./lineGuard";
 import { bindLinks } from "./links";
 import { encodePaste } from "./paste";
 import { bindPointer } from "./pointer";
@@ -22,7 +23,9 @@ import { ViewStream } from "./stream";
 import { drawWithWebgl } from "./webgl";
 
 const NOTICE_MS = 4000;
+const BROKEN_LINE = "Part of this line was lost. Check it, and press Enter again.";
 const encoder = new TextEncoder();
+const decoder = new TextDecoder();
 
 export interface ViewNotice {
   text: string;
@@ -51,6 +54,7 @@ export class TerminalView {
   private readonly interactions = new Set<string>();
   /** Input that waits for the first snapshot, whose modes decide how a paste is sent. */
   private earlyInput: (() => Uint8Array)[] = [];
+  private readonly line = new LineGuard();
   private noticeTimer: number | undefined;
   private readonly stops: (() => void)[];
 
@@ -77,9 +81,10 @@ export class TerminalView {
         this.surfaces.repeatHistoryRequest();
         if (this.focused.peek()) this.stream.note({ type: "focus", focused: true });
       },
-      closed: (why) => this.earlyInput.splice(0).length > 0 && this.refuse(why),
+      closed: (why) => this.earlyInput.splice(0).length > 0 && this.lose(why),
       sized: (size) => this.geometry.sizing.resized(size ?? this.surface.size.peek()),
       refused: (message) => this.refuse(message),
+      lost: (message) => this.lose(message),
       output: onOutput,
     });
     this.history = new History(this.surfaces, () => this.stream.whyClosed() === null);
@@ -124,12 +129,11 @@ export class TerminalView {
     return this.surface.xterm.textarea === document.activeElement;
   }
 
-  /** Makes the terminal take this view's size. A peek never does. */
+  /** Makes the terminal take this view's size. */
   claimSize(): void {
-    const placement = this.geometry.placement.peek();
     // A resize would clear what a drag is selecting, so the claim waits for the pointer's release.
-    if (placement !== "peek" && !this.interactions.has("pointer"))
-      this.geometry.sizing.claim(placement);
+    if (!this.interactions.has("pointer"))
+      this.geometry.sizing.claim(this.geometry.placement.peek());
   }
 
   type(text: string): void {
@@ -154,7 +158,8 @@ export class TerminalView {
   showNotice(text: string, tone: ViewNotice["tone"] = "info"): void {
     this.notice.value = { text, tone };
     clearTimeout(this.noticeTimer);
-    this.noticeTimer = window.setTimeout(() => (this.notice.value = null), NOTICE_MS);
+    this.noticeTimer = undefined;
+    this.expireNotice();
   }
 
   dispose(): void {
@@ -179,15 +184,32 @@ export class TerminalView {
 
   private send(input: () => Uint8Array): void {
     const closed = this.stream.whyClosed();
-    if (closed !== null) return this.refuse(closed);
-    if (!this.surfaces.ready.peek()) return void this.earlyInput.push(input);
+    if (closed === null && !this.surfaces.ready.peek()) return void this.earlyInput.push(input);
+    const bytes = input();
+    const allowed = this.line.allows(decoder.decode(bytes));
+    if (closed !== null) return this.lose(closed);
+    if (!allowed) return this.showNotice(BROKEN_LINE, "warn");
+    this.expireNotice();
     this.history.typed();
     this.geometry.sizing.typed(this.geometry.placement.peek());
-    this.stream.write(input());
+    this.stream.write(bytes);
   }
 
   private refuse(why: string): void {
     this.showNotice(`Input not sent: ${why}`, "warn");
+  }
+
+  /** Reports lost input. The user may have walked away, so the notice waits for the next key. */
+  private lose(why: string): void {
+    this.line.lost();
+    this.refuse(why);
+    clearTimeout(this.noticeTimer);
+    this.noticeTimer = undefined;
+  }
+
+  private expireNotice(): void {
+    if (!this.notice.peek()) return;
+    this.noticeTimer ??= window.setTimeout(() => (this.notice.value = null), NOTICE_MS);
   }
 
   private checkFocus(): void {

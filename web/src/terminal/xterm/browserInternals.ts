@@ -16,6 +16,10 @@ export interface CharacterSize {
   height: number;
 }
 
+export interface EncodedKey {
+  key?: string;
+}
+
 export interface BrowserCore extends Core {
   refresh(start: number, end: number, sync: boolean): void;
   _charSizeService: {
@@ -23,6 +27,10 @@ export interface BrowserCore extends Core {
     _measureStrategy: { measure(): CharacterSize };
   };
   _compositionHelper: { _isComposing: boolean; _compositionView: HTMLElement };
+  _keyboardService: {
+    evaluateKeyDown(event: object): EncodedKey;
+    evaluateKeyUp(event: object): EncodedKey | undefined;
+  };
   _mouseCoordsService: { getCoords: Locator; getMouseReportCoords: Locator };
   _renderService: { handleCharSizeChanged(): void; _renderDebouncer: { _rowStart?: number } };
   _selectionService: {

@@ -39,6 +39,22 @@ export function usesKittyKeys(xterm: Terminal): boolean {
   return browserCoreOf(xterm).coreService.kittyKeyboard.flags !== 0;
 }
 
+/** What xterm.js would send for a key in the present modes. `press` need not be a real event. */
+export function encodeKey(xterm: Terminal, press: object, released = false): string | undefined {
+  const keyboard = browserCoreOf(xterm)._keyboardService;
+  return (released ? keyboard.evaluateKeyUp(press) : keyboard.evaluateKeyDown(press))?.key;
+}
+
+/**
+ * Forgets what was to be announced to a screen reader. xterm.js announces only 20 rows between two
+ * keys, and a snapshot uses them up.
+ */
+export function restartAnnouncements(xterm: Terminal): void {
+  if (!xterm.options.screenReaderMode) return;
+  xterm.options.screenReaderMode = false;
+  xterm.options.screenReaderMode = true;
+}
+
 /** Hides the text that an input method is composing, without letting xterm.js send it. */
 export function endComposition(xterm: Terminal): void {
   const helper = browserCoreOf(xterm)._compositionHelper;

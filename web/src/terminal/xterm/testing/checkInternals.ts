@@ -62,6 +62,7 @@ async function samplesOf(xterm: Terminal): Promise<Record<string, () => object |
     TerminalWithCore: () => xterm,
     BrowserCore: () => core,
     CharacterSize: () => core._charSizeService._measureStrategy.measure(),
+    EncodedKey: () => core._keyboardService.evaluateKeyDown({ key: "Enter", keyCode: 13 }),
     Attributes: () => core._inputHandler.getAttrData(),
     OneParam: () => core._inputHandler._parser._params,
     Line: firstLine,
