@@ -1,6 +1,7 @@
 """Other layouts and Macs, judged by what the program receives."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support import views
 
@@ -24,6 +25,10 @@ class Keyboard:
         event = {"key": key, "code": code, "modifiers": held, "windowsVirtualKeyCode": key_code}
         self._chromium.send("Input.dispatchKeyEvent", event | {"type": "keyDown", "text": text})
         self._chromium.send("Input.dispatchKeyEvent", event | {"type": "keyUp"})
+
+    def compose(self, text):
+        caret = {"selectionStart": len(text), "selectionEnd": len(text)}
+        self._chromium.send("Input.imeSetComposition", {"text": text} | caret)
 
     def press_with_altgr(self, key, code, **held):
         """The browser's own tools cannot hold AltGr."""
@@ -110,6 +115,8 @@ def test_a_mac_edits_lines_and_types_with_option(typist):
     for flags in (0, 1, 7):
         assert under_flags(app, recorder, flags, act) == "@ł\x1bb\x01\x1b\x7f"
 
+    assert under_flags(app, recorder, 0, lambda: app.press("Meta+z", "Control+z")) == "\x1a"
+
     zsh = app.instance.new("zsh", "-f", env={"PS1": "zsh> ", "EDITOR": "", "VISUAL": ""})
     app.open(zsh)
     app.wait_text(zsh, "zsh>")
@@ -148,3 +155,17 @@ def test_the_leaders_and_copy_mode_work_in_cyrillic_and_in_a_sleeping_terminal(t
     assert views.clipboard(app).split() == ["first", "second"]
     assert app.instance.show(recorder.id).state == "sleeping"
     assert app.page.get_by_role("dialog").count() == 0
+
+
+def test_the_enter_that_confirms_a_composition_submits_nothing(typist):
+    app, recorder, keyboard = typist()
+    recorder.print("にほんご\r\n")
+    app.wait_text(recorder.id, "にほんご")
+    app.leader("/")
+    field = app.page.get_by_role("combobox")
+    field.fill("にほん")
+    keyboard.compose("ご")
+    expect(app.page.locator(".found-line")).to_have_count(1)
+    keyboard.press("Enter", "Enter", key_code=229)
+    app.page.keyboard.insert_text("ご")
+    expect(field).to_have_value("にほんご")

@@ -65,6 +65,21 @@ def test_the_users_files_prompt_and_hooks_work_as_before(m, shell, order):
     assert {name: (m.user_home / name).read_text()[:-1] for name in FILES} == FILES
 
 
+def test_zsh_sees_only_the_users_own_zdotdir(m):
+    terminal = start(m, "zsh")
+    enter(m, terminal, """[[ $ZDOTDIR == ~/zsh ]] && sh -c 'echo "inherited: $ZDOTDIR."'""")
+    m.wait_text(terminal, r"^inherited: \.$")
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_killed_program_leaves_no_mouse_or_key_reports_on(m, shell):
+    terminal = start(m, shell)
+    enter(m, terminal, r"""sh -c 'printf "\033[?1003;1004h\033[>1u"; kill -9 $$'""")
+    ask = r"""printf "\033[?1003\$p\033[?1004\$p\033[?u\033[5n"; read -rd n got"""
+    enter(m, terminal, f"""bash -c 'stty -echo; {ask}; stty echo; echo "${{got//[^!-~]}}"'""")
+    m.wait_text(terminal, r"^\[\?1003;2\$y\[\?1004;2\$y\[\?0u")
+
+
 @pytest.mark.parametrize("shell", SHELLS)
 def test_the_folder_is_reported_under_the_name_that_was_typed(m, shell, tmp_path):
     (tmp_path / "real").mkdir()

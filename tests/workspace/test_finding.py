@@ -58,10 +58,11 @@ def test_history_behind_a_full_screen_program_is_read(workspace, open_app):
 def test_whole_paths_and_whole_urls_open(workspace, open_app):
     folder = workspace.user_home / "links"
     names = ["app/[id]/x.tsx", "app/(admin)/x.tsx", "my docs/a b.md", "cafe\u0301.txt"]
+    names += ["a folder with spaces/c.js"]
     for number, name in enumerate(names):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(f"content {number}")
-    rows = [f"{names[0]}:1:1", names[1], f"'{names[2]}'", names[3]]
+    rows = [f"{names[0]}:1:1", names[1], f"'{names[2]}'", names[3], f"~/links/{names[4]}"]
     rows += ["│ http://127.0.0.1/login?a=1 │", "│ 2&b=/x/y.txt               │"]
     recorder = workspace.recorder("\r\n".join(rows), cwd=folder)
     app = open_app(workspace)
@@ -76,11 +77,11 @@ def test_whole_paths_and_whole_urls_open(workspace, open_app):
         app.page.keyboard.up("Control")
 
     url = "http://127.0.0.1/login?a=12&b=/x/y.txt"
-    for row in (5, 6):
+    for row in (6, 7):
         control_click(row, url)
     assert app.page.evaluate("opened") == [url, url]
     for number, name in enumerate(names):
-        control_click(number + 1, name)
+        control_click(number + 1, name.split()[0])
         expect(app.page.locator(".right-panel")).to_contain_text(f"content {number}")
 
 

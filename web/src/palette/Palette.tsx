@@ -54,7 +54,6 @@ function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) 
   );
 
   const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLInputElement }) => {
-    if (event.isComposing) return;
     const page = VISIBLE_ROWS - 1;
     const to = {
       ArrowDown: (at + 1) % rows.length,

@@ -2,7 +2,7 @@
 import { computed, effect, signal } from "@preact/signals";
 import { settings } from "../link";
 import { attempt } from "../ui";
-import { isAltGrText } from "../ui/keyNames";
+import { IME_KEY_CODE, isAltGrText } from "../ui/keyNames";
 import { actions, isAvailable, runAction, type Action } from "../workspace/registry";
 import { afterLeader, chordsOf, keyLabels, normalizeShortcut, resolveBindings } from "./policy";
 
@@ -66,12 +66,22 @@ function pauseInputMethod(): (() => void) | undefined {
   return () => (field.readOnly = false);
 }
 
+/**
+ * True for a key that an input method uses in one of the app's fields, such as the Enter that
+ * confirms a word. Safari sends that Enter after the composition has ended.
+ */
+function belongsToInputMethod(event: KeyboardEvent): boolean {
+  const composing = event.isComposing || (event.key === "Enter" && event.keyCode === IME_KEY_CODE);
+  return composing && !(event.target instanceof Element && event.target.closest(".xterm"));
+}
+
 export function listenForShortcuts(): void {
   effect(pauseInputMethod);
   // The keys that the app took and that are still down. Their repeats and release are taken too,
   // since the program never saw them pressed.
   const held = new Map<string, () => void>();
   const onKeyDown = (event: KeyboardEvent) => {
+    if (belongsToInputMethod(event)) return event.stopImmediatePropagation();
     if (event.repeat) held.get(event.code)?.();
     else {
       const typing = event.isComposing || (isAltGrText(event) && !leaderPressed.value);

@@ -49,7 +49,6 @@ export function FindBar({ view }: { view: TerminalView }) {
     view.focus();
   };
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.isComposing) return;
     if (event.key === "Escape") close();
     else if (event.key === "Enter" && event.target === input.current) step(!event.shiftKey);
     else return;

@@ -5,6 +5,8 @@ import type { Terminal } from "../protocol/generated";
 export interface PathClick {
   terminal: Terminal;
   path: string;
+  /** A longer path that is meant instead, if it exists. */
+  whole?: string;
   line: number | null;
   column: number | null;
 }

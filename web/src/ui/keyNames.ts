@@ -1,5 +1,8 @@
 /** Names a pressed key the same way on every keyboard layout. Pure. */
 
+/** The `keyCode` of any key that an input method has taken. */
+export const IME_KEY_CODE = 229;
+
 export interface KeyPress {
   key: string;
   code: string;

@@ -51,6 +51,9 @@ _moorage_output() {
 _moorage_done() {
   local status=$?
   [[ $_moorage_state == prompt ]] && builtin printf '\e]133;D;%s\a' "$status" >&2
+  # A program that a signal ended, or an ssh that lost its link, may have left reports of the mouse,
+  # the focus or the keys on. They would be typed at the prompt.
+  ((status > 128)) && builtin printf '\e[?1000;1002;1003;1004;1006l\e[=0u' >&2
   _moorage_state=done
   return "$status"
 }

@@ -41,6 +41,12 @@ function _moorage_begun --on-event fish_prompt
     commandline | string length -q; and printf '\e]633;B;begun\a'
 end
 
+# A program that a signal ended, or an ssh that lost its link, may have left reports of the mouse,
+# the focus or the keys on. They would be typed at the prompt.
+function _moorage_reset_reports --on-event fish_postexec
+    test $status -gt 128; and printf '\e[?1000;1002;1003;1004;1006l\e[=0u'
+end
+
 # From version 4 on, fish sends all of these by itself.
 if string match -qr '^[23]\.' -- $version
     function _moorage_prompt --on-event fish_prompt --on-event fish_cancel

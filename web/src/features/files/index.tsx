@@ -1,8 +1,8 @@
 /** A terminal's files: the viewer, paths in its output, and files that are dropped on it. */
 import { FolderTree } from "lucide-preact";
-import { callWithData, settings } from "../../link";
+import { call, callWithData, settings } from "../../link";
 import type { Terminal } from "../../protocol/generated";
-import { onFiles, onPathClick, viewActions } from "../../terminal";
+import { onFiles, onPathClick, viewActions, type PathClick } from "../../terminal";
 import { attempt, byteSize, toast } from "../../ui";
 import { activeTerminal } from "../../workspace/navigation";
 import { openRightPanel, toggleRightPanel } from "../../workspace/panels";
@@ -43,9 +43,13 @@ export function installFiles(): void {
     run: () => toggleRightPanel(activeTerminal.value!.id, "files"),
   });
 
-  onPathClick(({ terminal, path, line }) => {
-    highlightedLine.value = line;
-    void openRightPanel(terminal.id, { tab: "files", path });
-  });
+  onPathClick((click) => void openClickedPath(click));
   onFiles((terminal, files) => void attempt(upload(terminal, files)));
+}
+
+async function openClickedPath({ terminal, path, whole, line }: PathClick): Promise<void> {
+  const wholeExists =
+    whole && (await call("files.open", { terminal: terminal.id, path: whole }).catch(() => null));
+  highlightedLine.value = line;
+  await openRightPanel(terminal.id, { tab: "files", path: wholeExists ? whole : path });
 }

@@ -1,5 +1,5 @@
 /** Decides which keys and composed text go to the program, and which to the view or the browser. */
-import { isAltGrText, latinKey } from "../../ui/keyNames";
+import { IME_KEY_CODE, isAltGrText, latinKey } from "../../ui/keyNames";
 import { IS_MAC } from "../platform";
 import { latinChord, MAC_LINE_EDITING } from "./chords";
 import { copySelection } from "./clipboard";
@@ -7,7 +7,6 @@ import { encodeKey, endComposition, usesKittyKeys } from "../xterm/workarounds";
 import type { Surface } from "./surface";
 import type { TerminalView } from "./view";
 
-const IME_KEY_CODE = 229;
 const MODIFIER_KEYS = new Set(["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock"]);
 // A key such as Enter or F5, whose name is not the text that it types.
 const NAMED_KEY = /^[A-Z]\w/;

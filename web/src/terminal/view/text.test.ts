@@ -34,6 +34,9 @@ test.each([
   ["cat my\\ notes.md", ["my\\ notes.md", "my notes.md", null, null]],
   ["it's in main.c, isn't it", ["main.c", "main.c", null, null]],
   ["cafe\u0301.txt", ["cafe\u0301.txt", "cafe\u0301.txt", null, null]],
+  ["/me/한글폴더/파일.md", ["/me/한글폴더/파일.md", "/me/한글폴더/파일.md", null, null]],
+  ["Written to `~/a/spec.md`.", ["~/a/spec.md", "~/a/spec.md", null, null]],
+  ["(see ~/a/spec.md)!", ["~/a/spec.md", "~/a/spec.md", null, null]],
   ["https://example.org/a/b.html and/or 1.2.3, e.g. 12/25/2026 --out.file", undefined],
 ])("the path in %j", (text, expected) => {
   const found = findPaths(text).map((m) => [text.slice(m.from, m.to), m.path, m.line, m.column]);
@@ -115,6 +118,11 @@ test.each([
     "prose after a full row",
     ["│ https://a.test/aaaa │", "│ Press Enter now     │"],
     ["https://a.test/aaaa"],
+  ],
+  [
+    "a label below",
+    ["Repo: https://a.test/me/project/", "Description: 123"],
+    ["https://a.test/me/project/"],
   ],
   ["a short row", ["https://a.test/x", "src/main.ts"], ["https://a.test/x"]],
   [

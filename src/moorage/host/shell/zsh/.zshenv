@@ -32,7 +32,11 @@ _moorage_output() {
 }
 
 _moorage_done() {
-  _moorage_tell "133;D;$?"
+  local code=$?
+  _moorage_tell "133;D;$code"
+  # A program that a signal ended, or an ssh that lost its link, may have left reports of the mouse,
+  # the focus or the keys on. They would be typed at the prompt.
+  if ((code > 128)); then builtin print -rn -- $'\e[?1000;1002;1003;1004;1006l\e[=0u' >>$TTY; fi
 }
 
 # `print -z`, push-line and hist_verify stack text for the next line, and `exec` must not type
