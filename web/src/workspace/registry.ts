@@ -92,6 +92,8 @@ export interface SlotProps {
   "review-banners": ReviewSubject;
   /** Buttons in the review page's toolbar, which gets the worktree of each column. */
   "review-toolbar": { places: readonly Place[] };
+  /** A line under the text of a notice. A button with `data-choice` is pressed by that key. */
+  notice: { terminal: Terminal };
 }
 
 export type SlotName = keyof SlotProps;
@@ -167,6 +169,7 @@ export const slots: { [Name in SlotName]: Registry<SlotItem<Name>> } = {
   "review-actions": new Registry(),
   "review-banners": new Registry(),
   "review-toolbar": new Registry(),
+  notice: new Registry(),
 };
 
 type MenuSource<Kind extends keyof MenuTargets> = (target: MenuTargets[Kind]) => MenuEntry[];

@@ -17,6 +17,7 @@ import {
   type Tone,
 } from "../../ui";
 import { FolderAndIntent } from "../../widgets/indicators";
+import { Slot } from "../../widgets/Slot";
 import { terminalLabel } from "../../workspace/describe";
 import { isPhone } from "../../workspace/device";
 import { updateTerminal } from "../../workspace/edits";
@@ -138,6 +139,7 @@ function NoticeRow({ notice }: { notice: Notice }) {
       ) : (
         <>
           {bodyOf(notice) && <p class="notice-text brief">{bodyOf(notice)}</p>}
+          <Slot name="notice" terminal={terminal} />
           <NextPrompt terminal={terminal} />
         </>
       )}
