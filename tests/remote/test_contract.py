@@ -100,6 +100,20 @@ def test_runs_fan_out_and_one_is_kept(host, agents):
     assert repo.read("b.txt") == "new\n"
 
 
+def test_a_worktree_is_followed_updated_removed_and_restored(host):
+    repo, client, there = Repo.create(host.there), host.client, {"host": host.name}
+    path = client.new_worktree(repo.path, branch="work", fresh=True, **there).worktree.path
+    work, key = Repo(host.there, path), f"{host.name}:{path}"
+    work.write({"ours": "ours"})
+    repo.commit({"theirs": "theirs"})
+    host.moorage.watch("worktree_states", lambda states: key in states and states[key].behind)
+    assert client.update_worktree(path, **there).commits == 1
+    client.remove_worktree(path, force=True, **there)
+    (saved,) = client.saved_work(repo.path, **there)
+    client.restore_worktree(saved.name, repo.path, **there)
+    assert (work.read("ours"), work.read("theirs")) == ("ours", "theirs")
+
+
 def test_a_turn_has_a_diff_and_an_undo(host, agents):
     repo, client = Repo.create(host.there), host.client
     terminal = agents.idle(cwd=str(repo.path), location=host.name)

@@ -8,6 +8,7 @@ from moorage.client.repos import RepoOperations
 from moorage.client.system import SystemOperations
 from moorage.client.terminals import TerminalOperations
 from moorage.client.turns import TurnOperations
+from moorage.client.worktrees import WorktreeOperations
 from moorage.home import Home
 
 
@@ -17,6 +18,7 @@ class Operations(
     TurnOperations,
     KeepOperations,
     RepoOperations,
+    WorktreeOperations,
     SystemOperations,
 ):
     def __init__(self, home: str | os.PathLike[str] | Home | None, start: bool) -> None:

@@ -36,11 +36,14 @@ class RepoOperations:
         base: str | None = None,
         setup: str | None = None,
         host: str | None = None,
+        fresh: bool = False,
     ) -> Steps[projects.Created]:
-        """Check out a branch in a new worktree. Its set-up is started, but not waited for."""
-        return (
-            yield from ask(projects.NewWorktree(folder_on(host, path), branch, base, setup, host))
-        )
+        """Check out a branch in a new worktree. Its set-up is started, but not waited for.
+
+        With `fresh`, it starts from the default branch, or `base`, after a fetch.
+        """
+        call = projects.NewWorktree(folder_on(host, path), branch, base, setup, host, fresh=fresh)
+        return (yield from ask(call))
 
     @operation
     def check_removal(self, path: Folder, *, host: str | None = None) -> Steps[projects.Removal]:
@@ -49,10 +52,19 @@ class RepoOperations:
 
     @operation
     def remove_worktree(
-        self, path: Folder, *, confirmed: projects.Removal | None = None, host: str | None = None
+        self,
+        path: Folder,
+        *,
+        confirmed: projects.Removal | None = None,
+        host: str | None = None,
+        force: bool = False,
     ) -> Steps[projects.Removed]:
-        """Remove a worktree. Fails with `confirm` on any loss that `confirmed` does not list."""
-        return (yield from ask(projects.RemoveWorktree(folder_on(host, path), confirmed, host)))
+        """Remove a worktree. Fails with `confirm` on any loss that `confirmed` does not list.
+
+        With `force` it goes ahead whatever the worktree holds.
+        """
+        call = projects.RemoveWorktree(folder_on(host, path), confirmed, host, force)
+        return (yield from ask(call))
 
     @operation
     def keep_worktree(
@@ -104,6 +116,7 @@ class RepoOperations:
         setup: str | None = None,
         host: str | None = None,
         lifetime: Lifetime | None = None,
+        fresh: bool = False,
     ) -> Steps[list[Invocation]]:
         """Start a Command with a prompt, in `cwd` or once in each of some new `worktrees`."""
         call = runs.StartRuns(
@@ -116,6 +129,7 @@ class RepoOperations:
             setup=setup,
             location=host,
             lifetime=lifetime,
+            fresh=fresh,
             inherit=environment_for(host),
         )
         return (yield from ask(call))

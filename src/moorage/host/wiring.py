@@ -27,7 +27,7 @@ from moorage.host.repos.services import RepoServices
 from moorage.host.repos.trees import calls as tree_calls
 from moorage.host.repos.trees.applying import roll_back_unfinished
 from moorage.host.repos.trees.store import TreeStores
-from moorage.host.repos.worktrees import calls as worktree_calls
+from moorage.host.repos.worktrees.calls import WorktreeCalls
 from moorage.host.repos.worktrees.watch import WorktreeWatcher
 from moorage.host.search import calls as search_calls
 from moorage.host.sensors import activity, commands, escape_sequences, ports, process
@@ -152,7 +152,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     pull_request_links.watch_output(events, pull_requests)
     project_calls.register(router)
     command_calls.register(router, repo_services, preferences)
-    worktree_calls.register(router, repo_services, preferences, tasks)
+    WorktreeCalls(repo_services, worktrees, home.data).register(router)
     tree_calls.register(router, repo_services, worktrees, preferences, turns.starts_of)
     KeepCalls(repo_services, worktrees, pull_requests, preferences, tasks).register(router)
 

@@ -20,6 +20,7 @@ from moorage.hub.hosts.links import HostLink, HostLinks, LinkPolicy
 from moorage.hub.hosts.port_forwards import PortForwards
 from moorage.hub.remote.manager import RemoteHosts
 from moorage.hub.remote.ssh_questions import SshQuestions
+from moorage.hub.repos import worktree_updates
 from moorage.hub.repos.commands import CommandCatalog
 from moorage.hub.repos.comments import ReviewComments
 from moorage.hub.repos.keep import KeepRequests
@@ -86,7 +87,9 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     commands = CommandCatalog(collections, settings, hosts, tasks)
     runs = RunRecords(collections, settings, hosts, terminals, tasks)
     worktree_states = WorktreeStates(collections, hosts, projects, runs, tasks)
-    worktrees = WorktreeManager(settings, hosts, terminals, projects, commands, runs, tasks)
+    worktrees = WorktreeManager(
+        collections, settings, hosts, terminals, projects, commands, runs, tasks
+    )
     kept_labels = KeptLabels(hosts, runs, worktree_states, tasks)
     keep = KeepRequests(hosts, terminals, runs, worktrees, kept_labels, tasks)
     runner = Runner(database, settings, hosts, terminals, facts, prompts, runs, tasks)
@@ -125,6 +128,14 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     terminal_calls.register(router, terminals=terminals)
     search.register(router, settings=settings, hosts=hosts, terminals=terminals)
     layout.register(router, collections=collections)
+    worktree_updates.register(
+        router,
+        hosts=hosts,
+        terminals=terminals,
+        prompts=prompts,
+        worktrees=worktrees,
+        states=worktree_states,
+    )
     system.register(
         router,
         home=home,

@@ -52,9 +52,15 @@ class Tools:
         cwd: str | None = None,
         worktrees: int = 0,
         host: str | None = None,
+        fresh: bool = False,
     ) -> Result:
-        """Run a Command with a prompt, in cwd or once in each of some new git worktrees."""
-        runs = await self._client.run(command, prompt, cwd=cwd, worktrees=worktrees, host=host)
+        """Run a Command with a prompt, in cwd or once in each of some new git worktrees.
+
+        With fresh, those start from the default branch, after a fetch.
+        """
+        runs = await self._client.run(
+            command, prompt, cwd=cwd, worktrees=worktrees, host=host, fresh=fresh
+        )
         fields = ("id", "terminal", "worktree", "branch", "outcome", "error")
         return bounded_list("runs", ({name: getattr(r, name) for name in fields} for r in runs))
 
@@ -153,8 +159,8 @@ class Tools:
         return {"closed": True}
 
     async def list_worktrees(self, path: str | None = None, host: str | None = None) -> Result:
-        """List the worktrees of the repository around a folder."""
-        return bounded_list("worktrees", await self._client.worktrees(path, host=host))
+        """List the worktrees of the repository around a folder, with changes and conflicts."""
+        return bounded_list("worktrees", await self._client.worktree_states(path, host=host))
 
     async def new_worktree(
         self,
@@ -162,16 +168,44 @@ class Tools:
         branch: str | None = None,
         base: str | None = None,
         host: str | None = None,
+        fresh: bool = False,
     ) -> Result:
-        """Check out a branch, new unless it exists, in a new worktree."""
-        return _as_dict(await self._client.new_worktree(path, branch=branch, base=base, host=host))
+        """Check out a branch, new unless it exists, in a new worktree.
+
+        With fresh, it starts from the default branch, or base, after a fetch.
+        """
+        return _as_dict(
+            await self._client.new_worktree(path, branch=branch, base=base, host=host, fresh=fresh)
+        )
+
+    async def update_worktree(
+        self, path: str, force: bool = False, host: str | None = None
+    ) -> Result:
+        """Fetch a worktree's base branch and merge it in. A conflict changes nothing.
+
+        While an agent works in the worktree, it needs force.
+        """
+        return _as_dict(await self._client.update_worktree(path, force=force, host=host))
+
+    async def ask_to_resolve(self, path: str, host: str | None = None) -> Result:
+        """Prompt a worktree's agent to merge the base branch and resolve the conflicts."""
+        return _as_dict(await self._client.ask_to_resolve(path, host=host))
 
     async def remove_worktree(
         self, path: str, force: bool = False, host: str | None = None
     ) -> Result:
         """Remove a worktree, never its branch. If anything else would go, that needs force."""
-        confirmed = await self._client.check_removal(path, host=host) if force else None
-        return _as_dict(await self._client.remove_worktree(path, confirmed=confirmed, host=host))
+        return _as_dict(await self._client.remove_worktree(path, host=host, force=force))
+
+    async def list_saved_work(self, path: str | None = None, host: str | None = None) -> Result:
+        """List the uncommitted work that was saved from a repository's removed worktrees."""
+        return bounded_list("saved", await self._client.saved_work(path, host=host))
+
+    async def restore_worktree(
+        self, name: str, path: str | None = None, host: str | None = None
+    ) -> Result:
+        """Make a removed worktree again from the saved work with this name."""
+        return _as_dict(await self._client.restore_worktree(name, path, host=host))
 
     async def diff(
         self,

@@ -2,14 +2,17 @@
 
 import sys
 import time
+import uuid
 
 import click
 
 from moorage.cli.arguments import host_option, json_option, timed_out
-from moorage.cli.printing import print_json
+from moorage.cli.printing import print_error, print_json
 from moorage.client import Client, MoorageError
 from moorage.client.here import environment_for, folder_on
 from moorage.protocol.encoding import decode_text
+from moorage.protocol.errors import CONNECTION_LOST
+from moorage.protocol.projects import some_of
 from moorage.protocol.runs import MAX_FAN_OUT, Invocation, StartRuns
 
 MAX_INPUT_BYTES = 1 << 20
@@ -29,6 +32,7 @@ MAX_INPUT_BYTES = 1 << 20
 @click.option("--branch", metavar="NAME", help="For the new worktrees, numbered if several.")
 @click.option("--base", metavar="REF", help="Where they start. The default is this branch.")
 @click.option("--setup", metavar="COMMAND", help="Run this in each, in place of the usual set-up.")
+@click.option("--fresh", is_flag=True, help="Start them from the default branch, after a fetch.")
 @host_option
 @click.option("--ephemeral", is_flag=True, help="Store neither its output nor its prompt.")
 @click.option("--wait", is_flag=True, help="Until each has ended, or its agent's turn has.")
@@ -43,6 +47,7 @@ def command(
     branch: str | None,
     base: str | None,
     setup: str | None,
+    fresh: bool,
     host: str | None,
     ephemeral: bool,
     wait: bool,
@@ -65,9 +70,13 @@ def command(
         location=host,
         lifetime="ephemeral" if ephemeral else None,
         inherit=environment_for(host),
+        fresh=fresh,
+        group=str(uuid.uuid4()) if worktrees else None,
     )
     with Client() as client:
-        runs = client.call(start)
+        runs = _start(client, start)
+        for warning in dict.fromkeys(warning for run in runs for warning in run.warnings):
+            print_error(warning)
         if not as_json:
             click.echo("".join(f"{run.terminal}\n" for run in runs if run.terminal), nl=False)
         if wait:
@@ -79,6 +88,18 @@ def command(
             status = run.exit_code and f"exit status {run.exit_code}"
             cause = run.error or status or run.outcome
             raise MoorageError("failed", f"{run.command} did not succeed in {run.cwd}: {cause}")
+
+
+def _start(client: Client, start: StartRuns) -> list[Invocation]:
+    try:
+        return client.call(start)
+    except MoorageError as error:
+        if error.cause != CONNECTION_LOST or not start.group:
+            raise
+    branches = [run.branch or run.cwd for run in client.runs() if run.group == start.group]
+    count = f"{len(branches)} of {start.worktrees} runs"
+    started = f"{count} ({some_of(branches)})" if branches else count
+    raise MoorageError("failed", f"Moorage was restarted after {started}; no others will start")
 
 
 def _wait_for_runs(

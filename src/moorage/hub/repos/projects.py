@@ -37,7 +37,6 @@ class OpenProjects:
         self._terminals = terminals
         self._tasks = tasks
         self.records = collections.stored(PROJECTS)
-        self._refreshing: set[str] = set()
         hosts.connected.connect(lambda link: tasks.start(self._refresh_all(link.location)))
         hosts.states.changed.connect(self._on_host_changed)
         terminals.observed.changed.connect(self._on_terminal_changed)
@@ -99,21 +98,12 @@ class OpenProjects:
             self.records.drop(project.key)
 
     def _on_terminal_changed(self, key: str, old: Observed | None, new: Observed | None) -> None:
-        """Refresh a project if a terminal leaves git, or shows an unlisted worktree or branch."""
-        git, before = new.git if new else None, old.git if old else None
-        if git == before or key not in self._terminals.authored:
-            return
-        location = self._terminals.authored[key].location
-        either = git or before
-        project = self.records.get(f"{location}:{either.repo}") if either else None
-        if project is None or project.key in self._refreshing:
-            return
-        if not git or (git.worktree, git.branch) not in {
-            (worktree.path, worktree.branch) for worktree in project.worktrees
-        }:
-            self._refreshing.add(project.key)
-            refreshing = self._tasks.start(self.refresh(project))
-            refreshing.add_done_callback(lambda _: self._refreshing.discard(project.key))
+        """Notice `git init` in a plain folder. The host reports the worktrees of a repository."""
+        git, authored = new.git if new else None, self._terminals.authored.get(key)
+        if git and authored and git != (old.git if old else None):
+            project = self.records.get(f"{authored.location}:{git.repo}")
+            if project and not project.worktrees:
+                self._tasks.start(self.refresh(project))
 
     async def _serve_open(self, call: calls.OpenProject, channel: Channel) -> Project:
         return await self.open(self._hosts.link_in_scope(call.location, channel.scope), call.path)

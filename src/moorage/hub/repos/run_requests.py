@@ -5,6 +5,8 @@ import time
 import uuid
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
+
 from moorage.hub.repos import policy
 from moorage.hub.repos.commands import CommandCatalog, CommandFolder
 from moorage.hub.repos.run_records import RunRecords, RunTracking
@@ -14,7 +16,7 @@ from moorage.hub.settings.live import LiveSettings
 from moorage.protocol.checkouts import AddCheckout, FindProgram
 from moorage.protocol.commands import Command
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.projects import Created
+from moorage.protocol.projects import Created, some_of
 from moorage.protocol.runs import MAX_FAN_OUT, Invocation, StartRuns
 from moorage.protocol.settings import TerminalSettings
 from moorage.protocol.terminals import NewTerminal
@@ -60,16 +62,22 @@ class RunRequests:
             policy.slug(call.prompt, policy.slug(call.commands[0], "run"))
         )
         exact = bool(call.branch) and call.worktrees == 1
-        add_call = AddCheckout(folder.root, call.branch or stem, call.base, numbered=not exact)
+        add_call = AddCheckout(
+            folder.root, call.branch or stem, call.base, numbered=not exact, fresh=call.fresh
+        )
         template = NewTerminal(lifetime=call.lifetime, size=call.size, inherit=call.inherit)
-        group, started = str(uuid.uuid4()), list[str]()
+        group, started, branches = call.group or str(uuid.uuid4()), list[str](), list[str]()
         for name in itertools.islice(itertools.cycle(call.commands), call.worktrees):
             try:
                 created = await self._worktrees.create(folder, add_call, setup, template)
             except MoorageError as error:
-                so_far = f"after {len(started)} of {call.worktrees} runs: " if started else ""
+                count = f"{len(started)} of {call.worktrees}"
+                so_far = f"after {count} runs ({some_of(branches)}): " if started else ""
                 raise MoorageError(error.code, so_far + error.message, cause=error.cause) from None
             started.append(self._begin_run(call, folder, name, commands[name], created, group))
+            branches.append(created.worktree.branch or created.worktree.path)
+            # Rivals start from one commit, even if their base moves meanwhile.
+            add_call = replace(add_call, at=created.commit)
         return started
 
     def _begin_run(
@@ -82,7 +90,9 @@ class RunRequests:
         group: str | None = None,
     ) -> str:
         worktree = created.worktree if created else folder.where.worktree
-        subfolder = str(PurePosixPath(folder.where.folder).relative_to(folder.root))
+        here = PurePosixPath(folder.where.folder)
+        # The folder around a `.bare` repository is in none of its worktrees.
+        subfolder = str(here.relative_to(folder.root)) if here.is_relative_to(folder.root) else "."
         lifetime = call.lifetime or self._settings.current.section(TerminalSettings).lifetime
         run = Invocation(
             id=str(uuid.uuid4()),
@@ -97,6 +107,7 @@ class RunRequests:
             group=group,
             setup_terminal=created.setup_terminal if created else None,
             started_at=time.time(),
+            warnings=created.warnings if created else (),
         )
         stored = lifetime == "durable"
         tracking = RunTracking(prompt=call.prompt, stored=stored, pending=command, size=call.size)
@@ -112,8 +123,10 @@ async def _checked_commands(
         raise MoorageError("invalid", f"a run takes 1 to {MAX_FAN_OUT} Commands and worktrees")
     if call.worktrees and call.worktrees < len(call.commands):
         raise MoorageError("invalid", f"{len(call.commands)} Commands need as many worktrees")
-    if not call.worktrees and (call.branch or call.base or call.setup):
-        raise MoorageError("invalid", "a branch, a base and a set-up are for new worktrees")
+    if not call.worktrees and (call.branch or call.base or call.setup or call.fresh):
+        raise MoorageError(
+            "invalid", "a branch, a base, a fresh start and a set-up are for new worktrees"
+        )
     if call.size:
         call.size.check()
     commands = {name: folder.command(name) for name in call.commands}

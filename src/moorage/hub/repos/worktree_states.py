@@ -51,7 +51,7 @@ class WorktreeStates:
 
     def _on_connected(self, link: HostLink) -> None:
         for project in self._projects.records.values():
-            if project.location == link.location:
+            if project.location == link.location and project.worktrees:
                 self._stop_watching(project.key)
                 self._watches[project.key] = self._tasks.start(self._watch(link, project))
 
@@ -59,8 +59,9 @@ class WorktreeStates:
         if new is None and old is not None:
             self._stop_watching(key)
             self._replace(old, [])
-        elif new and new.worktrees and (key not in self._watches or self._watches[key].done()):
-            if link := self._hosts.links.get(new.location):
+        elif new and new.worktrees and (link := self._hosts.links.get(new.location)):
+            watch = self._watches.get(key)
+            if watch is None or watch.done():
                 self._watches[key] = self._tasks.start(self._watch(link, new))
 
     def _on_run_changed(self, _: str, old: Invocation | None, new: Invocation | None) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import uuid
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -11,10 +12,11 @@ from moorage.hub.repos.commands import CommandCatalog, CommandFolder
 from moorage.hub.repos.projects import OpenProjects
 from moorage.hub.repos.run_records import RunRecords
 from moorage.hub.settings.live import LiveSettings
+from moorage.hub.storage.collections import Collections
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol import checkouts
 from moorage.protocol import projects as calls
-from moorage.protocol.errors import MoorageError
+from moorage.protocol.errors import CONNECTION_LOST, MoorageError
 from moorage.protocol.projects import Created, Removal, Removed, WorktreeSettings
 from moorage.protocol.records import Observed
 from moorage.protocol.terminals import NewTerminal
@@ -26,6 +28,7 @@ from moorage.rpc.tasks import Tasks
 class WorktreeManager:
     def __init__(
         self,
+        collections: Collections,
         settings: LiveSettings,
         hosts: HostLinks,
         terminals: TerminalCatalog,
@@ -41,12 +44,19 @@ class WorktreeManager:
         self._commands = commands
         self._runs = runs
         self._tasks = tasks
+        self._collections = collections
+        # The location of each worktree that is being made, by the id of the attempt. One that this
+        # hub is not waiting for was interrupted, and is undone when its host connects.
+        self._unfinished = collections.private("unfinished-worktrees", str)
+        self._awaited: set[str] = set()
+        hosts.connected.connect(lambda link: tasks.start(self._undo_unfinished(link)))
 
     def register(self, router: Router) -> None:
         add, finish = router.add, self._tasks.finish
         add(calls.CheckRemoval, self._serve_check, scoped=True)
         add(calls.NewWorktree, lambda *args: finish(self._serve_new(*args)), scoped=True)
-        # A removal may close the caller's own terminal, and must still run to their end.
+        add(calls.RestoreWorktree, lambda *args: finish(self._serve_restore(*args)), scoped=True)
+        # A removal may close the caller's own terminal, and must still run to its end.
         add(calls.RemoveWorktree, lambda *args: finish(self._serve_remove(*args)), scoped=True)
 
     def prefixed_branch(self, stem: str) -> str:
@@ -62,16 +72,50 @@ class WorktreeManager:
     ) -> Created:
         """Create a worktree, and start its set-up command in a new terminal.
 
-        That terminal gets the lifetime, size and inherited environment of `template`.
+        That terminal gets the lifetime, size and inherited environment of `template`. After an
+        error, nothing of the worktree is left.
         """
+        attempt = str(uuid.uuid4())
+        self._unfinished.put(attempt, folder.link.location)
+        self._collections.commit_and_publish()
+        self._awaited.add(attempt)
         try:
-            created = await folder.link.call(add_call)
-        finally:
+            created = await folder.link.call(replace(add_call, id=attempt))
             with contextlib.suppress(MoorageError):
-                if folder.where.worktree:
-                    await self._projects.open(folder.link, folder.where.repo)
-        if not setup.strip():
-            return created
+                await self._projects.open(folder.link, folder.where.repo)
+            if setup.strip():
+                created = await self._start_setup(folder, created, setup, template)
+        except MoorageError as error:
+            self._awaited.discard(attempt)
+            await self._undo_unfinished(folder.link)
+            if error.cause != CONNECTION_LOST:
+                raise
+            undone = "will be undone" if attempt in self._unfinished else "was undone"
+            message = f"the host was lost while it made a worktree, which {undone}"
+            raise MoorageError(error.code, message) from None
+        finally:
+            self._awaited.discard(attempt)
+        # This is stored together with the run that the caller begins next.
+        self._unfinished.drop(attempt)
+        return created
+
+    async def _undo_unfinished(self, link: HostLink) -> None:
+        for attempt, location in list(self._unfinished.items()):
+            if location == link.location and attempt not in self._awaited:
+                observed = (
+                    self._terminals.observed.get(t.id) for t in self._terminals.within(location)
+                )
+                in_use = tuple(half.cwd for half in observed if half and half.cwd)
+                try:
+                    await link.call(checkouts.UndoCheckout(attempt, in_use))
+                except MoorageError as error:
+                    if error.code == "unreachable":
+                        return
+                self._unfinished.drop(attempt)
+
+    async def _start_setup(
+        self, folder: CommandFolder, created: Created, setup: str, template: NewTerminal
+    ) -> Created:
         start = replace(
             template,
             argv=("/bin/sh", "-c", setup),
@@ -85,9 +129,16 @@ class WorktreeManager:
     async def _serve_new(self, call: calls.NewWorktree, channel: Channel) -> Created:
         folder = await self._commands.survey(call.location, call.path, channel)
         branch = call.branch or self.prefixed_branch("work")
-        add_call = checkouts.AddCheckout(folder.root, branch, call.base, numbered=not call.branch)
+        add_call = checkouts.AddCheckout(
+            folder.root, branch, call.base, numbered=not call.branch, fresh=call.fresh
+        )
         template = NewTerminal(inherit=call.inherit)
         return await self.create(folder, add_call, folder.setup(call.setup), template)
+
+    async def _serve_restore(self, call: calls.RestoreWorktree, channel: Channel) -> Created:
+        folder = await self._commands.survey(call.location, call.path, channel)
+        add_call = checkouts.AddCheckout(folder.root, "", restore=call.name)
+        return await self.create(folder, add_call, folder.setup(None), NewTerminal())
 
     async def _serve_check(self, call: calls.CheckRemoval, channel: Channel) -> Removal:
         return await self._inspect(
@@ -96,7 +147,7 @@ class WorktreeManager:
 
     async def _serve_remove(self, call: calls.RemoveWorktree, channel: Channel) -> Removed:
         link = self._hosts.link_in_scope(call.location, channel.scope)
-        return await self.remove(link, call.path, call.confirmed)
+        return await self.remove(link, call.path, call.confirmed, force=call.force)
 
     async def _inspect(self, link: HostLink, path: str) -> Removal:
         project = self._projects.containing(link.location, path)
@@ -110,11 +161,14 @@ class WorktreeManager:
         observed = (terminals.observed.get(half.id) for half in terminals.within(location))
         return tuple(half.id for half in observed if half and _is_in(half, worktree))
 
-    async def remove(self, link: HostLink, path: str, confirmed: Removal | None) -> Removed:
+    async def remove(
+        self, link: HostLink, path: str, confirmed: Removal | None, *, force: bool = False
+    ) -> Removed:
         removal = await self._inspect(link, path)
         if confirmed and confirmed.worktree != removal.worktree:
             confirmed = None
-        removal.require(confirmed)
+        if not force:
+            removal.require(confirmed)
         project = self._projects.containing(link.location, removal.worktree)
         terminals = self._terminals
         await asyncio.gather(
@@ -124,7 +178,7 @@ class WorktreeManager:
         await self._runs.wait_for_steps(link.location)
         # The host inspects the worktree again, since a program may have written more as it ended.
         delete_call = checkouts.DeleteCheckout(
-            removal.worktree, project.repo if project else None, confirmed or removal
+            removal.worktree, project.repo if project else None, confirmed or removal, force
         )
         try:
             return await link.call(delete_call)

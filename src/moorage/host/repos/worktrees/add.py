@@ -1,147 +1,156 @@
-"""Adds a worktree: picks its branch and folder, and copies in the ignored files that it needs."""
+"""Adds a worktree: picks its branch and folder, checks it out, and fills in what git leaves out."""
 
 import asyncio
 import itertools
 import os
 import re
-import shutil
-import tempfile
 from pathlib import Path
 
-from moorage.host.file_names import shown_name
-from moorage.host.repos.config_files import read_small_file
+from msgspec.structs import replace
+
 from moorage.host.repos.git.locations import RepoFolders, repo_folders
 from moorage.host.repos.git.refs import LOCAL_REFS, REMOTE_REFS, branch_refs, resolve_commit
 from moorage.host.repos.git.running import change_git, read_git
-from moorage.host.repos.worktrees.listing import BASE_KEY, current_worktree, list_worktrees
+from moorage.host.repos.worktrees import saved_work, submodules
+from moorage.host.repos.worktrees.included_files import copy_files, files_to_include
+from moorage.host.repos.worktrees.listing import (
+    BASE_KEY,
+    ListedWorktree,
+    current_worktree,
+    head_branch,
+    list_worktrees,
+)
+from moorage.host.repos.worktrees.start_point import StartPoint, choose_start, refs_named
+from moorage.host.repos.worktrees.targets import default_branch
+from moorage.host.repos.worktrees.unfinished import Attempt, AttemptNotes
 from moorage.protocol.checkouts import AddCheckout
-from moorage.protocol.encoding import decode_text
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.projects import Created, WorktreeSettings
 
-INCLUDE_FILE = ".worktreeinclude"
-LISTING_SECONDS = 300.0
+
+async def implied_base(source: RepoFolders, call: AddCheckout) -> str | None:
+    """The given base, or the default branch for a fresh worktree, or else the present branch."""
+    if call.base not in (None, "HEAD"):
+        return call.base
+    if call.base is None and (call.fresh or call.restore):
+        main = (await list_worktrees(source))[0].folder
+        return await default_branch(source.top) or await head_branch(main)
+    has_commit = await resolve_commit(source.top, "HEAD")
+    return await head_branch(source.top) if has_commit else None
 
 
 async def add_worktree(
-    source: RepoFolders, call: AddCheckout, settings: WorktreeSettings
+    source: RepoFolders,
+    call: AddCheckout,
+    base: str | None,
+    settings: WorktreeSettings,
+    notes: AttemptNotes,
 ) -> Created:
+    """After an error, `unfinished.undo` takes back what was made."""
     listed = await list_worktrees(source)
-    main = listed[0].folder
+    main = listed[0]
     refs = await branch_refs(source.top)
     registered = {entry.folder for entry in listed}
 
     def folder_for(branch: str) -> Path:
         name = branch.removeprefix(settings.branch_prefix).replace("/", "-")
-        return _folder_from_template(main, settings.folder, name)
+        return _folder_from_template(main, source.common_dir, settings.folder, name)
 
     def taken(folder: Path) -> bool:
         return os.path.lexists(folder) or folder in registered
 
-    branch = call.branch
+    saved = await saved_work.find(source.top, call.restore) if call.restore else None
+    if saved:
+        call = await _call_to_restore(call, saved, listed)
     if call.numbered:
         numbered = (f"{call.branch}-{number}" for number in itertools.count(1))
-        branch = next(b for b in numbered if not _refs_named(b, refs) and not taken(folder_for(b)))
-    await _check_name(source.top, branch)
+        free = next(b for b in numbered if not refs_named(b, refs) and not taken(folder_for(b)))
+        call = replace(call, branch=free)
+    start = await choose_start(source.top, call, base, refs)
+    branch = start.branch
     if in_use := next((e.worktree for e in listed if e.worktree.branch == branch), None):
         raise MoorageError("conflict", f"{branch} is checked out in {in_use.path} already")
     folders = (Path(f"{folder_for(branch)}-{number}") for number in itertools.count(2))
     folder = next(f for f in itertools.chain([folder_for(branch)], folders) if not taken(f))
 
-    current_branch = (await current_worktree(source)).worktree.branch
-    options, start = await _start_point(source.top, branch, call.base, refs)
-    included = await _files_to_include(source.top)
-    await change_git(source.top, "worktree", "add", "--quiet", *options, "--", str(folder), start)
-    base = call.base if call.base not in (None, "HEAD") else current_branch
-    if options and base and {LOCAL_REFS + base, REMOTE_REFS + base} & set(refs):
-        await change_git(source.top, "config", f"branch.{branch}.{BASE_KEY}", base)
-    if folder.is_relative_to(main):
-        await _exclude_from_main(source, main, folder)
-    copied = await asyncio.to_thread(_copy_files, included, source.top, folder)
-    made = await current_worktree(await repo_folders(folder))
-    return Created(worktree=made.worktree, copied=copied)
-
-
-def _folder_from_template(main: Path, template: str, name: str) -> Path:
-    values = {"project": main.name.removesuffix(".git") or "project", "name": name}
-    filled = re.sub(r"\{(project|name)\}", lambda found: values[found[1]], template)
-    return Path(os.path.realpath(main / os.path.expanduser(filled)))  # noqa: PTH111
-
-
-def _refs_named(branch: str, refs: list[str]) -> list[str]:
-    """The refs of the local branch and the remote branches that are named `branch`."""
-    return [
-        ref
-        for ref in refs
-        if ref == LOCAL_REFS + branch
-        or (ref.startswith(REMOTE_REFS) and ref.split("/", 3)[3:] == [branch])
-    ]
-
-
-async def _check_name(top: Path, branch: str) -> None:
-    checked = await read_git(top, "check-ref-format", LOCAL_REFS + branch, ok=(0, 1))
-    if checked.code or branch.startswith("-") or branch in ("HEAD", "@"):
-        raise MoorageError(
-            "invalid", f"{branch[:80]!r} cannot be a branch's name; try letters, digits, - and /"
+    checkout = _checkout_to_copy_from(source, listed, base)
+    included = await files_to_include(checkout) if checkout else []
+    if call.id:
+        attempt = Attempt(
+            main=bytes(main.folder),
+            folder=bytes(folder),
+            new_branch=branch if start.is_new else None,
+            commit=start.commit,
         )
+        notes.write(call.id, attempt)
+    warnings = [*start.warnings, *await _check_out(source, folder, start)]
+    if start.is_new and base and {LOCAL_REFS + base, REMOTE_REFS + base} & set(refs):
+        await change_git(source.top, "config", f"branch.{branch}.{BASE_KEY}", base)
+    if folder.is_relative_to(main.folder) and not main.worktree.bare:
+        await _exclude_from_main(source, main.folder, folder)
+    if saved:
+        warnings += await saved_work.restore(folder, saved, checkout)
+    else:
+        warnings += await submodules.fill(folder, checkout)
+    copied, uncopied = await asyncio.to_thread(copy_files, included, checkout or folder, folder)
+    made = (await current_worktree(await repo_folders(folder))).worktree
+    return Created(
+        worktree=made, copied=copied, commit=start.commit, warnings=(*warnings, *uncopied)
+    )
 
 
-async def _start_point(
-    top: Path, branch: str, base: str | None, refs: list[str]
-) -> tuple[tuple[str, ...], str]:
-    """The options for `git worktree add`, and the branch or commit that it checks out."""
-    known = _refs_named(branch, refs)
-    if LOCAL_REFS + branch in known:
-        if base is not None:
-            raise MoorageError(
-                "conflict", f"the branch {branch} exists; give no base, or pick another name"
-            )
-        return (), branch
-    if base is None and len(known) == 1:
-        return ("--track", "-b", branch), known[0]
-    # Use the branch's full ref, because git would prefer a tag of the same name.
-    start = LOCAL_REFS + base if base and LOCAL_REFS + base in refs else base or "HEAD"
-    if (commit := await resolve_commit(top, start)) is None:
-        if base is None:
-            raise MoorageError("conflict", f"{shown_name(top)} has no commit yet; make one first")
-        raise MoorageError("not_found", f"there is no branch or commit named {base[:80]!r}")
-    return ("-b", branch), commit
+async def _call_to_restore(
+    call: AddCheckout, saved: saved_work.SavedCommits, listed: list[ListedWorktree]
+) -> AddCheckout:
+    """Use the old branch if it is free and where it was. Otherwise make one at the old commit."""
+    if saved.head is None:
+        hint = f"read its files with `git show {saved_work.SAVED_REFS}{saved.name}:FILE`"
+        raise MoorageError("invalid", f"that worktree had no commit; {hint}")
+    old, in_use = saved.branch, {entry.worktree.branch for entry in listed}
+    if (
+        old
+        and old not in in_use
+        and await resolve_commit(listed[0].folder, LOCAL_REFS + old) == saved.head
+    ):
+        return replace(call, branch=old, numbered=False)
+    branch = f"{saved.branch or saved.name}-restored"
+    return replace(call, branch=branch, numbered=True, at=saved.head)
 
 
-async def _files_to_include(top: Path) -> list[str]:
-    """The files that `.worktreeinclude` names and that git ignores."""
-    content = await asyncio.to_thread(read_small_file, top / INCLUDE_FILE)
-    if not content:
+async def _check_out(source: RepoFolders, folder: Path, start: StartPoint) -> list[str]:
+    """Run `git worktree add`. Returns a warning if only its `post-checkout` hook failed."""
+    options = ["--track"] if start.tracks else []
+    options += ["-b", start.branch] if start.is_new else []
+    point = start.tracks or (start.commit if start.is_new else start.branch)
+    adding = ("worktree", "add", "--quiet", *options, "--", str(folder), point)
+    added = await change_git(source.top, *adding, ok=range(256))
+    if added.code == 0:
         return []
-    with tempfile.NamedTemporaryFile() as patterns:
-        try:
-            patterns.write(decode_text(content).encode())
-        except MoorageError:  # Not text that we can decode. Git matches bytes, so pass them on.
-            patterns.write(content)
-        patterns.flush()
-        listing = ("ls-files", "-z", "--others", "--ignored", f"--exclude-from={patterns.name}")
-        named = await read_git(top, *listing, timeout=LISTING_SECONDS)
-    # The `./` keeps a name that starts with a colon from being taken for a pathspec.
-    names = b"".join(b"./" + name + b"\0" for name in named.fields if not name.endswith(b"/"))
-    ignored = await read_git(top, "check-ignore", "-z", "--stdin", stdin=names, ok=(0, 1))
-    return [os.fsdecode(name) for name in ignored.fields]
+    # Git deletes a worktree whose checkout failed, but keeps one whose hook did.
+    if all(entry.folder != folder for entry in await list_worktrees(source)):
+        raise MoorageError("failed", f"git worktree failed: {added.error_summary}")
+    return [f"its post-checkout hook failed: {added.error_summary}"]
 
 
-def _copy_files(names: list[str], source: Path, target: Path) -> int:
-    copied = 0
-    for name in names:
-        copy = target / name
-        # Never overwrite a file of the branch, or write through one of its symlinks.
-        if os.path.lexists(copy) or copy.parent.resolve() != copy.parent:
-            continue
-        try:
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(source / name, copy, follow_symlinks=False)
-        except OSError as error:
-            cause = f"{shown_name(Path(name))} could not be copied into it: {error.strerror}"
-            raise MoorageError("failed", f"{target} was made, but {cause}") from None
-        copied += 1
-    return copied
+def _checkout_to_copy_from(
+    source: RepoFolders, listed: list[ListedWorktree], base: str | None
+) -> Path | None:
+    """Where ignored files and submodules come from. A bare repository has none of its own."""
+    if source.top != source.common_dir:
+        return source.top
+    present = (entry for entry in listed if not entry.worktree.missing)
+    return next((entry.folder for entry in present if base and entry.worktree.branch == base), None)
+
+
+def _folder_from_template(main: ListedWorktree, common_dir: Path, template: str, name: str) -> Path:
+    project = main.folder
+    if main.worktree.bare and common_dir.name.startswith("."):
+        # In a layout such as `project/.bare`, the worktrees are the other folders of `project`.
+        project = common_dir.parent
+        template = "{name}" if template == WorktreeSettings().folder else template
+    values = {"project": project.name.removesuffix(".git") or "project", "name": name}
+    filled = re.sub(r"\{(project|name)\}", lambda found: values[found[1]], template)
+    return Path(os.path.realpath(project / os.path.expanduser(filled)))  # noqa: PTH111
 
 
 async def _exclude_from_main(source: RepoFolders, main: Path, folder: Path) -> None:

@@ -36,24 +36,35 @@ async def list_worktrees(repo: RepoFolders) -> list[ListedWorktree]:
     bases = dict(shown_name(field).partition("\n")[::2] for field in stored.fields)
     # For a submodule, git lists the folder under `.git/modules` in place of the main worktree.
     main = repo.top if repo.git_dir == repo.common_dir else None
-    return await asyncio.to_thread(_parse_worktrees, listing.stdout, bases, main)
+    is_bare = b"bare" in listing.stdout.partition(b"\0\0")[0].split(b"\0")
+    default = await head_branch(repo.common_dir) if is_bare else None
+    return await asyncio.to_thread(_parse_worktrees, listing.stdout, bases, main, default)
+
+
+async def head_branch(folder: Path) -> str | None:
+    """The branch that is checked out in a worktree, or that a bare repository's HEAD names."""
+    head = await read_git(folder, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1, 128))
+    return head.text.removeprefix(LOCAL_REFS) or None
 
 
 def _parse_worktrees(
-    listing: bytes, bases: dict[str, str], main: Path | None
+    listing: bytes, bases: dict[str, str], main: Path | None, default: str | None
 ) -> list[ListedWorktree]:
+    """Where no base is stored, it is the main worktree's branch, or else `default`."""
     found: list[ListedWorktree] = []
     for record in filter(None, listing.split(b"\0\0")):
         fields = dict(os.fsdecode(line).partition(" ")[::2] for line in record.split(b"\0"))
         folder = main if main and not found else Path(os.path.realpath(fields["worktree"]))
         branch = shown_name(fields.get("branch", "")).removeprefix(LOCAL_REFS) or None
         base = bases.get(f"branch.{branch}.{BASE_KEY}")
+        base = base or ((found[0].worktree.branch or default) if found else None)
         worktree = Worktree(
             path=shown_name(folder),
             branch=branch,
-            base=base or (found[0].worktree.branch if found else None),
+            base=None if base == branch else base,
             main=not found,
             locked="locked" in fields,
+            bare="bare" in fields,
             missing=not os.path.isdir(folder),  # noqa: PTH112 - pathlib raises if access is denied.
         )
         head = fields.get("HEAD", "")

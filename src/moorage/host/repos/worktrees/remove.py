@@ -6,31 +6,29 @@ import filecmp
 import os
 import re
 import time
-from collections.abc import AsyncIterator
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from moorage.host.file_names import shown_name
-from moorage.host.repos.git.index import copied_index
 from moorage.host.repos.git.locations import (
     RepoFolders,
-    exists_in_worktree,
     real_path,
     repo_folders,
 )
 from moorage.host.repos.git.running import (
-    CHANGE_TIMEOUT_SECONDS,
-    MOORAGE_IDENTITY,
     change_git,
     read_git,
 )
 from moorage.host.repos.git.status import MAX_NAMES, read_status, summarize_names
+from moorage.host.repos.trees.submodules import checked_out
+from moorage.host.repos.worktrees import saved_work, submodules
 from moorage.host.repos.worktrees.listing import ListedWorktree, list_worktrees
 from moorage.host.threads import is_folder
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.projects import Removal, Removed
+from moorage.protocol.projects import LARGE_BYTES, Removal, Removed
 
-SAVED_REFS = "refs/moorage/removed/"
+MAX_LARGE = 10  # How many large files are named with their sizes.
 # An ignored folder with more files than this is listed as a loss without being compared.
 MAX_COMPARED_FILES = 2000
 
@@ -74,23 +72,28 @@ async def list_losses(target: RemovalTarget) -> Removal:
     commits = await _commits_on_no_branch(target)
     if repo is None:
         return Removal(worktree=worktree.path, branch=worktree.branch, commits=commits)
-    async with _index_without_skip_flags(repo) as (env, submodules):
+    async with saved_work.index_without_skip_flags(repo) as env:
         status = await read_status(repo, ignored=True, env=env)
     ignored = await asyncio.to_thread(_without_copies, status.ignored, repo.top, target.main)
+    uncommitted, unsaved = await _submodules_with_losses(repo)
+    sizes = await asyncio.to_thread(_sizes, repo.top, status.changed)
     return Removal(
         worktree=worktree.path,
         branch=worktree.branch,
-        changed=summarize_names(status.changed),
+        changed=summarize_names([*status.changed, *uncommitted]),
         ignored=summarize_names(ignored),
-        nested=summarize_names([*status.untracked_folders, *submodules]),
+        nested=summarize_names([*status.untracked_folders, *unsaved]),
         commits=commits,
+        changed_bytes=sizes.total(),
+        large={name: size for name, size in sizes.most_common(MAX_LARGE) if size >= LARGE_BYTES},
     )
 
 
-async def remove_worktree(target: RemovalTarget, confirmed: Removal) -> Removed:
+async def remove_worktree(target: RemovalTarget, confirmed: Removal, *, force: bool) -> Removed:
     """Remove the worktree, unless that would lose something that `confirmed` does not list."""
     removal = await list_losses(target)
-    removal.require(confirmed)
+    if not force:
+        removal.require(confirmed)
     folder = target.listed.folder
     name = re.sub(r"[^\w-]+", "-", folder.name) + time.strftime("-%Y%m%d-%H%M%S")
     saved = rescued = None
@@ -98,14 +101,28 @@ async def remove_worktree(target: RemovalTarget, confirmed: Removal) -> Removed:
         rescued = f"rescued/{name}"
         await change_git(target.main, "branch", rescued, target.listed.head)
     if removal.changed and target.repo:
-        saved = SAVED_REFS + name
-        commit = await _save_changes(target.repo, target.listed.head)
-        await change_git(target.main, "update-ref", saved, commit, "")
-    await change_git(target.main, "worktree", "remove", "--force", "--", str(folder))
+        saved = await saved_work.save(target.repo, removal.branch, name)
+    if repo := target.repo or await _folders_of_missing(target):
+        await submodules.save_commits(repo, target.main)
+    await delete_worktree(target.main, folder)
+    return Removed(worktree=removal.worktree, saved=saved, rescued=rescued)
+
+
+async def delete_worktree(main: Path, folder: Path, *, even_if_locked: bool = False) -> None:
+    force = ["--force"] * (2 if even_if_locked else 1)
+    await change_git(main, "worktree", "remove", *force, "--", str(folder))
     if folder.parent.name.endswith(".worktrees"):
         with contextlib.suppress(OSError):
             folder.parent.rmdir()
-    return Removed(worktree=removal.worktree, saved=saved, rescued=rescued)
+
+
+async def _folders_of_missing(target: RemovalTarget) -> RepoFolders | None:
+    """A worktree whose folder is gone still has its git directory, with its submodules' clones."""
+    common, folder = (await repo_folders(target.main)).common_dir, target.listed.folder
+    for file in common.glob("worktrees/*/gitdir"):
+        if (file.parent / os.fsdecode(file.read_bytes().rstrip(b"\n"))).resolve().parent == folder:
+            return RepoFolders(folder, file.parent, common)
+    return None
 
 
 async def _commits_on_no_branch(target: RemovalTarget) -> tuple[str, ...]:
@@ -124,58 +141,35 @@ async def _commits_on_no_branch(target: RemovalTarget) -> tuple[str, ...]:
     return tuple(shown_name(line).rstrip() for line in found.fields)
 
 
-@contextlib.asynccontextmanager
-async def _index_without_skip_flags(
-    repo: RepoFolders,
-) -> AsyncIterator[tuple[dict[str, str], list[bytes]]]:
-    """Yield the environment for a copy of the index, and the submodules that are not empty.
-
-    The copy has no assume-unchanged or skip-worktree flags, which would hide a file's changes.
-    """
-    async with copied_index(repo) as env:
-        listing = await read_git(repo.top, "ls-files", "-z", "-v", "--stage", limit=256 << 20)
-        skipped, submodules = await asyncio.to_thread(
-            _skipped_files_and_submodules, repo, listing.stdout
-        )
-        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if skipped else ():
-            names = b"\0".join(skipped) + b"\0"
-            await read_git(repo.top, "update-index", flag, "-z", "--stdin", stdin=names, env=env)
-        yield env, submodules
-
-
-def _skipped_files_and_submodules(
-    repo: RepoFolders, listing: bytes
-) -> tuple[list[bytes], list[bytes]]:
-    skipped, submodules = [], []
-    for record in listing.split(b"\0")[:-1]:
-        info, name = record.split(b"\t", 1)
-        if info[2:8] == b"160000":  # The mode of a submodule.
-            if any((repo.top / os.fsdecode(name)).glob("*")):
-                submodules.append(name + b"/")
-        # `ls-files -v` marks skip-worktree with S, and assume-unchanged with lower case.
-        elif info[:1] in b"hsS" and exists_in_worktree(repo, name):
-            skipped.append(name)
-    return skipped, submodules
+async def _submodules_with_losses(repo: RepoFolders) -> tuple[list[bytes], list[bytes]]:
+    """The submodules with uncommitted files, and those that hold something that is not saved."""
+    uncommitted, unsaved = [], []
+    found = await checked_out(repo)
+    for path, inner in found.items():
+        status = await read_status(inner, ignored=True)
+        deeper = await _submodules_with_losses(inner)
+        if status.changed or deeper[0]:
+            uncommitted.append(path)
+        if (
+            status.ignored
+            or status.untracked_folders
+            or deeper[1]
+            or inner.top in inner.git_dir.parents
+        ):
+            unsaved.append(path + b"/")
+    # A repository that was added with `git add` has a submodule's mode, but is not declared.
+    index = (await read_git(repo.top, "ls-files", "-z", "--stage", limit=256 << 20)).fields
+    links = {row.partition(b"\t")[2] for row in index if row.startswith(b"160000")} - found.keys()
+    unsaved += [path + b"/" for path in links if any((repo.top / os.fsdecode(path)).glob("*"))]
+    return uncommitted, unsaved
 
 
-async def _save_changes(repo: RepoFolders, head: str | None) -> str:
-    """Commit the files as they are, on no branch. The commit's parent holds what was staged."""
-
-    async def git(*args: str, ok: tuple[int, ...] = (0,)) -> str:
-        options = {"env": env | MOORAGE_IDENTITY, "timeout": CHANGE_TIMEOUT_SECONDS, "ok": ok}
-        return (await read_git(repo.top, *args, **options)).text  # type: ignore[arg-type]
-
-    async def commit(tree: str, parent: str | None, what: str) -> str:
-        message = f"{what} in {shown_name(repo.top)} when it was removed"
-        return await git("commit-tree", tree, *(("-p", parent) if parent else ()), "-m", message)
-
-    nested = (await read_status(repo)).untracked_folders
-    async with _index_without_skip_flags(repo) as (env, _):
-        if staged := await git("write-tree", ok=(0, 128)):  # This fails during a conflict.
-            head = await commit(staged, head, "What was staged")
-        others = (f":(exclude,literal){os.fsdecode(name)}" for name in nested)
-        await git("add", "--all", "--", ".", *others)
-        return await commit(await git("write-tree"), head, "The files")
+def _sizes(top: Path, names: list[bytes]) -> Counter[str]:
+    sizes = Counter[str]()
+    for name in names:
+        with contextlib.suppress(OSError):
+            sizes[shown_name(name)] = (top / os.fsdecode(name)).lstat().st_size
+    return sizes
 
 
 def _without_copies(names: list[bytes], top: Path, main: Path) -> list[bytes]:

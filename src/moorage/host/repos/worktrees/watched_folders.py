@@ -17,6 +17,17 @@ def git_folders(repo: RepoFolders) -> list[str]:
     return list(dict.fromkeys((git_dir, common, *tables, *refs)))
 
 
+def list_folders(repo: RepoFolders) -> list[str]:
+    """The folders that say which worktrees there are, and where their branches point. Blocks."""
+    own = repo.common_dir / "worktrees"
+    return [*git_folders(repo), str(own), *map(str, own.glob("*/"))]
+
+
+def affects_list(name: str) -> bool:
+    """Whether a change to a file of this name, in one of `list_folders`, can change the list."""
+    return name not in ("index", "FETCH_HEAD", "COMMIT_EDITMSG") and not name.endswith(".lock")
+
+
 def folders_under(root: str, ignored: frozenset[str], limit: int) -> tuple[list[str], bool]:
     """Up to `limit` folders, shallowest first, and whether that is all of them. Blocks.
 
