@@ -18,11 +18,13 @@ import {
   PullRequestLink,
   UnreadDot,
 } from "../widgets/indicators";
+import { Slot } from "../widgets/Slot";
 import { StatusIcon } from "../widgets/StatusIcon";
 import { homePath, hostName, unreadIds } from "../workspace/derived";
 import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
 import { placeName, type TerminalGroup } from "../workspace/grouping";
 import { layout } from "../workspace/layout/store";
+import { worktreeState } from "../workspace/worktrees";
 import type { SidebarRow } from "./policy";
 
 /** The second line of a terminal's row: its agent's question or error, or else its intent. */
@@ -117,9 +119,13 @@ function WorktreeName({ group: { place, terminals } }: { group: TerminalGroup })
   if (!place) return <span class="tree-name truncate grow">Terminals</span>;
   const here = terminals.filter(({ git }) => git?.worktree === place.worktree);
   const git = here.find(({ running }) => running)?.git;
+  const state = worktreeState(place);
+  const dirty = git?.dirty ?? state?.dirty;
+  // A worktree with no base, such as the main one, is compared with its upstream.
+  const drift = state?.target ? state : git;
   const pr = (here.find((one) => one.running && one.pr) ?? here.find((one) => one.pr))?.pr;
   const aheadBehind =
-    git && [git.ahead && `↑${git.ahead}`, git.behind && `↓${git.behind}`].filter(Boolean);
+    drift && [drift.ahead && `↑${drift.ahead}`, drift.behind && `↓${drift.behind}`].filter(Boolean);
   return (
     <>
       <span class="row grow">
@@ -128,7 +134,7 @@ function WorktreeName({ group: { place, terminals } }: { group: TerminalGroup })
           text={placeName(place)}
           title={homePath(place.location, place.worktree)}
         />
-        {git?.dirty && (
+        {dirty && (
           <span
             class="tree-dirty"
             role="img"
@@ -139,11 +145,15 @@ function WorktreeName({ group: { place, terminals } }: { group: TerminalGroup })
           </span>
         )}
         {!!aheadBehind?.length && (
-          <span class="tree-drift" title={`${git!.ahead} ahead, ${git!.behind} behind`}>
+          <span
+            class="tree-drift"
+            title={`${drift!.ahead} ahead, ${drift!.behind} behind ${state?.target ?? "its upstream"}`}
+          >
             {aheadBehind.join(" ")}
           </span>
         )}
       </span>
+      <Slot name="worktree-row" place={place} />
       {pr && <PullRequestLink pr={pr} tabIndex={-1} />}
     </>
   );

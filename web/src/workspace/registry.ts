@@ -80,6 +80,8 @@ export interface SlotProps {
   "sidebar-footer": object;
   /** Badges or icon buttons in the header of a terminal's pane. */
   "pane-header": { terminal: Terminal };
+  /** Icons after the name in a worktree's row of the sidebar. */
+  "worktree-row": { place: Place };
   /** Buttons on the screen that shows while there is no terminal. */
   welcome: object;
   /** Always mounted while signed in. */
@@ -163,6 +165,7 @@ export const slots: { [Name in SlotName]: Registry<SlotItem<Name>> } = {
   "sidebar-header": new Registry(),
   "sidebar-footer": new Registry(),
   "pane-header": new Registry(),
+  "worktree-row": new Registry(),
   welcome: new Registry(),
   overlay: new Registry(),
   "review-badges": new Registry(),

@@ -19,11 +19,12 @@ import { homePath } from "../../workspace/derived";
 import { textDraft } from "../../workspace/drafts";
 import type { Place } from "../../workspace/grouping";
 import { showSideBySide } from "../../workspace/layout/arrange";
-import { activeTerminal, openTerminal } from "../../workspace/navigation";
+import { activeId, activeTerminal, openTerminal } from "../../workspace/navigation";
 import { persistedSignal, waitUntil } from "../../workspace/signals";
-import { BaseField, FolderField, withTrust } from "../projects";
+import { BaseField, FolderField, showWarnings, withTrust } from "../projects";
 
 const ARRIVAL_SECONDS = 10;
+const SETUP_SECONDS = 3600;
 /** More panes than this in one tab are too small to read. */
 const MAX_SIDE_BY_SIDE = 6;
 
@@ -34,17 +35,29 @@ export async function askRun(place: Place | null): Promise<void> {
   if (runs) await showRuns(runs);
 }
 
-/** Waits for the runs' terminals, and shows them side by side, or else the first of them. */
+/** Shows a set-up while it runs, and then the runs' terminals, unless the user has moved on. */
 async function showRuns(started: Invocation[]): Promise<void> {
   const runs = () => started.map((run) => collection("runs").value.get(run.id) ?? run);
-  const shownBy = (run: Invocation) => terminal(run.terminal ?? run.setup_terminal ?? "").value;
-  await waitUntil(() => runs().every((run) => run.error || shownBy(run)), ARRIVAL_SECONDS);
+  const shown = (id: string | null) => terminal(id ?? "").value;
+  const launched = (run: Invocation) => !!run.error || !!shown(run.terminal);
+  showWarnings(started.flatMap((run) => run.warnings));
+  const arrived = (run: Invocation) => launched(run) || !!shown(run.setup_terminal);
+  await waitUntil(() => runs().every(arrived), ARRIVAL_SECONDS);
+  const setup = runs().find((run) => !launched(run))?.setup_terminal;
+  if (setup) {
+    openTerminal(setup);
+    // A set-up's terminal closes when its run starts, and that is not the user moving on.
+    const movedOn = () =>
+      activeId.value !== setup &&
+      runs().some((run) => run.setup_terminal === setup && run.outcome === "preparing");
+    await waitUntil(() => movedOn() || runs().every(launched), SETUP_SECONDS);
+    if (!runs().every(launched)) return;
+  }
   const error = runs().find((run) => run.error)?.error;
   if (error) toast(messageOf(error), { tone: "danger" });
-  const shown = runs().flatMap((run) => shownBy(run) ?? []);
-  const allStarted = runs().every((run) => run.terminal);
-  if (allStarted && shown.length > 1 && shown.length <= MAX_SIDE_BY_SIDE) showSideBySide(shown);
-  else if (shown[0]) openTerminal(shown[0].id);
+  const terminals = runs().flatMap((run) => shown(run.terminal ?? run.setup_terminal) ?? []);
+  if (terminals.length > 1 && terminals.length <= MAX_SIDE_BY_SIDE) showSideBySide(terminals);
+  else if (terminals[0]) openTerminal(terminals[0].id);
 }
 
 function commandLabel({ name, command, trusted }: OfferedCommand): string {
@@ -78,6 +91,7 @@ function RunForm({ place, close }: { place: Place | null; close: (runs?: Invocat
         prompt: prompt.value,
         worktrees,
         base: (worktrees > 0 && form.base.trim()) || null,
+        fresh: worktrees > 0,
         wait: false,
       });
     const runs = await withTrust(where, start);

@@ -8,6 +8,7 @@ import { newTerminal } from "../../workspace/lifecycle";
 import { activeTerminal, openTerminal } from "../../workspace/navigation";
 import { BaseField, FolderField } from "./fields";
 import { withTrust } from "./trust";
+import { showWarnings } from "./updating";
 
 export async function askOpenProject(location?: string): Promise<void> {
   const project = await showDialog<Project>((close) => (
@@ -48,7 +49,9 @@ export async function askNewWorktree(place: Place): Promise<void> {
   const made = await showDialog<Created>((close) => (
     <NewWorktreeForm place={place} close={close} />
   ));
-  if (made) await newTerminal({ location: place.location, cwd: made.worktree.path });
+  if (!made) return;
+  showWarnings(made.warnings);
+  await newTerminal({ location: place.location, cwd: made.worktree.path });
 }
 
 function NewWorktreeForm({ place, close }: { place: Place; close: (made?: Created) => void }) {
@@ -61,6 +64,7 @@ function NewWorktreeForm({ place, close }: { place: Place; close: (made?: Create
       branch: form.branch.trim() || null,
       base: form.base.trim() || null,
       setup: form.setup.trim() || null,
+      fresh: true,
     });
   return (
     <FormDialog

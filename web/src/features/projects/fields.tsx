@@ -40,7 +40,7 @@ export function BaseField({ location, path, ...field }: Props & { path: string }
   return (
     <SuggestionField
       label="Base branch"
-      placeholder="The one that is checked out"
+      placeholder="The default branch, freshly fetched"
       options={branches.value}
       {...field}
     />

@@ -1,5 +1,13 @@
 /** Projects and worktrees: in the sidebar, its menus and the palette. */
-import { FolderGit2, FolderOpen, FolderX, GitBranch, GitBranchPlus, Trash2 } from "lucide-preact";
+import {
+  ArchiveRestore,
+  FolderGit2,
+  FolderOpen,
+  FolderX,
+  GitBranch,
+  GitBranchPlus,
+  Trash2,
+} from "lucide-preact";
 import { call, collection } from "../../link";
 import { baseName, Button, type MenuEntry } from "../../ui";
 import { actionEntry } from "../../widgets/ActionButton";
@@ -16,16 +24,21 @@ import {
 } from "../../workspace/registry";
 import { askNewWorktree, askOpenProject } from "./addDialogs";
 import { askRemoveWorktree } from "./removeDialog";
+import { askRestoreWorktree } from "./savedDialog";
+import { installUpdating } from "./updating";
 
 // What other features may use.
 export { BaseField, FolderField } from "./fields";
 export { RemovalLosses } from "./removeDialog";
 export { withTrust } from "./trust";
+export { showWarnings } from "./updating";
 
 function places(): Place[] {
   return [...collection("projects").value.values()].flatMap(({ location, repo, worktrees }) =>
     worktrees.length
-      ? worktrees.map(({ path, branch }) => ({ location, repo, worktree: path, branch }))
+      ? worktrees
+          .filter(({ bare }) => !bare)
+          .map(({ path, branch }) => ({ location, repo, worktree: path, branch }))
       : { location, repo, worktree: repo },
   );
 }
@@ -41,6 +54,7 @@ export function installProjects(): void {
   registerPlaces(places);
 
   registerActions();
+  installUpdating();
   registerMenus();
   registerPaletteSource({
     id: "worktrees",
@@ -85,6 +99,14 @@ function registerActions(): void {
     run: () => askNewWorktree(currentPlace.value!),
   });
   registerAction({
+    id: "worktree.restore",
+    title: "Restore a removed worktree…",
+    icon: ArchiveRestore,
+    keywords: "saved undo",
+    when: () => !!currentPlace.value,
+    run: () => askRestoreWorktree(currentPlace.value!),
+  });
+  registerAction({
     id: "worktree.remove",
     title: "Remove this worktree…",
     icon: Trash2,
@@ -103,6 +125,11 @@ function registerMenus(): void {
     const where = { location, path: repo };
     return [
       newWorktreeEntry({ location, repo, worktree: repo }),
+      {
+        label: "Restore a removed worktree…",
+        icon: ArchiveRestore,
+        run: () => askRestoreWorktree({ location, repo }),
+      },
       collection("projects").value.has(`${location}:${repo}`)
         ? { label: "Close project", icon: FolderX, run: () => call("project.close", where) }
         : {

@@ -11,9 +11,17 @@ function describeTerminal(id: string): string {
   return found ? `${terminalLabel(found)} (${statusOf(found).text.toLowerCase()})` : id;
 }
 
+const megabytes = (bytes: number) => `${Math.round(bytes / 1e6).toLocaleString()} MB`;
+
 export function RemovalLosses({ removal }: { removal: Removal }) {
+  const { large, changed_bytes: bytes } = removal;
+  const size = bytes >= 1e6 ? ` of ${megabytes(bytes)}, to be saved in git` : "";
+  const changed = [
+    ...Object.entries(large).map(([name, bytes]) => `${name} (${megabytes(bytes)})`),
+    ...removal.changed.filter((name) => !Object.hasOwn(large, name)),
+  ];
   const kinds: [string, string[]][] = [
-    [plural(removal.changed.length, "uncommitted file"), removal.changed],
+    [plural(removal.changed.length, "uncommitted file") + size, changed],
     [plural(removal.ignored.length, "ignored file"), removal.ignored],
     [plural(removal.nested.length, "inner repository", "inner repositories"), removal.nested],
     [`${plural(removal.commits.length, "commit")} on no branch`, removal.commits],
@@ -34,7 +42,7 @@ export function RemovalLosses({ removal }: { removal: Removal }) {
 
 function whatWasSaved({ saved, rescued }: Removed): string {
   const notes = [
-    saved && `Its uncommitted files are in ${saved}.`,
+    saved && `Its uncommitted files are in ${saved}. The project's menu can restore them.`,
     rescued && `Its commits are on ${rescued}.`,
   ];
   return notes.filter(Boolean).join(" ");
