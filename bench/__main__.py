@@ -25,6 +25,7 @@ GROUPS = (
     "agents",
     "scripting",
     "turns",
+    "worktrees",
     "remote",
 )
 MISSING_STATUS = 3
