@@ -20,6 +20,7 @@ import { installHosts } from "./features/hosts";
 import { installKeep } from "./features/keep";
 import { installPreview } from "./features/preview";
 import { installProjects } from "./features/projects";
+import { installQueue } from "./features/queue";
 import { installReview } from "./features/review";
 import { installSearch } from "./features/search";
 import { installSettings } from "./features/settings";
@@ -45,6 +46,7 @@ const FEATURES = [
   installHosts,
   installPreview,
   installProjects,
+  installQueue,
   installReview,
   installKeep,
   installSearch,

@@ -12,11 +12,12 @@ _KINDS: dict[str, NoticeKind] = {kind: kind for kind in get_args(NoticeKind)}
 _TURN_KINDS = ("question", "done", "error")
 
 
-def notice_for(fact: Fact, *, has_agent: bool) -> Notice | None:
+def notice_for(fact: Fact, *, has_agent: bool, goes_on: bool = False) -> Notice | None:
     """The notice that a fact calls for, if any.
 
     An agent's bells and notifications give none here. Its state machine raises an `attention`
-    fact for those that say something new.
+    fact for those that say something new. With `goes_on` a queued prompt is about to start the
+    next turn, so the agent has not finished.
     """
     kind = None
     if fact.kind == "attention":
@@ -25,7 +26,7 @@ def notice_for(fact: Fact, *, has_agent: bool) -> Notice | None:
         kind = _KINDS[fact.kind]
     elif fact.kind == "exit" and fact.exit_code:
         kind = "exit"
-    if kind is None:
+    if kind is None or (kind == "done" and goes_on):
         return None
     text = f"Exited with {fact.exit_code}" if kind == "exit" else fact.text or ""
     title = fact.title or ""

@@ -57,6 +57,14 @@ class _SecondsType(click.ParamType[float]):
         raise click.BadParameter(f"{value!r} is not a number of seconds", ctx, param)
 
 
+class ListByDefault(click.Group):
+    """A group in which `VERB ID` is short for `VERB ls ID`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        named = not args or args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if named or ctx.resilient_parsing else ["ls", *args])
+
+
 TERMINAL = _TerminalType()
 SECONDS = _SecondsType()
 

@@ -4,6 +4,7 @@ import os
 
 from moorage.client.agents import AgentOperations
 from moorage.client.keeping import KeepOperations
+from moorage.client.prompt_queue import QueueOperations
 from moorage.client.repos import RepoOperations
 from moorage.client.system import SystemOperations
 from moorage.client.terminals import TerminalOperations
@@ -15,6 +16,7 @@ from moorage.home import Home
 class Operations(
     TerminalOperations,
     AgentOperations,
+    QueueOperations,
     TurnOperations,
     KeepOperations,
     RepoOperations,

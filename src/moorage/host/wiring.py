@@ -11,6 +11,7 @@ from moorage.home.remote import is_remote
 from moorage.host import mirror, remote
 from moorage.host.agents import answer_calls, end_hooks, explain_calls, live_work, prompt_calls
 from moorage.host.agents.launching import AgentLauncher
+from moorage.host.agents.queue_calls import PromptQueues
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.fact_log import FactLog
 from moorage.host.files import calls as file_calls
@@ -132,6 +133,8 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
 
     # Agents.
     prompt_calls.register(router, terminals, agents, preferences, tasks)
+    queues = PromptQueues(agents, events)
+    queues.register(router)
     answer_calls.register(router, terminals, agents)
     live_work.register(router, terminals, agents, lifecycle, tasks)
     explain_calls.register(router, terminals, agents)
@@ -159,6 +162,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     # Last, so that every listener hears of the terminals that earlier hosts left.
     recovery = Recovery(keeper, terminals, services, storage, lifecycle, tasks)
     await recovery.recover()
+    queues.recover()
     tasks.start(compactor.replay_logs())
     tasks.start(uploads.prune_daily(uploads_folder, preferences))
     return RunningHost(server, recovery)

@@ -26,6 +26,7 @@ _READ_ONLY_TOOLS = (
     "list_worktrees",
     "list_saved_work",
     "diff",
+    "list_queue",
     "list_turns",
     "turn_diff",
 )
@@ -33,6 +34,9 @@ _OTHER_TOOLS = (
     "start",
     "run",
     "prompt",
+    "queue_prompt",
+    "edit_queued",
+    "pause_queue",
     "answer",
     "send",
     "exec",

@@ -8,6 +8,7 @@ from moorage.client import AsyncClient, MoorageError
 from moorage.client.here import this_terminal
 from moorage.mcp.truncation import bounded_list, bounded_text
 from moorage.protocol.keeping import FilePart
+from moorage.protocol.prompt_queue import PromptQueue
 from moorage.protocol.records import Terminal
 from moorage.protocol.sensed import Agent
 
@@ -76,6 +77,33 @@ class Tools:
         if wait and agent.state == "working":
             return await self.wait(terminal, timeout=timeout)
         return await self._agent_report(terminal, agent)
+
+    async def queue_prompt(self, terminal: str, text: str) -> Result:
+        """Queue a follow-up and return at once. The agent gets it when its earlier turns are done."""
+        return _as_dict(await self._client.queue_prompt(terminal, text))
+
+    async def list_queue(self, terminal: str) -> Result:
+        """List the prompts that wait for an agent. `paused` says why they are held, if they are."""
+        return _queue_report(await self._client.queue(terminal))
+
+    async def edit_queued(
+        self,
+        terminal: str,
+        prompt: str,
+        text: str | None = None,
+        position: int | None = None,
+        remove: bool = False,
+    ) -> Result:
+        """Change the text or the position (from 1) of the queued prompt with this id, or remove it."""
+        client = self._client
+        if remove:
+            return _queue_report(await client.remove_queued(terminal, prompt))
+        return _queue_report(await client.edit_queued(terminal, prompt, text=text, position=position))
+
+    async def pause_queue(self, terminal: str, paused: bool = True) -> Result:
+        """Pause an agent's queue. With paused false, go on after a pause, an error or an interrupt."""
+        change = self._client.pause_queue if paused else self._client.resume_queue
+        return _queue_report(await change(terminal))
 
     async def wait(
         self,
@@ -308,6 +336,10 @@ def _as_dict(record: msgspec.Struct) -> Result:
     return fields
 
 
+def _queue_report(queue: PromptQueue) -> Result:
+    return bounded_list("prompts", queue.prompts) | {"paused": queue.paused}
+
+
 def _summary(terminal: Terminal) -> Result:
     ended = "sleeping" if terminal.state == "sleeping" else "exited"
     fields = {
@@ -317,6 +349,8 @@ def _summary(terminal: Terminal) -> Result:
         if terminal.running
         else ended,
         "agent": terminal.agent and terminal.agent.name,
+        "limit": terminal.agent and msgspec.to_builtins(terminal.agent.limit),
+        "queued": terminal.queue and terminal.queue.count,
         "program": terminal.foreground and terminal.foreground.name,
         "exit_code": terminal.exit_code,
         "host": terminal.location,

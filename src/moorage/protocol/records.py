@@ -12,7 +12,7 @@ from msgspec import Struct
 from moorage.protocol import LOCAL
 from moorage.protocol.conversation_summary import ConversationSummary
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.sensed import Agent, Foreground, Git, LastCommand, Progress, PullRequest
+from moorage.protocol.sensed import Agent, Foreground, Git, LastCommand, Progress, PullRequest, QueueSummary
 
 Lifetime = Literal["durable", "ephemeral"]
 State = Literal["active", "sleeping"]
@@ -99,6 +99,7 @@ class Observed(Struct, frozen=True, kw_only=True):
     busy: bool = False  # The program printed within the last few seconds.
     progress: Progress | None = None
     topic: str = ""  # What the last agent's title said that its conversation is about.
+    queue: QueueSummary | None = None  # The prompts that wait for its agent.
     conversation: ConversationSummary | None = None  # Of the last agent. It stays in a sleep.
     out_of_memory: bool = False  # The kernel killed its program, or its last command, for memory.
 

@@ -5,6 +5,23 @@ from typing import Literal
 from msgspec import Struct
 
 AgentState = Literal["working", "waiting", "idle", "exited", "unknown"]
+# Why a queue of prompts waits. `prompt_queue.PAUSE_PHRASES` explains each.
+QueuePause = Literal[
+    "user", "question", "draft", "asleep", "error", "interrupted", "limit", "ended", "failed"
+]
+
+
+class Limit(Struct, frozen=True, kw_only=True):
+    """What keeps an agent from its model.
+
+    `limited` is a rate or usage limit that has stopped its turn. `retrying` means that its request
+    failed, for that or another reason, and that it is about to send it again.
+    """
+
+    kind: Literal["limited", "retrying"]
+    until: float | None = None  # When the limit is reset, if the agent says so.
+    continues: bool = False  # The agent will go on by itself.
+    text: str = ""  # The agent's own words.
 
 
 class Agent(Struct, frozen=True, kw_only=True):
@@ -14,6 +31,15 @@ class Agent(Struct, frozen=True, kw_only=True):
     state: AgentState
     reason: str | None = None
     since: float = 0.0
+    limit: Limit | None = None
+
+
+class QueueSummary(Struct, frozen=True, kw_only=True):
+    """A queue that holds prompts. `changed_at` grows with every change to it."""
+
+    count: int
+    paused: QueuePause | None = None
+    changed_at: float = 0.0
 
 
 class Foreground(Struct, frozen=True, kw_only=True):

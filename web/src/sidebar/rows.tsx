@@ -19,6 +19,7 @@ import {
   UnreadDot,
 } from "../widgets/indicators";
 import { Slot } from "../widgets/Slot";
+import { QueueMark } from "../widgets/QueueMark";
 import { StatusIcon } from "../widgets/StatusIcon";
 import { homePath, hostName, unreadIds } from "../workspace/derived";
 import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
@@ -54,6 +55,7 @@ export function TerminalRow({ terminal }: { terminal: Terminal }) {
       {layout.value.floating?.terminal === id && (
         <IconIndicator icon={PictureInPicture2} label="Floating" />
       )}
+      {terminal.queue && <QueueMark queue={terminal.queue} />}
       {terminal.muted && <MutedIndicator />}
       {terminal.lifetime === "ephemeral" && <LifetimeIndicator lifetime="ephemeral" />}
       {unreadIds.value.has(id) && <UnreadDot />}

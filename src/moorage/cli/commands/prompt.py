@@ -8,6 +8,7 @@ from moorage.cli.arguments import examples, json_option, terminal_argument, time
 from moorage.cli.printing import print_json, print_text, printable
 from moorage.client import Client, MoorageError
 from moorage.protocol.encoding import decode_text
+from moorage.protocol.prompt_queue import PAUSE_PHRASES
 
 MAX_INPUT_BYTES = 1 << 20
 
@@ -17,12 +18,14 @@ MAX_INPUT_BYTES = 1 << 20
     epilog=examples(
         "moorage prompt api 'Fix the failing test' --wait",
         "git diff | moorage prompt reviewer --stdin",
+        "moorage prompt api 'Then update the docs' --queue",
     ),
 )
 @terminal_argument
 @click.argument("text", required=False)
 @click.option("--stdin", "from_stdin", is_flag=True, help="Read the prompt from standard input.")
 @click.option("--wait", is_flag=True, help="Until the turn ends or the agent asks something.")
+@click.option("--queue", is_flag=True, help="Store it for its turn, and print its id at once.")
 @timeout_option
 @json_option
 def command(
@@ -30,14 +33,20 @@ def command(
     text: str | None,
     from_stdin: bool,
     wait: bool,
+    queue: bool,
     timeout: float | None,
     as_json: bool,
 ) -> None:
     """Give an agent a prompt, and print its state once the turn has started."""
     if from_stdin == (text is not None):
         raise click.UsageError("give one of TEXT and --stdin")
+    if queue and wait:
+        raise click.UsageError("--queue returns at once, so it cannot go with --wait")
     if text is None:
         text = decode_text(sys.stdin.buffer.read(MAX_INPUT_BYTES))
+    if queue:
+        _queue(terminal, text, as_json)
+        return
     with Client() as client:
         agent = client.prompt(terminal, text, wait=wait, timeout=timeout)
     if as_json:
@@ -46,3 +55,15 @@ def command(
         print_text(printable(agent.state) + "\n")
     if agent.reason in ("error", "stalled"):
         raise MoorageError("failed", f"{agent.name} did not finish its turn; see `moorage read`")
+
+
+def _queue(terminal: str, text: str, as_json: bool) -> None:
+    with Client() as client:
+        queued = client.queue_prompt(terminal, text)
+        paused = client.queue(terminal).paused
+    if as_json:
+        print_json(queued)
+    else:
+        print_text(printable(queued.id) + "\n")
+    if paused:
+        click.echo(f"The queue is paused: {PAUSE_PHRASES[paused]}.", err=True)

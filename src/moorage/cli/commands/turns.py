@@ -4,7 +4,7 @@ import time
 
 import click
 
-from moorage.cli.arguments import examples, json_option, terminal_argument
+from moorage.cli.arguments import ListByDefault, examples, json_option, terminal_argument
 from moorage.cli.confirmation import interactive
 from moorage.cli.printing import print_diff, print_json, print_table, print_text, printable
 from moorage.client import Client, MoorageError
@@ -17,17 +17,9 @@ yes_option = click.option(
 )
 
 
-class _ListByDefault(click.Group):
-    """`turns ID` is short for `turns ls ID`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        named = not args or args[0] in (*self.commands, *ctx.help_option_names)
-        return super().parse_args(ctx, args if named or ctx.resilient_parsing else ["ls", *args])
-
-
 @click.group(
     "turns",
-    cls=_ListByDefault,
+    cls=ListByDefault,
     subcommand_metavar="ID | COMMAND [ARGS]...",
     epilog=examples("moorage turns api", "moorage turns diff api 2", "moorage turns undo api 2"),
 )

@@ -55,6 +55,10 @@ async def live_work(agents: AgentRegistry, terminal: Terminal) -> str | None:
         )
         if (state := tracker.agent.state) != "idle":
             return f"{tracker.name} {_BUSY_PHRASES.get(state, 'may be working')}"
+        if (limit := tracker.agent.limit) and limit.continues:
+            return f"{tracker.name} will continue by itself"
+        if observed.queue and not observed.queue.paused:
+            return f"prompts are queued for {tracker.name}"
         if status.works_in_background(machine.current.reports):
             return f"{tracker.name} is working in the background"
         return f"{', '.join(jobs)} is running beside {tracker.name}" if jobs else None
@@ -88,6 +92,8 @@ async def why_stays_awake(agents: AgentRegistry, terminal: Terminal) -> str | No
         return "a prompt is on its way to it"
     if work:
         return work
+    if terminal.observed.queue:
+        return "prompts are queued for it"
     if resumption is None:
         return f"{tracker.name} cannot be resumed"
     if reason := resumption.reason_to_ask:

@@ -21,6 +21,8 @@ from moorage.rpc.tasks import Tasks
 MAX_ENTERS = 3
 # A shell that has been quiet for this long is not about to start an agent.
 QUIET_SHELL_SECONDS = 3.0
+# The cause of the refusal of a prompt that would be joined to what the user has typed.
+UNSENT_TEXT = "unsent_text"
 
 
 def register(
@@ -36,12 +38,12 @@ def register(
         lock = agents.prompt_locks.setdefault(terminal.id, asyncio.Lock())
         await lock.acquire()
         try:
-            tracker = await _wait_until_ready(terminal, agents, settings.ready_seconds)
+            tracker = await wait_until_ready(terminal, agents, settings.ready_seconds)
         except BaseException:
             lock.release()
             raise
         # Shielded, so that a cancelled call does not leave unsent text in the input box.
-        submitting = tasks.start(_submit(tracker, call.text, settings.submit_seconds))
+        submitting = tasks.start(submit(tracker, call.text, settings.submit_seconds))
         submitting.add_done_callback(lambda _: lock.release())
         return await asyncio.shield(submitting)
 
@@ -64,7 +66,7 @@ async def _is_starting(tracker: AgentTracker) -> bool:
     return idle and tracker.machine.is_starting(uptime(), takes_pastes=takes_pastes)
 
 
-async def _wait_until_ready(
+async def wait_until_ready(
     terminal: Terminal, agents: AgentRegistry, timeout: float
 ) -> AgentTracker:
     """Wait until the terminal's agent can take a prompt.
@@ -96,9 +98,11 @@ async def _wait_until_ready(
             draft = tracker.machine.draft.strip()
             if len(draft) > 2 and draft in "\n".join(screen_text.rstrip().split("\n")[-8:]):
                 raise MoorageError(
-                    "conflict", f"there is unsent text in the input box of {tracker.name}; "
-                    "send or clear it first"
-                )  # fmt: skip
+                    "conflict",
+                    f"there is unsent text in the input box of {tracker.name}; "
+                    "send or clear it first",
+                    cause=UNSENT_TEXT,
+                )
             return tracker
         if state == "working":
             await tracker.wait_for_change()
@@ -113,12 +117,13 @@ async def _wait_until_ready(
             await tracker.wait_for_change(RECHECK_SECONDS)
 
 
-async def _submit(tracker: AgentTracker, text: str, timeout: float) -> Agent:
-    """Paste the text, and press Enter until a turn starts or a question opens."""
+async def submit(tracker: AgentTracker, text: str, timeout: float, *, pasted: bool = False) -> Agent:
+    """Paste the text unless it is `pasted`, and press Enter until a turn starts or a question opens."""
     terminal, machine, current = tracker.terminal, tracker.machine, tracker.machine.current
     start = echo_of(text)
     before, empty_box = await tracker.read_screen(), machine.input_line
-    await paste(terminal, text)
+    if not pasted:
+        await paste(terminal, text)
     turns, entered, seen = current.turns, False, False
 
     def started() -> bool:

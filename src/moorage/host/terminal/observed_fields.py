@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from moorage.protocol.conversation_summary import ConversationSummary
 from moorage.protocol.records import Size
-from moorage.protocol.sensed import Agent, Foreground, Git, LastCommand, Progress, PullRequest
+from moorage.protocol.sensed import Agent, Foreground, Git, LastCommand, Progress, PullRequest, QueueSummary
 
 
 class ObservedFields(TypedDict, total=False):
@@ -28,5 +28,6 @@ class ObservedFields(TypedDict, total=False):
     busy: bool
     progress: Progress | None
     topic: str
+    queue: QueueSummary | None
     conversation: ConversationSummary | None
     out_of_memory: bool

@@ -35,7 +35,7 @@ class Eco:
         self._wake_locks = weakref.WeakValueDictionary[str, asyncio.Lock]()
         terminals.observed.changed.connect(self._on_observed_changed)
         presences.visibility_changed.connect(self._restart_timers)
-        presences.looked_at.connect(self._on_looked_at)
+        presences.looked_at.connect(self._wake_soon)
         settings.changed.connect(self._on_settings_changed)
 
     async def wake_if_slept_by_eco(self, terminal: str) -> None:
@@ -92,8 +92,10 @@ class Eco:
     def _on_observed_changed(self, key: str, old: Observed | None, new: Observed | None) -> None:
         if (old and old.agent) != (new and new.agent):
             self._restart_timer(key)
+        if new and new.queue and new.queue.paused == "asleep":
+            self._wake_soon(key)
 
-    def _on_looked_at(self, terminal: str) -> None:
+    def _wake_soon(self, terminal: str) -> None:
         authored = self._terminals.authored.get(terminal)
         if authored and authored.slept_by == "eco":
             self._tasks.start(self._wake_in_order(terminal))

@@ -93,7 +93,8 @@ class NoticeInbox:
         authored = self._terminals.authored[terminal]
         observed = self._terminals.observed.get(terminal)
         has_agent = bool(observed and observed.agent and observed.agent.state != "exited")
-        notice = inbox.notice_for(fact, has_agent=has_agent)
+        goes_on = bool(observed and observed.queue and not observed.queue.paused)
+        notice = inbox.notice_for(fact, has_agent=has_agent, goes_on=goes_on)
         settings = self._settings.current.section(AttentionSettings)
         if notice is None or authored.muted or (notice.kind == "bell" and not settings.bells):
             return

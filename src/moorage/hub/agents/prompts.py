@@ -10,6 +10,7 @@ from moorage.hub.terminals.facts import FactHistory
 from moorage.protocol.agents import TURN_OVER, Prompt, SubmitPrompt, WaitAgent
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.facts import Fact
+from moorage.protocol.prompt_queue import QueuePrompt
 from moorage.protocol.sensed import Agent, AgentState
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
@@ -32,6 +33,10 @@ class AgentPrompts:
         await self._eco.wake_if_slept_by_eco(terminal)
         return await self._terminals.link(terminal).call(SubmitPrompt(terminal, text))
 
+    async def enqueue(self, terminal: str, text: str) -> None:
+        """Add a prompt to the queue of a terminal's agent. It returns once that is stored."""
+        await self._terminals.link(terminal).call(QueuePrompt(terminal, text))
+
     def agent_in(self, location: str, worktree: str, prefer: str | None = None) -> str | None:
         """The terminal of the agent that works in a worktree, whether it was launched or typed."""
         halves = (self._terminals.halves(half.id) for half in self._terminals.within(location))
@@ -40,14 +45,14 @@ class AgentPrompts:
     async def submit_to_worktree(
         self, location: str, worktree: str, text: str, *, prefer: str | None = None
     ) -> str:
-        """Give a prompt to a worktree's agent once it is free, and return the agent's terminal.
+        """Queue a prompt for a worktree's agent, and return the agent's terminal.
 
         Control characters become spaces, since the text may quote files, logs or strangers.
         """
         terminal = self.agent_in(location, worktree, prefer)
         if terminal is None:
             raise MoorageError("not_found", f"no agent runs in {worktree}; start one there first")
-        await self.submit(terminal, "\n".join(_CONTROLS.sub(" ", row) for row in text.splitlines()))
+        await self.enqueue(terminal, "\n".join(_CONTROLS.sub(" ", row) for row in text.splitlines()))
         return terminal
 
     async def _serve_prompt(self, call: Prompt, channel: Channel) -> Agent:
