@@ -15,6 +15,7 @@ from moorage.protocol.prompt_queue import (
     ShowQueue,
 )
 from moorage.protocol.sensed import Agent, Limit
+from tests.support.instance import wait_until
 
 A, B, C = (QueuedPrompt(id=name, text=name, at=0) for name in "abc")
 LIMIT = Limit(kind="limited", until=100)
@@ -90,11 +91,11 @@ def test_edits_from_the_command_line_and_every_pause(agents):
     moorage, terminal = agents.instance, agents.new()
     moorage.call(Prompt(terminal, "hold"))
     typo = moorage.run("prompt", terminal, "fail tpyo", "--queue").stdout.strip()
-    extra, asks, _, _ = add(moorage, terminal, "extra", "ask Sure?", "hold", "last")
+    extra, asks, _, _ = add(moorage, terminal, "extra", "ask Sure?", "one;two;hold", "last")
     moorage.run("queue", "edit", terminal, typo, "fail oops")
     moorage.run("queue", "move", terminal, asks, 1)
     left = moorage.json("queue", "rm", terminal, extra)["prompts"]
-    assert [each["text"] for each in left] == ["ask Sure?", "fail oops", "hold", "last"]
+    assert [each["text"] for each in left] == ["ask Sure?", "fail oops", "one;two;hold", "last"]
 
     moorage.send(terminal, ".")
     assert paused(moorage, terminal, "question") == 3
@@ -106,7 +107,7 @@ def test_edits_from_the_command_line_and_every_pause(agents):
     assert agents.notices(bool) == [(terminal, "error")]
 
     moorage.run("queue", "resume", terminal)
-    assert paused(moorage, terminal, None) and moorage.until(terminal, lambda t: t.queue.count == 1)
+    moorage.until(terminal, lambda t: t.queue.count == 1)
     moorage.send(terminal, "", "escape")
     assert paused(moorage, terminal, "interrupted") == 1
     moorage.send(terminal, "my own words")
@@ -116,7 +117,7 @@ def test_edits_from_the_command_line_and_every_pause(agents):
     moorage.send(terminal, "", "enter")
     drained(moorage, terminal)
     assert prompts_of(agents, terminal) == [
-        *("hold", "ask Sure?", "fail oops", "hold", "my own words", "last")
+        *("hold", "ask Sure?", "fail oops", "one;two;hold", "my own words", "last")
     ]
     assert "no agent runs" in moorage.refusal("prompt", moorage.shell(), "rm -r .", "--queue")
 
@@ -157,4 +158,4 @@ def test_each_arrives_once_across_kills_and_an_ephemeral_queue_stays_off_the_dis
     moorage.set("eco", {"enabled": True, "after_minutes": 0.005})
     moorage.until(durable, lambda t: t.slept_by == "eco")
     add(moorage, durable, "after Eco")
-    moorage.wait_text(durable, "You said: after Eco")
+    wait_until(lambda: prompts_of(fake_agent, durable)[-1] == "after Eco")

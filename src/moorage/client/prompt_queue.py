@@ -9,7 +9,7 @@ from moorage.protocol.prompt_queue import PromptQueue, QueuedPrompt
 class QueueOperations:
     @operation
     def queue_prompt(self, terminal: TerminalRef, text: str) -> Steps[QueuedPrompt]:
-        """Store a prompt and return at once. The agent gets it when the turns before it are done."""
+        """Store a prompt and return at once. The agent gets it when its earlier turns are done."""
         return (yield from ask(calls.QueuePrompt(terminal_ref(terminal), text)))
 
     @operation

@@ -79,7 +79,7 @@ class Tools:
         return await self._agent_report(terminal, agent)
 
     async def queue_prompt(self, terminal: str, text: str) -> Result:
-        """Queue a follow-up and return at once. The agent gets it when its earlier turns are done."""
+        """Queue a follow-up and return at once. The agent gets it after its earlier turns."""
         return _as_dict(await self._client.queue_prompt(terminal, text))
 
     async def list_queue(self, terminal: str) -> Result:
@@ -94,14 +94,16 @@ class Tools:
         position: int | None = None,
         remove: bool = False,
     ) -> Result:
-        """Change the text or the position (from 1) of the queued prompt with this id, or remove it."""
+        """Change the text or position (from 1) of the queued prompt with this id, or remove it."""
         client = self._client
         if remove:
             return _queue_report(await client.remove_queued(terminal, prompt))
-        return _queue_report(await client.edit_queued(terminal, prompt, text=text, position=position))
+        return _queue_report(
+            await client.edit_queued(terminal, prompt, text=text, position=position)
+        )
 
     async def pause_queue(self, terminal: str, paused: bool = True) -> Result:
-        """Pause an agent's queue. With paused false, go on after a pause, an error or an interrupt."""
+        """Pause an agent's queue. With paused false, go on after a pause or an error."""
         change = self._client.pause_queue if paused else self._client.resume_queue
         return _queue_report(await change(terminal))
 

@@ -12,7 +12,15 @@ from msgspec import Struct
 from moorage.protocol import LOCAL
 from moorage.protocol.conversation_summary import ConversationSummary
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.sensed import Agent, Foreground, Git, LastCommand, Progress, PullRequest, QueueSummary
+from moorage.protocol.sensed import (
+    Agent,
+    Foreground,
+    Git,
+    LastCommand,
+    Progress,
+    PullRequest,
+    QueueSummary,
+)
 
 Lifetime = Literal["durable", "ephemeral"]
 State = Literal["active", "sleeping"]

@@ -7,7 +7,13 @@ export function QueueMark({ queue }: { queue: QueueSummary }) {
   const Icon = queue.paused ? Pause : ListOrdered;
   const label = describeQueue(queue);
   return (
-    <span class="queue-mark" data-paused={!!queue.paused} role="img" aria-label={label} title={label}>
+    <span
+      class="queue-mark"
+      data-paused={!!queue.paused}
+      role="img"
+      aria-label={label}
+      title={label}
+    >
       <Icon size={13} />
       {queue.count}
     </span>

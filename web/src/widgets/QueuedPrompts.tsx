@@ -84,7 +84,8 @@ function Row(props: {
   const [edit, setEdit] = useState<string | null>(null);
   const named = { terminal: terminal.id, prompt: prompt.id };
   const move = (by: number) => attempt(call("queue.edit", { ...named, position: position + by }));
-  const remove = () => attempt(call("queue.remove", { terminal: terminal.id, prompts: [prompt.id] }));
+  const remove = () =>
+    attempt(call("queue.remove", { terminal: terminal.id, prompts: [prompt.id] }));
   const save = (text: string) =>
     attempt(call("queue.edit", { ...named, text }).then(() => setEdit(null)));
   return (
@@ -99,7 +100,12 @@ function Row(props: {
       {!prompt.sending && edit === null && (
         <span class="queue-buttons">
           <IconButton icon={ArrowUp} label="Move up" disabled={isFirst} onClick={() => move(-1)} />
-          <IconButton icon={ArrowDown} label="Move down" disabled={isLast} onClick={() => move(1)} />
+          <IconButton
+            icon={ArrowDown}
+            label="Move down"
+            disabled={isLast}
+            onClick={() => move(1)}
+          />
           <IconButton icon={Pencil} label="Edit" onClick={() => setEdit(prompt.text)} />
           <IconButton guarded icon={X} label="Remove" onClick={() => void remove()} />
         </span>

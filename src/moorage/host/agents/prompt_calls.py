@@ -117,8 +117,10 @@ async def wait_until_ready(
             await tracker.wait_for_change(RECHECK_SECONDS)
 
 
-async def submit(tracker: AgentTracker, text: str, timeout: float, *, pasted: bool = False) -> Agent:
-    """Paste the text unless it is `pasted`, and press Enter until a turn starts or a question opens."""
+async def submit(
+    tracker: AgentTracker, text: str, timeout: float, *, pasted: bool = False
+) -> Agent:
+    """Paste the text if it is not yet, and press Enter until a turn starts or a question opens."""
     terminal, machine, current = tracker.terminal, tracker.machine, tracker.machine.current
     start = echo_of(text)
     before, empty_box = await tracker.read_screen(), machine.input_line

@@ -61,7 +61,8 @@ class TerminalQueue:
         self._agents = agents
         self._on_disk = stored
         self._delivery = resume_store.recall(terminal, _DELIVERY, _Delivery)
-        self.stored = queue_policy.with_sending(stored, self._delivery and self._delivery.prompt)
+        sending = self._delivery.prompt if self._delivery else None
+        self.stored = queue_policy.with_sending(stored, sending)
         self._shown = PromptQueue()
         self._revision = time.time()
         self._has_draft = self._removed = False
@@ -90,7 +91,7 @@ class TerminalQueue:
             raise MoorageError("failed", f"cannot store the queue: {cause}")
 
     def update(self, new: StoredQueue | None = None) -> None:
-        """Bring the queue in line with its agent's state, and then publish, store and deliver it."""
+        """Bring the queue in line with its agent's state, and publish, store and deliver it."""
         before, queue = self.stored, self.stored if new is None else new
         agent, tracker = self.terminal.observed.agent, self._agents.trackers.get(self.terminal.id)
         if delivery := self._delivery:

@@ -4,7 +4,15 @@ from typing import TypedDict
 
 from moorage.protocol.conversation_summary import ConversationSummary
 from moorage.protocol.records import Size
-from moorage.protocol.sensed import Agent, Foreground, Git, LastCommand, Progress, PullRequest, QueueSummary
+from moorage.protocol.sensed import (
+    Agent,
+    Foreground,
+    Git,
+    LastCommand,
+    Progress,
+    PullRequest,
+    QueueSummary,
+)
 
 
 class ObservedFields(TypedDict, total=False):

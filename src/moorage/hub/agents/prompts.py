@@ -52,7 +52,9 @@ class AgentPrompts:
         terminal = self.agent_in(location, worktree, prefer)
         if terminal is None:
             raise MoorageError("not_found", f"no agent runs in {worktree}; start one there first")
-        await self.enqueue(terminal, "\n".join(_CONTROLS.sub(" ", row) for row in text.splitlines()))
+        await self.enqueue(
+            terminal, "\n".join(_CONTROLS.sub(" ", row) for row in text.splitlines())
+        )
         return terminal
 
     async def _serve_prompt(self, call: Prompt, channel: Channel) -> Agent:

@@ -7,7 +7,8 @@ import { activeTerminal } from "../../workspace/navigation";
 import { registerAction, registerMenu, registerSlot } from "../../workspace/registry";
 import { QueueDialog } from "./QueueDialog";
 
-const openQueue = ({ id }: Terminal) => showDialog((close) => <QueueDialog id={id} close={close} />);
+const openQueue = ({ id }: Terminal) =>
+  showDialog((close) => <QueueDialog id={id} close={close} />);
 
 function takesPrompts({ agent, state, last_agent_command: lastAgent, queue }: Terminal): boolean {
   return !!queue || (state === "sleeping" ? !!lastAgent : !!agent && agent.state !== "exited");
