@@ -107,7 +107,11 @@ async def _run_to_end(argv: list[str], env: dict[str, str], text: str, seconds: 
         start_new_session=True,
     )
     try:
-        await asyncio.wait_for(process.communicate(os.fsencode(text)), seconds)
+        async with asyncio.timeout(seconds):
+            # uvloop raises this if the shell has ended already, and closed its input.
+            with contextlib.suppress(RuntimeError):
+                await process.communicate(os.fsencode(text))
+            await process.wait()
     except TimeoutError:
         return False
     finally:
