@@ -30,6 +30,7 @@ class Notice(Struct, frozen=True, kw_only=True):
     reply: str | None = None
     reply_source: ReplySource | None = None
     reply_cut: int = 0
+    pull_request: str | None = None  # Its key in `pull_requests`, if the notice is about one.
 
 
 NOTICES = CollectionSpec("notices", Notice)

@@ -356,6 +356,14 @@ class PlanKeep(Call[KeepPlan], tag="worktree.plan_keep"):
 KeepMethod = Literal["commit", "merge", "pull_request"]
 
 
+class PullRequestText(Struct, frozen=True, kw_only=True):
+    """How a new pull request is opened."""
+
+    title: str = ""
+    body: str = ""
+    draft: bool = False
+
+
 class Kept(Struct, frozen=True, kw_only=True):
     """The result of `KeepWorktree`."""
 
@@ -388,6 +396,8 @@ class KeepWorktree(Call[Kept], tag="worktree.keep"):
     remove: tuple[Removal, ...] = ()
     location: str | None = None
     choice: KeepChoice = KeepChoice()
+    # Without a title, a pull request takes its title and body from `message`.
+    pull_request: PullRequestText = PullRequestText()
 
 
 # An earlier name, kept for the programs that import it.
