@@ -26,6 +26,7 @@ GROUPS = (
     "scripting",
     "turns",
     "worktrees",
+    "review",
     "remote",
 )
 MISSING_STATUS = 3

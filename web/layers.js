@@ -11,6 +11,7 @@ const LAYERS = [
   ["app"], // The frame: the desktop and phone screens, banners, the URL and the title.
   ["features/*"], // One folder for each feature.
   ["features/keep"], // The Keep dialog, which the review opens.
+  ["features/diff"], // The diff viewer.
   ["features/projects"], // Features that others build on. Only their index may be imported.
   ["canvas"], // Terminals as tiles on a plane.
   ["layout", "sidebar"], // Tabs, splits and the floating terminal; the tree of terminals.

@@ -37,7 +37,7 @@ def test_five_agents_are_started_answered_reviewed_and_one_is_kept(agents, open_
         questions = page.locator("[data-notice=question]")
         expect(questions).to_have_count(left)
         expect(questions.first).to_contain_text("May I edit a.txt?")
-        expect(questions.first.locator("[data-choice]")).to_have_count(2)
+        expect(questions.first.locator("[data-choice]:not([data-held])")).to_have_count(2)
         if left == 5:
             app.check_accessibility()
         else:
@@ -53,8 +53,8 @@ def test_five_agents_are_started_answered_reviewed_and_one_is_kept(agents, open_
     app.check_accessibility()
     app.press(*["ArrowLeft"] * 4, "ArrowRight")
     best = runs[1]
-    focused(app, f'[data-run="{best["id"]}"]')
-    app.press("ArrowDown", "ArrowDown", "Enter")
+    focused(app, f'[data-run="{best["id"]}"] .diff-scroller')
+    app.press("n", "ArrowDown", "Enter")
     app.type("Keep this line")
     app.press("Control+Enter")
     expect(columns.nth(1).locator(".diff-comment")).to_have_text("Keep this line")

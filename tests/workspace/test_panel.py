@@ -42,7 +42,8 @@ def test_changes_show_live_and_as_text(repo, open_app):
     repo.write({"a.txt": "one\n<img src=x>\nthree\n", "<i>.bin": b"\0\1"})
     expect(panel.locator("[data-kind=added] .diff-text")).to_have_text(["<img src=x>"])
     expect(panel.locator("[data-kind=removed] .diff-text")).to_have_text(["two"])
-    expect(panel.locator('[data-file="<i>.bin"]')).to_contain_text("A binary file")
+    expect(panel.locator("[data-row=note]")).to_have_text("A binary file.")
+    expect(panel.locator(".diff-path").first).to_have_text("<i>.bin")
     app.check_accessibility()
 
 

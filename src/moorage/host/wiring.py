@@ -19,7 +19,7 @@ from moorage.host.files import uploads
 from moorage.host.files.watcher import new_watcher
 from moorage.host.keeper_link import KeeperLink
 from moorage.host.preferences import Preferences
-from moorage.host.repos import command_calls, filter_trust, project_calls
+from moorage.host.repos import command_calls, filter_trust, project_calls, reading_calls
 from moorage.host.repos import sensor as git_sensor
 from moorage.host.repos.keep.calls import KeepCalls
 from moorage.host.repos.pull_requests import links as pull_request_links
@@ -153,6 +153,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     pull_requests = PullRequestPollers(preferences, tasks)
     git_sensor.start(events, worktrees, pull_requests, preferences, tasks)
     pull_request_links.watch_output(events, pull_requests)
+    reading_calls.register(router, repo_services)
     project_calls.register(router)
     command_calls.register(router, repo_services, preferences)
     WorktreeCalls(repo_services, worktrees, home.data).register(router)

@@ -20,12 +20,13 @@ from moorage.hub.hosts.links import HostLink, HostLinks, LinkPolicy
 from moorage.hub.hosts.port_forwards import PortForwards
 from moorage.hub.remote.manager import RemoteHosts
 from moorage.hub.remote.ssh_questions import SshQuestions
-from moorage.hub.repos import worktree_updates
+from moorage.hub.repos import editors, worktree_updates
 from moorage.hub.repos.commands import CommandCatalog
 from moorage.hub.repos.comments import ReviewComments
 from moorage.hub.repos.keep import KeepRequests
 from moorage.hub.repos.kept_labels import KeptLabels
 from moorage.hub.repos.projects import OpenProjects
+from moorage.hub.repos.reading import ReadingRecords
 from moorage.hub.repos.run_records import RunRecords
 from moorage.hub.repos.run_requests import RunRequests
 from moorage.hub.repos.runner import Runner
@@ -119,6 +120,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         keep,
         run_requests,
         comments,
+        ReadingRecords(collections, hosts, tasks),
         questions,
         remote_hosts,
         PortForwards(hosts),
@@ -127,6 +129,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         part.register(router)
     terminal_calls.register(router, terminals=terminals)
     search.register(router, settings=settings, hosts=hosts, terminals=terminals)
+    editors.register(router, settings=settings)
     layout.register(router, collections=collections)
     worktree_updates.register(
         router,

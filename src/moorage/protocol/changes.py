@@ -107,14 +107,25 @@ class LineComment(Struct, frozen=True, kw_only=True):
     removed: bool = False  # The line was removed, so `line` is its number in the old content.
     quote: str = ""
     text: str
+    id: str = ""  # Chosen by the client. Without one, a comment is known by its line.
+    # The lines around `quote`, by which the comment finds its line after the file has changed.
+    above: tuple[str, ...] = ()
+    below: tuple[str, ...] = ()
+    location: str | None = None
+    worktree: str | None = None
+    ephemeral: bool = False  # Set by the hub. The comment is not stored on disk.
 
 
 COMMENTS = CollectionSpec("comments", tuple[LineComment, ...])
-"""The comments that have not been sent yet, by terminal."""
+"""The comments that have not been sent yet, by terminal.
+
+Those written while their worktree had no agent are under `LOCATION:WORKTREE`. Any key of this
+collection can be given as the `terminal` of the two calls below, even after the terminal closed.
+"""
 
 
 class SetComment(Call[None], tag="comments.set"):
-    """Save a draft comment, replacing any on the same line. Empty text deletes the draft."""
+    """Save a draft comment, replacing any with its id or line. Empty text deletes the draft."""
 
     terminal: str
     comment: LineComment

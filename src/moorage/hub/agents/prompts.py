@@ -18,6 +18,11 @@ from moorage.rpc.router import Router
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
+def without_controls(line: str) -> str:
+    """Replace control characters, which would act as keys in the agent's terminal."""
+    return _CONTROLS.sub(" ", line)
+
+
 class AgentPrompts:
     def __init__(self, terminals: TerminalCatalog, facts: FactHistory, eco: Eco) -> None:
         self._terminals = terminals
@@ -52,9 +57,7 @@ class AgentPrompts:
         terminal = self.agent_in(location, worktree, prefer)
         if terminal is None:
             raise MoorageError("not_found", f"no agent runs in {worktree}; start one there first")
-        await self.enqueue(
-            terminal, "\n".join(_CONTROLS.sub(" ", row) for row in text.splitlines())
-        )
+        await self.enqueue(terminal, "\n".join(map(without_controls, text.splitlines())))
         return terminal
 
     async def _serve_prompt(self, call: Prompt, channel: Channel) -> Agent:

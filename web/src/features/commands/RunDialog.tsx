@@ -1,15 +1,13 @@
 /** Runs a Command with a prompt, in a folder or fanned out over new worktrees. */
-import { call, collection, terminal } from "../../link";
+import { call } from "../../link";
 import type { Invocation, OfferedCommand } from "../../protocol/generated";
 import {
   Banner,
   FormDialog,
-  messageOf,
   Select,
   showDialog,
   TextArea,
   TextField,
-  toast,
   useAsync,
   useForm,
 } from "../../ui";
@@ -18,46 +16,16 @@ import { joinWords } from "../../workspace/commandLine";
 import { homePath } from "../../workspace/derived";
 import { textDraft } from "../../workspace/drafts";
 import type { Place } from "../../workspace/grouping";
-import { showSideBySide } from "../../workspace/layout/arrange";
-import { activeId, activeTerminal, openTerminal } from "../../workspace/navigation";
-import { persistedSignal, waitUntil } from "../../workspace/signals";
-import { BaseField, FolderField, showWarnings, withTrust } from "../projects";
-
-const ARRIVAL_SECONDS = 10;
-const SETUP_SECONDS = 3600;
-/** More panes than this in one tab are too small to read. */
-const MAX_SIDE_BY_SIDE = 6;
+import { activeTerminal } from "../../workspace/navigation";
+import { persistedSignal } from "../../workspace/signals";
+import { BaseField, FolderField, withTrust } from "../projects";
+import { showRuns } from "./showRuns";
 
 const lastCommand = persistedSignal("command", "");
 
 export async function askRun(place: Place | null): Promise<void> {
   const runs = await showDialog<Invocation[]>((close) => <RunForm place={place} close={close} />);
   if (runs) await showRuns(runs);
-}
-
-/** Shows a set-up while it runs, and then the runs' terminals, unless the user has moved on. */
-async function showRuns(started: Invocation[]): Promise<void> {
-  const runs = () => started.map((run) => collection("runs").value.get(run.id) ?? run);
-  const shown = (id: string | null) => terminal(id ?? "").value;
-  const launched = (run: Invocation) => !!run.error || !!shown(run.terminal);
-  showWarnings(started.flatMap((run) => run.warnings));
-  const arrived = (run: Invocation) => launched(run) || !!shown(run.setup_terminal);
-  await waitUntil(() => runs().every(arrived), ARRIVAL_SECONDS);
-  const setup = runs().find((run) => !launched(run))?.setup_terminal;
-  if (setup) {
-    openTerminal(setup);
-    // A set-up's terminal closes when its run starts, and that is not the user moving on.
-    const movedOn = () =>
-      activeId.value !== setup &&
-      runs().some((run) => run.setup_terminal === setup && run.outcome === "preparing");
-    await waitUntil(() => movedOn() || runs().every(launched), SETUP_SECONDS);
-    if (!runs().every(launched)) return;
-  }
-  const error = runs().find((run) => run.error)?.error;
-  if (error) toast(messageOf(error), { tone: "danger" });
-  const terminals = runs().flatMap((run) => shown(run.terminal ?? run.setup_terminal) ?? []);
-  if (terminals.length > 1 && terminals.length <= MAX_SIDE_BY_SIDE) showSideBySide(terminals);
-  else if (terminals[0]) openTerminal(terminals[0].id);
 }
 
 function commandLabel({ name, command, trusted }: OfferedCommand): string {

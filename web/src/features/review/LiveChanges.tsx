@@ -1,20 +1,12 @@
-/** The right panel's Changes tab: the live diff of a terminal's worktree. */
-import { FileDiff, GitMerge } from "lucide-preact";
-import { useStream } from "../../link";
+/** The right panel's Changes tab: the live review of a terminal's worktree. */
+import { FileDiff } from "lucide-preact";
 import type { Terminal } from "../../protocol/generated";
-import { Button, Empty, plural } from "../../ui";
-import { HostPlaceholder } from "../../widgets/HostPlaceholder";
-import { persistedSignal } from "../../workspace/signals";
-import { ChangeList, LineCounts } from "./ChangeList";
-import { UnsentComments } from "./comments";
-import { askKeep } from "../keep";
-
-const since = persistedSignal<"base" | "commit">("changes-since", "base");
+import { Empty } from "../../ui";
+import { agentIn, hasAgent } from "./agents";
+import { ReviewPane } from "./ReviewPane";
 
 export function LiveChanges({ terminal }: { terminal: Terminal }) {
   const { id, location, git } = terminal;
-  const wanted = git && { location, path: git.worktree, since: since.value };
-  const { value: changes, error, retry } = useStream(location, "changes.watch", wanted);
   if (!git) {
     return (
       <Empty icon={FileDiff} title="Not in a git repository">
@@ -22,38 +14,7 @@ export function LiveChanges({ terminal }: { terminal: Terminal }) {
       </Empty>
     );
   }
-  if (!changes) return <HostPlaceholder location={location} error={error} retry={retry} />;
-  return (
-    <>
-      <div class="toolbar row">
-        <select
-          class="input changes-since"
-          aria-label="Compare with"
-          value={since.value}
-          onChange={(event) => (since.value = event.currentTarget.value as "base" | "commit")}
-        >
-          <option value="base">Since {changes.base ?? "its base"}</option>
-          <option value="commit">Not committed</option>
-        </select>
-        <span class="truncate muted">{plural(changes.count, "file")}</span>
-        <LineCounts {...changes} />
-        <span class="grow" />
-        <Button
-          icon={GitMerge}
-          disabled={!changes.count}
-          onClick={() => void askKeep({ location, ...git })}
-        >
-          Keep…
-        </Button>
-      </div>
-      {changes.count ? (
-        <ChangeList location={location} terminal={terminal.agent ? id : null} changes={changes} />
-      ) : (
-        <Empty icon={FileDiff} title="No changes">
-          Edits show here as they are made.
-        </Empty>
-      )}
-      <UnsentComments terminal={id} />
-    </>
-  );
+  const place = { location, repo: git.repo, worktree: git.worktree, branch: git.branch };
+  const agent = hasAgent(terminal) ? id : agentIn(place);
+  return <ReviewPane key={git.worktree} place={place} run={null} agent={agent} />;
 }

@@ -1,8 +1,9 @@
 /** Reviewing changes: live beside a terminal, and by run. */
-import { FileDiff, GitCompareArrows, SendHorizontal } from "lucide-preact";
+import { FileDiff, GitCompareArrows, MessageSquare, SendHorizontal } from "lucide-preact";
 import { collection } from "../../link";
 import { shortcutText } from "../../shortcuts/keys";
-import { IconButton } from "../../ui";
+import { IconButton, showDialog } from "../../ui";
+import type { Place } from "../../workspace/grouping";
 import { activeTerminal, openPage } from "../../workspace/navigation";
 import { toggleRightPanel } from "../../workspace/panels";
 import {
@@ -13,7 +14,8 @@ import {
   registerRightPanelTab,
   registerSlot,
 } from "../../workspace/registry";
-import { sendComments } from "./comments";
+import { hasAgent } from "./agents";
+import { AllCommentsDialog, sendComments } from "./commentViews";
 import { LiveChanges } from "./LiveChanges";
 import { awaitsReview, batchesOf } from "./policy";
 import { Review } from "./Review";
@@ -23,9 +25,22 @@ const runs = () => [...collection("runs").value.values()];
 const toReview = () => batchesOf(runs()).filter(awaitsReview).length;
 const runIn = (terminal?: string) => runs().find((run) => run.terminal === terminal);
 
-function openReview(terminal = activeTerminal.value?.id): void {
-  const run = runIn(terminal);
-  openPage("review", run ? { run: run.id } : {});
+const hasComments = () => collection("comments").value.size > 0;
+
+function openWorktree({ location, worktree }: Place): void {
+  const here = runs().filter((run) => run.location === location && run.worktree === worktree);
+  const run = here.find(({ group }) => group);
+  openPage("review", run ? { run: run.id } : { location, worktree });
+}
+
+/** Opens the terminal's run, or the worktree that it works in, or else the newest run. */
+function openReview(terminal = activeTerminal.value): void {
+  const run = terminal && runIn(terminal.id);
+  const git = terminal?.git;
+  if (run) openPage("review", { run: run.id });
+  else if (git && (hasAgent(terminal) || git.worktree !== git.repo || !runs().length)) {
+    openWorktree({ location: terminal.location, ...git });
+  } else openPage("review");
 }
 
 export function installReview(): void {
@@ -78,16 +93,27 @@ function registerActions(): void {
     id: "review.send_comments",
     title: "Send all line comments",
     icon: SendHorizontal,
-    when: () => [...collection("comments").value.values()].some((drafts) => drafts.length),
-    run() {
-      const unsent = [...collection("comments").value].filter(([, drafts]) => drafts.length);
-      return Promise.all(unsent.map(([terminal]) => sendComments(terminal)));
-    },
+    when: hasComments,
+    run: () => sendComments(collection("comments").value.keys()),
+  });
+  registerAction({
+    id: "review.comments",
+    title: "Show unsent line comments",
+    icon: MessageSquare,
+    when: hasComments,
+    run: () => showDialog((close) => <AllCommentsDialog close={close} />),
   });
 }
 
 function registerMenus(): void {
-  registerMenu("terminal", ({ id }) => [
-    !!runIn(id) && { label: "Review its run", icon: view.icon, run: () => openReview(id) },
+  registerMenu("terminal", (terminal) => [
+    !!runIn(terminal.id) && {
+      label: "Review its run",
+      icon: view.icon,
+      run: () => openReview(terminal),
+    },
+  ]);
+  registerMenu("worktree", (place) => [
+    !!place.branch && { label: "Review its work", icon: view.icon, run: () => openWorktree(place) },
   ]);
 }

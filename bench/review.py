@@ -1,0 +1,66 @@
+"""How smoothly a large diff scrolls in the review, beside a small one."""
+
+from playwright.sync_api import Page
+
+from bench import pages
+from bench.report import Row, Target, percentile
+from tests.support.instance import sandbox
+from tests.support.repo import Repo
+
+# The time between frames, while each frame scrolls on by a fast turn of the wheel. It starts a
+# third of the way down, and turns round at either end.
+_SCROLL = """async (frames) => {
+    const diff = document.querySelector(".diff-scroller");
+    const nextFrame = () => new Promise(requestAnimationFrame);
+    diff.scrollTop = diff.scrollHeight / 3;
+    let [step, last, gaps] = [120, await nextFrame(), []];
+    while (gaps.length < frames) {
+        const from = diff.scrollTop;
+        diff.scrollTop += step;
+        if (diff.scrollTop === from) step = -step;
+        const now = await nextFrame();
+        gaps.push(now - last);
+        last = now;
+    }
+    return gaps;
+}"""
+
+
+def measure(quick: bool) -> list[Row]:
+    scale, frames, rounds = (50, 5, 1) if quick else (1, 300, 5)
+    with pages.chromium() as chromium, sandbox() as box:
+        page = pages.moorage_page(chromium, box.start()).page
+
+        def frame_times(files: int, lines: int) -> list[float]:
+            repo = Repo.create(box)
+            repo.write({f"src/part{n // 25}/file{n}.py": source(n, lines) for n in range(files)})
+            show_review(page, repo)
+            return [percentile(page.evaluate(_SCROLL, frames), 0.95) for _ in range(rounds)]
+
+        small = frame_times(5, 100)
+        return [
+            Row(
+                measure=f"A frame while scrolling a diff of {name}, 95th percentile",
+                unit="ms",
+                ours=frame_times(files, lines),
+                peer="A diff of 500 lines",
+                theirs=small,
+                scaling=True,
+                target=Target("ratio", 1.5),
+            )
+            for name, files, lines in (
+                ("1,000 files", 1000 // scale, 30),
+                ("50,000 lines", 2, 25_000 // scale),
+            )
+        ]
+
+
+def source(number: int, lines: int) -> str:
+    return "".join(f"v{n} = compute({number}, 'x{n}')\n" for n in range(lines))
+
+
+def show_review(page: Page, repo: Repo) -> None:
+    address = f"page=review&location=local&worktree={repo.path}"
+    page.evaluate("(address) => { location.hash = address }", address)
+    page.locator(".review-toolbar", has_text=str(repo.path)).wait_for()
+    page.locator(".diff-text [data-scope]").first.wait_for()

@@ -1,0 +1,19 @@
+/** A badge that says how a run is doing, or what became of its work. */
+import { terminal } from "../../link";
+import type { Invocation } from "../../protocol/generated";
+import { Badge, type Tone } from "../../ui";
+
+const OUTCOMES: Record<Invocation["outcome"], [string, Tone]> = {
+  preparing: ["Setting up", "accent"],
+  running: ["Running", "accent"],
+  done: ["Done", "ok"],
+  failed: ["Failed", "danger"],
+  stopped: ["Stopped", "muted"],
+};
+
+export function Outcome({ run }: { run: Invocation }) {
+  if (run.kept) return <Badge tone="accent">{run.kept}</Badge>;
+  const asks = run.terminal && terminal(run.terminal).value?.agent?.state === "waiting";
+  const [label, tone] = asks ? ["Needs you", "warn" as const] : OUTCOMES[run.outcome];
+  return <Badge tone={tone}>{label}</Badge>;
+}
