@@ -132,7 +132,7 @@ class MergePullRequest(Call[PullRequestDetails], tag="pull_request.merge"):
     location: str
     path: str
     expect: str | None = None
-    method: MergeMethod | None = None
+    how: MergeMethod | None = None
     force: bool = False
 
 
