@@ -29,7 +29,8 @@ moorage settings reset appearance.font_size
 
 
 def allowed(schema: dict[str, Any]) -> str:
-    schema = next((one for one in schema.get("anyOf", []) if one.get("type") != "null"), schema)
+    kinds = [one for one in schema.get("anyOf", []) if one.get("type") != "null"]
+    schema = kinds[0] if len(kinds) == 1 else schema
     if "enum" in schema:
         return f" One of {', '.join(f'`{value}`' for value in schema['enum'])}."
     if "minimum" in schema and "maximum" in schema:

@@ -1,6 +1,9 @@
 import { defineConfig } from "vitest/config";
+import { bundleBoxFont } from "./tools/boxFont.ts";
+import { bundleThemes } from "./tools/themes.ts";
 
 export default defineConfig({
+  plugins: [bundleThemes(), bundleBoxFont()],
   build: {
     outDir: "../src/moorage/hub/static",
     emptyOutDir: true,

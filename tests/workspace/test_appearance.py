@@ -98,7 +98,7 @@ def test_the_page_applies_changes_and_keeps_comments(workspace, open_app):
     missing = app.page.get_by_text("“No Such Mono” is not on this device")
     expect(missing).to_contain_text("so terminals use monospace")
     rows = app.pane(shell).locator(".xterm-rows")
-    expect(rows).to_have_css("font-family", re.compile('^"No Such Mono", monospace, '))
+    expect(rows).to_have_css("font-family", re.compile(', "No Such Mono", monospace, '))
     config.write_text("[appearance]\nfont_family = 'monospace'\n")
     expect(missing).to_have_count(0)
 

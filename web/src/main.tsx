@@ -24,6 +24,7 @@ import { installQueue } from "./features/queue";
 import { installReview } from "./features/review";
 import { installSearch } from "./features/search";
 import { installSettings } from "./features/settings";
+import { installThemes } from "./features/themes";
 import { installLayoutActions } from "./layout/actions";
 import { connect } from "./link";
 import { installTerminalActions } from "./operations/terminalActions";
@@ -57,6 +58,7 @@ const FEATURES = [
   installCanvasActions,
   installPaletteActions,
   installSettings,
+  installThemes,
 ];
 
 for (const install of FEATURES) install();

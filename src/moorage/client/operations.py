@@ -8,6 +8,7 @@ from moorage.client.prompt_queue import QueueOperations
 from moorage.client.repos import RepoOperations
 from moorage.client.system import SystemOperations
 from moorage.client.terminals import TerminalOperations
+from moorage.client.themes import ThemeOperations
 from moorage.client.turns import TurnOperations
 from moorage.client.worktrees import WorktreeOperations
 from moorage.home import Home
@@ -21,6 +22,7 @@ class Operations(
     KeepOperations,
     RepoOperations,
     WorktreeOperations,
+    ThemeOperations,
     SystemOperations,
 ):
     def __init__(self, home: str | os.PathLike[str] | Home | None, start: bool) -> None:

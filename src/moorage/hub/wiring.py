@@ -39,8 +39,9 @@ from moorage.hub.terminals import calls as terminal_calls
 from moorage.hub.terminals import search
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.hub.terminals.facts import FactHistory
-from moorage.hub.terminals.palettes import PaletteSync
 from moorage.hub.terminals.presence import Presences
+from moorage.hub.themes.library import ThemeLibrary
+from moorage.hub.themes.palettes import PaletteSync
 from moorage.hub.web import layout
 from moorage.hub.web.access import WebAccess
 from moorage.protocol import LOCAL
@@ -74,7 +75,8 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     terminals = TerminalCatalog(database, collections, settings, hosts, tasks)
     facts = FactHistory(database, collections, hosts, terminals)
     presences = Presences()
-    palettes = PaletteSync(collections, settings, hosts, terminals, tasks)
+    themes = ThemeLibrary(collections)
+    palettes = PaletteSync(collections, settings, hosts, terminals, themes, warnings, tasks)
 
     # Agents
     publish_profiles(collections, settings)
@@ -109,6 +111,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         collections,
         settings,
         facts,
+        themes,
         palettes,
         inbox,
         prompts,

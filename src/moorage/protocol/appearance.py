@@ -1,5 +1,6 @@
 """The settings of the web app's appearance and shortcuts, and the terminals' colour themes."""
 
+from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
@@ -71,10 +72,12 @@ class AppearanceSettings(Section, frozen=True):
         Meta(description="Light or dark. `system` follows the device that you are using."),
     ] = "system"
     light_terminal_theme: Annotated[
-        ThemeName, Meta(description="The terminals' colours while the app is light.")
+        ThemeName | str,
+        Meta(description="The terminals' theme while the app is light, from `moorage theme ls`."),
     ] = "light"
     dark_terminal_theme: Annotated[
-        ThemeName, Meta(description="The terminals' colours while the app is dark.")
+        ThemeName | str,
+        Meta(description="The terminals' theme while the app is dark, from `moorage theme ls`."),
     ] = "dark"
     font_family: Annotated[
         str,
@@ -110,9 +113,12 @@ class AppearanceSettings(Section, frozen=True):
         bool, Meta(description="Expose the terminals' text to screen readers. Drawing is slower.")
     ] = False
 
-    def default_palette(self, system: Scheme) -> Palette:
+    def default_palette(
+        self, system: Scheme, themes: Mapping[str, Palette] | None = None
+    ) -> Palette:
         scheme = system if self.theme == "system" else self.theme
-        return THEMES[self.light_terminal_theme if scheme == "light" else self.dark_terminal_theme]
+        name = self.light_terminal_theme if scheme == "light" else self.dark_terminal_theme
+        return (themes or THEMES).get(name, THEMES[scheme])
 
 
 class ReportScheme(Call[None], tag="appearance.scheme"):
@@ -138,13 +144,6 @@ class ShortcutSettings(Section, frozen=True):
             description="The key that begins most shortcuts. Press it twice to type it.",
         ),
     ] = "Ctrl+;"
-    second_leader: Annotated[
-        str,
-        Meta(
-            pattern=rf"^({_CHORD_WITH_MODIFIER})?$",
-            description="Another leader, for when an input method takes the first. Empty: none.",
-        ),
-    ] = "Ctrl+'"
     keys: Annotated[
         dict[
             str,
@@ -154,6 +153,13 @@ class ShortcutSettings(Section, frozen=True):
         ],
         Meta(description="Shortcuts by action, such as `Leader N` or `Ctrl+Alt+N`. Empty: none."),
     ] = {}
+    second_leader: Annotated[
+        str,
+        Meta(
+            pattern=rf"^({_CHORD_WITH_MODIFIER})?$",
+            description="Another leader, for when an input method takes the first. Empty: none.",
+        ),
+    ] = "Ctrl+'"
 
 
 class WorkspaceSettings(Section, frozen=True):

@@ -126,15 +126,6 @@ class TerminalSettings(Section, frozen=True):
             "A view that falls twice this far behind skips ahead to the current screen.",
         ),
     ] = 256 << 10
-    late_input_seconds: Annotated[
-        float,
-        Meta(
-            ge=0,
-            le=3600,
-            description="Keys, pastes, answers and prompts that a stalled link holds up for longer "
-            "than this are dropped. 0: never.",
-        ),
-    ] = 5
     flood_share: Annotated[
         float,
         Meta(
@@ -159,6 +150,15 @@ class TerminalSettings(Section, frozen=True):
     reopen_hours: Annotated[
         float, Meta(ge=0, description="How long a closed durable terminal can be reopened.")
     ] = 24
+    late_input_seconds: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=3600,
+            description="Keys, pastes, answers and prompts that a stalled link holds up for longer "
+            "than this are dropped. 0: never.",
+        ),
+    ] = 5
 
     def history_lines(self, *, shell: bool) -> int:
         lines = self.shell_history_lines if shell else self.command_history_lines

@@ -12,12 +12,9 @@ import {
   Target,
   X,
 } from "lucide-preact";
-import { collection } from "../link";
-import { swatchOf } from "../palette/items";
-import { showPalette } from "../palette/Palette";
 import type { Terminal } from "../protocol/generated";
 import { shortcutText } from "../shortcuts/keys";
-import { copyText, humanizeName, prompt, type MenuEntry } from "../ui";
+import { copyText, prompt, type MenuEntry } from "../ui";
 import { isPhone } from "../workspace/device";
 import { askIntent, askName, updateTerminal } from "../workspace/edits";
 import { showSideBySide } from "../workspace/layout/arrange";
@@ -29,8 +26,8 @@ import {
   wakeTerminals,
 } from "../workspace/lifecycle";
 import { registeredMenuEntries, type Action } from "../workspace/registry";
-import { paletteOf } from "../workspace/theme";
 import { layoutOperations } from "./arrangements";
+import { pickTheme } from "./themePicker";
 
 /** An action that takes its terminals as arguments, so that a menu can run it on any of them. */
 export interface Operation extends Omit<Action, "when" | "run"> {
@@ -46,18 +43,12 @@ export interface Operation extends Omit<Action, "when" | "run"> {
 const updateAll = (all: readonly Terminal[], change: Parameters<typeof updateTerminal>[1]) =>
   Promise.all(all.map(({ id }) => updateTerminal(id, change)));
 
-function pickTheme(first: Terminal, all: readonly Terminal[]): Promise<void> {
-  const items = () =>
-    [null, ...collection("palettes").value.keys()].map((theme) => ({
-      id: theme ?? "",
-      title: theme ? humanizeName(theme) : "Follow the app",
-      hint: theme === first.theme ? "Current" : undefined,
-      icon: swatchOf(paletteOf({ theme })),
-      run: () => updateAll(all, { theme }),
-    }));
-  return showPalette({
-    title: "Terminal theme",
-    sources: [{ id: "themes", title: "Themes", items }],
+function pickOwnTheme(first: Terminal, all: readonly Terminal[]): Promise<void> {
+  const terminals = all.map(({ id }) => id);
+  return pickTheme({
+    current: first.theme,
+    terminals,
+    choose: (theme) => updateAll(all, { theme }),
   });
 }
 
@@ -95,7 +86,7 @@ const editOperations: Operation[] = [
     icon: Palette,
     keywords: "colours colors",
     many: true,
-    run: pickTheme,
+    run: pickOwnTheme,
   },
   {
     id: "terminal.mute",

@@ -1,6 +1,7 @@
 /** The command palette. With its own `sources`, it is also a picker for any list. */
 import { Search } from "lucide-preact";
-import { useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { KeyCaps } from "../shortcuts/KeyCaps";
 import { attempt, Dialog, Empty, showDialog, VirtualList } from "../ui";
 import { paletteSources, type PaletteItem, type PaletteSource } from "../workspace/registry";
@@ -20,6 +21,11 @@ interface Options {
   sources?: readonly PaletteSource[];
   /** What to say when the sources have nothing at all. */
   empty?: string;
+  /** The item that is highlighted at first, as `SOURCE_ID ITEM_ID`. */
+  start?: string;
+  onHighlight?: (item: PaletteItem) => unknown;
+  /** Drawn under the list, for the highlighted item. */
+  footer?: (item: PaletteItem) => ComponentChildren;
 }
 
 const heightOf = ({ heading }: { heading: string | null }) =>
@@ -33,7 +39,7 @@ export async function showPalette(options: Options = {}): Promise<void> {
 function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) => void }) {
   const { title = "Command palette", sources = paletteSources.all.value } = options;
   const [query, setQuery] = useState("");
-  const [chosenKey, choose] = useState<string | null>(null);
+  const [chosenKey, choose] = useState(options.start ?? null);
   const rowsFor = (typed: string) => {
     const sections = sources.map((source) => {
       const brief = !typed.trim() && source !== sources.at(-1);
@@ -51,6 +57,11 @@ function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) 
   const at = Math.max(
     0,
     rows.findIndex(({ key }) => key === chosenKey),
+  );
+  const highlighted = rows[at]?.item;
+  useLayoutEffect(
+    () => void (highlighted && options.onHighlight?.(highlighted)),
+    [highlighted?.id],
   );
 
   const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLInputElement }) => {
@@ -131,6 +142,7 @@ function Palette({ close, ...options }: Options & { close: (item?: PaletteItem) 
           )}
         </VirtualList>
       )}
+      {highlighted && options.footer?.(highlighted)}
     </Dialog>
   );
 }

@@ -10,6 +10,7 @@ import type { Placement } from "./ladder/policy";
 import { addPane, updateLadderSoon, viewOf, type Pane, type ViewSlot } from "./ladder/slots";
 import { watchVisibility } from "./ladder/visibility";
 import { appearanceOf } from "./appearance";
+import "./symbols.css";
 import "./terminal.css";
 
 export interface PaneProps {

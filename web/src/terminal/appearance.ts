@@ -60,7 +60,7 @@ function themeOf({ foreground, background, cursor, ansi, selection }: ViewPalett
 export function optionsOf(appearance: ViewAppearance): ITerminalOptions {
   return {
     theme: themeOf(appearance.palette),
-    fontFamily: appearance.fontFamily,
+    fontFamily: `"Moorage Box Drawing", ${appearance.fontFamily}`,
     fontSize: appearance.fontSize,
     lineHeight: appearance.lineHeight,
     cursorStyle: appearance.cursorStyle ?? "block",

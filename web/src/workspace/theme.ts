@@ -1,5 +1,5 @@
 /** Applies the appearance settings to the page and to terminals. */
-import { computed, effect } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { call, collection, connection, settings } from "../link";
 import type { Palette, Terminal } from "../protocol/generated";
 import { setViewAppearance, type ViewAppearance } from "../terminal";
@@ -8,7 +8,7 @@ import { mediaQuery } from "./device";
 import { fontFamilies } from "./fontChoice";
 import { persistedSignal } from "./signals";
 
-const BUNDLED_FONT = '"JetBrains Mono Variable", ui-monospace, monospace';
+const BUNDLED_FONTS = '"JetBrains Mono Variable", "Moorage Symbols", ui-monospace, monospace';
 const NO_PALETTE = {
   light: { foreground: "#232833", background: "#ffffff", cursor: "#232833", ansi: [] },
   dark: { foreground: "#d6dbe4", background: "#14171c", cursor: "#d6dbe4", ansi: [] },
@@ -21,22 +21,40 @@ const appearance = computed(() => settings.value.appearance);
  */
 const lastTheme = persistedSignal<"system" | "light" | "dark">("theme", "system");
 
-const colorScheme = computed(() => {
+export const colorScheme = computed(() => {
   const theme = dataLoaded.value ? appearance.value.theme : lastTheme.value;
   return theme === "system" ? (deviceIsDark.value ? "dark" : "light") : theme;
 });
 
-export function paletteOf({ theme }: Pick<Terminal, "theme">): Palette {
+/** The theme that a picker highlights, for these terminals or for all with none of their own. */
+export const themePreview = signal<{
+  theme: string | null;
+  terminals: readonly string[] | null;
+} | null>(null);
+
+export function paletteOf({ id, theme }: Pick<Terminal, "id" | "theme">): Palette {
+  const preview = themePreview.value;
+  const previewed = preview && (preview.terminals?.includes(id) ?? !theme);
+  return themeNamed(previewed ? preview.theme : theme);
+}
+
+/** Null, or a name that no theme has, gives the usual theme. */
+export function themeNamed(theme: string | null): Palette {
   const palettes = collection("palettes").value;
   const usual = appearance.value[`${colorScheme.value}_terminal_theme`];
-  return palettes.get(theme ?? usual) ?? palettes.get(usual) ?? NO_PALETTE[colorScheme.value];
+  return (
+    palettes.get(theme ?? usual) ??
+    palettes.get(usual) ??
+    palettes.get(colorScheme.value) ??
+    NO_PALETTE[colorScheme.value]
+  );
 }
 
 function viewAppearanceOf(terminal: Terminal): ViewAppearance {
   const chosen = appearance.value;
   return {
     palette: paletteOf(terminal),
-    fontFamily: [...fontFamilies(chosen.font_family), BUNDLED_FONT].join(", "),
+    fontFamily: [...fontFamilies(chosen.font_family), BUNDLED_FONTS].join(", "),
     fontSize: chosen.font_size,
     lineHeight: chosen.line_height,
     cursorStyle: chosen.cursor,

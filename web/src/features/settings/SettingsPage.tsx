@@ -23,8 +23,13 @@ import "./settings.css";
 type Values = Record<string, unknown>;
 
 const FIRST_SECTIONS = ["appearance", "shortcuts", "terminal", "workspace"];
-/** Settings left out of the generated form, because the shortcut editor covers them. */
-const OWN_EDITOR = ["shortcuts.keys", "shortcuts.leader"];
+/** Settings left out of the generated form, because an editor of their own covers them. */
+const OWN_EDITOR = [
+  "shortcuts.keys",
+  "shortcuts.leader",
+  "appearance.light_terminal_theme",
+  "appearance.dark_terminal_theme",
+];
 
 const sortRank = ({ name }: FormSection) =>
   FIRST_SECTIONS.includes(name) ? FIRST_SECTIONS.indexOf(name) : FIRST_SECTIONS.length;

@@ -1,0 +1,1 @@
+"""Terminal themes: those that ship, those that the user imports, and sending them to hosts."""
