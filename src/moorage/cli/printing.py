@@ -46,11 +46,12 @@ def print_text(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_diff(diff: bytes) -> None:
-    if sys.stdout.isatty():  # Strip control characters, so that a file cannot drive the terminal.
-        print_text(re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", "", diff.decode(errors="replace")))
-    else:
-        sys.stdout.buffer.write(diff)
+def print_diff(diff: bytes, *, err: bool = False) -> None:
+    stream = sys.stderr if err else sys.stdout
+    if stream.isatty():  # Strip control characters, so that a file cannot drive the terminal.
+        diff = re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", "", diff.decode(errors="replace")).encode()
+    stream.buffer.write(diff)
+    stream.buffer.flush()
 
 
 def print_error(message: object) -> None:
