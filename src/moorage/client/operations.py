@@ -3,6 +3,7 @@
 import os
 
 from moorage.client.agents import AgentOperations
+from moorage.client.checks import CheckOperations
 from moorage.client.keeping import KeepOperations
 from moorage.client.prompt_queue import QueueOperations
 from moorage.client.repos import RepoOperations
@@ -20,6 +21,7 @@ class Operations(
     QueueOperations,
     TurnOperations,
     KeepOperations,
+    CheckOperations,
     RepoOperations,
     WorktreeOperations,
     ThemeOperations,

@@ -21,6 +21,7 @@ from moorage.host.keeper_link import KeeperLink
 from moorage.host.preferences import Preferences
 from moorage.host.repos import command_calls, filter_trust, project_calls, reading_calls
 from moorage.host.repos import sensor as git_sensor
+from moorage.host.repos.checks.calls import CheckCalls
 from moorage.host.repos.keep.calls import KeepCalls
 from moorage.host.repos.pull_requests import links as pull_request_links
 from moorage.host.repos.pull_requests.polling import PullRequestPollers
@@ -145,6 +146,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     tasks.start(trees.clean_up())
     repo_services = RepoServices(trees)
     filter_trust.register(router, home.data / "trusted-filters.1")
+    CheckCalls(trees, preferences, tasks).register(router)
     turn_changes = TurnChanges(trees, preferences)
     turns = TurnRecorder(terminals, agents, submissions, turn_changes, preferences, tasks)
     turns.listen(events, facts)

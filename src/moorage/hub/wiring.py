@@ -15,9 +15,15 @@ from moorage.hub.agents.inbox import NoticeInbox
 from moorage.hub.agents.notice_command import NoticeCommand
 from moorage.hub.agents.profiles import publish_profiles
 from moorage.hub.agents.prompts import AgentPrompts
+from moorage.hub.checks import calls as check_calls
+from moorage.hub.checks.failures import CheckFailures
+from moorage.hub.checks.records import CheckRecords
+from moorage.hub.checks.runner import CheckRunner
+from moorage.hub.checks.triggers import CheckTriggers
 from moorage.hub.dispatch import Dispatcher
 from moorage.hub.hosts.links import HostLink, HostLinks, LinkPolicy
 from moorage.hub.hosts.port_forwards import PortForwards
+from moorage.hub.landing.queue import LandingQueue
 from moorage.hub.remote.manager import RemoteHosts
 from moorage.hub.remote.ssh_questions import SshQuestions
 from moorage.hub.repos import editors, worktree_updates
@@ -98,6 +104,14 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     runner = Runner(database, settings, hosts, terminals, facts, prompts, runs, tasks)
     run_requests = RunRequests(settings, commands, worktrees, runs, runner, tasks)
     comments = ReviewComments(collections, terminals, prompts, tasks)
+
+    # Checks, and landing several worktrees
+    checks = CheckRecords(collections, projects, worktree_states)
+    checker = CheckRunner(settings, hosts, commands, worktrees, checks, tasks)
+    CheckTriggers(settings, hosts, terminals, facts, runs, checks, checker, tasks)
+    failures = CheckFailures(settings, terminals, inbox, prompts, checks, checker, tasks)
+    check_calls.register(router, hosts=hosts, records=checks, runner=checker, failures=failures)
+    LandingQueue(collections, hosts, keep, checker, tasks).register(router)
 
     # Remote hosts and the web server bring in clients of their own, so they need `serve`.
     serve = Dispatcher(router, collections, settings, hosts, terminals, eco.before_relay).serve

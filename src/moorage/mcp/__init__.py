@@ -10,6 +10,7 @@ from mcp.types import ToolAnnotations
 
 from moorage import __version__
 from moorage.client import AsyncClient, MoorageError
+from moorage.mcp.check_tools import CheckTools
 from moorage.mcp.tools import Result, Tools
 
 INSTRUCTIONS = (
@@ -52,14 +53,21 @@ _OTHER_TOOLS = (
     "discard",
     "undo_discard",
     "undo_turn",
+    "check",
+    "land",
+    "landing",
 )
+
+
+class _AllTools(Tools, CheckTools):
+    pass
 
 
 def serve() -> None:
     server: MCPServer[None] = MCPServer(
         "moorage", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
-    tools = Tools(AsyncClient())
+    tools = _AllTools(AsyncClient())
     for name in (*_READ_ONLY_TOOLS, *_OTHER_TOOLS):
         hints = ToolAnnotations(read_only_hint=name in _READ_ONLY_TOOLS)
         server.tool(annotations=hints)(_with_tool_errors(getattr(tools, name)))

@@ -22,7 +22,7 @@ SetAsideCause = Literal[
 ]
 
 
-class LandingChoice(Struct, frozen=True):
+class LandingChoice(Struct, frozen=True, omit_defaults=True):
     """A worktree to land. `expect` is its review's tree, and defaults to the present one."""
 
     path: str

@@ -96,10 +96,11 @@ class UpdateWorktree(Call[Updated], tag="worktree.update"):
 
 
 class UpdateCheckout(Call[Updated], tag="host.update_worktree"):
-    """The host's part of `UpdateWorktree`."""
+    """The host's part of `UpdateWorktree`. With `to`, it merges that commit and fetches nothing."""
 
     route: ClassVar[Route] = Route.HOST
     path: str
+    to: str | None = None
 
 
 class ResolveRequest(Struct, frozen=True, kw_only=True):

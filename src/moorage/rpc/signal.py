@@ -1,8 +1,9 @@
 """Synchronous in-process events, with which one part of a process notifies others."""
 
+import asyncio
 import contextlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Generic, ParamSpec
 
 P = ParamSpec("P")
@@ -34,3 +35,18 @@ class Signal(Generic[P]):
                 listener(*args, **kwargs)
             except Exception:
                 log.exception("a listener failed")
+
+
+async def each_change(signal: Signal[...], key: str) -> AsyncIterator[None]:
+    """Yield now, and again after `signal` has emitted `key` first. A burst counts as one change."""
+    changed = asyncio.Event()
+
+    def listen(emitted: str, *_: object) -> None:
+        if emitted == key:
+            changed.set()
+
+    with signal.connected(listen):
+        while True:
+            yield
+            await changed.wait()
+            changed.clear()

@@ -5,7 +5,7 @@ import time
 
 import click
 
-from moorage.cli import keep
+from moorage.cli import keep, worktree_check, worktree_land
 from moorage.cli.arguments import host_option, json_option
 from moorage.cli.printing import print_error, print_json, print_table, printable
 from moorage.cli.worktrees import (
@@ -204,5 +204,5 @@ def remove(
         print_json(removed)
 
 
-for _command in (keep.diff, keep.keep, keep.discard):
+for _command in (keep.diff, keep.keep, keep.discard, worktree_check.check, worktree_land.land):
     command.add_command(_command)

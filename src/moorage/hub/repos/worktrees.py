@@ -22,6 +22,7 @@ from moorage.protocol.records import Observed
 from moorage.protocol.terminals import NewTerminal
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
+from moorage.rpc.signal import Signal
 from moorage.rpc.tasks import Tasks
 
 
@@ -37,6 +38,8 @@ class WorktreeManager:
         runs: RunRecords,
         tasks: Tasks,
     ) -> None:
+        # Emits the location and the path of a worktree that is about to be deleted.
+        self.removing: Signal[[str, str]] = Signal()
         self._settings = settings
         self._hosts = hosts
         self._terminals = terminals
@@ -176,6 +179,7 @@ class WorktreeManager:
         )
         # The runs record their changes from the worktree's files, so let them finish first.
         await self._runs.wait_for_steps(link.location)
+        self.removing.emit(link.location, removal.worktree)
         # The host inspects the worktree again, since a program may have written more as it ended.
         delete_call = checkouts.DeleteCheckout(
             removal.worktree, project.repo if project else None, confirmed or removal, force

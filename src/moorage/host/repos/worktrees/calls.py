@@ -13,7 +13,7 @@ from moorage.host.repos.worktrees.add import add_worktree, implied_base
 from moorage.host.repos.worktrees.listing import current_worktree
 from moorage.host.repos.worktrees.remove import find_removal_target, list_losses, remove_worktree
 from moorage.host.repos.worktrees.state_watch import StateWatcher
-from moorage.host.repos.worktrees.targets import Fetcher, find_target
+from moorage.host.repos.worktrees.targets import Fetcher, TargetTip, find_target
 from moorage.host.repos.worktrees.update import update_worktree
 from moorage.host.repos.worktrees.watch import WorktreeWatcher
 from moorage.protocol import checkouts, projects, worktree_states
@@ -77,9 +77,11 @@ class WorktreeCalls:
         worktree = (await current_worktree(repo)).worktree
         if not (base := worktree.base):
             raise MoorageError("invalid", f"{worktree.path} has no base branch to bring in")
-        warnings = await self._fetcher.fetch(repo, base, self._settings.fetch_seconds)
+        seconds = 0 if call.to else self._settings.fetch_seconds
+        warnings = await self._fetcher.fetch(repo, base, seconds)
         async with self._services.lock(repo):
-            if (target := await find_target(repo.top, base)) is None:
+            target = TargetTip(base, call.to) if call.to else await find_target(repo.top, base)
+            if target is None:
                 raise MoorageError("not_found", f"its base branch {base} no longer exists")
             trees = self._services.trees
             updated = await update_worktree(trees, trees.open(repo), worktree, target)

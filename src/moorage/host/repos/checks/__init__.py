@@ -1,0 +1,1 @@
+"""Runs the check commands of worktrees. The hub decides when, and keeps the results."""

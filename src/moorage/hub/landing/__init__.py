@@ -1,0 +1,1 @@
+"""Lands several worktrees, one after another. `queue` orders the work, and `steps` lands one."""
