@@ -12,6 +12,7 @@ const LAYERS = [
   ["features/*"], // One folder for each feature.
   ["features/keep"], // The Keep dialog, which the review opens.
   ["features/diff"], // The diff viewer.
+  ["features/checks"], // The result of a check, which other features show.
   ["features/projects"], // Features that others build on. Only their index may be imported.
   ["canvas"], // Terminals as tiles on a plane.
   ["layout", "sidebar"], // Tabs, splits and the floating terminal; the tree of terminals.

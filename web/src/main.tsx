@@ -12,12 +12,14 @@ import { reloadAfterUpgrade } from "./app/upgrade";
 import { syncUrl } from "./app/url";
 import { installCanvasActions } from "./canvas/actions";
 import { installAttention } from "./features/attention";
+import { installChecks } from "./features/checks";
 import { installCommands } from "./features/commands";
 import { installDevices } from "./features/devices";
 import { installDiagnostics } from "./features/diagnostics";
 import { installFiles } from "./features/files";
 import { installHosts } from "./features/hosts";
 import { installKeep } from "./features/keep";
+import { installLanding } from "./features/landing";
 import { installPreview } from "./features/preview";
 import { installProjects } from "./features/projects";
 import { installQueue } from "./features/queue";
@@ -50,6 +52,8 @@ const FEATURES = [
   installQueue,
   installReview,
   installKeep,
+  installChecks,
+  installLanding,
   installSearch,
   installTerminalActions,
   installFrameActions,

@@ -23,6 +23,7 @@ import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { isPhone } from "../../workspace/device";
 import { textDraft } from "../../workspace/drafts";
 import { placeName, type Place } from "../../workspace/grouping";
+import { CheckWarning } from "../checks";
 import { Difference } from "./Difference";
 import { KeepFiles } from "./KeepFiles";
 import {
@@ -187,6 +188,8 @@ function KeepForm(props: FormProps) {
       ) : (
         <Banner tone="accent">There is nothing left to keep.</Banner>
       )}
+      {/* A run in the main checkout has a tree of its own, which no check has seen. */}
+      <CheckWarning place={place} tree={review.target ? review.tree : null} />
       <PlanNotes plan={plan} review={review} how={how} />
       <TextArea
         label="Commit message"
