@@ -37,7 +37,7 @@ export function useShownReview(address: ReviewAddress, seenTree: string | undefi
     ready: !!live.value,
     error: live.error,
     retry: live.retry,
-    accept(newer: WorktreeReview) {
+    accept: (newer: WorktreeReview) => {
       shown.current = { review: newer, into: address.into };
       setAcceptedTree(newer.tree);
       redraw(newer);
