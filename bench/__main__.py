@@ -26,6 +26,7 @@ GROUPS = (
     "scripting",
     "turns",
     "worktrees",
+    "tasks",
     "review",
     "remote",
 )

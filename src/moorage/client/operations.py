@@ -8,6 +8,7 @@ from moorage.client.keeping import KeepOperations
 from moorage.client.prompt_queue import QueueOperations
 from moorage.client.repos import RepoOperations
 from moorage.client.system import SystemOperations
+from moorage.client.tasks import TaskOperations
 from moorage.client.terminals import TerminalOperations
 from moorage.client.themes import ThemeOperations
 from moorage.client.turns import TurnOperations
@@ -25,6 +26,7 @@ class Operations(
     RepoOperations,
     WorktreeOperations,
     ThemeOperations,
+    TaskOperations,
     SystemOperations,
 ):
     def __init__(self, home: str | os.PathLike[str] | Home | None, start: bool) -> None:

@@ -117,6 +117,8 @@ class RepoOperations:
         host: str | None = None,
         lifetime: Lifetime | None = None,
         fresh: bool = False,
+        model: str | None = None,
+        permission_mode: str | None = None,
     ) -> Steps[list[Invocation]]:
         """Start a Command with a prompt, in `cwd` or once in each of some new `worktrees`."""
         call = runs.StartRuns(
@@ -131,6 +133,8 @@ class RepoOperations:
             lifetime=lifetime,
             fresh=fresh,
             inherit=environment_for(host),
+            model=model,
+            permission_mode=permission_mode,
         )
         return (yield from ask(call))
 

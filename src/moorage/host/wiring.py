@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from moorage.home import Home
 from moorage.home.remote import is_remote
-from moorage.host import mirror, remote
+from moorage.host import held_environments, mirror, remote
 from moorage.host.agents import answer_calls, end_hooks, explain_calls, live_work, prompt_calls
 from moorage.host.agents.launching import AgentLauncher
 from moorage.host.agents.queue_calls import PromptQueues
@@ -31,6 +31,7 @@ from moorage.host.repos.trees.applying import roll_back_unfinished
 from moorage.host.repos.trees.store import TreeStores
 from moorage.host.repos.worktrees.calls import WorktreeCalls
 from moorage.host.repos.worktrees.watch import WorktreeWatcher
+from moorage.host.resources.calls import ResourceCalls
 from moorage.host.search import calls as search_calls
 from moorage.host.sensors import activity, commands, escape_sequences, ports, process
 from moorage.host.server import HostServer
@@ -80,6 +81,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     watcher = new_watcher(tasks)
     user_environment.start(preferences, MemoryBlobStore(keeper, "environment"), warnings, tasks)
     user_environment.register(router)
+    held_environments.register(router, MemoryBlobStore(keeper, "batches"))
 
     agents = AgentRegistry(home, terminals, events, preferences, tasks)
     agent_launcher = AgentLauncher(home, agents, events)
@@ -126,6 +128,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     activity.start(events, preferences)
     escape_sequences.start(events)
     ports.register(router, terminals)
+    ResourceCalls(terminals, events, preferences, tasks).register(router)
 
     # Files.
     file_calls.register(router, terminals, watcher, preferences)

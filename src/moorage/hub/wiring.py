@@ -12,6 +12,7 @@ from moorage.home import Home
 from moorage.hub import heartbeat, system
 from moorage.hub.agents.eco import Eco
 from moorage.hub.agents.inbox import NoticeInbox
+from moorage.hub.agents.memory_guard import MemoryGuard
 from moorage.hub.agents.notice_command import NoticeCommand
 from moorage.hub.agents.profiles import publish_profiles
 from moorage.hub.agents.prompts import AgentPrompts
@@ -41,11 +42,18 @@ from moorage.hub.repos.worktrees import WorktreeManager
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
 from moorage.hub.storage.database import Database
+from moorage.hub.task_queue import choices
+from moorage.hub.task_queue.controls import TaskControls
+from moorage.hub.task_queue.predecessors import Predecessors
+from moorage.hub.task_queue.requests import TaskRequests
+from moorage.hub.task_queue.scheduler import Scheduler
+from moorage.hub.task_queue.starter import TaskStarter
 from moorage.hub.terminals import calls as terminal_calls
 from moorage.hub.terminals import search
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.hub.terminals.facts import FactHistory
 from moorage.hub.terminals.presence import Presences
+from moorage.hub.terminals.resources import ResourceSamples
 from moorage.hub.themes.library import ThemeLibrary
 from moorage.hub.themes.palettes import PaletteSync
 from moorage.hub.web import layout
@@ -101,7 +109,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     )
     kept_labels = KeptLabels(hosts, runs, worktree_states, tasks)
     keep = KeepRequests(hosts, terminals, runs, worktrees, kept_labels, tasks)
-    runner = Runner(database, settings, hosts, terminals, facts, prompts, runs, tasks)
+    runner = Runner(settings, hosts, terminals, facts, prompts, runs, tasks)
     run_requests = RunRequests(settings, commands, worktrees, runs, runner, tasks)
     comments = ReviewComments(collections, terminals, prompts, tasks)
 
@@ -112,6 +120,20 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     failures = CheckFailures(settings, terminals, inbox, prompts, checks, checker, tasks)
     check_calls.register(router, hosts=hosts, records=checks, runner=checker, failures=failures)
     LandingQueue(collections, hosts, keep, checker, tasks).register(router)
+
+    # The memory guard and the task queue
+    samples = ResourceSamples(settings, hosts, terminals, tasks)
+    guard = MemoryGuard(
+        collections, settings, hosts, terminals, presences, samples, inbox, runs.is_at_work, tasks
+    )
+    predecessors = Predecessors(terminals, projects, worktree_states, runs)
+    starter = TaskStarter(hosts, commands, worktrees, runs, runner, tasks)
+    scheduler = Scheduler(
+        settings, hosts, terminals, projects, runs, samples, guard, predecessors, starter, tasks
+    )
+    task_requests = TaskRequests(
+        settings, commands, worktrees, runs, run_requests, predecessors, scheduler, tasks
+    )
 
     # Remote hosts and the web server bring in clients of their own, so they need `serve`.
     serve = Dispatcher(router, collections, settings, hosts, terminals, eco.before_relay).serve
@@ -136,6 +158,9 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         worktrees,
         keep,
         run_requests,
+        samples,
+        task_requests,
+        TaskControls(hosts, commands, runs, run_requests, runner, starter, scheduler),
         comments,
         ReadingRecords(collections, hosts, tasks),
         questions,
@@ -147,6 +172,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     terminal_calls.register(router, terminals=terminals)
     search.register(router, settings=settings, hosts=hosts, terminals=terminals)
     editors.register(router, settings=settings)
+    choices.register(router, collections=collections)
     layout.register(router, collections=collections)
     worktree_updates.register(
         router,
@@ -170,6 +196,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
 
     tasks.start(heartbeat.beat_forever(home, warnings))
     tasks.start(settings.poll_forever())
+    tasks.start(scheduler.run_forever())
     remote_hosts.apply_settings()
     web.preload_server()
     local = hosts.add(LOCAL, lambda: dial_unix(home.socket("host"), "the host"), LOCAL_POLICY)

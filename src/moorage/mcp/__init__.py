@@ -24,6 +24,9 @@ _READ_ONLY_TOOLS = (
     "read",
     "search",
     "list_commands",
+    "list_tasks",
+    "list_issues",
+    "memory",
     "list_worktrees",
     "list_saved_work",
     "diff",
@@ -34,6 +37,8 @@ _READ_ONLY_TOOLS = (
 _OTHER_TOOLS = (
     "start",
     "run",
+    "queue_tasks",
+    "change_task",
     "prompt",
     "queue_prompt",
     "edit_queued",

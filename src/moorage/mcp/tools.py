@@ -6,6 +6,7 @@ import msgspec
 
 from moorage.client import AsyncClient, MoorageError
 from moorage.client.here import this_terminal
+from moorage.mcp.task_tools import TaskTools
 from moorage.mcp.truncation import bounded_list, bounded_text
 from moorage.protocol.keeping import FilePart
 from moorage.protocol.prompt_queue import PromptQueue
@@ -20,7 +21,7 @@ MAX_MATCHES = 200
 LAST_LINES = 40
 
 
-class Tools:
+class Tools(TaskTools):
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
 

@@ -26,6 +26,7 @@ class Notice(Struct, frozen=True, kw_only=True):
     title: str = ""
     text: str = ""
     read: AlwaysStored[bool] = False
+    offers_eco: AlwaysStored[bool] = False  # Turning Eco on would help.
     # For `done` and `error`, the turn's `Reply`. It is set before the user is alerted.
     reply: str | None = None
     reply_source: ReplySource | None = None

@@ -28,6 +28,8 @@ SleptBy = Literal["user", "eco", "stop", "reboot"]
 # What a wake starts. `WakeTerminal` describes each.
 WakeMode = Literal["auto", "again", "shell", "anyway"]
 
+OUT_OF_MEMORY = "Killed because memory ran out"
+
 MAX_TERMINALS = 4000  # The limit on open terminals on one host.
 MAX_HOSTED = MAX_TERMINALS + 1000  # The same, with closed ones that can be reopened.
 MIN_COLS, MIN_ROWS = 2, 1

@@ -7,6 +7,9 @@ from msgspec import Struct
 from moorage.protocol import LOCAL
 from moorage.protocol.calls import Call, Route, Stream
 
+# A shortage ends only when this many times the reserve is available, so that it does not flicker.
+RECOVERY_FACTOR = 1.25
+
 
 class ResourceUse(Struct, frozen=True, kw_only=True):
     """What a terminal's whole process tree takes."""

@@ -79,9 +79,9 @@ class Invocation(Struct, frozen=True, kw_only=True):
     queued_at: AlwaysStored[float | None] = None
     batch: AlwaysStored[str | None] = None  # Shared by the runs of one task list.
     position: AlwaysStored[float] = 0  # The queue's order: the lowest starts first.
-    after: AlwaysStored[tuple[str, ...]] = ()  # The runs that must land before it starts.
+    after: AlwaysStored[tuple[str, ...]] = ()  # The runs that it still waits for to land.
     waiting: AlwaysStored[Waiting | None] = None  # Set exactly while it is queued.
-    issue: AlwaysStored[str | None] = None  # The URL of the issue that it was made from.
+    issue: str | None = None  # The URL of the issue that it was made from.
 
 
 RUNS = CollectionSpec("runs", Invocation)
@@ -125,7 +125,7 @@ class ShowRun(Call[Invocation], tag="run.show"):
 
 
 class WaitRun(Call[Invocation], tag="run.wait"):
-    """Return a run, with its changes, once it is neither preparing nor running."""
+    """Return a run, with its changes, once it is neither preparing nor running, or is blocked."""
 
     run: str
 

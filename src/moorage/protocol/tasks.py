@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from moorage.protocol.calls import Call, Route
 from moorage.protocol.collections import CollectionSpec
 from moorage.protocol.records import Lifetime, Size
-from moorage.protocol.runs import Invocation
+from moorage.protocol.runs import MAX_FAN_OUT, Invocation
 from moorage.protocol.settings import Section
 
 MAX_QUEUED = 1000
@@ -44,8 +44,8 @@ class FleetSettings(Section, frozen=True):
         int,
         Meta(
             ge=1,
-            description="The memory set aside for a task at work. More is set aside once its "
-            "agent has been seen to take more.",
+            description="The memory set aside for a task at work. This holds until its "
+            "agent has been measured.",
         ),
     ] = 400
     reserve_mb: Annotated[
@@ -108,26 +108,31 @@ class PlanTasks(Call[list[PlannedTask]], tag="task.plan"):
     tasks: tuple[Task, ...]
     cwd: str
     location: str | None = None
+    copies: Annotated[int, Meta(ge=1, le=MAX_FAN_OUT)] = 1
 
 
 class QueueTasks(Call[list[Invocation]], tag="task.queue"):
-    """Queue a run of each task by each of `agents`. Every run gets a new worktree when it starts.
+    """Queue `copies` runs of each task, for which `agents` take turns. Each gets a new worktree.
 
-    A task that cannot run is returned as `failed`, with its `error`, and the others go on. A
-    second call with the same `batch` queues nothing, and returns the runs of the first. The other
-    fields are as in `StartRuns`. Without `base`, tasks start from the default branch.
+    A task that cannot run is returned as `failed`, with its `error`, and the others go on. If none
+    can run, the call fails. A second call with the same `batch` queues nothing, and returns the
+    runs of the first. With `wait`, it returns once the runs that start at once have a terminal. The
+    other fields are as in `StartRuns`.
     """
 
     tasks: tuple[Task, ...]
     agents: tuple[AgentChoice, ...]
     cwd: str
+    copies: Annotated[int, Meta(ge=1, le=MAX_FAN_OUT)] = 1
     base: str | None = None
+    fresh: bool = False
     setup: str | None = None
     location: str | None = None
     lifetime: Lifetime | None = None
     size: Size | None = None
     inherit: dict[str, str] | None = None
     batch: Annotated[str, Meta(max_length=64)] | None = None
+    wait: bool = True
 
 
 class MoveTask(Call[Invocation], tag="task.move"):
@@ -140,7 +145,7 @@ class MoveTask(Call[Invocation], tag="task.move"):
 class StartTask(Call[Invocation], tag="task.start"):
     """Start a queued task now, whatever it waits for.
 
-    A task that failed or was cancelled before it had a worktree is tried again.
+    A task that failed or was cancelled before it launched goes back to the front of the queue.
     """
 
     run: str
@@ -173,7 +178,8 @@ class ListIssues(Call[list[Issue]], tag="task.issues"):
 class TaskChoices(Struct, frozen=True, kw_only=True):
     """What the New task dialog was last set to."""
 
-    agents: Annotated[tuple[AgentChoice, ...], Meta(max_length=50)] = ()
+    agents: Annotated[tuple[AgentChoice, ...], Meta(max_length=MAX_FAN_OUT)] = ()
+    take_turns: bool = False  # Each task of a list goes to one of the agents, not to all.
     new_worktree: bool = True
     base: str | None = None
 
@@ -185,3 +191,19 @@ TASK_CHOICES = CollectionSpec("task_choices", TaskChoices)
 class RememberChoices(Call[None], tag="task.remember"):
     project: str
     choices: TaskChoices
+
+
+class HoldEnvironment(Call[None], tag="host.hold_environment"):
+    """Keep a batch's environment in memory, and drop those that are not `still_needed`."""
+
+    route: ClassVar[Route] = Route.HOST
+    batch: str
+    variables: dict[str, str]
+    still_needed: tuple[str, ...] = ()
+
+
+class GetHeldEnvironment(Call[dict[str, str] | None], tag="host.held_environment"):
+    """Null after a reboot, or after `stop --all`."""
+
+    route: ClassVar[Route] = Route.HOST
+    batch: str

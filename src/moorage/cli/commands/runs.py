@@ -17,7 +17,7 @@ run_argument = click.argument("run", metavar="RUN")
 @json_option
 @click.pass_context
 def command(context: click.Context, as_json: bool) -> None:
-    """List the runs of Commands, oldest first. RUN is a run's id, a prefix, or its terminal."""
+    """List the runs of Commands, oldest first. RUN is a run's id, its branch, or its terminal."""
     if context.invoked_subcommand:
         return
     with Connection.open() as hub:
@@ -32,7 +32,7 @@ def command(context: click.Context, as_json: bool) -> None:
                 run.id[:8],
                 time.strftime("%m-%d %H:%M", time.localtime(run.started_at)),
                 run.command,
-                run.outcome,
+                "queued" if run.waiting else run.outcome,
                 _changed(run),
                 run.branch,
                 _notes(run),
@@ -104,6 +104,8 @@ def _changed(run: calls.Invocation) -> str:
 
 def _notes(run: calls.Invocation) -> str:
     notes = [run.kept or "reviewed"] if run.reviewed else []
+    if run.waiting:
+        notes.append(run.waiting.text)
     if run.overlapped:
         notes.append("overlapped " + " ".join(other[:8] for other in run.overlapped))
     return ", ".join(notes)

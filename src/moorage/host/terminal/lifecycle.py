@@ -96,9 +96,14 @@ class Lifecycle:
     def register(self, router: Router) -> None:
         """Each call runs to its end even if the hub that made it dies."""
         finish = self._tasks.finish
+        spawning: dict[str, asyncio.Task[Observed]] = {}
 
         async def spawn(call: Spawn, _: Channel) -> Observed:
-            return await finish(self.spawn(call))
+            # A restarted hub may ask again for a terminal that is still being started.
+            if call.id not in spawning:
+                spawning[call.id] = self._tasks.start(self.spawn(call))
+                spawning[call.id].add_done_callback(lambda _: spawning.pop(call.id))
+            return await asyncio.shield(spawning[call.id])
 
         async def respawn(call: Respawn, _: Channel) -> Observed:
             return await finish(self.respawn(self._terminals.require(call.id), call.start))

@@ -30,7 +30,7 @@ from moorage.protocol.errors import MoorageError
 from moorage.protocol.facts import Fact
 from moorage.protocol.frames import Kind
 from moorage.protocol.privacy import redacted
-from moorage.protocol.records import Authored
+from moorage.protocol.records import OUT_OF_MEMORY, Authored
 from moorage.rpc.channel import Channel, decode
 from moorage.rpc.router import Router
 from moorage.rpc.tasks import Tasks
@@ -75,10 +75,11 @@ class NoticeInbox:
         router.add(ListNotices, self._serve_list, scoped=True)
         router.add(WatchNotices, self._serve_attend, scoped=True)
 
-    def post(self, notice: Notice) -> None:
+    def post(self, notice: Notice, *, always: bool = False) -> None:
         """Add a notice that comes from no fact, unless its terminal is muted or is looked at."""
         authored = self._terminals.authored.get(notice.terminal)
-        if authored and not authored.muted and not self._presences.is_looked_at(authored.id):
+        heeded = authored and not (authored.muted or self._presences.is_looked_at(authored.id))
+        if heeded or (authored and always):
             self._add(notice)
 
     def withdraw(self, notice_id: str) -> None:
@@ -98,6 +99,8 @@ class NoticeInbox:
         settings = self._settings.current.section(AttentionSettings)
         if notice is None or authored.muted or (notice.kind == "bell" and not settings.bells):
             return
+        if notice.kind == "exit" and observed and observed.out_of_memory:
+            notice = replace(notice, text=OUT_OF_MEMORY)
         if authored.state == "sleeping" and notice.kind in ("question", "exit"):
             return
         if self._presences.is_looked_at(terminal):

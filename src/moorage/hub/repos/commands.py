@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from moorage.agents import profiles
 from moorage.hub.hosts.links import HostLink, HostLinks
 from moorage.hub.repos import policy
+from moorage.hub.repos.agent_options import described
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
 from moorage.protocol.checkouts import (
@@ -24,6 +26,7 @@ from moorage.protocol.commands import (
     TrustRepo,
 )
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.profiles import ProfileSettings
 from moorage.protocol.projects import WorktreeSettings
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
@@ -49,6 +52,12 @@ class CommandFolder(NamedTuple):
     def root(self) -> str:
         """The root of the worktree, or the folder itself outside a repository."""
         return self.where.worktree.path if self.where.worktree else self.where.folder
+
+    @property
+    def subfolder(self) -> str:
+        """The folder relative to `root`. The one around a `.bare` repository is in no worktree."""
+        here = PurePosixPath(self.where.folder)
+        return str(here.relative_to(self.root)) if here.is_relative_to(self.root) else "."
 
     def command(self, name: str) -> Command:
         """The Command with this name. Raises if there is none, or if it is not trusted."""
@@ -132,7 +141,9 @@ class CommandCatalog:
             file = await self._with_filters(link, where, file)
         settings = self._settings.current
         own = settings.tables(Command) if with_own else {}
-        offer = CommandList(commands=policy.offered(own, file, survey.agents), repo_file=file)
+        agents = profiles.in_force(settings.tables(ProfileSettings)).values()
+        offered = policy.offered(own, file, survey.agents)
+        offer = CommandList(commands=[described(each, agents) for each in offered], repo_file=file)
         return CommandFolder(link, where, offer, settings.section(WorktreeSettings).setup)
 
     async def _with_filters(

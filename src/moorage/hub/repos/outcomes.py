@@ -9,6 +9,11 @@ from moorage.protocol.runs import Invocation, Outcome
 IN_PROGRESS: tuple[Outcome, ...] = ("preparing", "running")
 
 
+def is_blocked(run: Invocation) -> bool:
+    """True for a queued task that will not start unless the user does something."""
+    return run.waiting is not None and run.waiting.reason == "blocked"
+
+
 def outcome_of(
     run: Invocation, terminal: Halves | None, *, turn_began: bool
 ) -> Literal["running", "done", "failed", "stopped"] | None:

@@ -6,13 +6,15 @@ its changes are computed from.
 
 import asyncio
 import contextlib
+import uuid
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from moorage.hub.hosts.links import HostLink, HostLinks
-from moorage.hub.repos.outcomes import IN_PROGRESS
+from moorage.hub.repos.outcomes import IN_PROGRESS, is_blocked
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
 from moorage.hub.terminals.catalog import TerminalCatalog
@@ -33,6 +35,18 @@ from moorage.rpc.tasks import Tasks
 MAX_WATCHED_PROMPT_CHARS = 2000
 
 
+class TaskSource(Struct, frozen=True, kw_only=True):
+    """What is needed to make a queued task's worktree. The fields are as in `NewWorktree`."""
+
+    root: str  # The worktree from which it was queued.
+    subfolder: str
+    base: str | None
+    fresh: bool
+    setup: str
+    inherits: bool  # Its host holds the environment of the command line that queued it.
+    search_path: str | None  # The PATH of that environment, the one part that outlives a reboot.
+
+
 class RunTracking(Struct, frozen=True, kw_only=True):
     """The state of a run that only the hub needs. Clients see the `Invocation`."""
 
@@ -50,6 +64,9 @@ class RunTracking(Struct, frozen=True, kw_only=True):
     # The tree of the latest Keep, and the call that tells whether its merge still holds.
     kept_tree: AlwaysStored[str | None] = None
     kept_check: AlwaysStored[CheckKept | None] = None
+    # Chosen beforehand, so that a restarted hub can tell whether the run was launched.
+    terminal_id: AlwaysStored[str] = field(default_factory=lambda: str(uuid.uuid4()))
+    source: TaskSource | None = None
 
 
 class RunRecords:
@@ -81,18 +98,30 @@ class RunRecords:
         router.add(calls.ReviewRun, self._serve_review, scoped=True)
         router.add(calls.ForgetRun, self._serve_forget, scoped=True)
 
-    def add(self, run: Invocation, tracking: RunTracking) -> None:
-        """Add a run, and forget the oldest finished runs beyond `review.kept_runs`."""
+    def add_all(self, new: Sequence[tuple[Invocation, RunTracking]]) -> None:
+        """Add runs, and forget the oldest finished runs beyond `review.kept_runs`.
+
+        Queued runs have a limit of their own, so a long list does not push out finished work.
+        """
         ended = sorted(
             (old for old in self.records.values() if old.outcome not in IN_PROGRESS),
             # A run whose terminal is open can resume, so it is forgotten last.
             key=lambda old: (old.terminal in self._terminals.authored, old.started_at),
         )
         limit = self._settings.current.section(ReviewSettings).kept_runs
-        for old in ended[: max(0, len(self.records) + 1 - limit)]:
+        for old in ended[: max(0, len(self.records) - len(self.queued()) + 1 - limit)]:
             self._forget(old)
-        self.tracking.put(run.id, tracking)
-        self.records.put(run.id, replace(run, prompt=run.prompt[:MAX_WATCHED_PROMPT_CHARS]))
+        for run, tracking in new:
+            self.tracking.put(run.id, tracking)
+            self.records.put(run.id, replace(run, prompt=run.prompt[:MAX_WATCHED_PROMPT_CHARS]))
+
+    def queued(self) -> list[Invocation]:
+        """The task queue, in the order in which its runs start."""
+        waiting = (run for run in self.records.values() if run.waiting)
+        return sorted(waiting, key=lambda run: run.position)
+
+    def is_at_work(self, terminal: str) -> bool:
+        return any(r.terminal == terminal and r.outcome == "running" for r in self.records.values())
 
     def update(self, run: str, **fields: Any) -> None:
         """Change fields of a run's `Invocation`, unless the run has been forgotten."""
@@ -131,9 +160,12 @@ class RunRecords:
 
     async def wait_while(self, run: str, *outcomes: calls.Outcome) -> None:
         """Wait until the run's outcome is none of `outcomes`, or the run is forgotten."""
+        await self.wait_until(run, lambda record: record.outcome not in outcomes)
+
+    async def wait_until(self, run: str, holds: Callable[[Invocation], object]) -> None:
         changed = asyncio.Event()
         with self.records.changed.connected(lambda *_: changed.set()):
-            while run in self.records and self.records[run].outcome in outcomes:
+            while run in self.records and not holds(self.records[run]):
                 await changed.wait()
                 changed.clear()
 
@@ -157,20 +189,26 @@ class RunRecords:
         return await link.call(CompareTrees(trees))
 
     def find(self, wanted: str, scope: str | None) -> Invocation:
-        """Find a run by its id, its terminal, or a prefix of either id."""
+        """Find a run by its id, its terminal, its branch, or a prefix of either id."""
         if (found := self.records.get(wanted)) and scope in (None, found.location):
             return found
         known = [run for run in self.records.values() if scope in (None, run.location)]
         named = None
         with contextlib.suppress(MoorageError):
             named = self._terminals.resolve(wanted, scope).id
-        matches = [run for run in known if named and run.terminal == named] or [
-            run
-            for run in known
-            if wanted and any(key.startswith(wanted) for key in (run.id, run.terminal or ""))
-        ]
+        on_branch = [run for run in known if run.branch == wanted]
+        matches = (
+            [run for run in known if named and run.terminal == named]
+            or [run for run in on_branch if run.outcome in IN_PROGRESS]
+            or on_branch
+            or [
+                run
+                for run in known
+                if wanted and any(key.startswith(wanted) for key in (run.id, run.terminal or ""))
+            ]
+        )
         if len(matches) > 1:
-            raise MoorageError("ambiguous", f"{wanted!r} fits several runs; give more of the id")
+            raise MoorageError("ambiguous", f"{wanted!r} fits several runs; give its id")
         if not matches:
             raise MoorageError("not_found", f"no run is {wanted[:80]!r}; `moorage runs` lists them")
         return matches[0]
@@ -198,16 +236,14 @@ class RunRecords:
     async def _serve_list(self, _: calls.ListRuns, channel: Channel) -> list[Invocation]:
         await self.wait_for_steps(channel.scope)
         listed = [run for run in self.records.values() if channel.scope in (None, run.location)]
-        return [
-            self.with_full_prompt(run.id) for run in sorted(listed, key=lambda run: run.started_at)
-        ]
+        return [self.with_full_prompt(run.id) for run in sorted(listed, key=_age_order)]
 
     async def _serve_show(self, call: calls.ShowRun, channel: Channel) -> Invocation:
         return await self.up_to_date(call.run, channel.scope)
 
     async def _serve_wait(self, call: calls.WaitRun, channel: Channel) -> Invocation:
         run = await self.up_to_date(call.run, channel.scope)
-        await self.wait_while(run.id, *IN_PROGRESS)
+        await self.wait_until(run.id, lambda r: r.outcome not in IN_PROGRESS or is_blocked(r))
         return self.with_full_prompt(run.id)
 
     async def _serve_changes(self, call: calls.ShowRunChanges, channel: Channel) -> Changes:
@@ -221,6 +257,10 @@ class RunRecords:
 
     async def _serve_forget(self, call: calls.ForgetRun, channel: Channel) -> None:
         self._forget(await self.up_to_date(call.run, channel.scope))
+
+
+def _age_order(run: Invocation) -> tuple[float, float]:
+    return run.started_at, run.position
 
 
 def _run_for_disk(run: Invocation) -> Invocation:

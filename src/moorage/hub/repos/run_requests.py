@@ -3,11 +3,11 @@
 import itertools
 import time
 import uuid
-from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from moorage.hub.repos import policy
+from moorage.agents import profiles
+from moorage.hub.repos import agent_options, policy
 from moorage.hub.repos.commands import CommandCatalog, CommandFolder
 from moorage.hub.repos.run_records import RunRecords, RunTracking
 from moorage.hub.repos.runner import Runner
@@ -16,9 +16,11 @@ from moorage.hub.settings.live import LiveSettings
 from moorage.protocol.checkouts import AddCheckout, FindProgram
 from moorage.protocol.commands import Command
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.profiles import ProfileSettings
 from moorage.protocol.projects import Created, some_of
 from moorage.protocol.runs import MAX_FAN_OUT, Invocation, StartRuns
 from moorage.protocol.settings import TerminalSettings
+from moorage.protocol.tasks import AgentChoice
 from moorage.protocol.terminals import NewTerminal
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
@@ -45,6 +47,33 @@ class RunRequests:
     def register(self, router: Router) -> None:
         router.add(StartRuns, self._serve_start, scoped=True)
 
+    async def runnable(
+        self,
+        folder: CommandFolder,
+        choice: AgentChoice,
+        prompt: str,
+        search_path: str | None,
+        installed: set[str] | None = None,
+    ) -> Command:
+        """The chosen Command, once it is known that it can be started with this prompt.
+
+        `installed` collects the Commands whose programs were found, so that a list asks only once.
+        """
+        name, installed = choice.command, set() if installed is None else installed
+        command = folder.command(name)
+        if choice.model or choice.permission_mode:
+            agents = profiles.in_force(self._settings.current.tables(ProfileSettings)).values()
+            command = agent_options.with_choices(
+                name, command, agents, choice.model, choice.permission_mode
+            )
+        policy.check_runnable(name, command, prompt)
+        program = policy.launch_of(command, prompt, "file", folder.root).argv[0]
+        find_call = FindProgram(program, command.env.get("PATH", search_path))
+        if not (name in installed or "/" in program or await folder.link.call(find_call)):
+            raise MoorageError("not_found", f"the Command {name} needs {program} on the PATH")
+        installed.add(name)
+        return command
+
     async def _serve_start(self, call: StartRuns, channel: Channel) -> list[Invocation]:
         started = await self._tasks.finish(self._start(call, channel))
         for run in started if call.wait or not call.worktrees else ():
@@ -54,7 +83,11 @@ class RunRequests:
     async def _start(self, call: StartRuns, channel: Channel) -> list[str]:
         search_path = (call.inherit or {}).get("PATH")
         folder = await self._commands.survey(call.location, call.cwd, channel, search_path)
-        commands = await _checked_commands(folder, call, search_path)
+        _check(call)
+        commands = {}
+        for name in call.commands:
+            choice = AgentChoice(name, call.model, call.permission_mode)
+            commands[name] = await self.runnable(folder, choice, call.prompt, search_path)
         if not call.worktrees:
             return [self._begin_run(call, folder, name, commands[name]) for name in call.commands]
         setup = folder.setup(call.setup)
@@ -90,9 +123,7 @@ class RunRequests:
         group: str | None = None,
     ) -> str:
         worktree = created.worktree if created else folder.where.worktree
-        here = PurePosixPath(folder.where.folder)
-        # The folder around a `.bare` repository is in none of its worktrees.
-        subfolder = str(here.relative_to(folder.root)) if here.is_relative_to(folder.root) else "."
+        root = worktree.path if worktree else folder.root
         lifetime = call.lifetime or self._settings.current.section(TerminalSettings).lifetime
         run = Invocation(
             id=str(uuid.uuid4()),
@@ -100,7 +131,7 @@ class RunRequests:
             prompt=call.prompt,
             location=folder.link.location,
             lifetime=lifetime,
-            cwd=policy.folder_of(command, worktree.path if worktree else folder.root, subfolder),
+            cwd=policy.folder_of(command, root, folder.subfolder),
             repo=folder.where.repo if worktree else None,
             worktree=worktree.path if worktree else None,
             branch=worktree.branch if worktree else None,
@@ -108,6 +139,8 @@ class RunRequests:
             setup_terminal=created.setup_terminal if created else None,
             started_at=time.time(),
             warnings=created.warnings if created else (),
+            model=call.model,
+            permission_mode=call.permission_mode,
         )
         stored = lifetime == "durable"
         tracking = RunTracking(prompt=call.prompt, stored=stored, pending=command, size=call.size)
@@ -115,10 +148,7 @@ class RunRequests:
         return run.id
 
 
-async def _checked_commands(
-    folder: CommandFolder, call: StartRuns, search_path: str | None
-) -> dict[str, Command]:
-    """Validate the request before any worktree is created, and return its Commands by name."""
+def _check(call: StartRuns) -> None:
     if not 0 <= call.worktrees <= MAX_FAN_OUT or not 1 <= len(call.commands) <= MAX_FAN_OUT:
         raise MoorageError("invalid", f"a run takes 1 to {MAX_FAN_OUT} Commands and worktrees")
     if call.worktrees and call.worktrees < len(call.commands):
@@ -129,11 +159,3 @@ async def _checked_commands(
         )
     if call.size:
         call.size.check()
-    commands = {name: folder.command(name) for name in call.commands}
-    for name, command in commands.items():
-        policy.check_runnable(name, command, call.prompt)
-        program = policy.launch_of(command, call.prompt, "file", folder.root).argv[0]
-        find_call = FindProgram(program, command.env.get("PATH", search_path))
-        if "/" not in program and not await folder.link.call(find_call):
-            raise MoorageError("not_found", f"the Command {name} needs {program} on the PATH")
-    return commands

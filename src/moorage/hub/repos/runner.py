@@ -11,24 +11,26 @@ from moorage.hub.hosts.links import HostLinks
 from moorage.hub.repos import outcomes, policy
 from moorage.hub.repos.run_records import RunRecords, RunTracking
 from moorage.hub.settings.live import LiveSettings
-from moorage.hub.storage.database import Database
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.hub.terminals.facts import FactHistory
 from moorage.protocol.changes import ReviewSettings
 from moorage.protocol.checkouts import ReadHead, RecordTree, StorePrompt
 from moorage.protocol.commands import Command
+from moorage.protocol.environment import GetEnvironment
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.facts import Fact
-from moorage.protocol.records import Halves
+from moorage.protocol.records import OUT_OF_MEMORY, Halves
 from moorage.protocol.runs import Invocation, Outcome
+from moorage.protocol.tasks import GetHeldEnvironment
 from moorage.protocol.terminals import NewTerminal
 from moorage.rpc.tasks import Tasks
+
+_ENVIRONMENT_LOST = "it has your login shell's environment, since a reboot or a stop ended its own"
 
 
 class Runner:
     def __init__(
         self,
-        database: Database,
         settings: LiveSettings,
         hosts: HostLinks,
         terminals: TerminalCatalog,
@@ -37,7 +39,6 @@ class Runner:
         runs: RunRecords,
         tasks: Tasks,
     ) -> None:
-        self._database = database
         self._settings = settings
         self._hosts = hosts
         self._terminals = terminals
@@ -62,8 +63,21 @@ class Runner:
 
     def begin(self, run: Invocation, tracking: RunTracking, inherit: dict[str, str] | None) -> None:
         self._inherited[run.id] = inherit
-        self._runs.add(run, tracking)
-        self._schedule(run.id)
+        self._runs.add_all([(run, tracking)])
+        self.schedule(run.id)
+
+    async def environment_of(self, run: Invocation) -> dict[str, str] | None:
+        """The environment of the command line that asked for the run, as far as it is known."""
+        source = self._runs.tracking.get(run.id, RunTracking()).source
+        if not (run.batch and source and source.inherits):
+            return self._inherited.get(run.id)
+        link = self._hosts.link(run.location)
+        if (held := await link.call(GetHeldEnvironment(run.batch))) is not None:
+            return held
+        warnings = self._runs.records.get(run.id, run).warnings
+        self._runs.update(run.id, warnings=tuple({*warnings, _ENVIRONMENT_LOST}))
+        path = {"PATH": source.search_path} if source.search_path else {}
+        return await link.call(GetEnvironment()) | path
 
     def _update_index(self, key: str, old: Invocation | None, new: Invocation | None) -> None:
         for terminal in filter(None, (old.terminal, old.setup_terminal) if old else ()):
@@ -78,18 +92,18 @@ class Runner:
         run = self._by_terminal.get(fact.terminal)
         if run and fact.kind == "agent" and fact.state in ("working", "waiting"):
             self._runs.track(run, turn_began=True, turn_unseen=True)
-            self._schedule(run)
+            self.schedule(run)
 
     def _schedule_for_terminal(self, terminal: str) -> None:
         if run := self._by_terminal.get(terminal):
-            self._schedule(run)
+            self.schedule(run)
 
     def _schedule_for_host(self, location: str) -> None:
         for run in list(self._runs.records.values()):
             if run.location == location:
-                self._schedule(run.id)
+                self.schedule(run.id)
 
-    def _schedule(self, run: str) -> None:
+    def schedule(self, run: str) -> None:
         self._scheduled.add(run)
         if run not in self._runs.steps:
             self._runs.steps[run] = self._tasks.start(self._run_steps(run))
@@ -119,23 +133,33 @@ class Runner:
         if outcome == "running" or (run.outcome != "running" and tracking.turn_unseen):
             self._mark_running(run)
         elif outcome:
+            if terminal and terminal.observed and terminal.observed.out_of_memory:
+                self._runs.update(run.id, error=OUT_OF_MEMORY)
             await self._finish(run, outcome)
 
     async def _prepare(self, run: Invocation, tracking: RunTracking) -> None:
         """Launch the run once its set-up has succeeded, or fail it."""
-        setup = self._halves(run.setup_terminal)
+        setup, is_task = self._halves(run.setup_terminal), run.queued_at is not None
         if setup and setup.observed and setup.observed.running:
             return
+        if is_task and (run.worktree is None or self._terminals.is_stopping(run.location)):
+            return
         try:
-            if tracking.pending is None:
+            if tracking.terminal_id in self._terminals.authored:
+                self._adopt(run, tracking)
+            elif tracking.pending is None:
                 raise MoorageError("failed", "Moorage was restarted as it started; run it again")
-            if run.setup_terminal and not (
+            elif run.setup_terminal and not (
                 setup and setup.observed and setup.observed.exit_code == 0
             ):
                 where = f"; see the terminal {run.setup_terminal[:8]}" if setup else ""
                 raise MoorageError("failed", f"its set-up command did not succeed{where}")
-            await self._launch(run, tracking.pending, tracking)
+            else:
+                await self._launch(run, tracking.pending, tracking)
         except MoorageError as error:
+            # A host that reconnects schedules its runs again, and nobody is waiting for a task.
+            if is_task and error.code == "unreachable":
+                return
             self._runs.update(run.id, outcome="failed", error=error.message, ended_at=time.time())
         else:
             if setup and setup.authored.id in self._terminals.authored:
@@ -146,17 +170,17 @@ class Runner:
         try:
             if run.worktree is None:
                 raise MoorageError("not_found", f"{run.cwd} is not in a git repository")
-            self._runs.track(run.id, head=await link.call(ReadHead(run.worktree)))
-            self._runs.track(run.id, before=await link.call(RecordTree(run.worktree, run.id)))
+            if tracking.before is None:  # Or else an earlier launch may have changed files.
+                self._runs.track(run.id, head=await link.call(ReadHead(run.worktree)))
+                self._runs.track(run.id, before=await link.call(RecordTree(run.worktree, run.id)))
         except MoorageError as error:
+            if error.code == "unreachable":
+                raise
             self._runs.update(run.id, changes_error=error.message)
         file = None
         if prompt and command.deliver in ("file", "stdin"):
             file = await link.call(StorePrompt(run.id, prompt))
         launch = policy.launch_of(command, prompt, file, run.cwd)
-        # Commit before the launch, so that a crash from here on cannot start the run twice.
-        self._runs.track(run.id, pending=None)
-        self._database.commit()
         start = NewTerminal(
             argv=launch.argv,
             cwd=launch.cwd,
@@ -165,19 +189,29 @@ class Runner:
             location=run.location,
             lifetime=run.lifetime,
             intent=policy.summary(prompt) if tracking.stored else None,
-            inherit=self._inherited.get(run.id),
+            inherit=await self.environment_of(run),
         )
-        seq_before = self._facts.last_seq
-        terminal = (await self._terminals.new(start)).authored.id
+        # A host starts one program for an id, however often it is asked.
+        try:
+            await self._terminals.new(start, tracking.terminal_id)
+        except MoorageError:
+            if tracking.terminal_id not in self._terminals.authored:
+                raise
+        self._adopt(run, tracking)
+
+    def _adopt(self, run: Invocation, tracking: RunTracking) -> None:
+        """Tie the run to its terminal, which has started."""
+        terminal, command = tracking.terminal_id, tracking.pending
+        self._runs.track(run.id, pending=None)
         self._runs.update(run.id, terminal=terminal)
         self._mark_running(run)
         # Replay the facts that arrived before the terminal was known to belong to this run.
-        for fact in self._facts.since(seq_before):
+        for fact in self._facts.since(0):
             if fact.terminal == terminal:
                 self._on_fact(fact)
-        if prompt and command.deliver == "type":
+        if tracking.prompt and command and command.deliver == "type":
             self._runs.track(run.id, typing=True)
-            self._tasks.start(self._type_prompt(run.id, terminal, prompt))
+            self._tasks.start(self._type_prompt(run.id, terminal, tracking.prompt))
 
     async def _type_prompt(self, run: str, terminal: str, prompt: str) -> None:
         try:
@@ -201,7 +235,7 @@ class Runner:
         for other in (runs.records[key] for key in others):
             if other.outcome == "running" and run.id not in other.overlapped:
                 runs.update(other.id, overlapped=(*other.overlapped, run.id))
-        self._schedule(run.id)
+        self.schedule(run.id)
 
     async def _finish(self, run: Invocation, outcome: Outcome) -> None:
         """Record the run's changes, and then its outcome. An unreachable host postpones both."""

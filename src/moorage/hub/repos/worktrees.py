@@ -52,7 +52,7 @@ class WorktreeManager:
         # hub is not waiting for was interrupted, and is undone when its host connects.
         self._unfinished = collections.private("unfinished-worktrees", str)
         self._awaited: set[str] = set()
-        hosts.connected.connect(lambda link: tasks.start(self._undo_unfinished(link)))
+        hosts.connected.connect(lambda link: tasks.start(self.undo_unfinished(link)))
 
     def register(self, router: Router) -> None:
         add, finish = router.add, self._tasks.finish
@@ -90,7 +90,7 @@ class WorktreeManager:
                 created = await self._start_setup(folder, created, setup, template)
         except MoorageError as error:
             self._awaited.discard(attempt)
-            await self._undo_unfinished(folder.link)
+            await self.undo_unfinished(folder.link)
             if error.cause != CONNECTION_LOST:
                 raise
             undone = "will be undone" if attempt in self._unfinished else "was undone"
@@ -102,7 +102,7 @@ class WorktreeManager:
         self._unfinished.drop(attempt)
         return created
 
-    async def _undo_unfinished(self, link: HostLink) -> None:
+    async def undo_unfinished(self, link: HostLink) -> None:
         for attempt, location in list(self._unfinished.items()):
             if location == link.location and attempt not in self._awaited:
                 observed = (

@@ -36,6 +36,9 @@ from moorage.protocol.terminals import NewTerminal
 from moorage.rpc.signal import Signal
 from moorage.rpc.tasks import Tasks
 
+# A stop that has not ended the hub or the link within this time has been given up.
+STOP_SECONDS = 60.0
+
 
 class TerminalCatalog:
     """Holds both halves of each open terminal: what the user authored, and what its host observed.
@@ -65,10 +68,12 @@ class TerminalCatalog:
         # requested, or its host was removed.
         self._unreported = collections.private("starting", Authored)
         self._spawning: set[str] = set()
+        self._stopping_until: dict[str, float] = {}
         # For each sleep that the host has not reported yet: who asked, and the pull request then.
         self._sleep_requests: dict[str, tuple[SleptBy, PullRequest | None]] = {}
         self._suspending: dict[str, asyncio.Task[Any] | None] = {}
         load_and_keep_saved(database, self.authored, self.observed)
+        hosts.connected.connect(lambda link: self._stopping_until.pop(link.location, None))
         hosts.updated.connect(self._apply_update)
         hosts.updated.connect(self.update_applied.emit)
 
@@ -101,8 +106,12 @@ class TerminalCatalog:
         self.authored.put(old.id, replace(old, **fields))
         return self.authored[old.id]
 
-    async def new(self, call: NewTerminal) -> Halves:
-        return await self._tasks.finish(self._new(call))
+    async def new(self, call: NewTerminal, terminal_id: str | None = None) -> Halves:
+        return await self._tasks.finish(self._new(call, terminal_id or str(uuid.uuid4())))
+
+    def is_stopping(self, location: str) -> bool:
+        """True while a stop is under way, which would end any program that is started now."""
+        return time.monotonic() < self._stopping_until.get(location, 0)
 
     async def sleep(self, terminal: str, by: SleptBy = "user") -> Halves:
         """Put a terminal to sleep. If Eco asks, the host refuses when work would be lost."""
@@ -154,6 +163,7 @@ class TerminalCatalog:
 
     async def prepare_stop(self, location: str, *, durable_too: bool) -> None:
         """Close a host's ephemeral terminals. With `durable_too`, put the others to sleep."""
+        self._stopping_until[location] = time.monotonic() + STOP_SECONDS
         await self._hosts.link(location).ready()
         await asyncio.gather(
             *(
@@ -184,7 +194,7 @@ class TerminalCatalog:
         for child in [half for half in self.authored.values() if half.parent_id == terminal]:
             self.authored.put(child.id, replace(child, parent_id=None))
 
-    async def _new(self, call: NewTerminal) -> Halves:
+    async def _new(self, call: NewTerminal, terminal_id: str) -> Halves:
         parent = self._checked_parent(call.parent_id, None) if call.parent_id else None
         link = self._hosts.link(call.location or (parent.location if parent else LOCAL))
         await link.ready()
@@ -194,7 +204,7 @@ class TerminalCatalog:
             )
         settings = self._settings.current.section(TerminalSettings)
         authored = Authored(
-            id=str(uuid.uuid4()),
+            id=terminal_id,
             location=link.location,
             created_at=time.time(),
             name=naming.check_name(call.name, self._names_in_use()),

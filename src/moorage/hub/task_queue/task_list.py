@@ -1,0 +1,113 @@
+"""Reads a task list: plain lines or a Markdown list, with indented continuation lines. Pure."""
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.tasks import MAX_LIST_BYTES, MAX_QUEUED, Task
+
+_MARKER = re.compile(r"(?:[-*+•◦▪–]|\d{1,4}[.)])(?:\s+|$)")
+_CHECKBOX = re.compile(r"\[([ xX])\](?:\s+|$)")
+_HEADING = re.compile(r"#{1,6}(\s.*)?|\*\*[^*]+\*\*:?")
+_RULE = re.compile(r"([-=_*])(\s*\1){2,}")
+_FENCE = re.compile(r"```(?!.*`)|~~~")
+_LIST_TITLE = re.compile(r"(?i)(my )?(tasks?|task list|to[- ]?dos?|prompts?|backlog):?")
+_FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
+_COMMENT = re.compile(r"^<!--.*?-->", re.DOTALL | re.MULTILINE)
+# In lower case and with one word for a value, so that a sentence is not taken for an option.
+_OPTION = re.compile(r"(?:[-*] )?(branch|after|agent|model|permissions): +([^\s,]+(?:, *[^\s,]+)*)")
+
+
+@dataclass
+class _Entry:
+    """A line that is not indented under another, and the lines that are indented under it."""
+
+    text: str
+    indent: int
+    is_item: bool  # It has a bullet, a number or a checkbox.
+    skipped: bool = False
+    blank_follows: bool = False
+    rest: list[str] = field(default_factory=list)
+    options: dict[str, str] = field(default_factory=dict)
+
+
+def parse(text: str) -> list[Task]:
+    """Headings, an introduction before a Markdown list, and checked items are not tasks."""
+    if len(text.encode(errors="replace")) > MAX_LIST_BYTES:
+        raise MoorageError("limit", f"a task list may have {MAX_LIST_BYTES:,} bytes; split it")
+    if "\0" in text:
+        raise MoorageError("invalid", "the task list is not text; save it as plain UTF-8")
+    text = re.sub(r"\r\n?", "\n", text.replace("\ufeff", ""))
+    entries = _entries(_COMMENT.sub("", _FRONT_MATTER.sub("", text)).split("\n"))
+    first_item = next((at for at, entry in enumerate(entries) if entry.is_item), 0)
+    if first_item and entries[first_item - 1].blank_follows:
+        entries = entries[first_item:] if _is_introduction(entries, first_item) else entries
+    tasks = [task for entry in entries if (task := _task_of(entry))]
+    if len(tasks) > MAX_QUEUED:
+        raise MoorageError(
+            "limit", f"the list has {len(tasks):,} tasks, and the queue holds {MAX_QUEUED:,}"
+        )
+    return tasks
+
+
+def _is_introduction(entries: list[_Entry], count: int) -> bool:
+    """True if the first `count` entries are prose, and not the start of a list of plain lines."""
+    plain = (entry for entry in entries[count:] if not entry.is_item)
+    return not any(map(_task_of, plain)) and not any(entry.options for entry in entries[:count])
+
+
+def _entries(lines: list[str]) -> list[_Entry]:
+    entries: list[_Entry] = []
+    current: _Entry | None = None
+    fenced = False
+    for line in lines:
+        text = line.strip()
+        indent = len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+        at_fence = bool(_FENCE.match(text))
+        if current and (fenced or at_fence):
+            current.rest.append(line.rstrip())
+            fenced ^= at_fence
+        elif current and not text:
+            current.rest.append("")
+            current.blank_follows = True
+        elif current and indent > current.indent + 1:
+            if option := _OPTION.fullmatch(text):
+                earlier = current.options.get("after", "") if option[1] == "after" else ""
+                current.options[option[1]] = f"{earlier},{option[2]}".lstrip(",")
+            else:
+                current.rest.append(line.rstrip())
+        elif _RULE.fullmatch(text):
+            # Directly under a line that stands alone, a rule makes that line a heading.
+            if current and not current.is_item and not current.rest:
+                current.skipped = len(entries) == 1 or entries[-2].blank_follows
+            current = None
+        elif _HEADING.fullmatch(text) or _LIST_TITLE.fullmatch(text) or at_fence:
+            current = None
+        elif text:
+            entries.append(current := _entry_of(text, indent))
+    return entries
+
+
+def _entry_of(text: str, indent: int) -> _Entry:
+    if marker := _MARKER.match(text):
+        text = text[marker.end() :]
+    if box := _CHECKBOX.match(text):
+        text = text[box.end() :]
+    return _Entry(text, indent, bool(marker or box), skipped=bool(box and box[1] != " "))
+
+
+def _task_of(entry: _Entry) -> Task | None:
+    rest = textwrap.dedent("\n".join(entry.rest)).rstrip()
+    introduces_others = entry.text.endswith(":") and not (entry.is_item or rest)
+    prompt = f"{entry.text}\n{rest}".strip()
+    if entry.skipped or introduces_others or not prompt:
+        return None
+    return Task(
+        prompt,
+        branch=entry.options.get("branch"),
+        after=tuple(re.findall(r"[^\s,]+", entry.options.get("after", ""))),
+        command=entry.options.get("agent"),
+        model=entry.options.get("model"),
+        permission_mode=entry.options.get("permissions"),
+    )
