@@ -15,6 +15,7 @@ from tests.support.instance import Instance, wait_until
 
 COLS, ROWS, HISTORY = 120, 40, 10_000
 PEERS_FOLDER = Path(os.environ.get("BENCH_PEERS") or Path(__file__).parent.parent / ".peers")
+INSTALL_PEERS = "`micromamba create -p .peers -c conda-forge tmux ttyd`"
 
 
 class Missing(Exception):
@@ -25,7 +26,7 @@ def program(name: str) -> str:
     path = f"{PEERS_FOLDER / 'bin'}{os.pathsep}{os.environ['PATH']}"
     if found := shutil.which(name, path=path):
         return found
-    raise Missing(f"{name} is missing; `micromamba create -p .peers -c conda-forge tmux ttyd`")
+    raise Missing(f"{name} is missing; {INSTALL_PEERS}")
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -61,6 +62,9 @@ class Tmux:
         )
         self.command = [program("tmux"), "-u", "-S", str(box.folder / "tmux"), "-f", str(config)]
         self._box = box
+        # An older tmux does not answer the query that ends a timed `cat`, which would hang.
+        if re.match(r"tmux (2\.|3\.[0-5]\D)", self.run("-V") + " "):
+            raise Missing(f"tmux 3.6 or later is needed; {INSTALL_PEERS}")
         self.run("start-server")
         self.server = psutil.Process(int(self.run("display", "-p", "#{pid}")))
 

@@ -115,7 +115,8 @@ def test_starts_at_once_in_a_long_home_with_stale_sockets_make_one_instance(tmp_
     try:
         moorage.start()
         moorage.power_cut()
-        assert len(list(moorage.home.run.glob("*.sock"))) == 3
+        stale = {path.stem for path in moorage.home.run.glob("*.sock")}
+        assert stale == {"keeper", "host", "hub", "agents"}
         starts = [moorage.popen("new", "--", "cat") for _ in range(4)]
         made = {process.communicate()[0].decode().strip() for process in starts}
         assert {terminal["id"] for terminal in moorage.json("ls")} == made

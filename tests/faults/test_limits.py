@@ -25,8 +25,8 @@ def refusal(moorage, call, **options):
     [
         (lambda terminal, n: Resize(terminal, Size(n, 24)), 1000, "1000 columns"),
         (lambda terminal, n: Resize(terminal, Size(80, n)), 500, "500 rows"),
-        (lambda _, n: SetSetting(("terminal", "shell_history_lines"), n), 10**6, "1000000"),
-        (lambda _, n: SetSetting(("files", "upload_megabytes"), n), 2000, "2000"),
+        (lambda _, n: SetSetting(("terminal", "shell_history_lines"), n), 10**6, "1,000,000"),
+        (lambda _, n: SetSetting(("files", "upload_megabytes"), n), 2000, "2,000"),
         (lambda terminal, n: UpdateTerminal(terminal, name="n" * n), 100, "100 characters"),
         (lambda terminal, n: UpdateTerminal(terminal, intent="i" * n), 2000, "2000 characters"),
         (lambda _, n: Search(Query("s" * n)), 2000, "2000 characters"),

@@ -4,7 +4,7 @@ rules, and the two share test vectors.
 
 import re
 
-from moorage.protocol.records import Terminal
+from moorage.protocol.records import Halves, Terminal, join
 
 MAX_LABEL_CHARS = 60
 
@@ -30,6 +30,11 @@ def terminal_label(terminal: Terminal) -> str:
     if title and not _SHELL.fullmatch(title):
         return title
     return _program(terminal) or _base_name(terminal.cwd or "shell")
+
+
+def label_of_halves(halves: Halves) -> str:
+    """The label for a server's own messages. The joined terminal is neither kept nor served."""
+    return terminal_label(join(halves.authored, halves.observed))
 
 
 def _program(terminal: Terminal) -> str:

@@ -14,8 +14,7 @@ from moorage.home import Home
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol.attention import AttentionSettings, Notice
-from moorage.protocol.labels import terminal_label
-from moorage.protocol.records import join
+from moorage.protocol.labels import label_of_halves
 from moorage.rpc.daemon import Warnings
 
 MAX_CONCURRENT = 4
@@ -54,7 +53,7 @@ class NoticeCommand:
         fields = {
             "KIND": notice.kind,
             "TERMINAL": notice.terminal,
-            "NAME": terminal_label(join(halves.authored, halves.observed)),
+            "NAME": label_of_halves(halves),
             "TITLE": notice.title,
             "TEXT": notice.text,
         }
