@@ -6,6 +6,7 @@ A "session" is the id that an agent gives to one of its conversations.
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -140,6 +141,7 @@ def launch_environment(profile: Profile, env: Mapping[str, str]) -> dict[str, st
     result = {name: value for name, value in env.items() if name not in profile.unset_env}
     for name, template in profile.launch_env.items():
         ours = template.replace("{shipped}", SHIPPED.as_uri())
+        ours = ours.replace("{shipped_path}", str(SHIPPED)).replace("{python}", sys.executable)
         result[name] = _merged_json(ours, result[name]) if result.get(name) else ours
     return result
 

@@ -123,8 +123,11 @@ class WatchConversation(Stream[ConversationChange], tag="conversation.watch"):
     limit: PageSize = 100
 
 
-class ExportConversation(Stream[ConversationPage], tag="conversation.export"):
-    """Stream a whole conversation as pages, oldest first. There is always at least one."""
+class ExportConversation(Call[ConversationPage], tag="conversation.export"):
+    """Send a whole conversation as DATA, a `Message` in JSON on each line, oldest first.
+
+    The result has no messages. It names the conversation, and says what could not be read.
+    """
 
     route: ClassVar[Route] = Route.TERMINAL
     terminal: str

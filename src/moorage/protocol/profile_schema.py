@@ -164,5 +164,5 @@ class Profile(Struct, frozen=True, kw_only=True):
         ),
     ] = ""
     usage_report: Annotated[
-        str, _about("A JSON file in which the process `{pid}` gives its cost and limits.")
+        str, _about("A JSON file in which it gives the cost and limits of `{session}`.")
     ] = ""

@@ -31,7 +31,7 @@ class Gauges(Struct, frozen=True, kw_only=True):
     model: str | None = None
     context_window: int | None = None
     limits: tuple[LimitWindow, ...] = ()
-    total_cost: float | None = None  # A running total, which may start again from zero.
+    total_cost: float | None = None  # Of the whole conversation so far.
 
 
 class Rewind(Struct, frozen=True):

@@ -41,6 +41,16 @@ class JsonLines:
         start = max(0, position - MARK_BYTES)
         return str(zlib.crc32(self._read(start, position - start)))
 
+    def holds(self, word: bytes) -> bool:
+        """True if the file has an ASCII word anywhere, in capitals or not."""
+        word, tail = word.lower(), b""
+        with self._opened(0) as file:
+            while block := file.read(BLOCK_BYTES):
+                if word in (text := tail + block.lower()):
+                    return True
+                tail = text[-len(word) :]
+        return False
+
     def forward(self, start: int) -> Iterator[Record]:
         line = _Line()
         with self._opened(start) as file:

@@ -20,6 +20,7 @@ _SUBJECT_KEYS = (
     *("description", "prompt"),
 )
 _SUBJECT_CHARS = 200
+_ERROR_DEPTH = 3
 # A time above this is in milliseconds.
 _LATEST_SECONDS = 1e11
 
@@ -109,6 +110,17 @@ def error_message(
         status=status,
         until=until,
     )
+
+
+def plain_error(text: str) -> str:
+    """The innermost `message` of a service's JSON answer within `text`, or else all of `text`."""
+    for _ in range(_ERROR_DEPTH):
+        try:
+            answer = json.loads(text[text.index("{") : text.rindex("}") + 1])
+            text = str(answer.get("error", answer)["message"])
+        except (ValueError, LookupError, TypeError):
+            break
+    return text
 
 
 def one_line(text: str, limit: int) -> str:

@@ -6,5 +6,6 @@ found by that file, so nothing lists them.
 
 from pathlib import Path
 
-# In a profile's `launch_env`, `{shipped}` stands for this folder as a `file:` URL.
+# In a profile's `launch_env`, `{shipped}` stands for this folder as a `file:` URL,
+# `{shipped_path}` for its path, and `{python}` for the Python that runs Moorage.
 SHIPPED = Path(__file__).parent

@@ -38,10 +38,18 @@ class TurnLog:
             log.warning("cannot read the turns of %s: %s", terminal.id, type(error).__name__)
         self.turns = {turn.number: turn for turn in stored.turns}
         self.starts = stored.starts
+        # When each turn stopped, by number, from then until its `ended_at` is set.
+        self.stopped_at: dict[int, float] = {}
+        self.reading_replies: set[asyncio.Task[None]] = set()
 
     @property
     def next_number(self) -> int:
         return max(self.turns, default=0) + 1
+
+    def stop_of(self, number: int) -> float | None:
+        """When a turn stopped, or None while it runs."""
+        turn = self.turns.get(number)
+        return (turn.ended_at if turn else None) or self.stopped_at.get(number)
 
     def pin_name(self, number: int) -> str:
         """The name in the tree store of a turn's diff, and of the hold on its snapshots."""

@@ -19,6 +19,7 @@ from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
 from moorage.host.turns.changes import TurnChanges
 from moorage.host.turns.log import TurnLog
+from moorage.host.turns.replies import TurnReplies
 from moorage.host.turns.submissions import Submission, Submissions
 from moorage.protocol.agents import AgentSettings
 from moorage.protocol.errors import MoorageError
@@ -35,6 +36,7 @@ class TurnRecorder:
         agents: AgentRegistry,
         submissions: Submissions,
         changes: TurnChanges,
+        replies: TurnReplies,
         preferences: Preferences,
         tasks: Tasks,
     ) -> None:
@@ -44,6 +46,7 @@ class TurnRecorder:
         self._agents = agents
         self._submissions = submissions
         self._changes = changes
+        self._replies = replies
         self._preferences = preferences
         self._tasks = tasks
         # These are keyed by terminal id.
@@ -73,6 +76,7 @@ class TurnRecorder:
         log = self.log_of(terminal)
         if step := self._steps.get(terminal.id):
             await asyncio.wait([step])
+        await self._replies.settle(log)
         return log
 
     def starts_of(self, terminal_id: str) -> list[str]:
@@ -95,6 +99,7 @@ class TurnRecorder:
         else:
             log.update(turn.number, end_missed=True)
             outcome = "done" if terminal.id in self._agents.trackers else "exited"
+            self._replies.record(log, turn.number, outcome, file_time())
             self._then(terminal, self._record_end(log, turn.number, outcome, file_time()))
 
     def _in_turn(self, terminal: Terminal) -> bool:
@@ -167,6 +172,7 @@ class TurnRecorder:
             self._find_prompt(log, number)
             self._prompt_in_arguments.discard(terminal.id)
             self._claims_idle.discard(terminal.id)
+            self._replies.record(log, number, outcome, file_time())
             self._then(terminal, self._record_end(log, number, outcome, file_time()))
 
     def _on_removed(self, terminal: Terminal) -> None:
@@ -219,6 +225,7 @@ class TurnRecorder:
         except MoorageError as error:
             log.update(number, changes_error=error.message)
         log.starts.pop(number, None)
+        log.stopped_at.pop(number, None)
         turn = log.turns[number]
         if outcome is None and not turn.changed_count and not turn.prompt:
             del log.turns[number]  # The agent only looked busy while it started.
