@@ -31,6 +31,8 @@ PROFILE = {
     "session_flags": ["--session-id", "--resume"],
     "session_reports": ["~/.fake-agent/running/{pid}.json"],
     "session_file": "~/.fake-agent/sessions/{session}.jsonl",
+    "reader": "neutral",
+    "conversation_file": "~/.fake-agent/conversations/{session}.jsonl",
 }
 
 

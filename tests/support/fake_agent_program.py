@@ -18,10 +18,13 @@ A prompt is steps, parted by `;` or a new line. Any other text is answered with 
     pick A|B|C        an arrow-key menu        repeat TEXT   ask twice, with no work in between
     job               leave a child running    bell          ring
     clear             start a new conversation exit CODE     end at once
+    say TEXT          reply with just that     report N      a reply of N lines, which it hides
+    tokens IN OUT     use that many tokens     record JSON   add any record to its conversation
 
 In a question, `\\n` starts a new row. With `--hides-work` it never reports that it is working.
 
-It keeps `launches.jsonl`, `running/PID.json` and `sessions/ID.jsonl` in `~/.fake-agent`.
+It keeps `launches.jsonl`, `running/PID.json` and `sessions/ID.jsonl` in `~/.fake-agent`. Its
+conversation for the `neutral` reader is `conversations/ID.jsonl`. A turn uses no tokens unasked.
 """
 
 import argparse
@@ -67,7 +70,7 @@ class Agent:
         self.session = ""
         self.children = []
         self.ending = ("done", "")
-        self.menu_follows = False
+        self.menu_follows = self.replied = False
 
     def begin(self, session):
         self.session = session
@@ -80,6 +83,18 @@ class Agent:
 
     def log(self, **entry):
         append(STORE / "sessions" / f"{self.session}.jsonl", **entry)
+
+    def record(self, **fields):
+        append(STORE / "conversations" / f"{self.session}.jsonl", **{"at": time.time()} | fields)
+
+    def say(self, text, shown=None):
+        self.record(kind="reply", text=text)
+        self.replied = True
+        show(f"{text if shown is None else shown}\n")
+
+    def used_tool(self, name, subject, output):
+        self.record(kind="tool", tool=name, text=subject, input=subject, output=output)
+        self.replied = False
 
     def report(self, state, text="", kind=""):
         if state == "working" and self.options.hides_work:
@@ -172,8 +187,20 @@ class Agent:
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
                 Path(path).write_text(text + "\n")
                 show(f"Wrote {path}\n")
+                self.used_tool("write", path, f"Wrote {path}")
             case "run":
-                subprocess.run(rest, shell=True, check=False)
+                status = subprocess.run(rest, shell=True, check=False).returncode
+                self.used_tool("run", rest, f"Exit status {status}")
+            case "say":
+                self.say(rest.replace("\\n", "\n"))
+            case "report":
+                lines = (f"Finding {n} of {rest}." for n in range(1, int(rest) + 1))
+                self.say("\n".join(lines), shown="Reported")
+            case "tokens":
+                used = dict(zip(("input", "output"), map(int, rest.split()), strict=True))
+                self.record(kind="usage", tokens=used, model="fake-model")
+            case "record":
+                self.record(**json.loads(rest))
             case "ask" | "query" | "pick" | "repeat":
                 answer = self.question(verb, rest)
                 self.log(answer=answer)
@@ -187,6 +214,7 @@ class Agent:
                 self.report("working")
             case "fail" | "stall":
                 show(f"Error: {rest}\n")
+                self.record(kind="error", text=rest)
                 self.ending = ("error", rest) if verb == "fail" else None
             case "menu":
                 self.menu_follows = True
@@ -201,10 +229,12 @@ class Agent:
             case "exit":
                 os._exit(int(rest or 0))
             case _:
-                show(f"You said: {f'{verb} {rest}'.strip()[:200]}\n")
+                self.say(f"You said: {f'{verb} {rest}'.strip()[:200]}")
 
     def turn(self, prompt):
         self.log(prompt=prompt)
+        self.record(kind="prompt", text=prompt)
+        self.replied = False
         self.ending, self.menu_follows = ("done", ""), False
         self.report("working")
         try:
@@ -212,6 +242,8 @@ class Agent:
                 self.step(*step.partition(" ")[::2])
         except Interrupted:
             self.ending = ("idle", "")
+        if self.ending == ("done", "") and not self.replied:
+            self.record(kind="reply", text="Done.")
         if self.ending:
             self.report(*self.ending)
         if self.menu_follows:

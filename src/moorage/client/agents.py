@@ -1,8 +1,11 @@
 """Operations on agents."""
 
+from msgspec.structs import asdict
+
 from moorage.client.here import TerminalRef, terminal_ref
 from moorage.client.steps import Step, Steps, ask, operation, wait
 from moorage.protocol import agents as calls
+from moorage.protocol.conversations import AgentWithReply, GetReply
 from moorage.protocol.sensed import Agent, AgentState
 
 
@@ -10,10 +13,11 @@ class AgentOperations:
     @operation
     def prompt(
         self, terminal: TerminalRef, text: str, *, wait: bool = False, timeout: float | None = None
-    ) -> Steps[Agent]:
+    ) -> Steps[Agent | AgentWithReply]:
         """Return once the turn has started; with `wait`, once it ends or the agent asks something.
 
-        It fails if the turn did not start, and never types into a dialog.
+        It fails if the turn did not start, and never types into a dialog. With `wait`, the result
+        also has the `reply`.
         """
         starting = Step(
             calls.Prompt(terminal_ref(terminal), text),
@@ -25,16 +29,20 @@ class AgentOperations:
             # The wait is a separate call, so that a restart repeats the wait and not the prompt.
             ending = calls.WaitAgent(terminal_ref(terminal), calls.TURN_OVER, stalled=True)
             agent = yield starting.then_wait(ending, "the turn to end")
-        return agent
+        return (yield from _with_reply(terminal, agent)) if wait else agent
 
     @operation
     def wait_agent(
         self, terminal: TerminalRef, *states: AgentState, timeout: float | None = None
-    ) -> Steps[Agent]:
-        """Wait until the agent is in one of `states`. The default is `idle` or `waiting`."""
+    ) -> Steps[Agent | AgentWithReply]:
+        """Wait until the agent is in one of `states`. The default is `idle` or `waiting`.
+
+        The result also has the `reply` of its turn.
+        """
         states = states or ("idle", "waiting")
         what = f"the agent to be {' or '.join(states)}"
-        return (yield from wait(calls.WaitAgent(terminal_ref(terminal), states), what, timeout))
+        agent = yield from wait(calls.WaitAgent(terminal_ref(terminal), states), what, timeout)
+        return (yield from _with_reply(terminal, agent))
 
     @operation
     def question(self, terminal: TerminalRef) -> Steps[calls.Question | None]:
@@ -61,3 +69,14 @@ class AgentOperations:
     def live_work(self, terminal: TerminalRef) -> Steps[str | None]:
         """A phrase for the work that a close or a sleep would interrupt, or None."""
         return (yield from ask(calls.LiveWork(terminal_ref(terminal))))
+
+
+def _with_reply(terminal: TerminalRef, agent: Agent) -> Steps[AgentWithReply]:
+    # An agent with no `since` stands for a terminal that has ended, and may have been closed.
+    if agent.state != "working" and agent.since:
+        asking = GetReply(terminal_ref(terminal), agent.since)
+        if reply := (yield from ask(asking, repeatable=True)):
+            return AgentWithReply(
+                **asdict(agent), reply=reply.text, reply_source=reply.source, reply_cut=reply.cut
+            )
+    return AgentWithReply(**asdict(agent))

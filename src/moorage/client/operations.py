@@ -4,6 +4,7 @@ import os
 
 from moorage.client.agents import AgentOperations
 from moorage.client.checks import CheckOperations
+from moorage.client.conversations import ConversationOperations
 from moorage.client.keeping import KeepOperations
 from moorage.client.prompt_queue import QueueOperations
 from moorage.client.repos import RepoOperations
@@ -21,6 +22,7 @@ class Operations(
     AgentOperations,
     QueueOperations,
     TurnOperations,
+    ConversationOperations,
     KeepOperations,
     CheckOperations,
     RepoOperations,

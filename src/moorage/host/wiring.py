@@ -13,6 +13,11 @@ from moorage.host.agents import answer_calls, end_hooks, explain_calls, live_wor
 from moorage.host.agents.launching import AgentLauncher
 from moorage.host.agents.queue_calls import PromptQueues
 from moorage.host.agents.registry import AgentRegistry
+from moorage.host.conversations import search_calls as conversation_search
+from moorage.host.conversations import usage_calls
+from moorage.host.conversations.calls import ConversationCalls
+from moorage.host.conversations.finder import ConversationFinder
+from moorage.host.conversations.summaries import ConversationSummaries
 from moorage.host.fact_log import FactLog
 from moorage.host.files import calls as file_calls
 from moorage.host.files import uploads
@@ -52,6 +57,7 @@ from moorage.host.terminal.view_counts import ViewCounts
 from moorage.host.turns import calls as turn_calls
 from moorage.host.turns.changes import TurnChanges
 from moorage.host.turns.recorder import TurnRecorder
+from moorage.host.turns.replies import TurnReplies
 from moorage.host.turns.submissions import Submissions
 from moorage.host.user_environment import user_environment
 from moorage.host.views import calls as view_calls
@@ -143,6 +149,15 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     live_work.register(router, terminals, agents, lifecycle, tasks)
     explain_calls.register(router, terminals, agents)
 
+    # Conversations.
+    finder = ConversationFinder(agents, events)
+    ledger = home.data / "usage.1.sqlite"
+    conversations = ConversationSummaries(ledger, agents, finder, events, preferences, tasks)
+    replies = TurnReplies(agents, finder, conversations, preferences, tasks)
+    ConversationCalls(terminals, finder, preferences).register(router)
+    conversation_search.register(router, terminals, finder, preferences)
+    usage_calls.register(router, terminals, conversations)
+
     # Repositories.
     trees = TreeStores(home.data / "trees.2", home.data / "trees.1", preferences, tasks)
     await asyncio.to_thread(roll_back_unfinished, trees.folder)
@@ -151,7 +166,8 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     filter_trust.register(router, home.data / "trusted-filters.1")
     CheckCalls(trees, preferences, tasks).register(router)
     turn_changes = TurnChanges(trees, preferences)
-    turns = TurnRecorder(terminals, agents, submissions, turn_changes, preferences, tasks)
+    turns = TurnRecorder(terminals, agents, submissions, turn_changes, replies, preferences, tasks)
+    replies.register(router, turns.log_of)
     turns.listen(events, facts)
     turn_calls.register(router, terminals, turns, turn_changes, repo_services, tasks)
     worktrees = WorktreeWatcher(watcher, preferences, tasks)

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator
 
 from moorage.home import Home
 from moorage.hub import heartbeat, system
+from moorage.hub.agents import conversation_search, usage
 from moorage.hub.agents.eco import Eco
 from moorage.hub.agents.inbox import NoticeInbox
 from moorage.hub.agents.memory_guard import MemoryGuard
@@ -173,6 +174,8 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     search.register(router, settings=settings, hosts=hosts, terminals=terminals)
     editors.register(router, settings=settings)
     choices.register(router, collections=collections)
+    conversation_search.register(router, settings=settings, hosts=hosts, terminals=terminals)
+    usage.register(router, hosts=hosts, terminals=terminals)
     layout.register(router, collections=collections)
     worktree_updates.register(
         router,

@@ -6,6 +6,7 @@ import msgspec
 
 from moorage.client import AsyncClient, MoorageError
 from moorage.client.here import this_terminal
+from moorage.mcp.conversation_tools import ConversationTools, reply_fields, turn_fields
 from moorage.mcp.task_tools import TaskTools
 from moorage.mcp.truncation import bounded_list, bounded_text
 from moorage.protocol.keeping import FilePart
@@ -21,7 +22,7 @@ MAX_MATCHES = 200
 LAST_LINES = 40
 
 
-class Tools(TaskTools):
+class Tools(ConversationTools, TaskTools):
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
 
@@ -75,7 +76,7 @@ class Tools(TaskTools):
         longer than timeout seconds, the state is still `working`: go on with the `wait` tool.
         """
         agent = await self._client.prompt(terminal, text, timeout=timeout)
-        if wait and agent.state == "working":
+        if wait and agent.state in ("working", "idle", "waiting"):
             return await self.wait(terminal, timeout=timeout)
         return await self._agent_report(terminal, agent)
 
@@ -157,7 +158,10 @@ class Tools(TaskTools):
         ignore_case: bool = False,
         terminals: list[str] | None = None,
     ) -> Result:
-        """Find lines in the screens and histories of all terminals, sleeping ones too."""
+        """Find lines in the screens and histories of all terminals, sleeping ones too.
+
+        `messages` lists the matches in agents' conversations, which `transcript` can open.
+        """
         matches: list[Result] = []
         omitted = 0
         async for found in self._client.search(
@@ -167,7 +171,9 @@ class Tools(TaskTools):
             matches += [place | {"line": line.line, "text": line.text} for line in found.lines]
             matches += [place | {"error": found.error}] if found.error else []
             omitted += found.omitted
-        return bounded_list("matches", matches, omitted)
+        said = await self._search_conversations(text, regex, ignore_case, terminals or [])
+        result = bounded_list("matches", matches, omitted)
+        return result | said | {"cut": result["cut"] or said["cut"]}
 
     async def sleep(self, terminal: str, force: bool = False) -> Result:
         """End its processes, and keep its screen and conversation. Live work needs force."""
@@ -305,7 +311,7 @@ class Tools(TaskTools):
 
     async def list_turns(self, terminal: str) -> Result:
         """List an agent's turns, newest first, each with its prompt and the files it changed."""
-        return bounded_list("turns", reversed(await self._client.turns(terminal)))
+        return bounded_list("turns", map(turn_fields, reversed(await self._client.turns(terminal))))
 
     async def turn_diff(self, terminal: str, number: int) -> Result:
         """What one turn changed, as a unified diff. Turns count from 1."""
@@ -321,13 +327,13 @@ class Tools(TaskTools):
         return _as_dict(await self._client.undo_turn(terminal, number, redo=redo, force=force))
 
     async def _agent_report(self, terminal: str, agent: Agent) -> Result:
-        """The agent's state, with its question and last lines, which saves the model a call."""
+        """The agent's state, with its question, reply and last lines, which saves a call."""
         report: Result = {"state": agent.state, "reason": agent.reason}
         if agent.state == "waiting":
             report["question"] = msgspec.to_builtins(await self._client.question(terminal))
         if agent.state != "working":
             report |= await self.read(terminal, LAST_LINES)
-        return report
+        return report | reply_fields(agent)
 
     async def _refuse_if_live_work(self, terminal: str, force: bool) -> None:
         if not force and (work := await self._client.live_work(terminal)):

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from moorage.protocol.calls import Call, Route, Stream
 from moorage.protocol.conversation_summary import ErrorKind, ReplySource
 from moorage.protocol.search import MatchCount, Query
+from moorage.protocol.sensed import Agent
 from moorage.protocol.settings import Section
 
 MessageKind = Literal["prompt", "reply", "tool", "error", "note"]
@@ -142,6 +143,14 @@ class Reply(Struct, frozen=True, kw_only=True):
     cut: int = 0
 
 
+class AgentWithReply(Agent, frozen=True, kw_only=True):
+    """An agent at the end of a wait, with the `Reply` of its turn if it gave one."""
+
+    reply: str | None = None
+    reply_source: ReplySource | None = None
+    reply_cut: int = 0
+
+
 class GetReply(Call[Reply | None], tag="conversation.reply"):
     """The agent's last reply, or null if it has given none.
 
@@ -165,7 +174,8 @@ class FoundMessage(Struct, frozen=True, kw_only=True):
     position: int
     kind: MessageKind
     at: float | None = None
-    text: str  # The first matching line.
+    line: int  # The number of its first matching line, from 1.
+    text: str  # That line.
     start: int
     end: int
     cut: bool = False  # The line is very long, and `text` is the part around the match.

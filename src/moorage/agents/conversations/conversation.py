@@ -97,8 +97,8 @@ class Conversation:
                 entries[index] = replace(entry, id=f"@{position}")
         return entries
 
-    def newest_first(self, before: int | None = None) -> Iterator[Entry]:
-        for record in self.source.backward(before):
+    def newest_first(self) -> Iterator[Entry]:
+        for record in self.source.backward(None):
             yield from reversed(self.entries(record))
 
     def problem(self) -> str | None:

@@ -35,11 +35,17 @@ class Gauges(Struct, frozen=True, kw_only=True):
 
 
 class Rewind(Struct, frozen=True):
-    """Takes back the message with the id `to` and all after it, or with no id all so far."""
+    """Takes back the record with the message or anchor `to` and all after it, or else all."""
 
     to: str | None = None
 
 
+class Anchor(Struct, frozen=True):
+    """Gives a record an id that a `Rewind` can name, even if the record has no message."""
+
+    id: str
+
+
 # A `Message` replaces an earlier one with the same id. Leave out its position, and its id if the
 # agent gives none.
-Entry = Message | ToolResult | Spent | Gauges | Rewind
+Entry = Message | ToolResult | Spent | Gauges | Rewind | Anchor

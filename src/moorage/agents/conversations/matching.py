@@ -49,12 +49,13 @@ class MessageMatcher:
             return None
         try:
             searches = (self._pattern.search(x, timeout=self._seconds) for x in text.split("\n"))
-            matches = filter(None, searches)
-            if (match := next(matches, None)) is None:
+            matches = ((number, match) for number, match in enumerate(searches, 1) if match)
+            if (first_match := next(matches, None)) is None:
                 return None
             lines = 1 + sum(1 for _ in matches)
         except TimeoutError:  # It is an `OSError`, which would pass for a fault of the file.
             raise RegexTooSlow from None
+        number, match = first_match
         line = match.string
         first = max(0, min(match.start() - LEAD_CHARS, len(line) - MAX_LINE_CHARS))
         return FoundMessage(
@@ -63,6 +64,7 @@ class MessageMatcher:
             position=message.position,
             kind=message.kind,
             at=message.at,
+            line=number,
             text=line[first : first + MAX_LINE_CHARS],
             start=match.start() - first,
             end=min(match.end() - first, MAX_LINE_CHARS),

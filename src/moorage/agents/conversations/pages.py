@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moorage.agents.conversations.conversation import Conversation
-from moorage.agents.conversations.entries import Rewind, ToolResult
+from moorage.agents.conversations.entries import Anchor, Entry, Rewind, ToolResult
 from moorage.agents.conversations.shortening import shortened_message
 from moorage.protocol.conversations import Message
 
@@ -103,15 +103,8 @@ def _replay_backward(
 ) -> Iterator[Message]:
     held: dict[str, Message] = {}  # By id, newest first.
     results: dict[str, ToolResult] = {}  # Those whose calls have not been reached yet.
-    rewound_to = None
-    for entry in conversation.newest_first(before):
-        if rewound_to is not None:
-            if isinstance(entry, Message) and entry.id == rewound_to:
-                rewound_to = None
-        elif isinstance(entry, Rewind):
-            if (rewound_to := entry.to) is None:
-                break
-        elif isinstance(entry, ToolResult):
+    for entry in _not_taken_back(conversation, before):
+        if isinstance(entry, ToolResult):
             results.setdefault(entry.call, entry)
             if len(results) > MAX_WAITING_RESULTS:
                 del results[next(iter(results))]
@@ -126,6 +119,27 @@ def _replay_backward(
             if len(held) > HELD_MESSAGES:
                 yield held.pop(next(iter(held)))
     yield from held.values()
+
+
+def _not_taken_back(conversation: Conversation, before: int | None) -> Iterator[Entry]:
+    """The entries that no rewind has removed, newest first."""
+    target, reached = None, True
+    for record in conversation.source.backward(before):
+        entries = conversation.entries(record)
+        if target is not None:
+            # The target may have been written more than once, so this goes on once it is reached.
+            ids = [entry.id if isinstance(entry, Message | Anchor) else None for entry in entries]
+            if target in ids:
+                entries, reached = entries[: ids.index(target)], True
+            elif not reached:
+                continue
+        for entry in reversed(entries):
+            if isinstance(entry, Rewind):
+                if entry.to is None:
+                    return
+                target, reached = entry.to, False
+                break
+            yield entry
 
 
 def _record_start(conversation: Conversation, position: int) -> int:

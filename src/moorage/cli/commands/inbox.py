@@ -9,6 +9,9 @@ from moorage.cli.arguments import TERMINAL, examples, json_option
 from moorage.cli.listing import description_of, label_of
 from moorage.cli.printing import print_json, print_table
 from moorage.client import Client
+from moorage.protocol.attention import Notice
+
+REPLY_CHARS = 200
 
 
 @click.command("inbox", epilog=examples("moorage inbox", "moorage inbox --read api"))
@@ -36,11 +39,19 @@ def command(terminal: str | None, mark: bool, as_json: bool) -> None:
                 labels.get(n.terminal),
                 _format_duration(time.time() - n.at),
                 n.kind,
-                n.text or n.title,
+                n.text or _start_of_reply(n) or n.title,
             )
             for n in notices
         ],
     )
+
+
+def _start_of_reply(notice: Notice) -> str:
+    """JSON and `moorage transcript --last` have all of it."""
+    words = " ".join((notice.reply or "").split())
+    if notice.reply_source == "screen":
+        return f"(screen) …{words[-REPLY_CHARS:]}"
+    return words if len(words) <= REPLY_CHARS else f"{words[:REPLY_CHARS]}…"
 
 
 def _format_duration(seconds: float) -> str:

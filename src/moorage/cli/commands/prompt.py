@@ -24,7 +24,11 @@ MAX_INPUT_BYTES = 1 << 20
 @terminal_argument
 @click.argument("text", required=False)
 @click.option("--stdin", "from_stdin", is_flag=True, help="Read the prompt from standard input.")
-@click.option("--wait", is_flag=True, help="Until the turn ends or the agent asks something.")
+@click.option(
+    "--wait",
+    is_flag=True,
+    help="Until the turn ends or the agent asks something. --json then has its reply.",
+)
 @click.option("--queue", is_flag=True, help="Store it for its turn, and print its id at once.")
 @timeout_option
 @json_option

@@ -1,6 +1,8 @@
 """`moorage search`: find text in all terminals."""
 
 import sys
+from collections.abc import Sequence
+from typing import Any
 
 import click
 import msgspec
@@ -9,8 +11,11 @@ from moorage.cli.arguments import TERMINAL, examples, json_option
 from moorage.cli.listing import label_of
 from moorage.cli.printing import print_error, print_text, printable, styled_text, to_json
 from moorage.client import Client, MoorageError
+from moorage.protocol.conversations import FoundMessage
 from moorage.protocol.records import Terminal
 from moorage.protocol.search import MAX_MATCHES, FoundLine
+
+Match = FoundLine | FoundMessage
 
 
 @click.command(
@@ -30,6 +35,12 @@ from moorage.protocol.search import MAX_MATCHES, FoundLine
     metavar="N",
     help="Print at most N lines. The default is the setting search.max_matches.",
 )
+@click.option(
+    "--in",
+    "within",
+    type=click.Choice(("terminals", "conversations")),
+    help="Search only screens and histories, or only agents' conversations.",
+)
 @json_option
 def command(
     text: str,
@@ -37,30 +48,49 @@ def command(
     ignore_case: bool,
     among: tuple[str, ...],
     limit: int | None,
+    within: str | None,
     as_json: bool,
 ) -> None:
-    """Find text in the screens and histories of all terminals, waking none."""
+    """Find text in the screens, histories and conversations of all terminals, waking none."""
     printer = _JsonPrinter() if as_json else _Printer()
-    omitted, failures = 0, []
+    omitted, printed, more_messages = 0, 0, False
+    failures: dict[str, str] = {}  # By terminal id.
     with Client() as client:
         known = {terminal.id: terminal for terminal in client.ls()}
-        results = client.search(
-            text, regex=regex, ignore_case=ignore_case, terminals=among, limit=limit
-        )
+        query: Any = {"regex": regex, "ignore_case": ignore_case, "terminals": among}
+
+        def show(terminal: str, matches: Sequence[Match], error: str | None) -> None:
+            if error:
+                failures[terminal] = error
+            if matches:
+                printer.print(known.get(terminal) or client.show(terminal), matches)
+
         try:
-            for found in results:
-                omitted += found.omitted
-                failures += [found.error] if found.error else []
-                if found.lines:
-                    terminal = known.get(found.terminal) or client.show(found.terminal)
-                    printer.print(terminal, found.lines)
+            if within != "conversations":
+                for found in client.search(text, **query, limit=limit):
+                    omitted, printed = omitted + found.omitted, printed + len(found.lines)
+                    show(found.terminal, found.lines, found.error)
+            if within != "terminals":
+                left = None if limit is None else limit - printed
+                for hits in client.search_conversations(text, **query, limit=left):
+                    more_messages |= hits.more
+                    show(hits.terminal, hits.messages, hits.error)
         finally:
             printer.end()
     if omitted:
         print_error(f"{omitted:,} more matching lines were left out; raise --limit")
+    if more_messages:
+        print_error("more matching messages were left out; raise --limit")
     if failures:
         count = "1 terminal was" if len(failures) == 1 else f"{len(failures)} terminals were"
-        raise MoorageError("failed", f"{count} not searched: {'; '.join(sorted(set(failures)))}")
+        raise MoorageError(
+            "failed", f"{count} not searched: {'; '.join(sorted(set(failures.values())))}"
+        )
+
+
+def _place(match: Match) -> object:
+    """A line's number, or a message's kind."""
+    return match.kind if isinstance(match, FoundMessage) else match.line
 
 
 class _Printer:
@@ -69,17 +99,17 @@ class _Printer:
     def __init__(self) -> None:
         self._last: Terminal | None = None
 
-    def print(self, terminal: Terminal, lines: list[FoundLine]) -> None:
+    def print(self, terminal: Terminal, lines: Sequence[Match]) -> None:
         label = printable(label_of(terminal))
         if not sys.stdout.isatty():
-            print_text("".join(f"{label}\t{x.line}\t{printable(x.text)}\n" for x in lines))
+            print_text("".join(f"{label}\t{_place(x)}\t{printable(x.text)}\n" for x in lines))
             return
         if self._last is None or self._last.id != terminal.id:
             gap, where = "\n" * bool(self._last), printable(terminal.cwd or "")
             print_text(f"{gap}{styled_text(label, 'bold')}  {styled_text(where, 'dim')}\n")
         self._last = terminal
         for line in lines:
-            text, number = printable(line.text), styled_text(f"{line.line:6}", "dim")
+            text, number = printable(line.text), styled_text(f"{_place(line):>6}", "dim")
             match = styled_text(text[line.start : line.end], "yellow")
             print_text(f"{number}  {text[: line.start]}{match}{text[line.end :]}\n")
 
@@ -90,8 +120,9 @@ class _Printer:
 class _JsonPrinter(_Printer):
     """Prints one JSON list, a part at a time as the matches arrive."""
 
-    def print(self, terminal: Terminal, lines: list[FoundLine]) -> None:
-        where = {"terminal": terminal.id, "name": terminal.name, "location": terminal.location}
+    def print(self, terminal: Terminal, lines: Sequence[Match]) -> None:
+        where: Any = {"terminal": terminal.id, "name": terminal.name, "location": terminal.location}
+        where |= {"rows_below": 0}  # Scripts may read it from every match, and a message has none.
         matches = (to_json(where | msgspec.structs.asdict(line)) for line in lines)
         print_text((",\n" if self._last else "[") + ",\n".join(matches))
         self._last = terminal

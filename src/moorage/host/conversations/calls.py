@@ -93,13 +93,18 @@ class ConversationCalls:
             version = heading, await self._version(terminal, address)
             if version != seen:
                 seen = version
-                same = shown and (shown.session, shown.sessions) == (heading.session, heading.sessions)
+                same = shown and (shown.session, shown.sessions) == (
+                    heading.session,
+                    heading.sessions,
+                )
                 if address and same and (changed := await self._changes(address, tail)):
                     tail = changed.tail
                     if changed.put or changed.drop:
                         channel.emit(ConversationChange(put=changed.put, drop=changed.drop))
                 else:
-                    page = await self._serve_read(ReadConversation(terminal.id, limit=call.limit), channel)
+                    page = await self._serve_read(
+                        ReadConversation(terminal.id, limit=call.limit), channel
+                    )
                     tail = changes.open_tail(page.messages)
                     if page.messages or page != shown:
                         channel.emit(ConversationChange(page=page))
@@ -158,7 +163,9 @@ class ConversationCalls:
         try:
             return await self._finder.read(address, job, search_again=True) if address else heading
         except (OSError, SourceError) as error:
-            is_new = address == self._finder.present(terminal) and self._finder.is_unwritten(terminal)
+            is_new = address == self._finder.present(terminal) and self._finder.is_unwritten(
+                terminal
+            )
             if is_new and isinstance(error, FileNotFoundError):
                 return heading
             return replace(heading, problem=explain(error))

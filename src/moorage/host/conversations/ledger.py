@@ -77,7 +77,9 @@ class Ledger:
             self._path.touch(0o600)
         with sqlite3.connect(self._path or ":memory:", check_same_thread=False) as database:
             database.execute(_TABLE)
-            database.execute("DELETE FROM accounts WHERE used_at < ?", [time.time() - _KEPT_SECONDS])
+            database.execute(
+                "DELETE FROM accounts WHERE used_at < ?", [time.time() - _KEPT_SECONDS]
+            )
         return database
 
 

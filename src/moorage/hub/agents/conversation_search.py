@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from moorage.hub.hosts.links import HostLinks
+from moorage.hub.hosts.reaching import connected_host
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.hub.terminals.search import check_query
@@ -35,7 +36,7 @@ def register(
             nonlocal remaining
             request = SearchHostConversations(call.query, tuple(ids), limit, call.limit_each)
             try:
-                async for hits in (await hosts.link(location).ready_or_refuse()).stream(request):
+                async for hits in (await connected_host(hosts, location)).stream(request):
                     if (extra := len(hits.messages) - remaining) > 0:
                         hits = replace(hits, messages=hits.messages[extra:], more=True)
                     remaining -= len(hits.messages)

@@ -6,11 +6,13 @@ Which fact gives which notice is decided in `moorage.agents.inbox`.
 import contextlib
 import time
 from collections import deque
+from collections.abc import Awaitable
 
 from msgspec.structs import replace
 
 from moorage.agents import inbox
 from moorage.hub.agents.notice_command import NoticeCommand
+from moorage.hub.agents.notice_replies import NoticeReplies
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
 from moorage.hub.terminals.catalog import TerminalCatalog
@@ -66,6 +68,7 @@ class NoticeInbox:
         for notice in list(self._notices.values()):
             if notice.terminal not in terminals.authored:
                 self._notices.drop(notice.id)
+        self._replies = NoticeReplies(self._notices, settings, terminals, tasks)
         facts.added.connect(self._on_fact)
         terminals.authored.changed.connect(self._on_authored_changed)
         presences.looked_at.connect(self._mark_read)
@@ -117,7 +120,7 @@ class NoticeInbox:
         self._notices.put(notice.id, notice)
         # The task runs after the whole host update is applied, so a question that the same update
         # answers raises no alert.
-        self._tasks.start(self._deliver(notice))
+        self._tasks.start(self._deliver(self._replies.add_to(notice)))
 
     def _on_authored_changed(
         self, terminal: str, old: Authored | None, new: Authored | None
@@ -164,6 +167,7 @@ class NoticeInbox:
             self._mark_read(terminal)
 
     async def _serve_list(self, _: ListNotices, channel: Channel) -> list[Notice]:
+        await self._replies.settle()
         return sorted(self._notices_within(channel.scope), key=lambda notice: notice.at)
 
     async def _serve_attend(self, call: WatchNotices, channel: Channel) -> None:
@@ -183,8 +187,9 @@ class NoticeInbox:
         finally:
             self._pages.discard(channel)
 
-    async def _deliver(self, notice: Notice) -> None:
+    async def _deliver(self, completed: Awaitable[Notice]) -> None:
         """Send a new notice to the open pages, and run the user's command if it applies."""
+        notice = await completed
         if self._notices.get(notice.id) != notice:
             return
         self._collections.commit_and_publish()

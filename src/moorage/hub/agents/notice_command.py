@@ -55,7 +55,9 @@ class NoticeCommand:
             "TERMINAL": notice.terminal,
             "NAME": label_of_halves(halves),
             "TITLE": notice.title,
-            "TEXT": notice.text,
+            "TEXT": notice.text or notice.reply or "",
+            "REPLY": notice.reply or "",
+            "REPLY_SOURCE": notice.reply_source or "",
         }
         own = {f"MOORAGE_NOTICE_{key}": value.replace("\0", "") for key, value in fields.items()}
         return dict(os.environ) | self._home.environment() | own

@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta
 
 from moorage.agents.usage import OpenTerminal, summed
 from moorage.hub.hosts.links import HostLinks
+from moorage.hub.hosts.reaching import connected_host
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.usage import GetHostUsage, GetUsage, HostUsage, Usage
@@ -15,7 +16,7 @@ from moorage.rpc.router import Router
 def register(router: Router, *, hosts: HostLinks, terminals: TerminalCatalog) -> None:
     async def ask(location: str, call: GetHostUsage) -> HostUsage:
         try:
-            return await (await hosts.link(location).ready_or_refuse()).call(call)
+            return await (await connected_host(hosts, location)).call(call)
         except MoorageError as error:
             problem = f"The use on {location} is left out: {error.message}."
             return HostUsage(rows=[], limits=[], problems=[problem])

@@ -1,6 +1,7 @@
 """Searches the terminals of every host at once, and merges the results into one stream."""
 
 from moorage.hub.hosts.links import HostLinks
+from moorage.hub.hosts.reaching import connected_host
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol import LOCAL
@@ -23,7 +24,7 @@ def register(
     router: Router, *, settings: LiveSettings, hosts: HostLinks, terminals: TerminalCatalog
 ) -> None:
     async def search(call: Search, channel: Channel) -> None:
-        _check_query(call.query)
+        check_query(call.query)
         named = [terminals.resolve(wanted, channel.scope) for wanted in call.terminals]
         # One host is asked even if there are no terminals, so that a bad regex is always an error.
         ids_by_host: dict[str, set[str]] = {channel.scope or LOCAL: set()} if not named else {}
@@ -35,11 +36,8 @@ def register(
         async def search_host(location: str, ids: set[str]) -> None:
             nonlocal remaining
             try:
-                link = hosts.link(location)
-                if location != LOCAL and not link.connected:
-                    raise MoorageError("unreachable", f"the host {location} is unreachable")
                 request = SearchHost(call.query, tuple(ids), limit, call.limit_each)
-                async for found in (await link.ready()).stream(request):
+                async for found in (await connected_host(hosts, location)).stream(request):
                     found = trimmed(found, remaining)
                     remaining -= len(found.lines)
                     if found.terminal in ids:
@@ -55,7 +53,7 @@ def register(
     router.add(Search, search, scoped=True)
 
 
-def _check_query(query: Query) -> None:
+def check_query(query: Query) -> None:
     if not query.text:
         raise MoorageError("invalid", "there is nothing to search for; give some text")
     if len(query.text) > MAX_QUERY_CHARS:

@@ -49,7 +49,9 @@ def _history_item(item: Any, at: float | None) -> Iterator[Entry]:
             if item["role"] == "assistant" and (text := text_of(item["content"])).strip():
                 yield Message(kind="reply", at=at, text=text)
         case "function_call" | "custom_tool_call":
-            yield tool_call(item["call_id"], item["name"], item.get("arguments", item.get("input")), at)
+            yield tool_call(
+                item["call_id"], item["name"], item.get("arguments", item.get("input")), at
+            )
         case "function_call_output" | "custom_tool_call_output":
             output = text_of(item["output"])
             yield ToolResult(item["call_id"], output, bool(_FAILED.search(output, 0, 200)))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from moorage.agents.conversations.entries import Entry, Rewind, Spent
+from moorage.agents.conversations.entries import Anchor, Entry, Rewind, Spent
 from moorage.agents.conversations.json_lines import JsonLines
 from moorage.agents.conversations.reader import (
     Reader,
@@ -49,8 +49,9 @@ def parse(record: Any) -> Iterator[Entry]:
         raise UnknownRecord
 
 
-def _said(message: Any) -> Iterator[Message]:
+def _said(message: Any) -> Iterator[Entry]:
     key, at = message["id"], timestamp(message.get("timestamp"))
+    yield Anchor(key)
     # `displayContent` is the prompt as it was typed, without the files that it names.
     content = message.get("displayContent") or message["content"]
     if isinstance(content, list):
