@@ -23,6 +23,7 @@ GROUPS = (
     "browser_memory",
     "idle",
     "agents",
+    "conversations",
     "scripting",
     "turns",
     "worktrees",

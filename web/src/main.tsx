@@ -27,6 +27,7 @@ import { installReview } from "./features/review";
 import { installSearch } from "./features/search";
 import { installSettings } from "./features/settings";
 import { installThemes } from "./features/themes";
+import { installUsage } from "./features/usage";
 import { installLayoutActions } from "./layout/actions";
 import { connect } from "./link";
 import { installTerminalActions } from "./operations/terminalActions";
@@ -55,6 +56,7 @@ const FEATURES = [
   installChecks,
   installLanding,
   installSearch,
+  installUsage,
   installTerminalActions,
   installFrameActions,
   installViewActions,

@@ -59,6 +59,7 @@ def summed(
     in_tasks = [row for row in rows if row.used.worktree not in (None, row.used.project)]
     by_day = _groups(rows, lambda r: r.used.day, lambda r: UsageGroup(name=days[r.used.day]))
     return Usage(
+        today=days[-1],
         total=_with_sums(UsageGroup(name="total"), rows),
         agents=_groups(rows, lambda r: r.used.agent, lambda r: UsageGroup(name=r.used.agent)),
         terminals=_groups(rows, lambda r: r.used.terminal, terminal),

@@ -39,6 +39,7 @@ class AgentLimits(Struct, frozen=True, kw_only=True):
 class Usage(Struct, frozen=True, kw_only=True):
     """Days are listed oldest first. The other lists have the most tokens first."""
 
+    today: str  # The last day of the period, spelt like the name of a day.
     total: UsageGroup
     agents: list[UsageGroup]
     terminals: list[UsageGroup]

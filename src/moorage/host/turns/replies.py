@@ -27,7 +27,7 @@ from moorage.screen import Screen
 
 # A turn's start may be seen this long after the agent wrote its prompt.
 LATE_START_SECONDS = 10.0
-RETRY_SECONDS = 0.15
+FIRST_RETRY_SECONDS = 0.2
 # Two readings of the clock for one event differ by less than this.
 CLOCK_SLACK_SECONDS = 0.05
 
@@ -93,14 +93,15 @@ class TurnReplies:
         if not ((profile := self._finder.profile_of(terminal)) and profile.reader):
             return None, TurnContent()
         session, content = await self._content(log, turn)
-        while not content.is_whole and time.monotonic() < deadline and not log.removed:
-            # The turn may have begun a new session, or a new file of this one.
-            tracker = self._agents.trackers.get(terminal.id)
-            if content.first is None and tracker and tracker.session_watcher:
+        pause = 0.0
+        while not content.is_whole and (left := deadline - time.monotonic()) > 0:
+            await asyncio.sleep(min(pause, left))
+            pause = max(FIRST_RETRY_SECONDS, 3 * pause)
+            # With nothing written, the turn may have begun a new session, or a new file of it.
+            tracker, unwritten = self._agents.trackers.get(terminal.id), content.first is None
+            if unwritten and tracker and tracker.session_watcher:
                 await tracker.session_watcher.check()
-            session, content = await self._content(log, turn, search_again=content.first is None)
-            if not content.is_whole:
-                await asyncio.sleep(RETRY_SECONDS)
+            session, content = await self._content(log, turn, search_again=unwritten)
         return session, content
 
     async def _content(
