@@ -131,7 +131,8 @@ def test_a_long_conversation_is_read_from_its_end_in_little_memory(tmp_path):
         file.write(b"\n" + turn * 100)
     tracemalloc.start()
     try:
-        assert replies.last_reply(conversation := opened(path)) == "a"
+        conversation = opened(path)
+        assert replies.last_reply(conversation) == "a"
         page = pages.page_before(conversation, None, 100, 1000)
         assert conversation.problem() is None  # The start was never reached.
         assert counted(conversation, Tally()) == Tokens(100, 100)

@@ -51,7 +51,8 @@ def test_a_long_reply_is_whole_wherever_the_turn_is_told(moorage, fake_agent, cl
 
     def check():
         assert moorage.run("transcript", "api", "--last").stdout == f"{REPORT}\n"
-        assert f"[write] notes.txt\n" in (text := moorage.run("transcript", "api").stdout)  # noqa: F541
+        text = moorage.run("transcript", "api").stdout
+        assert "[write] notes.txt\n" in text
         assert text.endswith(f"]\n{REPORT}\n")
         messages = moorage.json("transcript", "api")["messages"]
         assert [message["kind"] for message in messages] == ["prompt", "reply", "tool", "reply"]
@@ -159,7 +160,7 @@ def test_usage_is_summed_across_hosts_and_outlives_terminals(new_machine, client
     fake, repo = FakeAgent(moorage), Repo.create(moorage)
     install_fake_agent(far.bin)
     new_machine.add()
-    worktree = client.new_worktree(str(repo.path), branch="fix-login").path
+    worktree = client.new_worktree(str(repo.path), branch="fix-login").worktree.path
     task = fake.idle(name="login", cwd=worktree)
     remote = fake.idle(name="builder", location=new_machine.name)
 
@@ -199,7 +200,8 @@ def test_usage_is_summed_across_hosts_and_outlives_terminals(new_machine, client
     new_machine.until("connected")
     after = moorage.json("usage")
     assert (after["total"]["input_tokens"], after["total"]["cost"]) == (1208, 0.25)
-    assert [(t["name"], t["terminal"]) for t in after["terminals"]][0] == ("fix-login", None)
+    closed = after["terminals"][0]
+    assert (closed["name"], closed["terminal"]) == ("fix-login", None)
 
 
 def test_nothing_that_an_ephemeral_agent_said_reaches_the_disk(moorage, fake_agent, client):

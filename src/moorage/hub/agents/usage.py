@@ -27,7 +27,7 @@ def register(router: Router, *, hosts: HostLinks, terminals: TerminalCatalog) ->
         locations = [channel.scope] if channel.scope else list(hosts.links)
         answers = await asyncio.gather(*(ask(location, request) for location in locations))
         open_terminals = {
-            each.id: OpenTerminal(each.name, observed and observed.conversation)
+            each.id: OpenTerminal(each.name, observed.conversation if observed else None)
             for each in terminals.within(channel.scope)
             for observed in [terminals.observed.get(each.id)]
         }
