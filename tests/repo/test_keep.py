@@ -11,6 +11,7 @@ from moorage.protocol import keeping
 from moorage.protocol.keeping import FilePart, KeepChoice, ShowReview
 from moorage.protocol.projects import KeepWorktree, NewWorktree, PlanKeep
 from moorage.protocol.runs import ShowRun, StartRuns, WaitRun
+from moorage.protocol.worktree_states import ListWorktrees
 from tests.support.fake_agent import FakeAgent
 from tests.support.instance import PATIENCE, wait_until
 from tests.support.repo import Repo
@@ -29,6 +30,12 @@ def review(worktree, **fields):
 
 def listed(worktree, **fields):
     return [file.path for file in review(worktree, **fields).changes.files]
+
+
+def standing(worktree):
+    """What the sidebar says: how many files differ from the target, and which conflict."""
+    states = worktree.instance.call(ListWorktrees(str(worktree.path)))
+    return next((s.changed_count, s.conflicts) for s in states if s.path == str(worktree.path))
 
 
 def plan(worktree, into=None, **choice):
@@ -155,7 +162,9 @@ def test_a_squash_is_one_commit_and_the_rest_follows_later(repo):
     left = repo.instance.run("worktree", "diff", cwd=worktree.path).stdout
     assert re.findall(r"^[+-]\w.*", left, re.M) == ["-line 29", "+twenty-nine"]
     worktree.write({"long": worktree.read("long").replace("two\n", "TWO\n")})
+    assert standing(worktree) == (1, ())
     keep(worktree)
+    assert standing(worktree) == (0, ())
     assert re.findall(r"^(?!line).+", repo.read("long"), re.M) == ["TWO", "fifteen", "twenty-nine"]
     assert listed(worktree) == []
     worktree.git("rebase", "--quiet", "-X", "ours", "main")
@@ -342,7 +351,7 @@ def test_a_resolved_merge_is_concluded(repo):
         keep(worktree)
     worktree.write({"a.txt": "both\n"})
     worktree.git("add", "a.txt")
-    assert listed(worktree) == ["a.txt"]
+    assert (listed(worktree), standing(worktree)) == (["a.txt"], (1, ()))
     keep(worktree)
     assert repo.read("a.txt") == "both\n"
     assert worktree.git("rev-parse", "-q", "--verify", "MERGE_HEAD", check=False) == ""

@@ -30,7 +30,7 @@ async def find_fork(
     tips = await _tips_of_target(top, worktree, target)
     if not (tips and heads):
         return await _fork_at(store, heads[:1])
-    squashed = await _last_squashed(top, worktree.branch, heads, target) if target else None
+    squashed = await last_squashed(top, worktree.branch, heads, target.tip) if target else None
     bases = {squashed} if squashed else set()
     for head in heads:
         found = await read_git(top, "merge-base", "--all", head, *tips, ok=(0, 1))
@@ -76,16 +76,17 @@ async def _squashes(top: Path, branch: str | None) -> list[str]:
     return stored.text.split()
 
 
-async def _last_squashed(
-    top: Path, branch: str | None, heads: Sequence[str], target: MergeTarget
+async def last_squashed(
+    top: Path, branch: str | None, heads: Sequence[str], target_tip: str
 ) -> str | None:
+    """The branch's latest commit whose changes the target got by a squash."""
     for pair in await _squashes(top, branch):
         own, landed = [await resolve_commit(top, name) for name in pair.partition(":")[::2]]
         if (
             own
             and landed
             and await contains_commit(top, heads[0], own)
-            and await contains_commit(top, target.tip, landed)
+            and await contains_commit(top, target_tip, landed)
         ):
             merged_back = [await contains_commit(top, head, landed) for head in heads]
             return None if any(merged_back) else own

@@ -36,7 +36,7 @@ async def read_review(store: TreeStore, into: str | None, run: RunTrees | None) 
     target = await find_merge_target(repo, into or worktree.base, worktree.branch)
     if into and target is None:
         raise MoorageError("not_found", f"there is no other local branch named {into[:80]!r}")
-    heads = (head, *await asyncio.to_thread(_merge_heads, store)) if head else ()
+    heads = (head, *await asyncio.to_thread(merge_heads, store)) if head else ()
     tree, mixed = await store.snapshot(), list[bytes]()
     if head:
         head_tree = (await store.git("rev-parse", f"{head}^{{tree}}")).text
@@ -48,7 +48,8 @@ async def read_review(store: TreeStore, into: str | None, run: RunTrees | None) 
     return ReviewState(worktree, heads, head_tree, target, fork, tree, bool(run), mixed)
 
 
-def _merge_heads(store: TreeStore) -> list[str]:
+def merge_heads(store: TreeStore) -> list[str]:
+    """The other side of a merge in progress. Blocks."""
     try:
         return (store.repo.git_dir / "MERGE_HEAD").read_text().split()
     except FileNotFoundError:

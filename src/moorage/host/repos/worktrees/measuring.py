@@ -1,10 +1,13 @@
 """Measures one worktree against its target: its changes, its distance and its conflicts."""
 
+import asyncio
 import time
 from dataclasses import dataclass, field
 from typing import Any
 
 from moorage.host.repos.git.status import summarize_names
+from moorage.host.repos.keep.fork import last_squashed
+from moorage.host.repos.keep.review import merge_heads
 from moorage.host.repos.trees.entries import changed_entries
 from moorage.host.repos.trees.retention import RECENT_SECONDS
 from moorage.host.repos.trees.store import TreeStore
@@ -25,6 +28,7 @@ class Measurement:
     tree: str
     target: TargetTip | None
     uncommitted_count: int = 0
+    merging: tuple[str, ...] = ()  # The other side of a merge in progress.
     # The fields of its `WorktreeState`.
     fields: dict[str, Any] = field(default_factory=dict)
     touched: TouchedPaths = field(default_factory=TouchedPaths)
@@ -34,7 +38,7 @@ class Measurement:
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.head, self.tree, self.target
+        return self.head, self.tree, self.target, self.merging
 
     @property
     def expired(self) -> bool:
@@ -46,24 +50,25 @@ def named(paths: list[bytes]) -> tuple[str, ...]:
 
 
 async def measure(
-    store: TreeStore, target: TargetTip | None, previous: Measurement | None
+    store: TreeStore, branch: str | None, target: TargetTip | None, previous: Measurement | None
 ) -> Measurement:
     """Without a target, the changes are those since the last commit."""
     stored = previous is not None and previous.uncommitted_count <= MAX_UNCOMMITTED_FILES
     tree, head, _ = await store.take_snapshot(contents=stored)
-    if previous and previous.identity == (head, tree, target) and not previous.expired:
+    merging = tuple(await asyncio.to_thread(merge_heads, store))
+    if previous and previous.identity == (head, tree, target, merging) and not previous.expired:
         previous.fields["unresolved"] = await unresolved_files(store)
         return previous
     committed = head or await store.empty_tree()
     count = len(await changed_entries(store, committed, tree))
     if not stored and 0 < count <= MAX_UNCOMMITTED_FILES:
-        return await measure(store, target, Measurement(store, None, "", None, count))
-    found = Measurement(store, head, tree, target, count)
+        return await measure(store, branch, target, Measurement(store, None, "", None, count))
+    found = Measurement(store, head, tree, target, count, merging)
     found.fields = {"head": head, "tree": tree, "dirty": count > 0}
     found.fields["unresolved"] = await unresolved_files(store) if count else ()
     readable = tree if 0 < count <= MAX_UNCOMMITTED_FILES else committed
     try:
-        await _compare(found, committed, readable)
+        await _compare(found, branch, committed, readable)
     except MoorageError as error:
         # Unrelated histories, a shallow clone or an old git. The tree is still worth reporting.
         found.fields["error"] = error.message
@@ -75,16 +80,24 @@ async def unresolved_files(store: TreeStore) -> tuple[str, ...]:
     return named([record.partition(b"\t")[2] for record in records])
 
 
-async def _compare(found: Measurement, committed: str, readable: str) -> None:
+async def _compare(found: Measurement, branch: str | None, committed: str, readable: str) -> None:
     """`readable` is the newest tree or commit of the worktree whose files git can read."""
     store, head, target = found.store, found.head, found.target
-    fork, behind = committed, 0
+    fork, behind, squashed = committed, 0, None
+    # The uncommitted files of a merge in progress hold its other side already.
+    merging = found.merging if readable != committed else ()
     if head and target:
         found.fields["target"] = target.name
         counting = ("rev-list", "--left-right", "--count", f"{head}...{target.commit}", "--")
         ahead, behind = map(int, (await store.git(*counting)).text.split())
+        if merging:
+            missing = ("rev-list", "--count", target.commit, "--not", head, *merging, "--")
+            behind = int((await store.git(*missing)).text)
         found.fields |= {"ahead": ahead, "behind": behind}
-        fork = (await store.git("merge-base", head, target.commit, ok=(0, 1))).text
+        if ahead and behind:
+            squashed = await last_squashed(store.repo.top, branch, (head, *merging), target.commit)
+        finding = ("merge-base", target.commit, head, *merging)
+        fork = squashed or (await store.git(*finding, ok=(0, 1))).text
         if not fork:
             raise MoorageError("conflict", f"it has no history in common with {target.name}")
     if fork == readable:
@@ -101,9 +114,12 @@ async def _compare(found: Measurement, committed: str, readable: str) -> None:
     if not head:
         return
     found.touched = TouchedPaths.of(await changed_entries(store, fork, readable))
-    found.landed = head if readable == head else await commit_of(store, readable, head)
+    found.landed = head if readable == head else await commit_of(store, readable, head, *merging)
     if target and behind:
-        merged, conflicts = await trial_merge(store, found.landed, target.commit)
+        theirs = target.commit
+        if squashed:  # Git would merge from the point before the squash.
+            theirs = await commit_of(store, f"{theirs}^{{tree}}", theirs, squashed)
+        merged, conflicts = await trial_merge(store, found.landed, theirs)
         found.fields["conflicts"] = named(conflicts)
         # Two worktrees are compared on top of the target, so that a conflict with the target's
         # commits is not blamed on a worktree that merely has them.

@@ -80,7 +80,8 @@ class RepoStates:
                     raise MoorageError("failed", "git does not take its folder for a worktree")
                 if entry.worktree.locked and not (repo.git_dir / "index").exists():
                     raise MoorageError("conflict", "it is still being checked out")
-                self._measured[folder] = await measure(self._trees.open(repo), target, known)
+                store, branch = self._trees.open(repo), entry.worktree.branch
+                self._measured[folder] = await measure(store, branch, target, known)
                 self._errors.pop(folder, None)
             except MoorageError as error:
                 self._measured.pop(folder, None)
