@@ -162,7 +162,17 @@ def test_output_is_plain_wherever_it_is_cut(size):
 
 @pytest.mark.parametrize(
     ("output", "summary"),
-    [("a\n=== 1 failed in 2s ===\n\n", "1 failed in 2s"), ("\n", "It exited with 1")],
+    [
+        ("a\n=== 1 failed in 2s ===\n\n", "1 failed in 2s"),
+        (
+            "  Tests  2 failed | 5 passed\n Duration 1s\nnpm error code 1\n",
+            "Tests 2 failed | 5 passed",
+        ),
+        ("a.c:3: error: no x\nmake: *** [all] Error 1\n", "a.c:3: error: no x"),
+        ("FAIL\tapp/db\t0.1s\nFAIL\n", "FAIL app/db 0.1s"),
+        ("one\ntwo\n", "two"),
+        ("\n", "It exited with 1"),
+    ],
 )
 def test_the_summary(output, summary):
     assert failure_summary(output, 1, 600) == summary

@@ -43,7 +43,7 @@ def test_those_that_conflict_or_fail_are_set_aside_and_the_rest_go_on(fake_agent
         f"cat: landed in main as {first[:8]}",
         "dog: set aside: its check failed on top of main: they fight",
         "rival: set aside: it conflicts with main in a.txt",
-        "edited: set aside: edited has changed since it was shown, in unseen; nothing was changed",
+        "edited: set aside: edited has changed since it was shown, in unseen",
         "empty: nothing to land",
         f"{busy.branch}: set aside: its agent is still working or asking",
         f"fish: landed in main as {second[:8]}",
@@ -94,6 +94,7 @@ def test_a_stop_a_kill_and_a_target_that_moves(moorage):
         landing = client.land(paths, wait=False)
         hold.running(second)
         repo.commit({"b.txt": "BUG"})
+        moorage.kill("host")  # The check runs again, and the landing goes on.
         hold.release()
         landing = client.landing(landing.id, wait=True)
         assert outcomes(landing) == ["unchanged", "check_failed"]

@@ -85,7 +85,7 @@ def test_three_runs_go_through_a_failing_check_a_fix_a_conflict_and_a_partial_ke
     assert moorage.call(ShowRun(runs[2].id)).kept == "partly merged into main"
     assert (repo.read("a.txt"), repo.read("one.txt")) == ("both\n", "one\n")
     assert repo.read("long") == LONG.replace("line 1\n", "wanted\n")
-    assert "hunter2" not in repo.git("log", "-p", "main")
+    assert repo.git("log", "main", "--", "key") == ""
 
 
 def test_several_land_as_listed_and_a_failure_is_sent_from_the_inbox(agents, open_app):
@@ -100,10 +100,9 @@ def test_several_land_as_listed_and_a_failure_is_sent_from_the_inbox(agents, ope
     app.focused(shell)
     run_action(app, "land several")
     dialog = app.page.get_by_role("dialog")
-    for name in worktrees:
-        dialog.get_by_label(name, exact=True).check()
+    button(app, "Tick all").click()
     button(app, "Land dog earlier").click()
-    expect(dialog.locator("li")).to_contain_text([f"−0. {name}" for name in ("dog", "cat", "fish")])
+    expect(dialog.locator("li code")).to_have_text(["dog", "cat", "fish"])
     app.check_accessibility()
     worktrees["fish"].write({"unseen": ""})
     button(app, "Land 3 worktrees").click()

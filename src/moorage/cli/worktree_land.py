@@ -92,9 +92,10 @@ class _Progress:
 
 
 def _describe(item: LandingItem) -> str | None:
+    unchecked = "" if item.check else ", without a check"
     return {
         "checking": f"checking on top of {item.target}",
-        "landed": f"landed in {item.target} as {(item.commit or '')[:8]}",
+        "landed": f"landed in {item.target} as {(item.commit or '')[:8]}{unchecked}",
         "unchanged": "nothing to land",
         "set_aside": f"set aside: {item.reason}",
     }.get(item.state)

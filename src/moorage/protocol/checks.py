@@ -31,7 +31,7 @@ class Check(Struct, frozen=True, kw_only=True):
     tree: str | None = None  # The files that it checked. Null while it waits for its turn.
     stale: bool = False  # The worktree's files are known to differ from `tree` by now.
     changed: tuple[str, ...] = ()  # The files that changed while it ran.
-    summary: str = ""  # The last line of a failure's output, or else why it has no exit code.
+    summary: str = ""  # One line on why it did not pass, from its output if it has any.
     exit_code: int | None = None
     started_at: float | None = None
     ended_at: float | None = None

@@ -1,5 +1,7 @@
 """Decisions about checks. Pure."""
 
+import re
+
 from moorage.protocol.checks import Check
 
 MAX_SUMMARY_CHARS = 200
@@ -7,12 +9,23 @@ MAX_SUMMARY_CHARS = 200
 MAX_PROMPT_LINES = 120
 MAX_PROMPT_CHARS = 8000
 
+# Tools print timings and advice after their verdict, so the last line seldom says most. The summary
+# is the last line that matches the first of these patterns that any line matches.
+_VERDICTS = (
+    re.compile(r"\b[1-9]\d* (failed|failing|failures?|errors?|problems?)\b|^FAILED \(|fail [1-9]"),
+    re.compile(r"^(?!npm |make\b|FAIL$).*(\berror\b|Error\b|\bFAIL|\bfailed\b)"),
+    re.compile(r"."),
+)
+_VERDICT_LINES = 200
+
 
 def failure_summary(output: str, exit_code: int | None, seconds: float) -> str:
     if exit_code is None:
         return f"It was ended after {seconds:g} s, the limit that worktrees.check_seconds sets"
-    lines = (line.strip("=-_* \t") for line in reversed(output.splitlines()))
-    return next(filter(None, lines), f"It exited with {exit_code}")[:MAX_SUMMARY_CHARS]
+    last = output.splitlines()[-_VERDICT_LINES:]
+    lines = [" ".join(line.strip("=-_* \t").split())[:MAX_SUMMARY_CHARS] for line in reversed(last)]
+    found = (line for verdict in _VERDICTS for line in lines if verdict.search(line))
+    return next(found, f"It exited with {exit_code}")
 
 
 def failure_prompt(check: Check, output: str) -> str:

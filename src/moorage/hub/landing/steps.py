@@ -71,7 +71,9 @@ class WorktreeLanding:
                 if error.cause == TARGET_MOVED and attempts_left and not self._generated:
                     continue
                 changed = error.cause == TREE_CHANGED
-                raise SetAside("tree_changed" if changed else "error", error.message) from None
+                # That would mislead, since the target may have been merged in by now.
+                reason = error.message.removesuffix("; nothing was changed")
+                raise SetAside("tree_changed" if changed else "error", reason) from None
             return
 
     async def _plan(self) -> KeepPlan:

@@ -1,5 +1,13 @@
 /** A check's result as an icon or a badge. Each result has its own shape. */
-import { Check, CircleSlash, History, LoaderCircle, ShieldQuestion, X } from "lucide-preact";
+import {
+  Check,
+  CircleSlash,
+  FlaskConical,
+  History,
+  LoaderCircle,
+  ShieldQuestion,
+  X,
+} from "lucide-preact";
 import type { Icon, Tone } from "../../ui";
 import {
   checkOf,
@@ -45,7 +53,8 @@ export function CheckBadge({ place, tree, compact, open }: Props) {
     </span>
   ) : (
     <button type="button" class={`check-badge badge tone-${tone}`} {...shared}>
-      <Icon size={12} />
+      {/* Beside a run's own outcome, the flask says what it is that passed or failed. */}
+      {status === "running" ? <Icon size={12} /> : <FlaskConical size={12} />}
       {label}
     </button>
   );

@@ -102,9 +102,11 @@ function isChecked(subject: ReviewSubject): boolean {
   return !!check && ["running", "passing", "failing"].includes(checkStatus(check, tree));
 }
 
-function RunButton(subject: ReviewSubject) {
+function ReviewBadge(subject: ReviewSubject) {
   const run = () => void attempt(runCheck(subject.place));
-  return isChecked(subject) ? null : (
+  return checkOf(subject.place) ? (
+    <CheckBadge place={subject.place} tree={treeOf(subject)} />
+  ) : (
     <IconButton icon={FlaskConical} label="Run the check" hint="C" onClick={run} />
   );
 }
@@ -115,13 +117,8 @@ export function installChecks(): void {
     order: 10,
     component: ({ place }) => <CheckBadge place={place} compact />,
   });
-  registerSlot("review-badges", {
-    id: "check",
-    order: 10,
-    component: (subject) => <CheckBadge place={subject.place} tree={treeOf(subject)} />,
-  });
+  registerSlot("review-badges", { id: "check", order: 10, component: ReviewBadge });
   registerSlot("review-banners", { id: "check", order: 10, component: ReviewBanner });
-  registerSlot("review-actions", { id: "check", order: 10, component: RunButton });
   registerSlot("notice", { id: "check", component: NoticeLine });
   registerReviewKey({
     id: "check",

@@ -2,12 +2,13 @@
 import { ArrowUp } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { call, collection } from "../../link";
+import { call, collection, settings } from "../../link";
 import type { Landing, WorktreeReview, WorktreeState } from "../../protocol/generated";
 import {
   Badge,
   Banner,
   baseName,
+  Button,
   Checkbox,
   Dialog,
   FormDialog,
@@ -19,6 +20,7 @@ import {
 import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import type { ProjectRef } from "../../workspace/grouping";
 import { CheckBadge } from "../checks";
+import { LineCounts } from "../diff";
 import { withTrust } from "../projects";
 import { candidatesOf, type Candidate } from "./policy";
 
@@ -51,6 +53,10 @@ function ChooseForm({ project, close, states }: Props & { states: WorktreeState[
   const [ticked, setTicked] = useState(() => new Set(rows.filter((row) => row.suggested)));
   const [shown, setShown] = useState(new Map<Candidate, WorktreeReview>());
   const [squash, setSquash] = useState(false);
+  const hasCheck = useAsync(async () => {
+    if (settings.peek().worktrees.check) return true;
+    return !!(await call("command.list", { location, cwd: repo })).repo_file?.check;
+  }, []);
   const chosen = rows.filter((row) => ticked.has(row));
 
   const tick = (row: Candidate, on: boolean) =>
@@ -77,6 +83,9 @@ function ChooseForm({ project, close, states }: Props & { states: WorktreeState[
             They land in this order, each checked on top of the last. One that conflicts or fails is
             set aside, and the rest go on.
           </p>
+          {hasCheck.value === false && (
+            <Banner>No check is set, so they land untested. Set one with worktrees.check.</Banner>
+          )}
           <ol class="landing-list" aria-label="Worktrees">
             {rows.map((row, index) => (
               <li key={row.state.path} data-branch={row.state.branch}>
@@ -97,7 +106,13 @@ function ChooseForm({ project, close, states }: Props & { states: WorktreeState[
               </li>
             ))}
           </ol>
-          <Checkbox label="Squash each into one commit" value={squash} onValue={setSquash} />
+          <div class="row">
+            <Checkbox label="Squash each into one commit" value={squash} onValue={setSquash} />
+            <span class="grow" />
+            <Button variant="ghost" onClick={() => setTicked(new Set(chosen.length ? [] : rows))}>
+              {chosen.length ? "Untick all" : "Tick all"}
+            </Button>
+          </div>
         </>
       ) : (
         <Banner tone="accent">No worktree of this project has work to land.</Banner>
@@ -139,11 +154,12 @@ function Files(props: { state: WorktreeState; onShown: (review: WorktreeReview) 
     return found;
   }, []);
   if (!review) return <p class="landing-detail muted">{error ? messageOf(error) : "Loading…"}</p>;
-  const { files, count, insertions, deletions } = review.changes;
+  const { files, count } = review.changes;
   const names = files.slice(0, all ? undefined : MAX_LISTED_FILES).map((file) => file.path);
   return (
     <p class="landing-detail muted">
-      Into {review.target}: {plural(count, "file")}, +{insertions} −{deletions}. {names.join(", ")}{" "}
+      {plural(count, "file")} into {review.target} <LineCounts {...review.changes} />
+      <code>{names.join(", ")}</code>
       {count > names.length && (
         <button type="button" class="link-button" disabled={all} onClick={() => setAll(true)}>
           and {count - names.length} more

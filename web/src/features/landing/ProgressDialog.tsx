@@ -53,12 +53,15 @@ function ItemRow(props: { location: string; item: LandingItem; close: () => void
     await call("worktree.resolve", { location, path: item.worktree });
     toast(`Asked the agent in ${item.branch} to resolve the conflicts.`, { tone: "ok" });
   };
-  const hasOutput = !!item.check && checkOf(place)?.id === item.check;
+  const hasOutput = item.state !== "landed" && !!item.check && checkOf(place)?.id === item.check;
   return (
     <li data-branch={item.branch} data-state={item.cause ?? item.state}>
       <div class={`row landing-row tone-${tone}`}>
         <Icon size={15} class={Icon === LoaderCircle ? "spin" : undefined} />
         <b class="grow truncate">{item.branch}</b>
+      </div>
+      <p class="landing-detail muted">{[describeItem(item), ...item.warnings].join("; ")}</p>
+      <div class="row landing-actions">
         {hasOutput && <Button onClick={() => void showCheck(place)}>Output</Button>}
         {hasOutput && canSendFailure(place) && (
           <Button guarded onClick={() => void attempt(sendFailure(place))}>
@@ -72,7 +75,6 @@ function ItemRow(props: { location: string; item: LandingItem; close: () => void
         )}
         {item.state === "set_aside" && <Button onClick={review}>Review</Button>}
       </div>
-      <p class="landing-detail muted">{[describeItem(item), ...item.warnings].join("; ")}</p>
     </li>
   );
 }

@@ -30,12 +30,12 @@ export function candidatesOf(states: WorktreeState[], runs: Invocation[]): Candi
     });
 }
 
-export function describeItem({ state, target, reason }: LandingItem): string {
+export function describeItem({ state, target, reason, check }: LandingItem): string {
   return {
     waiting: "Waiting",
     checking: `Checking on top of ${target}`,
     merging: `Merging into ${target}`,
-    landed: `Landed in ${target}`,
+    landed: `Landed in ${target}, ${check ? "after its check passed" : "without a check"}`,
     unchanged: "Nothing to land",
     set_aside: `Set aside: ${reason}`,
   }[state];

@@ -2,7 +2,7 @@
 import { ArrowDownToLine, Bot, GitCompareArrows, TriangleAlert } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { call, LinkError } from "../../link";
-import { attempt, Badge, Banner, Button, confirm, messageOf, plural, toast } from "../../ui";
+import { attempt, Banner, Button, confirm, messageOf, plural, toast } from "../../ui";
 import { IconIndicator } from "../../widgets/indicators";
 import { placeName, type Place } from "../../workspace/grouping";
 import { currentPlace } from "../../workspace/navigation";
@@ -58,12 +58,6 @@ function RowMarks({ place }: { place: Place }) {
   );
 }
 
-function ReviewBadges({ place }: ReviewSubject) {
-  const state = worktreeState(place);
-  const behind = state && describeBehind(state);
-  return behind ? <Badge title={behind}>{state.behind} behind</Badge> : null;
-}
-
 /** A button that takes no second click while its work runs. */
 function WorkButton({ label, work }: { label: string; work: () => Promise<void> }) {
   const [running, setRunning] = useState(false);
@@ -111,7 +105,6 @@ const hasConflicts = (place: Place | null) => {
 
 export function installUpdating(): void {
   registerSlot("worktree-row", { id: "conflicts", component: RowMarks });
-  registerSlot("review-badges", { id: "behind", component: ReviewBadges });
   registerSlot("review-banners", { id: "conflicts", component: ReviewBanners });
   registerReviewKey({
     id: "update",
