@@ -20,7 +20,7 @@ from moorage.host.files.uploads import MAX_NAME_BYTES, safe_name
 from moorage.host.files.watcher import decode_events
 from moorage.host.programs import ProgramOutput
 from moorage.host.repos.git.status import parse_status
-from moorage.host.repos.pull_requests import gh
+from moorage.host.repos.pull_requests.lookup import parse_lookup
 from moorage.host.repos.trees.diffs import DiffEntry, parse_entries
 from moorage.host.shell.lines import quote
 from moorage.hub.repos.policy import parse_repo_file
@@ -147,7 +147,7 @@ def test_each_kind_of_status_entry_keeps_its_name(name):
     | st.binary()
 )
 def test_gh_gives_a_pull_request_with_a_web_address_or_has_failed(printed):
-    answer = gh.parse_lookup(ProgramOutput(0, printed, b""))
+    answer = parse_lookup(ProgramOutput(0, printed, b""))
     assert answer.failed or answer.pr.url.startswith("https://")
 
 

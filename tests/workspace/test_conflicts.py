@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from moorage.client import Client
 from tests.repo.test_worktree_states import LINES, edited
 from tests.repo.test_worktrees import add
+from tests.support.instance import wait_until
 from tests.support.repo import Repo
 from tests.support.workspace import button, focused_other_than
 
@@ -53,11 +54,11 @@ def test_a_worktree_falls_behind_is_updated_conflicts_and_its_agent_is_asked(age
     repo.commit({"f": edited(5, to="main")})
     expect(heading("edit-1").get_by_label("Conflicts with main in f")).to_be_visible()
     app.check_accessibility()
-    heading("edit-1").click(button="right")
-    page.get_by_role("menuitem", name="Ask the agent to resolve").click()
+    app.leader("v")
+    button(app, "Ask the agent to resolve").click()
     expect(page.get_by_text("Asked the agent in edit-1")).to_be_visible()
+    asked = "run `git merge main` and resolve the conflicts in f."
+    wait_until(lambda: asked in str(agents.conversation(agents.session(run.terminal))))
     agents.until(run.terminal, "idle")
-    asked = agents.conversation(agents.session(run.terminal))
-    assert "run `git merge main` and resolve the conflicts in f." in str(asked)
     moorage.sleep(run.terminal)
     expect(heading("edit-1").get_by_label("Uncommitted changes")).to_be_visible()

@@ -23,6 +23,7 @@ import { installLanding } from "./features/landing";
 import { installPreview } from "./features/preview";
 import { installProjects } from "./features/projects";
 import { installQueue } from "./features/queue";
+import { installPullRequests } from "./features/pullRequests";
 import { installReview } from "./features/review";
 import { installSearch } from "./features/search";
 import { installSettings } from "./features/settings";
@@ -53,6 +54,7 @@ const FEATURES = [
   installQueue,
   installReview,
   installKeep,
+  installPullRequests,
   installChecks,
   installLanding,
   installSearch,

@@ -79,6 +79,9 @@ def diff(
 @click.option("--squash", is_flag=True, help="Land the work as one commit.")
 @run_option
 @click.option("--pull-request", is_flag=True, help="Push, and open a pull request with gh.")
+@click.option("--title", default="", help="For the pull request. The default is from the message.")
+@click.option("--body", default="", help="For the pull request.")
+@click.option("--draft", is_flag=True, help="Open the pull request as a draft.")
 @click.option("--no-merge", is_flag=True, help="Only commit.")
 @click.option("--remove-others", is_flag=True, help="Then remove the rest of its fan-out.")
 @click.option("--yes", is_flag=True, help="Do not ask about working agents or about removals.")
@@ -97,6 +100,9 @@ def keep(
     squash: bool,
     run: str | None,
     pull_request: bool,
+    title: str,
+    body: str,
+    draft: bool,
     no_merge: bool,
     remove_others: bool,
     yes: bool,
@@ -110,6 +116,9 @@ def keep(
     """
     if pull_request and no_merge:
         raise click.UsageError("give only one of --pull-request and --no-merge")
+    if (title or body or draft) and not pull_request:
+        raise click.UsageError("--title, --body and --draft need --pull-request")
+    text = calls.PullRequestText(title=title, body=body, draft=draft)
     how: calls.KeepMethod = "pull_request" if pull_request else "commit" if no_merge else "merge"
     with Connection.open() as hub:
         path = worktree_folder(hub, worktree, host, cwd)
@@ -124,7 +133,8 @@ def keep(
         removals = tuple(confirm_removals(hub, others, host, yes=yes))
         _warn_of_agents(hub.call(keeping.ListAgentsAtWork(path, host)), ask=not yes)
         with _showing_difference(hub, ShowReview(path, into, run, expect, host)):
-            kept = hub.call(calls.KeepWorktree(path, message, how, into, removals, host, choice))
+            call = calls.KeepWorktree(path, message, how, into, removals, host, choice, text)
+            kept = hub.call(call)
     if as_json:
         print_json(kept)
     else:

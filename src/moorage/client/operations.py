@@ -7,6 +7,7 @@ from moorage.client.checks import CheckOperations
 from moorage.client.conversations import ConversationOperations
 from moorage.client.keeping import KeepOperations
 from moorage.client.prompt_queue import QueueOperations
+from moorage.client.pull_requests import PullRequestOperations
 from moorage.client.repos import RepoOperations
 from moorage.client.system import SystemOperations
 from moorage.client.tasks import TaskOperations
@@ -25,6 +26,7 @@ class Operations(
     ConversationOperations,
     KeepOperations,
     CheckOperations,
+    PullRequestOperations,
     RepoOperations,
     WorktreeOperations,
     ThemeOperations,

@@ -29,6 +29,7 @@ from moorage.host.repos import sensor as git_sensor
 from moorage.host.repos.checks.calls import CheckCalls
 from moorage.host.repos.keep.calls import KeepCalls
 from moorage.host.repos.pull_requests import links as pull_request_links
+from moorage.host.repos.pull_requests.calls import PullRequestCalls
 from moorage.host.repos.pull_requests.polling import PullRequestPollers
 from moorage.host.repos.services import RepoServices
 from moorage.host.repos.trees import calls as tree_calls
@@ -177,7 +178,8 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     reading_calls.register(router, repo_services)
     project_calls.register(router)
     command_calls.register(router, repo_services, preferences)
-    WorktreeCalls(repo_services, worktrees, home.data).register(router)
+    WorktreeCalls(repo_services, worktrees, pull_requests, home.data).register(router)
+    PullRequestCalls(repo_services, pull_requests).register(router)
     tree_calls.register(router, repo_services, worktrees, preferences, turns.starts_of)
     KeepCalls(repo_services, worktrees, pull_requests, preferences, tasks).register(router)
 

@@ -34,6 +34,7 @@ from moorage.hub.repos.comments import ReviewComments
 from moorage.hub.repos.keep import KeepRequests
 from moorage.hub.repos.kept_labels import KeptLabels
 from moorage.hub.repos.projects import OpenProjects
+from moorage.hub.repos.pull_requests import PullRequests
 from moorage.hub.repos.reading import ReadingRecords
 from moorage.hub.repos.run_records import RunRecords
 from moorage.hub.repos.run_requests import RunRequests
@@ -108,6 +109,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     worktrees = WorktreeManager(
         collections, settings, hosts, terminals, projects, commands, runs, tasks
     )
+    pull_requests = PullRequests(collections, hosts, terminals, inbox, prompts, worktrees, tasks)
     kept_labels = KeptLabels(hosts, runs, worktree_states, tasks)
     keep = KeepRequests(hosts, terminals, runs, worktrees, kept_labels, tasks)
     runner = Runner(settings, hosts, terminals, facts, prompts, runs, tasks)
@@ -157,6 +159,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         runs,
         worktree_states,
         worktrees,
+        pull_requests,
         keep,
         run_requests,
         samples,

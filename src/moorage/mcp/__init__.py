@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 from moorage import __version__
 from moorage.client import AsyncClient, MoorageError
 from moorage.mcp.check_tools import CheckTools
+from moorage.mcp.pull_request_tools import PullRequestTools
 from moorage.mcp.tools import Result, Tools
 
 INSTRUCTIONS = (
@@ -30,6 +31,9 @@ _READ_ONLY_TOOLS = (
     "memory",
     "list_worktrees",
     "list_saved_work",
+    "list_pull_requests",
+    "pull_request",
+    "feedback",
     "diff",
     "list_queue",
     "read_reply",
@@ -58,6 +62,12 @@ _OTHER_TOOLS = (
     "ask_to_resolve",
     "remove_worktree",
     "restore_worktree",
+    "create_pull_request",
+    "edit_pull_request",
+    "send_feedback",
+    "push_pull_request",
+    "merge_pull_request",
+    "clean_up_pull_request",
     "keep",
     "discard",
     "undo_discard",
@@ -68,7 +78,7 @@ _OTHER_TOOLS = (
 )
 
 
-class _AllTools(Tools, CheckTools):
+class _AllTools(Tools, CheckTools, PullRequestTools):
     pass
 
 

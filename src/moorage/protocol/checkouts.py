@@ -16,6 +16,7 @@ from moorage.protocol.projects import (
     KeepMethod,
     KeepPlan,
     Kept,
+    PullRequestText,
     Removal,
     Removed,
     Worktree,
@@ -216,6 +217,7 @@ class KeepCheckout(Call[Kept], tag="host.keep_worktree"):
     into: str | None
     choice: KeepChoice = KeepChoice()
     context: KeepContext = KeepContext()
+    pull_request: PullRequestText = PullRequestText()
 
 
 class RecordTree(Call[str], tag="host.record_tree"):

@@ -31,7 +31,11 @@ class SensorSettings(Section, frozen=True):
         ),
     ] = 4000
     pull_requests: Annotated[
-        bool, Meta(description="Ask `gh` about the pull request of each terminal's branch.")
+        bool,
+        Meta(
+            description="Ask `gh` about the pull request of each terminal's branch, "
+            "and of each pushed branch in an open project."
+        ),
     ] = True
     pull_request_seconds: Annotated[
         float,

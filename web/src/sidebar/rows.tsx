@@ -25,7 +25,7 @@ import { homePath, hostName, unreadIds } from "../workspace/derived";
 import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
 import { placeName, type TerminalGroup } from "../workspace/grouping";
 import { layout } from "../workspace/layout/store";
-import { worktreeState } from "../workspace/worktrees";
+import { pullRequestOf, worktreeState } from "../workspace/worktrees";
 import type { SidebarRow } from "./policy";
 
 /** The second line of a terminal's row: its agent's question or error, or else its intent. */
@@ -125,7 +125,7 @@ function WorktreeName({ group: { place, terminals } }: { group: TerminalGroup })
   const dirty = git?.dirty ?? state?.dirty;
   // A worktree with no base, such as the main one, is compared with its upstream.
   const drift = state?.target ? state : git;
-  const pr = (here.find((one) => one.running && one.pr) ?? here.find((one) => one.pr))?.pr;
+  const pr = pullRequestOf(place) ?? here.find((one) => !one.running && one.pr)?.pr;
   const aheadBehind =
     drift && [drift.ahead && `↑${drift.ahead}`, drift.behind && `↓${drift.behind}`].filter(Boolean);
   return (

@@ -6,7 +6,7 @@ import contextlib
 from moorage.host.file_names import shown_name
 from moorage.host.preferences import Preferences
 from moorage.host.repos.git.locations import find_worktree_root
-from moorage.host.repos.pull_requests.gh import PullRequestLookup
+from moorage.host.repos.pull_requests.lookup import PullRequestLookup
 from moorage.host.repos.pull_requests.polling import PullRequestPoller, PullRequestPollers
 from moorage.host.repos.worktrees.watch import WorktreeWatcher
 from moorage.host.terminal.events import TerminalEvents
@@ -31,6 +31,7 @@ class _WorktreeTerminals:
         self._pollers = pollers
         self._preferences = preferences
         self._poller: PullRequestPoller | None = None
+        self._polling = contextlib.ExitStack()
         self._watch = contextlib.ExitStack()
         self.worktree = self._watch.enter_context(worktrees.watching(root, self.publish))
 
@@ -55,7 +56,7 @@ class _WorktreeTerminals:
                 pr_hint=lookup.hint,
             )
         for terminal in list(self.terminals):
-            terminal.observe(git=git, pr=lookup.pr)
+            terminal.observe(git=git, pr=lookup.brief)
 
     def close(self) -> None:
         self._poll_branch(None)
@@ -63,12 +64,11 @@ class _WorktreeTerminals:
 
     def _poll_branch(self, branch: str | None) -> None:
         if self._poller is not None and self._poller.branch != branch:
-            self._poller.close()
+            self._polling.close()
             self._poller = None
         if self._poller is None and branch is not None:
-            self._poller = PullRequestPoller(
-                self.worktree.root, branch, self._pollers, self.publish
-            )
+            following = self._pollers.following(self.worktree.root, branch, self.publish)
+            self._poller = self._polling.enter_context(following)
 
 
 class _GitSensor:

@@ -62,7 +62,9 @@ class KeepRequests:
         context = await self._context(link, path, call.choice.run)
         working = self.agents_at_work(link, path)
         kept = await link.call(
-            checkouts.KeepCheckout(path, call.message, call.how, call.into, call.choice, context)
+            checkouts.KeepCheckout(
+                path, call.message, call.how, call.into, call.choice, context, call.pull_request
+            )
         )
         runs = self._runs.in_worktree(link.location, path)
         if context.run:

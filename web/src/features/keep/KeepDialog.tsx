@@ -23,16 +23,20 @@ import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { isPhone } from "../../workspace/device";
 import { textDraft } from "../../workspace/drafts";
 import { placeName, type Place } from "../../workspace/grouping";
+import { pullRequestOf } from "../../workspace/worktrees";
 import { CheckWarning } from "../checks";
 import { Difference } from "./Difference";
 import { KeepFiles } from "./KeepFiles";
 import {
+  differing,
   mergeObstacle,
   methodsOf,
   partsToLeaveOut,
+  pullRequestText,
   type KeepMethod,
   type LeftOutFiles,
 } from "./policy";
+import { PullRequestFields } from "./PullRequestFields";
 import { loadRemovals, RemovalChoices } from "./removals";
 import { useShownReview, type ReviewAddress } from "./useShownReview";
 import "./keep.css";
@@ -44,6 +48,8 @@ export interface ShownReview {
   run?: string;
   into?: string;
   tree?: string;
+  /** The method that the dialog starts with, if it is possible. */
+  how?: KeepMethod;
 }
 
 export async function askKeep(place: Place, seen: ShownReview = {}): Promise<void> {
@@ -53,7 +59,7 @@ export async function askKeep(place: Place, seen: ShownReview = {}): Promise<voi
   const done = kept.merged_into
     ? `Merged into ${kept.merged_into}.`
     : url
-      ? "Opened a pull request."
+      ? `The work is in pull request #${url.split("/").at(-1)}.`
       : `Committed ${kept.commit.slice(0, 8)}.`;
   const left = kept.left.length ? ` Left changes in ${plural(kept.left.length, "file")}.` : "";
   const removed = kept.removed.length ? ` Removed ${plural(kept.removed.length, "worktree")}.` : "";
@@ -83,7 +89,7 @@ function KeepDialog({ place, seen, close }: Props & { seen: ShownReview }) {
   if (first.value && shown.review) {
     const [firstPlan, removals] = first.value;
     const loaded = { address, shown, review: shown.review, firstPlan, removals, setInto };
-    return <KeepForm place={place} close={close} {...loaded} />;
+    return <KeepForm place={place} close={close} how={seen.how} {...loaded} />;
   }
   const retry = () => (first.reload(), shown.retry());
   return (
@@ -98,6 +104,7 @@ interface FormProps extends Props {
   shown: ReturnType<typeof useShownReview>;
   review: WorktreeReview;
   firstPlan: KeepPlan;
+  how?: KeepMethod;
   removals: Removal[];
   setInto: (branch: string | undefined) => void;
 }
@@ -109,6 +116,7 @@ function KeepForm(props: FormProps) {
     leftOut: new Map() as LeftOutFiles,
     how: null as KeepMethod | null, // The first that is possible, until the user chooses.
     edited: false,
+    text: {}, // What the user has changed of a pull request's text.
     squash: firstPlan.only_in_history.length > 0,
     unfinished: false,
     remove: removals.filter(({ worktree }) => worktree !== path),
@@ -123,15 +131,21 @@ function KeepForm(props: FormProps) {
   );
   const lastPlan = useRef(firstPlan);
   const plan = (lastPlan.current = planned.value ?? lastPlan.current);
-  const methods = methodsOf(plan);
-  const how = form.how ?? methods[0]!.value;
+  const existing = pullRequestOf(place);
+  const pushedTo = existing?.state === "open" || existing?.state === "draft" ? existing : null;
+  const methods = methodsOf(plan, pushedTo?.number);
+  const usual = props.how ?? (pushedTo && "pull_request");
+  const how = form.how ?? (methods.find(({ value }) => value === usual) ?? methods[0]!).value;
+  const suggested = pullRequestText(draft.value || plan.message);
+  const pull_request = { ...suggested, ...form.text };
+  const opens = how === "pull_request" && !pushedTo;
   const failure = shown.error ?? planned.error;
   const obstacle = failure ? messageOf(failure) : how === "merge" ? mergeObstacle(plan) : null;
   const working = plan.working.some((id) => terminal(id).value?.agent?.state !== "idle");
   const removable = removals.filter(({ worktree }) => worktree !== path || !leave_out.length);
   const remove = form.remove.filter((removal) => removable.includes(removal));
   const mustSquash = plan.squash && !form.squash && !planned.loading;
-  const nothing = !plan.files.length;
+  const nothing = !plan.files.length || (opens && !pull_request.title.trim());
 
   async function keep(): Promise<void> {
     if (!form.unfinished && (await call("review.agents_at_work", { location, path })).length) {
@@ -140,7 +154,8 @@ function KeepForm(props: FormProps) {
     }
     try {
       const message = draft.value;
-      close(await call("worktree.keep", { location, path, into, how, message, remove, choice }));
+      const asked = { location, path, into, how, message, remove, choice };
+      close(await call("worktree.keep", { ...asked, ...(opens && { pull_request }) }));
       draft.onValue("");
     } catch (error) {
       planned.reload();
@@ -218,6 +233,13 @@ function KeepForm(props: FormProps) {
           />
         )}
       </div>
+      {opens && (
+        <PullRequestFields
+          rows={3}
+          value={pull_request}
+          onValue={(text) => field("text").onValue(differing(text, suggested))}
+        />
+      )}
       {plan.into && (
         <Checkbox
           label={

@@ -6,6 +6,7 @@ import { askKeep } from "./KeepDialog";
 
 // What other features may use.
 export { askKeep };
+export { PullRequestFields } from "./PullRequestFields";
 
 export function installKeep(): void {
   registerAction({

@@ -54,10 +54,24 @@ export function afterTick(
   return out.length === headers.length ? [] : out;
 }
 
-export function methodsOf({ into, pull_request }: KeepPlan) {
+/** The text that a commit message suggests for its pull request. */
+export function pullRequestText(message: string) {
+  const [title = "", ...body] = message.trim().split("\n");
+  return { title, body: body.join("\n").trim(), draft: false };
+}
+
+/** The fields of `value` that differ from those of `usual`. */
+export function differing<T extends object>(value: T, usual: T): Partial<T> {
+  const entries = Object.entries(value).filter(([key, field]) => field !== usual[key as keyof T]);
+  return Object.fromEntries(entries) as Partial<T>;
+}
+
+/** `open` is the number of the pull request that the branch has already. */
+export function methodsOf({ into, pull_request }: KeepPlan, open?: number) {
+  const push = open ? `Commit and push to #${open}` : "Commit, push and open a pull request";
   const all: [KeepMethod, string, boolean][] = [
     ["merge", "Commit and merge", !!into],
-    ["pull_request", "Commit, push and open a pull request", !!into && pull_request],
+    ["pull_request", push, !!into && pull_request],
     ["commit", "Only commit", true],
   ];
   return all.filter(([, , possible]) => possible).map(([value, label]) => ({ value, label }));

@@ -21,7 +21,7 @@ from moorage.host.repos.keep.history import forget_discarded
 from moorage.host.repos.keep.merge import MergeTarget
 from moorage.host.repos.keep.plan import KeptWork, TrialMerge, try_merge, uncommitted_in_the_way
 from moorage.host.repos.keep.submodule_commits import save_submodule_commits
-from moorage.host.repos.pull_requests.create import create_pull_request, find_pull_request_target
+from moorage.host.repos.pull_requests import create
 from moorage.host.repos.trees.entries import changed_objects
 from moorage.host.repos.trees.exporting import copy_objects, export_tree
 from moorage.host.repos.trees.store import TreeStore
@@ -50,12 +50,16 @@ async def _keep_as_pull_request(
     store: TreeStore, work: KeptWork, call: KeepCheckout, branch: str
 ) -> Kept:
     top = store.repo.top
-    target = await find_pull_request_target(top, branch, call.into or work.review.worktree.base)
+    create.check_text(call.pull_request.title, call.pull_request.body)
+    base = call.into or work.review.worktree.base
+    target = await create.find_pull_request_target(top, branch, base)
     kept = await _keep(store, work, call, branch, None)
     try:
-        url = await create_pull_request(top, branch, target, call.message)
+        text = create.text_from_message(call.pull_request, call.message)
+        url = await create.create_pull_request(top, branch, target, text)
     except MoorageError as error:
-        cause = f"the work is committed on {branch}, but has no pull request: {error.message}"
+        cause = f"the work is committed on {branch}, but is in no pull request: {error.message}"
+        cause += "; push it from the pull request" if error.code == "confirm" else ""
         raise MoorageError(error.code, cause) from None
     return replace(kept, pull_request=url)
 

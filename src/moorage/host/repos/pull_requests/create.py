@@ -3,14 +3,19 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from moorage.host.file_names import shown_name
-from moorage.host.programs import run_program
-from moorage.host.repos.git.refs import LOCAL_REFS, push_remote, without_remote
-from moorage.host.repos.git.running import change_git
+from moorage.host.repos.git.refs import push_remote, without_remote
+from moorage.host.repos.pull_requests import gh
+from moorage.host.repos.pull_requests.branches import push_branch
 from moorage.host.user_environment import user_environment
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.projects import PullRequestText
 
-GH_SECONDS = 120.0
+# GitHub's limits.
+MAX_TITLE_CHARS = 256
+MAX_BODY_CHARS = 65_536
 
 
 class PullRequestTarget(NamedTuple):
@@ -29,18 +34,35 @@ async def find_pull_request_target(top: Path, branch: str, base: str | None) -> 
     return PullRequestTarget(remote, base)
 
 
-async def create_pull_request(
-    top: Path, branch: str, target: PullRequestTarget, message: str
-) -> str:
-    """Returns the pull request's URL. The first line of `message` is its title."""
+def check_text(title: str, body: str) -> None:
+    for name, text, most in (("title", title, MAX_TITLE_CHARS), ("body", body, MAX_BODY_CHARS)):
+        if len(text) > most:
+            raise MoorageError(
+                "limit", f"a pull request's {name} holds at most {most:,} characters"
+            )
+
+
+def text_from_message(text: PullRequestText, message: str) -> PullRequestText:
+    """Without a title of its own, a pull request takes its text from a commit message."""
+    if text.title.strip():
+        return text
     title, _, body = message.strip().partition("\n")
-    text = [f"--title={title}", f"--body={body.strip()}"] if title else ["--fill"]
-    await change_git(top, "push", "--quiet", "--set-upstream", target.remote, LOCAL_REFS + branch)
-    argv = ["gh", "pr", "create", f"--base={target.base}", *text]
-    output = await run_program(argv, top, timeout=GH_SECONDS)
+    return replace(text, title=title[:MAX_TITLE_CHARS], body=text.body or body.strip())
+
+
+async def create_pull_request(
+    top: Path, branch: str, target: PullRequestTarget, text: PullRequestText
+) -> str:
+    """Returns the pull request's URL. If the branch has one already, it only gets the commits."""
+    await push_branch(top, target.remote, branch)
+    title = text.title.strip()
+    options = [f"--title={title}" if title else "--fill"]
+    options += [f"--body={text.body}"] if title or text.body else []
+    options += ["--draft"] if text.draft else []
+    output = await gh.try_gh(top, "pr", "create", f"--base={target.base}", *options)
     # If the branch already has a pull request, gh fails and prints its URL in the error.
     printed = shown_name(output.stderr if b"already exists" in output.stderr else output.stdout)
     urls = [word for word in printed.split() if word.startswith(("https://", "http://"))]
     if not urls:
-        raise MoorageError("failed", f"gh failed: {output.error_summary}")
+        raise gh.failure_of(output)
     return urls[-1]

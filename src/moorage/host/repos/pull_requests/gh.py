@@ -1,123 +1,83 @@
-"""Looks up a branch's pull request with the user's `gh`, and parses the result."""
+"""Runs the user's `gh`, and says in plain words why it failed."""
 
-from typing import Literal, NamedTuple
+import re
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import msgspec
-from msgspec import Struct
 
 from moorage.host.programs import ProgramOutput, run_program
-from moorage.host.repos.git.running import read_git
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.sensed import PullRequest
 
+T = TypeVar("T")
+
+GH_SECONDS = 60.0
 MISSING = "Install gh to see pull requests here."
 SIGNED_OUT = "Run `gh auth login` to see pull requests here."
 
-MAX_TITLE_CHARS = 300
-
-_FIELDS = "number,url,title,state,isDraft,statusCheckRollup"
 _SIGNED_OUT_EXIT_CODE = 4
-_PASSED = frozenset({"SUCCESS", "NEUTRAL", "SKIPPED"})
-_PENDING = frozenset({"", "PENDING", "EXPECTED", "STALE"})
+# With these, gh would colour its output even in a pipe.
+_PLAIN_OUTPUT = {"GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0"}
+# gh words a failed DNS lookup itself, and passes on Go's words for other network errors.
+_OFFLINE = re.compile(rb"^error connecting to |dial tcp|TLS handshake timeout|connection reset")
+_ADDRESS = re.compile(r"https?://([\w.:-]+)/([\w.-]+)/([\w.-]+)/pull/(\d+)")
 
 
-class PullRequestLookup(NamedTuple):
-    pr: PullRequest | None = None
-    hint: str | None = None  # What the user must do before gh can work.
-    failed: bool = False  # The lookup failed, so the caller keeps its previous result.
+class PullRequestAddress(NamedTuple):
+    """Where a pull request lives. For a fork, that is not the repository that was pushed to."""
 
-
-class _GhCheck(Struct, rename="camel"):
-    """A check run has a name and a conclusion; a commit status has a context and a state."""
-
-    name: str = ""
-    context: str = ""
-    workflow_name: str | None = None
-    started_at: str | None = None
-    conclusion: str | None = None
-    state: str | None = None
-
-
-class _GhPullRequest(Struct, rename="camel"):
+    host: str
+    owner: str
+    name: str
     number: int
-    url: str
-    state: Literal["OPEN", "CLOSED", "MERGED"]
-    title: str = ""
-    is_draft: bool = False
-    status_check_rollup: list[_GhCheck] | None = None
+
+    @classmethod
+    def of(cls, url: str) -> "PullRequestAddress":
+        if not (found := _ADDRESS.fullmatch(url)):
+            raise MoorageError("failed", f"{url[:200]} is not the address of a pull request")
+        return cls(found[1], found[2], found[3], int(found[4]))
+
+    @property
+    def repo(self) -> str:
+        return f"{self.host}/{self.owner}/{self.name}"
+
+    def api(self, path: str) -> tuple[str, ...]:
+        """The arguments of gh for a path of its repository in the REST API."""
+        return "api", f"--hostname={self.host}", f"repos/{self.owner}/{self.name}/{path}"
 
 
-async def look_up(root: str) -> PullRequestLookup:
+async def try_gh(root: str | Path, *args: str, stdin: bytes | None = None) -> ProgramOutput:
+    argv = ["gh", *args]
+    return await run_program(argv, root, stdin=stdin, env=_PLAIN_OUTPUT, timeout=GH_SECONDS)
+
+
+async def run_gh(root: str | Path, *args: str, stdin: bytes | None = None) -> ProgramOutput:
+    output = await try_gh(root, *args, stdin=stdin)
+    if output.code:
+        raise failure_of(output)
+    return output
+
+
+def decode_output(output: ProgramOutput, shape: type[T]) -> T:
     try:
-        remotes = (await read_git(root, "config", "--get-regexp", r"^remote\.", ok=(0, 1))).text
-    except MoorageError:
-        return PullRequestLookup(failed=True)
-    if not remotes:
-        return PullRequestLookup()
-    try:
-        lookup = parse_lookup(await run_program(["gh", "pr", "view", "--json", _FIELDS], root))
-    except MoorageError as error:
-        lookup = (
-            PullRequestLookup(hint=MISSING)
-            if error.code == "not_found"
-            else PullRequestLookup(failed=True)
-        )
-    # The hints about gh are of no use in a repository that has no GitHub remote.
-    return lookup if "github" in remotes.lower() else lookup._replace(hint=None)
+        return msgspec.json.decode(output.stdout, type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise MoorageError("failed", f"gh printed something unexpected: {error}") from None
 
 
-def parse_lookup(output: ProgramOutput) -> PullRequestLookup:
-    if output.code != 0:
-        stderr = output.stderr.lower()
-        if b"no pull requests found" in stderr or b"known github host" in stderr:
-            return PullRequestLookup()
-        if (
-            output.code == _SIGNED_OUT_EXIT_CODE
-            or b"gh auth login" in stderr
-            or b"http 401" in stderr
-        ):
-            return PullRequestLookup(hint=SIGNED_OUT)
-        return PullRequestLookup(failed=True)
-    try:
-        parsed = msgspec.json.decode(output.stdout, type=_GhPullRequest)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return PullRequestLookup(failed=True)
-    if not parsed.url.startswith(("https://", "http://")):
-        return PullRequestLookup(failed=True)
-    return PullRequestLookup(
-        PullRequest(
-            number=parsed.number,
-            url=parsed.url,
-            title=parsed.title[:MAX_TITLE_CHARS],
-            state=_state(parsed),
-            checks=_overall_check_result(parsed.status_check_rollup or []),
-        )
-    )
+def is_signed_out(output: ProgramOutput) -> bool:
+    stderr = output.stderr.lower()
+    asked = b"gh auth login" in stderr and b"known github host" not in stderr
+    return output.code == _SIGNED_OUT_EXIT_CODE or asked or b"http 401" in stderr
 
 
-def _state(parsed: _GhPullRequest) -> Literal["open", "draft", "merged", "closed"]:
-    if parsed.state == "OPEN":
-        return "draft" if parsed.is_draft else "open"
-    return "merged" if parsed.state == "MERGED" else "closed"
-
-
-def _overall_check_result(
-    checks: list[_GhCheck],
-) -> Literal["passing", "failing", "pending"] | None:
-    # A check that ran again is listed twice, and the later run counts.
-    latest = {
-        (check.workflow_name, check.name, check.context): check.conclusion or check.state or ""
-        for check in sorted(checks, key=_start_order)
-    }
-    results = set(latest.values())
-    if results - _PASSED - _PENDING:
-        return "failing"
-    if results & _PENDING:
-        return "pending"
-    return "passing" if results else None
-
-
-def _start_order(check: _GhCheck) -> tuple[bool, str]:
-    """A sort key that puts queued checks last. gh gives those a start time in the year 1."""
-    at = check.started_at or ""
-    return at.startswith("0001"), at
+def failure_of(output: ProgramOutput) -> MoorageError:
+    if is_signed_out(output):
+        return MoorageError("failed", "gh is not signed in; run `gh auth login`")
+    if _OFFLINE.search(output.stderr):
+        return MoorageError("failed", "GitHub cannot be reached; check the network")
+    if b"known GitHub host" in output.stderr:
+        return MoorageError("not_found", "the repository has no remote on GitHub")
+    # The lines that follow suggest flags of gh, such as `--admin`, which Moorage does not have.
+    cause = output._replace(stderr=output.stderr.partition(b"\nTo have the pull request")[0])
+    return MoorageError("failed", f"gh failed: {cause.error_summary.removeprefix('X ')}")

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from moorage.host.repos.git.locations import real_path, repo_folders
+from moorage.host.repos.pull_requests.polling import PullRequestPollers
 from moorage.host.repos.services import RepoServices
 from moorage.host.repos.worktrees import saved_work, unfinished
 from moorage.host.repos.worktrees.add import add_worktree, implied_base
@@ -23,12 +24,18 @@ from moorage.rpc.router import Router
 
 
 class WorktreeCalls:
-    def __init__(self, services: RepoServices, worktrees: WorktreeWatcher, data: Path) -> None:
+    def __init__(
+        self,
+        services: RepoServices,
+        worktrees: WorktreeWatcher,
+        pollers: PullRequestPollers,
+        data: Path,
+    ) -> None:
         self._services = services
         self._preferences = worktrees.preferences
         self._tasks = worktrees.tasks
         self._fetcher = Fetcher(self._tasks)
-        self._states = StateWatcher(services.trees, worktrees)
+        self._states = StateWatcher(services.trees, worktrees, pollers)
         self._notes = unfinished.AttemptNotes(data / "new-worktrees")
         # Those of `AddCheckout` that still run, by id.
         self._adding: dict[str | None, asyncio.Task[projects.Created]] = {}

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from moorage.host.debouncer import Debouncer
 from moorage.host.repos.git.locations import RepoFolders, real_path, repo_folders
+from moorage.host.repos.pull_requests.polling import PullRequestPollers
+from moorage.host.repos.pull_requests.pushed_branches import PushedBranches
 from moorage.host.repos.trees.store import TreeStores
 from moorage.host.repos.worktrees import listing, saved_work, watched_folders
 from moorage.host.repos.worktrees.states import RepoStates
@@ -24,8 +26,11 @@ MAX_COOLDOWN_SECONDS = 15.0
 class _WatchedRepo:
     """The list is read apart from the measurements, so that a slow one never delays it."""
 
-    def __init__(self, states: RepoStates, worktrees: WorktreeWatcher) -> None:
+    def __init__(
+        self, states: RepoStates, worktrees: WorktreeWatcher, pollers: PullRequestPollers
+    ) -> None:
         self.states = states
+        self._pushed = PushedBranches(states.repo.top, pollers)
         self.changed: Signal[[]] = Signal()
         states.changed = self.changed.emit
         self._worktrees = worktrees
@@ -39,6 +44,7 @@ class _WatchedRepo:
     def close(self) -> None:
         self._lister.stop()
         self._measurer.stop()
+        self._pushed.close()
         self._worktrees.watcher.unwatch(self._on_git_event)
         for watch in self._watches.values():
             watch.close()
@@ -67,6 +73,7 @@ class _WatchedRepo:
         for folder in wanted - self._watches.keys():
             self._watch_files(folder)
         self._measure_soon()
+        await self._pushed.follow(self.states.readable(_limit(self._worktrees)))
 
     def _watch_files(self, folder: Path) -> None:
         def on_read() -> None:
@@ -96,8 +103,11 @@ def _limit(worktrees: WorktreeWatcher) -> int:
 class StateWatcher:
     """The watched repositories of this host."""
 
-    def __init__(self, trees: TreeStores, worktrees: WorktreeWatcher) -> None:
+    def __init__(
+        self, trees: TreeStores, worktrees: WorktreeWatcher, pollers: PullRequestPollers
+    ) -> None:
         self._trees = trees
+        self._pollers = pollers
         self._worktrees = worktrees
         self._watched: dict[Path, _WatchedRepo] = {}
         self._streams = Counter[Path]()
@@ -121,7 +131,8 @@ class StateWatcher:
         repo = await _from_main_worktree(call.path)
         key, sent = repo.common_dir, list[WorktreeState]()
         if key not in self._watched:
-            self._watched[key] = _WatchedRepo(RepoStates(repo, self._trees), self._worktrees)
+            states = RepoStates(repo, self._trees)
+            self._watched[key] = _WatchedRepo(states, self._worktrees, self._pollers)
             settings = self._worktrees.preferences.settings.section(WorktreeSettings)
             self._worktrees.tasks.start(saved_work.expire(repo.top, settings))
         watched = self._watched[key]
