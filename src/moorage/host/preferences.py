@@ -15,7 +15,7 @@ from moorage.protocol.errors import MoorageError
 from moorage.protocol.hosts import Palette, SetPalettes
 from moorage.protocol.settings import Settings, TerminalSettings
 from moorage.rpc.signal import Signal
-from moorage.screen import Theme
+from moorage.screen import HistoryLimits, Theme
 
 # The theme in use until a hub has sent its colours.
 _FALLBACK_THEME = Theme(
@@ -54,9 +54,9 @@ class Preferences:
             log.warning("waiting for the hub's settings: %s", error)
 
     def screen_config(self, record: Record) -> ScreenConfig:
-        history = self.settings.section(TerminalSettings).history_lines(
-            shell=not record.launch.argv
-        )
+        settings = self.settings.section(TerminalSettings)
+        lines = settings.history_lines(shell=not record.launch.argv)
+        history = HistoryLimits(lines, settings.history_max_bytes)
         return ScreenConfig(history, self._themes.get(record.observed.id, self._default))
 
     def set_settings(self, values: dict[str, Any]) -> None:

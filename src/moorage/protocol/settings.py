@@ -110,6 +110,14 @@ class TerminalSettings(Section, frozen=True):
     command_history_lines: Annotated[
         _HistoryLines, Meta(description="Lines of history kept for a command, such as an agent.")
     ] = 10_000
+    history_max_bytes: Annotated[
+        int,
+        Meta(
+            ge=0,
+            description="The most that one terminal's history may take, compressed. "
+            "Past this, its oldest lines are dropped.",
+        ),
+    ] = 256 << 20
     low_memory: Annotated[
         bool, Meta(description="Keep at most 1,000 lines of history, whatever is set above.")
     ] = False

@@ -5,6 +5,7 @@ browser that gets one snapshot and then the same output, and must end up showing
 
 - `filter` takes output in, and handles the sequences that the library should not.
 - `ghostty` holds everything that depends on the pinned release of the library.
+- `history` seals old rows into segments, and reads them back.
 - `snapshot` turns the state back into output for a view.
 
 The rest of Moorage imports only the names below.
@@ -23,9 +24,15 @@ from moorage.screen.effects import (
     StatusReport,
     Title,
 )
-from moorage.screen.model import DIVIDER, Screen
+from moorage.screen.history.segments import (
+    HistoryLimits,
+    RawContent,
+    SealedHistory,
+    Segment,
+    SegmentInfo,
+)
+from moorage.screen.model import DIVIDER, Screen, require_memory
 from moorage.screen.saved import ENGINE, SavedScreen, ScreenLoadError, ScreenSaveError
-from moorage.screen.search_text import plain_text
 from moorage.screen.snapshot.preview import PreviewRun
 
 __all__ = [
@@ -34,18 +41,23 @@ __all__ = [
     "Bell",
     "Cwd",
     "Effect",
+    "HistoryLimits",
     "Notification",
     "PreviewRun",
     "PrintedLink",
     "ProgressReport",
     "PromptMark",
+    "RawContent",
     "Reply",
     "SavedScreen",
     "Screen",
     "ScreenLoadError",
     "ScreenSaveError",
+    "SealedHistory",
+    "Segment",
+    "SegmentInfo",
     "StatusReport",
     "Theme",
     "Title",
-    "plain_text",
+    "require_memory",
 ]

@@ -1,18 +1,23 @@
 """`Screen`: one terminal's screen, history and modes. It ties this package's parts together."""
 
 import contextlib
-from typing import Self
+import mmap
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple, Self
 
 from moorage.screen import colors, keys, modes
 from moorage.screen.colors import Theme
 from moorage.screen.effects import Effect, Reply
 from moorage.screen.filter.interpreter import Interpreter
 from moorage.screen.ghostty import encoding_workarounds, records, resize_workarounds
-from moorage.screen.ghostty.cells import Row
-from moorage.screen.ghostty.history_limit import HistoryLimit
+from moorage.screen.ghostty.cells import FULL_CELL_BYTES, Row
 from moorage.screen.ghostty.lead_in import MAX_LEAD_IN_ROWS, lead_in_length
 from moorage.screen.ghostty.state import ModelState, read_state
 from moorage.screen.ghostty.terminal import DEFAULT_CELL_PIXELS, GhosttyError, GhosttyTerminal
+from moorage.screen.history import reading, windows
+from moorage.screen.history.segments import HistoryLimits, SealedHistory
+from moorage.screen.history.tail import Tail
 from moorage.screen.saved import (
     ExtraState,
     SavedScreen,
@@ -29,54 +34,106 @@ from moorage.screen.snapshot.writer import write_snapshot
 MAX_SIDE = 0xFFFF
 # The row that `Screen.retire` prints between the old program's output and the new one's.
 DIVIDER = "── woken ──"
+# Output up to this size is parsed in one go.
+_SHORT_OUTPUT_BYTES = 4096
+# With less memory than this to be had, a failure of the library is put down to that.
+_PROBE_BYTES = 8 << 20
+
+
+class ViewSnapshot(NamedTuple):
+    content: bytes
+    window: windows.Window
 
 
 class Screen:
-    """Use it from one thread at a time. Most of its work is in calls that release the GIL."""
+    """Use it from one thread at a time. Most of its work is in calls that release the GIL.
 
-    def __init__(self, cols: int, rows: int, *, history: int, theme: Theme) -> None:
+    After a `MemoryError` from a method that changes it, it may be wrong, and must be rebuilt.
+    """
+
+    def __init__(
+        self,
+        cols: int,
+        rows: int,
+        *,
+        history: int | HistoryLimits,
+        theme: Theme,
+        sealed: SealedHistory | None = None,
+    ) -> None:
+        """`sealed` is older history to start with."""
         _check_size(cols, rows)
-        self._attach(GhosttyTerminal.new(cols, rows), ExtraState(), history, theme)
+        self._tail = Tail(_checked_limits(history), sealed or SealedHistory())
+        self._attach(GhosttyTerminal.new(cols, rows), ExtraState(), theme, 0)
+        self._tail.limit()
 
     @classmethod
-    def load(cls, saved: SavedScreen, *, history: int, theme: Theme) -> Self:
+    def load(cls, saved: SavedScreen, *, history: int | HistoryLimits, theme: Theme) -> Self:
         extra, encoded = unpack(saved)
+        screen = cls.__new__(cls)
+        screen._tail = Tail(_checked_limits(history), saved.sealed)
         try:
-            terminal = GhosttyTerminal.decode(encoded)
+            overlap = extra.overlap if saved.history else 0
+            screen._attach(GhosttyTerminal.decode(encoded), extra, theme, overlap)
+            if saved.history:
+                screen._apply_limits()
         except GhosttyError as error:
             raise ScreenLoadError(str(error)) from error
-        screen = cls.__new__(cls)
-        screen._attach(terminal, extra, history, theme)
         return screen
 
     def _attach(
-        self, terminal: GhosttyTerminal, extra: ExtraState, history: int, theme: Theme
+        self, terminal: GhosttyTerminal, extra: ExtraState, theme: Theme, overlap: int
     ) -> None:
         self._terminal = terminal
         self._extra = extra
         self._size = terminal.size
         self._interpreter = Interpreter(
-            terminal, extra.sequence_filter, extra.reports, extra.changed_colors, theme
+            terminal, self._tail, extra.sequence_filter, extra.reports, extra.changed_colors, theme
         )
         terminal.set_cell_pixels(extra.cell_pixels)
-        self._history = HistoryLimit(terminal, _checked_history(history), self._size[0])
+        self._tail.attach(terminal, overlap)
 
     def save(self) -> SavedScreen:
+        self._tail.limit()  # A lowered limit would be saved too, and cut the copy short.
         try:
-            encoded = self._encode(None)
+            encoded, tail_rows = self._encode_tail()
         except GhosttyError as error:
             raise ScreenSaveError(str(error)) from error
-        data, head = bytes(encoded.data), encoded.bytes_with_history(MAX_LEAD_IN_ROWS)
-        return pack(self._extra, data[:head], data[head:])
+        data, history_rows = encoded.prefix(tail_rows)
+        head = min(len(data), len(encoded.prefix(MAX_LEAD_IN_ROWS)[0]))
+        self._extra.overlap = history_rows - tail_rows
+        return pack(self._extra, data[:head], data[head:], self.sealed)
 
     def close(self) -> None:
         self._terminal.close()
 
     def feed(self, data: bytes) -> list[Effect]:
         """Parse a program's output, which may be split anywhere. Returns its effects in order."""
-        effects = self._interpreter.run(data)
-        self._history.count(len(data))
+        if len(data) <= _SHORT_OUTPUT_BYTES:
+            return self._feed(data)
+        return [effect for chunk in self._tail.chunks(data) for effect in self._feed(chunk)]
+
+    def _feed(self, data: bytes) -> list[Effect]:
+        effects, terminal = self._interpreter.run(data), self._terminal
+        if terminal.has_failed:
+            require_memory(_PROBE_BYTES)
+        if self._tail.may_be_due():
+            self._seal_if_due()
         return effects
+
+    def _seal_if_due(self) -> None:
+        with contextlib.suppress(GhosttyError):  # The rows stay in the tail, for another try.
+            if self._tail.is_due(self.tail_rows):
+                self._tail.seal(*self._encode_tail())
+                if self.alternate:  # The library drops no pages of a screen that is not active.
+                    self._replace_with_copy()
+
+    def _apply_limits(self) -> None:
+        """The tail may have any length now, so it is sealed before the library can drop any."""
+        self._seal_if_due()
+        self._tail.drop_overlap()
+        self._tail.limit()
+        if self.sealed.segments:
+            self._tail.sealed = self.sealed.within(self._tail.limits, self.tail_rows)
 
     def resize(self, cols: int, rows: int, cell: tuple[int, int] = DEFAULT_CELL_PIXELS) -> bool:
         """Returns True if a view that resizes itself will match. If not, it needs a new snapshot.
@@ -89,33 +146,38 @@ class Screen:
         if cols != self._size[0]:
             return self._change_width(cols, rows)
         if rows != self._size[1]:
+            self._tail.limit()
             self._change_size(cols, rows)
         return True
 
     def _change_width(self, cols: int, rows: int) -> bool:
         terminal, before = self._terminal, self._state(MAX_LEAD_IN_ROWS + 1)
-        view_has_lead_in = lead_in_length(before) <= min(MAX_LEAD_IN_ROWS, self._history.lines)
+        view_has_lead_in = lead_in_length(before) <= min(MAX_LEAD_IN_ROWS, self._tail.limits.lines)
         # Reading the state replaces a terminal that cannot be encoded, which views cannot do.
         view_can_follow = view_has_lead_in and terminal is self._terminal
         if before.on_alternate and cols < before.cols:
             resize_workarounds.remove_halved_characters(self._terminal, before, cols)
         # `resize_workarounds.fresh_copy` explains why each of these two copies is needed.
         self._replace_with_copy()
+        overlap = self._tail.change_width(self._encode(None), cols)
+        self._tail.attach(self._terminal, 0)  # So that no limit cuts the rewrapped tail short.
         self._change_size(cols, rows)
+        self._tail.attach(self._terminal, overlap)
         if before.on_alternate and cols > before.cols and self._encode(0).recount_clusters():
             self._replace_with_copy()
+        self._apply_limits()
         return view_can_follow
 
     def _replace_with_copy(self) -> None:
-        encoded = self._encode(None)
-        with contextlib.suppress(GhosttyError):  # The resize must go ahead even without a copy.
-            self._replace(resize_workarounds.fresh_copy(encoded), self._extra)
+        """The copy lacks the pages that hold nothing but overlap."""
+        encoded, tail_rows = self._encode_tail()
+        with contextlib.suppress(GhosttyError):  # A resize must go ahead even without a copy.
+            terminal, history_rows = resize_workarounds.fresh_copy(encoded, tail_rows)
+            self._replace(terminal, self._extra, history_rows - tail_rows)
 
     def _change_size(self, cols: int, rows: int) -> None:
-        self._history.keep(self._history.lines, min(cols, self._size[0]), max(cols, self._size[0]))
         resize_workarounds.resize_and_rewrap(self._terminal, cols, rows)
         self._size, self._interpreter.rows = (cols, rows), rows
-        self.set_history(self._history.lines)
 
     def set_theme(self, theme: Theme) -> list[Effect]:
         """Returns a report of the change, if the program has asked for such reports."""
@@ -123,12 +185,13 @@ class Screen:
         report = changed and self._terminal.mode(modes.COLOR_SCHEME_REPORTING)
         return [Reply(colors.scheme_report(theme))] if report else []
 
-    def set_history(self, lines: int) -> None:
-        """Keep at least this many rows of history."""
-        self._history.keep(_checked_history(lines), self._size[0])
+    def set_history(self, history: int | HistoryLimits) -> None:
+        self._tail.limits = _checked_limits(history)
+        self._apply_limits()
 
     def compress(self) -> None:
-        """Compress history in memory."""
+        """Compress the tail in memory."""
+        self._tail.drop_overlap()
         self._terminal.compress()
 
     def retire(self) -> None:
@@ -137,8 +200,9 @@ class Screen:
         shown = _without_blank_end(state.primary.rows)
         if state.on_alternate:
             shown += _without_blank_end(state.active.rows)
-        output = f"{paint_rows(shown)}\r\n\x1b[0;2m{DIVIDER}\x1b[m\r\n" if shown else ""
-        self._start_over(output.encode(), ExtraState(cell_pixels=self._extra.cell_pixels))
+        has_text = shown or self.sealed.segments
+        output = f"{paint_rows(shown)}\r\n\x1b[0;2m{DIVIDER}\x1b[m\r\n" if has_text else ""
+        self._start_over(output.encode(), ExtraState(cell_pixels=self._extra.cell_pixels), 0)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -166,11 +230,27 @@ class Screen:
         return self._terminal.mode(modes.FOCUS_REPORTING)
 
     @property
+    def sealed(self) -> SealedHistory:
+        return self._tail.sealed
+
+    @property
+    def tail_rows(self) -> int:
+        """The length of the primary screen's unsealed history, whichever screen is active."""
+        terminal = self._terminal
+        held = self._encode(0).primary_history_rows if self.alternate else terminal.history_rows
+        self._tail.held_rows = held
+        return max(0, held - self._tail.overlap)
+
+    @property
     def history_rows(self) -> int:
-        """The length of the primary screen's history, whichever screen is active."""
-        if self.alternate:
-            return self._encode(0).primary_history_rows
-        return self._terminal.history_rows
+        """The length of all history. Sealed rows are counted at the width that they have."""
+        return self.sealed.rows + self.tail_rows
+
+    @property
+    def cell_bytes(self) -> int:
+        """About how much memory the screen and the tail take uncompressed. Any thread may ask."""
+        cols, rows = self._size
+        return (self._tail.held_rows + rows) * cols * FULL_CELL_BYTES
 
     def history_mark(self) -> int:
         """A number that changes whenever history has grown."""
@@ -185,7 +265,7 @@ class Screen:
         """
         rows = self._size[1]
         if tail is None and history:
-            return self._text_with_history(None, unwrap)
+            return "".join(self.text_in_pieces(unwrap=unwrap))
         text = self._terminal.text(0, rows - 1, unwrap=unwrap)
         if tail is None:
             return text
@@ -193,8 +273,22 @@ class Screen:
             return ""
         # With `unwrap`, the screen's first line may have begun in history, so it does not count.
         if not text or text.count("\n") + 1 < tail + unwrap:
-            text = self._text_with_history(tail + rows, unwrap)
+            live = self._live_text(unwrap)
+            text = reading.with_older_lines(self.sealed, live, tail, unwrap=unwrap)
         return "\n".join(text.split("\n")[-tail:])
+
+    def text_in_pieces(self, *, unwrap: bool) -> Iterator[str]:
+        """All history and the screen. The screen may change or be closed while this is read."""
+        return reading.all_text(self.sealed, self._live_text(unwrap), unwrap=unwrap)
+
+    def unsealed_text(self) -> str:
+        """The tail and the screen, with wrapped rows joined, and any blank rows at the end.
+
+        Its first line has the number `sealed.next_line`.
+        """
+        last = self._size[1] - 1
+        blank_rows = last - self._terminal.text(0, last, unwrap=False).count("\n")
+        return self._live_text(unwrap=True) + "\n" * blank_rows
 
     def snapshot(self, history: int | None = 0) -> bytes:
         """Output that puts a fresh terminal of the same size into this one's state.
@@ -202,9 +296,28 @@ class Screen:
         It has `history` rows of history, or all if that is None. If the program's output stopped
         inside an escape sequence, so does the snapshot, and later output can follow it directly.
         """
-        state = self._state(None if history is None else history + MAX_LEAD_IN_ROWS)
-        settled = write_snapshot(state, history, self.title, self._extra.changed_colors)
-        return settled + state.unfinished + self._extra.sequence_filter.withheld()
+        if history is None:
+            return b"".join(self.snapshot_in_pieces())
+        return self.view_snapshot(history).content
+
+    def snapshot_in_pieces(self) -> Iterator[bytes]:
+        """A snapshot with all history. The screen may change or be closed while this is read."""
+        state = self._state(None)
+        return self._write(state, windows.every_row(self.sealed, state.primary.rows))
+
+    def view_snapshot(self, history: int, *, around: int | None = None) -> ViewSnapshot:
+        """A snapshot with the last `history` rows, or as many on each side of a segment's start."""
+        state = self._state(history + MAX_LEAD_IN_ROWS if around is None else None)
+        if around is None:
+            window = windows.newest(self.sealed, state.primary.rows, state.rows, history)
+        else:
+            window = windows.around(self.sealed, state.primary.rows, state.rows, around, history)
+        return ViewSnapshot(b"".join(self._write(state, window.rows)), window)
+
+    def _write(self, state: ModelState, rows: Iterable[Row]) -> Iterator[bytes]:
+        settled = write_snapshot(state, rows, self.title, dict(self._extra.changed_colors))
+        unfinished = state.unfinished + self._extra.sequence_filter.withheld()
+        return chain(map(str.encode, settled), [unfinished])
 
     def preview(self) -> list[list[PreviewRun]]:
         """Each row of the active screen as styled text."""
@@ -233,35 +346,60 @@ class Screen:
         try:
             return records.encode(self._terminal, history)
         except GhosttyError:
-            self._start_over(encoding_workarounds.redraw(self._terminal), self._extra)
+            overlap = self._tail.overlap
+            self._start_over(encoding_workarounds.redraw(self._terminal), self._extra, overlap)
             return records.encode(self._terminal, history)
 
-    def _start_over(self, output: bytes, extra: ExtraState) -> None:
+    def _encode_tail(self) -> tuple[records.EncodedTerminal, int]:
+        """An encoding that has at least the tail, and the length of the tail."""
+        terminal = self._terminal
+        encoded = self._encode(self.tail_rows)
+        if terminal is not self._terminal:  # The redrawn one may have more history.
+            encoded = self._encode(None)
+        return encoded, max(0, encoded.primary_history_rows - self._tail.overlap)
+
+    def _start_over(self, output: bytes, extra: ExtraState, overlap: int) -> None:
         """Replace the terminal with a new one that has parsed `output`."""
         terminal = GhosttyTerminal.new(*self._size)
         terminal.write(output)
+        if terminal.has_failed:
+            require_memory(_PROBE_BYTES)
         extra.sequence_filter.may_have_margins = True  # The filter has not seen `output`.
-        self._replace(terminal, extra)
+        self._replace(terminal, extra, overlap)
 
-    def _replace(self, terminal: GhosttyTerminal, extra: ExtraState) -> None:
+    def _replace(self, terminal: GhosttyTerminal, extra: ExtraState, overlap: int) -> None:
+        self._tail.limit()
         self._terminal.close()
-        self._attach(terminal, extra, self._history.lines, self._interpreter.theme)
+        self._attach(terminal, extra, self._interpreter.theme, overlap)
+        self._tail.limit()
 
     def _state(self, history: int | None) -> ModelState:
-        return read_state(self._encode(history))
+        """The state with at least `history` rows of the tail, or all of it, and no overlap."""
+        encoded = self._encode_tail()[0] if history is None else self._encode(history)
+        state = read_state(encoded)
+        tail_rows = max(0, encoded.primary_history_rows - self._tail.overlap)
+        del state.primary.rows[: -(tail_rows + state.rows)]
+        return state
 
-    def _text_with_history(self, limit: int | None, unwrap: bool) -> str:
+    def _live_text(self, unwrap: bool) -> str:
+        """The text of the tail and the screens."""
         last = self._size[1] - 1
+        self._tail.limit()
+        encoded, tail_rows = self._encode_tail()
         # Read from a copy, since reading history in place would undo its compression.
-        copy = GhosttyTerminal.decode(bytes(self._encode(limit).data))
-        try:
+        with contextlib.closing(GhosttyTerminal.decode(encoded.prefix(tail_rows)[0])) as copy:
             copy.write(encoding_workarounds.SHOW_PRIMARY)
-            first = -(copy.history_rows if limit is None else min(limit, copy.history_rows))
-            primary = copy.text(first, last, unwrap=unwrap)
-        finally:
-            copy.close()
+            primary = copy.text(-tail_rows, last, unwrap=unwrap)
         alternate = self._terminal.text(0, last, unwrap=unwrap) if self.alternate else ""
         return "\n".join(filter(None, (primary, alternate)))
+
+
+def require_memory(size: int) -> None:
+    """Raise `MemoryError` unless the process could allocate this much more."""
+    try:
+        mmap.mmap(-1, size, mmap.MAP_PRIVATE).close()
+    except OSError as error:
+        raise MemoryError(error.strerror) from error
 
 
 def _check_size(cols: int, rows: int) -> None:
@@ -269,10 +407,11 @@ def _check_size(cols: int, rows: int) -> None:
         raise ValueError(f"a screen cannot be {cols}x{rows}; each side is 1 to {MAX_SIDE}")
 
 
-def _checked_history(lines: int) -> int:
-    if lines < 0:
-        raise ValueError(f"history cannot be {lines} lines; use 0 or more")
-    return lines
+def _checked_limits(history: int | HistoryLimits) -> HistoryLimits:
+    limits = HistoryLimits(history) if isinstance(history, int) else history
+    if limits.lines < 0:
+        raise ValueError(f"history cannot be {limits.lines} lines; use 0 or more")
+    return limits
 
 
 def _without_blank_end(rows: list[Row]) -> list[Row]:

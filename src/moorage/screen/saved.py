@@ -2,12 +2,14 @@
 
 head      the length of `ExtraState`, that state as MessagePack, and the library's encoding up
           to the end of the screens and their lead-in
-history   the rest of the library's encoding
+history   the rest of the library's encoding, up to the end of the tail
+
+Sealed history is only referred to. The caller stores each segment, once.
 """
 
 import struct
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -15,8 +17,10 @@ from moorage.screen.filter.reports import ReportDecoder
 from moorage.screen.filter.sequence_filter import SequenceFilter
 from moorage.screen.ghostty import VERSION
 from moorage.screen.ghostty.terminal import DEFAULT_CELL_PIXELS
+from moorage.screen.history.segments import SealedHistory
 
-# Raise this when the layout above or the stored fields of `ExtraState` change.
+# Raise this when the layout above or the stored fields of `ExtraState` change, other than by
+# a new field with a default.
 _LAYOUT = 2
 # Names the format. A process can load only the screens that were saved with the same ENGINE.
 ENGINE = f"pyghostty-{VERSION}/{_LAYOUT}"
@@ -38,6 +42,7 @@ class SavedScreen:
 
     head: bytes
     history: bytes
+    sealed: SealedHistory = field(default_factory=SealedHistory)
 
 
 class ExtraState(msgspec.Struct):
@@ -48,13 +53,15 @@ class ExtraState(msgspec.Struct):
     # The colours that the program has set, by slot (see `colors`).
     changed_colors: dict[int, str] = msgspec.field(default_factory=dict)
     cell_pixels: tuple[int, int] = msgspec.field(default=DEFAULT_CELL_PIXELS, name="cell")
+    # How many rows at the start of the saved history are sealed already.
+    overlap: int = 0
     engine: str = ENGINE
 
 
-def pack(extra: ExtraState, screens: bytes, history: bytes) -> SavedScreen:
+def pack(extra: ExtraState, screens: bytes, history: bytes, sealed: SealedHistory) -> SavedScreen:
     packed = msgspec.msgpack.encode(extra)
     body = _WORD.pack(len(packed)) + packed + screens
-    return SavedScreen(_with_checksum(body), _with_checksum(history))
+    return SavedScreen(_with_checksum(body), _with_checksum(history), sealed)
 
 
 def unpack(saved: SavedScreen) -> tuple[ExtraState, bytes]:

@@ -26,7 +26,8 @@ TICK_SECONDS = 1.0
 SYNC_EVERY_TICKS = 3
 # A longer log would take over a second to replay.
 CHECKPOINT_AFTER_BYTES = 32 << 20
-RETRY_STORAGE_SECONDS = 5.0
+# The first and the longest pause after a checkpoint has failed.
+FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 2.0, 16.0
 # For the estimate of a screen's memory.
 _CELL_BYTES = 8
 _COMPRESSED_SHARE = 0.1
@@ -38,10 +39,10 @@ class _LoadedScreen:
     loaded_at: float
     grew_at: float
     history_mark: int | None = None
-    history_rows: int = 0
     compressed: bool = False
     storing_now: bool = False
-    stored_at: float = 0.0
+    retry_seconds: float = 0.0
+    retry_at: float = 0.0
 
 
 class Compactor:
@@ -95,6 +96,7 @@ class Compactor:
                 if tick % SYNC_EVERY_TICKS == 0:
                     for name in loaded.terminal.journal.take_unsynced():
                         self._services.syncer.submit(loaded.terminal.blobs.sync, name)
+                loaded.terminal.model.store_segments()
                 if not loaded.storing_now:
                     self._take_next_step(loaded, uncompressed)
             if self._freed:
@@ -104,9 +106,13 @@ class Compactor:
                 self._has_work.clear()
 
     async def replay_logs(self) -> None:
-        """Fold what an earlier host logged into checkpoints, one at a time to spare memory."""
+        """Fold what an earlier host logged into checkpoints, one at a time to spare memory.
+
+        This also rewrites the checkpoints of an earlier version.
+        """
         for terminal in list(self._terminals.values()):
-            if terminal.journal.needs_replay and terminal.id in self._terminals:
+            journal = terminal.journal
+            if (journal.needs_replay or journal.outdated) and terminal.id in self._terminals:
                 await self._store(terminal, page_out=terminal.id not in self._view_counts.viewers)
 
     def _take_next_step(self, loaded: _LoadedScreen, uncompressed: int) -> None:
@@ -115,8 +121,6 @@ class Compactor:
         mark = screen.history_mark() if screen else None
         if mark is None or mark != loaded.history_mark:
             loaded.history_mark, loaded.grew_at, loaded.compressed = mark, now, False
-            if screen and not screen.alternate:
-                loaded.history_rows = screen.history_rows
         usage = ScreenUsage(
             quiet_for=now - max(loaded.loaded_at, terminal.last_output_at),
             unchanged_for=now - loaded.grew_at,
@@ -126,21 +130,26 @@ class Compactor:
         after = self._preferences.settings.section(TerminalSettings).compact_after_seconds
         step = next_step(usage, after=after, uncompressed=uncompressed)
         journal = terminal.journal
-        if journal.broken and now - loaded.stored_at < RETRY_STORAGE_SECONDS:
+        if now < loaded.retry_at:
             return
         if step == "compress":
             loaded.compressed = self._freed = True
-            terminal.model.run(Screen.compress)
+            terminal.model.run(Screen.compress, needs="screen")
         elif step == "page_out" or journal.broken or journal.logged_bytes > CHECKPOINT_AFTER_BYTES:
-            loaded.storing_now, loaded.stored_at = True, now
+            loaded.storing_now = True
             storing = self._tasks.start(self._store(terminal, page_out=step == "page_out"))
             storing.add_done_callback(lambda _: setattr(loaded, "storing_now", False))
 
     async def _store(self, terminal: Terminal, *, page_out: bool) -> None:
-        # One at a time: each save in waiting would hold a copy of a whole history.
+        # One at a time: each save in waiting would hold a copy of its screen.
         async with self._storing:
-            if not terminal.checkpointed or terminal.journal.broken:
-                await terminal.checkpoint()
+            journal = terminal.journal
+            if not terminal.checkpointed or journal.broken or journal.outdated:
+                failed = not await terminal.checkpoint() or journal.broken
+                if loaded := self._loaded.get(terminal.id):
+                    pause = min(2 * loaded.retry_seconds, LAST_RETRY_SECONDS) or FIRST_RETRY_SECONDS
+                    loaded.retry_seconds = pause if failed else 0
+                    loaded.retry_at = time.monotonic() + loaded.retry_seconds
         if page_out and terminal.checkpointed and not terminal.lock.locked():
             terminal.model.page_out()
             terminal.blobs.close_log()
@@ -153,16 +162,16 @@ class Compactor:
         return {t.id: self._cost(t, size) for t, size in zip(terminals, stored, strict=True)}
 
     def _cost(self, terminal: Terminal, stored_bytes: int) -> Cost:
-        loaded, size = self._loaded.get(terminal.id), terminal.observed.size
-        rows = 0.0
+        loaded, memory = self._loaded.get(terminal.id), terminal.model.cell_bytes
         if loaded is None:
             why = "paged out: nothing printed and no view for a while"
         elif loaded.compressed:
             why = "history compressed: it has stopped growing"
-            rows = size.rows + loaded.history_rows * _COMPRESSED_SHARE
+            size = terminal.observed.size
+            screen = size.rows * size.cols * _CELL_BYTES
+            memory = screen + int((memory - screen) * _COMPRESSED_SHARE)
         else:
             why = "its history grew lately"
-            rows = size.rows + loaded.history_rows
         asleep = terminal.record.ending in ("suspended", "lost")
         return Cost(
             rung="sleeping"
@@ -171,7 +180,7 @@ class Compactor:
             if loaded and not loaded.compressed
             else "compact",
             why="no process; its screen is frozen" if asleep else why,
-            memory_bytes=int(rows * size.cols * _CELL_BYTES),
+            memory_bytes=memory + terminal.model.unstored_bytes,
             stored_bytes=stored_bytes,
             viewers=self._view_counts.viewers.get(terminal.id, 0),
             bytes_read=terminal.bytes_read,

@@ -26,7 +26,7 @@ def register(
         config = preferences.screen_config(terminal.record)
         if config != requested.get(terminal.id, terminal.model.config):
             requested[terminal.id] = config
-            terminal.set_screen_config(config.history, config.theme)
+            terminal.set_screen_config(config)
 
     def configure_reads() -> None:
         settings = preferences.settings.section(TerminalSettings)

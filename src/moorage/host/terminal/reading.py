@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.registry import TerminalRegistry
@@ -64,9 +64,10 @@ def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents
             raise MoorageError("invalid", f"cannot read the last {call.tail} lines")
         history = call.history or call.tail is not None
         terminal = terminals.require(call.terminal)
-        await channel.write(
-            await terminal.read_screen(lambda s: _content(s, call), history=history)
-        )
+        pieces = await terminal.read_screen(lambda s: _content(s, call), history=history)
+        # Sealed history is read off the terminal's queue, and no faster than the caller takes it.
+        while (piece := await asyncio.to_thread(next, pieces, None)) is not None:
+            await channel.write(piece)
 
     async def preview(call: Preview, channel: Channel) -> None:
         with watchers.watch(terminals.require(call.terminal)) as changed:
@@ -98,11 +99,24 @@ def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents
     router.add(WaitText, wait_text)
 
 
-def _content(screen: Screen, call: Read) -> bytes:
+def _content(screen: Screen, call: Read) -> Iterator[bytes]:
+    whole = call.history and call.tail is None
     if call.format == "vt":
-        return screen.snapshot(None if call.history and call.tail is None else call.tail or 0)
-    text = screen.text(history=call.history, tail=call.tail, unwrap=call.unwrap)
-    return f"{text}\n".encode(errors="replace") if text else b""
+        return screen.snapshot_in_pieces() if whole else iter([screen.snapshot(call.tail or 0)])
+    if whole:
+        return _encoded(screen.text_in_pieces(unwrap=call.unwrap))
+    return _encoded([screen.text(tail=call.tail, unwrap=call.unwrap)])
+
+
+def _encoded(pieces: Iterable[str]) -> Iterator[bytes]:
+    """Text that is not empty ends in a line feed."""
+    previous = ""
+    for piece in filter(None, pieces):
+        if previous:
+            yield previous.encode(errors="replace")
+        previous = piece
+    if previous:
+        yield f"{previous}\n".encode(errors="replace")
 
 
 def _picture(screen: Screen) -> ScreenPreview:

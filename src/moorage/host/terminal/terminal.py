@@ -7,11 +7,11 @@ from typing import TypeVar, Unpack
 
 import msgspec
 
-from moorage.host.terminal.model import ScreenQueue
+from moorage.host.terminal.model import ScreenQueue, Stalled
 from moorage.host.terminal.observed_fields import ObservedFields
 from moorage.host.terminal.pty import Pty
 from moorage.host.terminal.services import TerminalServices
-from moorage.host.terminal.storage.blob_stores import BlobStore
+from moorage.host.terminal.storage.blob_stores import BlobStore, shortage_text
 from moorage.host.terminal.storage.formats import EffectsDelivered, Record
 from moorage.host.terminal.storage.journal import Journal, RestoredScreen, ScreenConfig
 from moorage.host.terminal.storage.record_file import RecordFile
@@ -20,7 +20,7 @@ from moorage.protocol.facts import FactFields, FactKind
 from moorage.protocol.hosts import Launch
 from moorage.protocol.keyboard import plain_keys
 from moorage.protocol.records import Lifetime, Observed, Size
-from moorage.screen import Effect, Reply, Screen, ScreenSaveError, Theme
+from moorage.screen import Effect, Reply, Screen, ScreenLoadError, ScreenSaveError
 
 T = TypeVar("T")
 
@@ -57,7 +57,9 @@ class Terminal:
         self._destroyed = False
         self._checkpointing = asyncio.Lock()
         self.record_file = RecordFile(record, blobs, services.syncer, self._warn_of_storage)
-        self.journal = Journal(blobs, record.observed.size, self._warn, self._warn_of_storage)
+        self.journal = Journal(
+            blobs, record.observed.size, services.checkpointer, self._warn, self._warn_of_storage
+        )
         self.model = ScreenQueue(self.journal, config, services.parsers, self)
         # How far the screen is into the stream. Each byte, and each resize, adds one.
         self.offset = self.journal.offset
@@ -143,14 +145,14 @@ class Terminal:
         self.journal.append(size)
         self.model.run(lambda screen: screen.resize(size.cols, size.rows, cell), resized)
 
-    def set_screen_config(self, history: int, theme: Theme) -> None:
+    def set_screen_config(self, config: ScreenConfig) -> None:
         def apply(screen: Screen) -> list[Effect]:
-            screen.set_history(history)
-            return screen.set_theme(theme)
+            screen.set_history(config.history)
+            return screen.set_theme(config.theme)
 
         def applied(effects: list[Effect]) -> None:
             # Set only now: a copy loaded earlier with the new theme would report no change.
-            self.model.config = ScreenConfig(history, theme)
+            self.model.config = config
             self._deliver(effects)
 
         self.model.run(apply, applied, needs="screen")
@@ -178,6 +180,7 @@ class Terminal:
 
         def retired(_: None) -> None:
             self.offset += 1
+            self.journal.note_unlogged_change()
             self.record.run = run
             self._events.redrawn.emit(self)
 
@@ -190,34 +193,42 @@ class Terminal:
         journal = self.journal
         return self.model.idle and not journal.needs_replay and journal.offset == self.offset
 
-    async def checkpoint(self) -> None:
+    async def checkpoint(self) -> bool:
+        """Returns False if it failed. The logs then still hold everything, unless they fail too."""
         async with self._checkpointing:
             if self._destroyed:
-                return
+                return True
             # No await between these: the new log must start exactly where the save is taken.
             generation, offsets = self.journal.rotate(), []
-            saving = self.model.run(Screen.save, lambda _: offsets.append(self.offset))
+            saving = self.model.run(Screen.save, lambda _: offsets.append(self.offset), waits=False)
             try:
                 write = self.journal.write_checkpoint
                 arguments = (await saving, generation, offsets[0], self.model.config)
                 await self._loop.run_in_executor(self._services.checkpointer, write, *arguments)
-            except ScreenSaveError:
-                return  # The logs still hold everything.
+            except (ScreenSaveError, ScreenLoadError, Stalled):
+                pass
+            except (MemoryError, MoorageError):
+                self._warn(f"its checkpoint is put off: {shortage_text(MemoryError())}", "storage ")
             except OSError as error:
                 self.journal.fail(error.strerror or str(error))
             else:
                 self._warn_of_storage(None)
+                return True
+            return False
 
     async def destroy(self) -> None:
         self._destroyed = True
         self.record_file.close()
+        self.model.abandon()
         async with self._checkpointing:
             await self.model.settle()
             await self.record_file.save()
             self.model.page_out()
             self.blobs.close_log()
-            await self._loop.run_in_executor(self._services.syncer, self.blobs.destroy)
+            for step in (self.journal.segments.close, self.blobs.destroy):
+                await self._loop.run_in_executor(self._services.syncer, step)
         self._warn_of_storage(None)
+        self.stalled(None)
         self._services.warnings.set(self.id, None)
 
     # The methods of `ScreenListener`. The screen queue calls them on the loop.
@@ -240,6 +251,9 @@ class Terminal:
     def congested(self, congested: bool) -> None:
         if self.pty is not None:
             (self.pty.pause if congested else self.pty.resume)()
+
+    def stalled(self, cause: str | None) -> None:
+        self._warn(cause and f"its output is held up, and none is lost: {cause}", "stalled ")
 
     def _deliver(self, effects: list[Effect]) -> None:
         if effects:

@@ -10,12 +10,13 @@ from moorage.screen import colors, modes
 from moorage.screen.colors import Theme
 from moorage.screen.effects import Bell, Effect, EffectCollector, PrintedLink, PromptMark, Reply
 from moorage.screen.filter.reports import ReportDecoder
-from moorage.screen.filter.sequence_filter import Csi, Osc, SequenceFilter
+from moorage.screen.filter.sequence_filter import Csi, FullReset, Osc, SequenceFilter
 from moorage.screen.ghostty import sequence_workarounds as workarounds
 from moorage.screen.ghostty import wrap_crash_workaround
 from moorage.screen.ghostty.encoding_workarounds import CANCEL
 from moorage.screen.ghostty.replies import corrected_reply
 from moorage.screen.ghostty.terminal import GhosttyTerminal
+from moorage.screen.history.tail import Tail
 
 # The most times that REP (`CSI b`) repeats a character, so that a few bytes cannot cost much work.
 MAX_REPEAT = 4096
@@ -34,12 +35,14 @@ class Interpreter:
     def __init__(
         self,
         terminal: GhosttyTerminal,
+        tail: Tail,
         sequence_filter: SequenceFilter,
         reports: ReportDecoder,
         changed_colors: dict[int, str],
         theme: Theme,
     ) -> None:
         self._terminal = terminal
+        self._tail = tail
         self._filter = sequence_filter
         self._reports = reports
         self._changed_colors = changed_colors
@@ -50,7 +53,8 @@ class Interpreter:
 
     def run(self, data: bytes) -> list[Effect]:
         sequence_filter, reports = self._filter, self._reports
-        pieces = sequence_filter.split(data)
+        pieces, plain = sequence_filter.split(data)
+        self._tail.before_output(data, plain=plain)
         for number, piece in enumerate(pieces, 1):
             if isinstance(piece, bytes):
                 if (sequence_filter.may_have_margins or self.rows == 1) and not piece.isascii():
@@ -61,6 +65,8 @@ class Interpreter:
                     self._effects.add(link)
             elif isinstance(piece, Osc):
                 self._osc(piece)
+            elif isinstance(piece, FullReset):
+                self._tail.clear()
             else:
                 self._write(CANCEL)  # The library has seen the start of this sequence.
                 self._csi(piece)
@@ -135,6 +141,9 @@ class Interpreter:
                 workarounds.back_tab(self._terminal, csi.parameters)
             case "J", [22] if self._terminal.alternate:
                 self._write(workarounds.ERASE_INTO_HISTORY_ON_ALTERNATE)
+            case "J", [3] if not self._terminal.alternate:
+                self._write(b"\x1b[3J")
+                self._tail.clear()
             case "t", [22] | [22, 0 | 2, *_]:
                 self._reports.push_title()
             case "t", [23] | [23, 0 | 2, *_]:
@@ -155,4 +164,5 @@ class Interpreter:
             sequence = _CLEAR_PROTECTED_TOO + sequence if final == "l" else sequence
         elif mode in modes.ALTERNATE_SCREEN and final == "h":
             sequence += _CLEAR
+            self._tail.newly_hidden = True
         self._write(sequence)

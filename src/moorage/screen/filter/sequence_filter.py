@@ -26,20 +26,20 @@ _PARTS = {
     # A byte that is not printable ASCII, and does not cancel a sequence either.
     b"odd": rb"[^ -~\x18\x1a\x1b]",
 }
-# Matches the start of any OSC string, each CSI sequence that the interpreter handles, and each
-# sequence that needs respelling. It runs over all output, so it never backtracks over parameters,
-# and it rules out the commonest sequences first.
-_PATTERN = rb"""\x1b(?: \] | \[ [0-9;]*+ (?![A-IK-Ym]) (?:
+# Matches the start of any OSC string, a full reset, each CSI sequence that the interpreter handles,
+# and each sequence that needs respelling. It runs over all output, so it never backtracks over
+# parameters, and it rules out the commonest sequences first.
+_PATTERN = rb"""\x1b(?: \] | c | \[ [0-9;]*+ (?![A-IK-Ym]) (?:
     \? (?<=\[\?) (?!25[hl]|2026[hl]) (?=[0-9;]{0,%(most)d}+[hlnrJ])
         (?: (?:[0-9]*+;)*? 0*+(?:%(modes)b) (?:;[0-9;]*+)? [hl]  # set or reset one of those modes
           | [0-9;]*+ r      # restore saved modes
-          | 0*+22;? J        # erase into history
+          | 0*+(?:22|3);? J  # erase into history, or erase history
           | 0*+(?:6|996) n  # report the cursor, or the colour scheme
         )
     | !p (?<=\[!p)          # soft reset
     | t                     # push or pop the title, among others
     | b (?: (?<=[0-9]{4}b) | (?<=[0-9]{4};b) )  # repeat, with a count of four digits or more
-    | J (?: (?<=22J) | (?<=22;J) )  # erase into history
+    | J (?: (?<=22J) | (?<=22;J) | (?<=3J) | (?<=3;J) )  # those two again
     | Z                     # back tab
     | g                     # clear tab stops
     %(margins)b
@@ -51,16 +51,18 @@ _HANDLED, _HANDLED_OR_MARGINS = (
     re.compile(_PATTERN % {**_PARTS, b"margins": margins}, re.VERBOSE)
     for margins in (b"", b"|" + MARGINS_END)
 )
-# A faster check for long output, which mostly has no sequences but colours. After deleting
+# A faster check, since output mostly has no sequences but colours. After deleting
 # _PARAMETER_BYTES and turning each of _SUSPECT_BYTES into "?", anything that _PATTERN could match
-# starts with `ESC ?`.
+# starts with `ESC ?`. Each of _MOVING_BYTES becomes "!", to tell whether the output is plain.
 _PARAMETER_BYTES = b"[0123456789:;("
-_SUSPECT_BYTES = bytes({*b"]tbgrJZPX^_", *range(0x40), *range(0x80, 0x100)} - {0x1B})
-_MARK_SUSPECTS = bytes.maketrans(_SUSPECT_BYTES, b"?" * len(_SUSPECT_BYTES))
-_MARKED_SUSPECT = re.compile(rb"\x1b\?")
-_LONG_OUTPUT_BYTES = 512
-# The start of an OSC string or a whole CSI sequence, in its plain spelling.
-_PLAIN = re.compile(rb"\x1b(?:\]|\[[ -?]{0,%d}[@-~])" % MAX_PARAMETER_BYTES)
+_SUSPECT_BYTES = bytes({*b"]tbgrJZPX^_c", *range(0x40), *range(0x80, 0x100)} - {0x1B})
+_MOVING_BYTES = bytes({*range(0x40, 0x80)} - {*b"mKAB", *_SUSPECT_BYTES})
+_MARK_SUSPECTS = bytes.maketrans(
+    _SUSPECT_BYTES + _MOVING_BYTES, b"?" * len(_SUSPECT_BYTES) + b"!" * len(_MOVING_BYTES)
+)
+_MARKED, _MARKED_SUSPECT = re.compile(rb"\x1b[?!]"), re.compile(rb"\x1b\?")
+# The start of an OSC string, a full reset or a whole CSI sequence, in its plain spelling.
+_PLAIN = re.compile(rb"\x1b(?:[]c]|\[[ -?]{0,%d}[@-~])" % MAX_PARAMETER_BYTES)
 # BEL or ESC ends an OSC string. CAN or SUB cancels it.
 _OSC_END = re.compile(rb"[\x07\x18\x1a\x1b]")
 # The valid start of a UTF-8 character, at the very end of the data. It has at most three bytes.
@@ -86,7 +88,11 @@ class Csi(NamedTuple):
     final: str
 
 
-Piece = bytes | Osc | Csi
+class FullReset:
+    """Follows `ESC c`, which the library gets whole."""
+
+
+Piece = bytes | Osc | Csi | FullReset
 
 
 class SequenceFilter(msgspec.Struct):
@@ -103,15 +109,21 @@ class SequenceFilter(msgspec.Struct):
     # True if scroll margins may be active. The interpreter resets it when it finds none.
     may_have_margins: bool = msgspec.field(default=False, name="margins")
 
-    def split(self, data: bytes) -> list[Piece]:
-        """Split one read into bytes for the library and sequences for the interpreter, in order."""
+    def split(self, data: bytes) -> tuple[list[Piece], bool]:
+        """Split one read into bytes for the library and sequences for the interpreter, in order.
+
+        Also returns True if it is plain: no sequence in it scrolls, or moves the cursor sideways.
+        """
         # `data[:passed]` has been dealt with, and `data[:at]` has been searched.
         passed = len(self.unfinished_start)
         data, last_escape = self._join_and_trim(data)
         pieces: list[Piece] = []
         at, respelled = 0, False
-        long = self.osc_body is None and last_escape >= _LONG_OUTPUT_BYTES
-        skip = long and not _MARKED_SUSPECT.search(data.translate(_MARK_SUSPECTS, _PARAMETER_BYTES))
+        plain = skip = self.osc_body is None
+        if skip and last_escape >= 0:
+            marked = data.translate(_MARK_SUSPECTS, _PARAMETER_BYTES)
+            if first := _MARKED.search(marked):
+                plain, skip = False, not _MARKED_SUSPECT.search(marked, first.start())
         while not skip:
             if self.osc_body is not None:
                 at = passed = self._take_osc(self.osc_body, data, passed, pieces)
@@ -127,6 +139,9 @@ class SequenceFilter(msgspec.Struct):
             elif sequence == b"\x1b]":
                 pieces.append(data[passed:at])
                 self.osc_body, passed = bytearray(), at
+            elif sequence == b"\x1bc":
+                pieces += (data[passed:at], FullReset())
+                passed = at
             elif sequence.endswith(b"r") and b"?" not in sequence:
                 self.may_have_margins = True
             else:
@@ -135,7 +150,7 @@ class SequenceFilter(msgspec.Struct):
                 passed = at
         if passed < len(data):
             pieces.append(data[passed:])
-        return pieces
+        return pieces, plain
 
     def withheld(self) -> bytes:
         """The end of the output that the library has not seen. A snapshot must end with it."""

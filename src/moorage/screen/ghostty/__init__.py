@@ -2,7 +2,8 @@
 
 - `bindings` declares its C interface. `terminal` and `tables` are the only callers.
 - `records`, `state` and `cells` read its binary encoding of a terminal.
-- `history_limit`, `lead_in` and `replies` rely on how it stores, rewraps and answers.
+- `page_sets` reads the pages that sealed history is made of.
+- `page_reuse`, `lead_in` and `replies` rely on how it stores, rewraps and answers.
 - The `*_workaround*` modules avoid its faults. Each gives the smallest input that we know to show
   the fault, and tests/screen/test_workarounds.py runs those inputs.
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from moorage.screen.ghostty import VERSION
 
-SUCCESS, IO_ERROR = 0, -5
+SUCCESS, OUT_OF_MEMORY, IO_ERROR = 0, -1, -5
 FORMATTER_FORMAT_PLAIN, FORMATTER_FORMAT_VT = 0, 1
 POINT_TAG_ACTIVE, POINT_TAG_SCREEN = 0, 2
 SNAPSHOT_DECODER_OPT_MAX_CONTINUATION_BYTES, SNAPSHOT_DECODER_OPT_RETAIN_CONTINUATION = 0, 1
@@ -52,6 +52,7 @@ class TerminalData(IntEnum):
     ACTIVE_SCREEN = 6
     KITTY_KEYBOARD_FLAGS = 8
     SCROLLBACK_ROWS = 15
+    VT_PROCESSING_ERROR = 33
     MODE = 37
     VT_GROUND = 38
 
@@ -75,6 +76,7 @@ SizeReportSize = _struct(
     "SizeReportSize", rows=c_uint16, columns=c_uint16, cell_width=c_uint32, cell_height=c_uint32
 )
 PointValue = _struct("PointValueS", x=c_uint16, y=c_uint32, _pad=ctypes.c_uint64)
+PointCoordinate = _struct("PointCoordinate", x=c_uint16, y=c_uint32)
 Point = _struct("PointS", tag=c_int, value=PointValue)
 GridRef = _struct("GridRef", size=c_size_t, node=c_void_p, x=c_uint16, y=c_uint16)
 Selection = _struct("Selection", size=c_size_t, start=GridRef, end=GridRef, rectangle=c_bool)
@@ -137,6 +139,9 @@ compress = _function(_slow, "terminal_compress", c_int, _P, c_int, _P)
 compression_activity = _function(_quick, "terminal_compression_activity", c_int, _P, _P)
 continuation = _function(_quick, "terminal_continuation_alloc", c_int, _P, _P, _P, _P)
 grid_ref = _function(_quick, "terminal_grid_ref", c_int, _P, Point, _P)
+track = _function(_quick, "terminal_grid_ref_track", c_int, _P, Point, _P)
+tracked_point = _function(_quick, "tracked_grid_ref_point", c_int, _P, c_int, _P)
+tracked_free = _function(_quick, "tracked_grid_ref_free", None, _P)
 format_selection = _function(
     _slow, "terminal_selection_format_alloc", c_int, _P, _P, SelectionFormatOptions, _P, _P
 )

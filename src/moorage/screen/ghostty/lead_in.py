@@ -27,6 +27,11 @@ def lead_in_length(state: ModelState) -> int:
     return top - start(rows, top)
 
 
+def ends_line(row: Row) -> bool:
+    # Rewrapping drops a blank row that continues a line, and joins the rows on either side.
+    return not (row.wraps or (row.continues and _is_blank(row)))
+
+
 def _start_of_line_above(rows: Sequence[Row], y: int) -> int:
     """The first row of the nearest line with text above the line that holds row `y`."""
     y = _start_of_line(rows, y)
@@ -35,8 +40,7 @@ def _start_of_line_above(rows: Sequence[Row], y: int) -> int:
 
 
 def _start_of_line(rows: Sequence[Row], y: int) -> int:
-    # Rewrapping drops a blank row that continues a line, and joins the rows on either side.
-    while y and ((above := rows[y - 1]).wraps or (above.continues and _is_blank(above))):
+    while y and not ends_line(rows[y - 1]):
         y -= 1
     return y
 

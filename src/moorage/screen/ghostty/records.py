@@ -36,6 +36,17 @@ _ALL_32_BITS = 0xFFFFFFFF
 _SIZE = struct.Struct("<2H")
 # The payload of SCREEN starts with which screen it is, its pages, and its rows of history.
 _SCREEN_START = struct.Struct("<2HQ")
+# The payload of HISTORY is which screen it is, and how many pages follow.
+_HISTORY = struct.Struct("<HI")
+
+
+class PageRecord(NamedTuple):
+    record: memoryview  # With its header.
+    rows: int
+
+    @property
+    def payload(self) -> bytes:
+        return bytes(self.record[_RECORD_HEADER.size :])
 
 
 class RecordSpan(NamedTuple):
@@ -65,9 +76,23 @@ class EncodedTerminal:
         _screen, _pages, history_rows = _SCREEN_START.unpack_from(self.data, start)
         return int(history_rows)
 
-    def bytes_with_history(self, rows: int) -> int:
-        """The length of the shortest prefix with the screens and `rows` of history, or all."""
-        return next((end for end, held in self._cut_points.items() if held >= rows), len(self.data))
+    def prefix(self, rows: int) -> tuple[bytes, int]:
+        """The shortest stream with `rows` of history, or all there is, and how many rows it has."""
+        cuts = self._cut_points.items()
+        end, held = next((cut for cut in cuts if cut[1] >= rows), max(cuts))
+        return bytes(memoryview(self.data)[:end]), held
+
+    def primary_pages(self) -> tuple[list[PageRecord], int]:
+        """The primary screen's pages, oldest first, and how many rows of history they have."""
+        _terminal, _primary_screen, *rest = self.records
+        on_screen = takewhile(lambda record: record.tag == PAGE, rest)
+        above = [r for r in reversed(rest) if r.tag == PAGE and r.end in self._cut_points]
+        data = memoryview(self.data)
+        pages = [
+            PageRecord(data[start - _RECORD_HEADER.size : end], self._row_count(start))
+            for _tag, start, end in (*above, *on_screen)
+        ]
+        return pages, self._history_rows
 
     def recount_clusters(self) -> bool:
         """Correct the count of clusters in each page of the screens. Returns whether one was wrong.
@@ -78,8 +103,7 @@ class EncodedTerminal:
         for tag, start, end in takewhile(lambda record: record.tag != READY, self.records):
             page = bytes(self.data[start:end])
             if tag == PAGE and (corrected := with_clusters_counted(page)) != page:
-                checked = _RECORD_HEADER.pack(tag, len(page))[:-_CHECKSUM_BYTES] + corrected
-                self.data[start - _CHECKSUM_BYTES : end] = _crc32c(checked) + corrected
+                self.data[start - _RECORD_HEADER.size : end] = _record(tag, corrected)
                 wrong = True
         return wrong
 
@@ -119,6 +143,26 @@ def encode(terminal: GhosttyTerminal, history: int | None) -> EncodedTerminal:
     encoded = EncodedTerminal(history)
     terminal.encode(encoded.accept)
     return encoded
+
+
+def split(page_set: bytes) -> list[PageRecord]:
+    pages, data, at = [], memoryview(page_set), 0
+    while at < len(data):
+        start = at + _RECORD_HEADER.size
+        end = start + _RECORD_HEADER.unpack_from(data, at)[1]
+        pages.append(PageRecord(data[at:end], _SIZE.unpack_from(data, start)[1]))
+        at = end
+    return pages
+
+
+def history_record(pages: int) -> bytes:
+    """The record that announces this many pages of the primary screen's history."""
+    return _record(HISTORY, _HISTORY.pack(0, pages))
+
+
+def _record(tag: int, payload: bytes) -> bytes:
+    start = _RECORD_HEADER.pack(tag, len(payload))[:-_CHECKSUM_BYTES]
+    return start + _crc32c(start + payload) + payload
 
 
 def _crc32c(data: bytes) -> bytes:

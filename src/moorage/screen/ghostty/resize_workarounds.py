@@ -38,8 +38,8 @@ def remove_halved_characters(terminal: GhosttyTerminal, state: ModelState, cols:
         terminal.write(CANCEL + _RESET_MARGINS + pushes + back + state.unfinished)
 
 
-def fresh_copy(encoded: EncodedTerminal) -> GhosttyTerminal:
-    """Decode a terminal, to replace the one that was encoded. This cures two faults.
+def fresh_copy(encoded: EncodedTerminal, history: int) -> tuple[GhosttyTerminal, int]:
+    """Decode a terminal with at least `history` rows, and say how many. This cures two faults.
 
     First, a change of width depends on things that are neither encoded nor known to a view, such as
     how wide a page once was. Take the alternate screen from 2x2 to 1x2, print `a b`, and go back
@@ -50,4 +50,5 @@ def fresh_copy(encoded: EncodedTerminal) -> GhosttyTerminal:
     has a link and a cluster; the steps are in tests/screen/test_workarounds.py.
     """
     encoded.recount_clusters()
-    return GhosttyTerminal.decode(bytes(encoded.data))
+    data, rows = encoded.prefix(history)
+    return GhosttyTerminal.decode(data), rows

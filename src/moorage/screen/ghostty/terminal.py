@@ -37,6 +37,8 @@ class GhosttyError(Exception):
 
 
 def _check(result: int, doing: str) -> None:
+    if result == lib.OUT_OF_MEMORY:
+        raise MemoryError(f"libghostty-vt could not {doing}")
     if result != lib.SUCCESS:
         raise GhosttyError(f"libghostty-vt could not {doing} (error {result})")
 
@@ -97,7 +99,30 @@ _CALLBACKS = {
     TerminalOption.BELL: lib.BellFn(_on_bell),
     TerminalOption.SIZE: lib.SizeFn(_on_size),
 }
-_WRITER = lib.WriterFn(lambda accept, data, length: accept(string_at(data, length)))
+_WRITER = lib.WriterFn(lambda write, data, length: write(data, length))
+
+
+class TrackedRow:
+    """The first cell of a row, followed as the terminal drops pages or rewraps."""
+
+    def __init__(self, handle: c_void_p) -> None:
+        self._handle = handle
+        self.close = weakref.finalize(self, lib.tracked_free, handle)
+        self.close.atexit = False
+
+    @property
+    def row(self) -> int:
+        """Counted from the oldest row of history. It is 0 if the row has been dropped."""
+        return int(self._point().y)
+
+    @property
+    def column(self) -> int:
+        return int(self._point().x)
+
+    def _point(self) -> Any:
+        point = lib.PointCoordinate()
+        lib.tracked_point(self._handle, lib.POINT_TAG_SCREEN, byref(point))
+        return point
 
 
 class GhosttyTerminal:
@@ -148,15 +173,29 @@ class GhosttyTerminal:
                 _check(lib.decoder_set(decoder, option, byref(value)), "decode")
             _check(lib.decoder_ready(decoder, byref(out)), "decode the screens")
             terminal = cls(out)
-            while lib.decoder_next(decoder) == lib.SUCCESS:
+            while (result := lib.decoder_next(decoder)) == lib.SUCCESS:
                 pass
+            if result == lib.OUT_OF_MEMORY:
+                _check(result, "decode history")
             return terminal
         finally:
             lib.decoder_free(decoder)
 
     def encode(self, accept: Callable[[bytes], bool]) -> None:
         """Pass the binary encoding to `accept` in chunks, until it returns False."""
-        result = lib.encode(self._handle, lib.Writer(_WRITER, accept))
+        failure: BaseException | None = None
+
+        def write(data: int, length: int) -> bool:
+            nonlocal failure
+            try:
+                return accept(string_at(data, length))
+            except BaseException as error:  # ctypes would only print it, and the encoder go on.
+                failure = error
+                return False
+
+        result = lib.encode(self._handle, lib.Writer(_WRITER, write))
+        if failure is not None:
+            raise failure
         if result != lib.IO_ERROR:  # The library's result when `accept` stops it.
             _check(result, "encode the terminal")
 
@@ -179,11 +218,17 @@ class GhosttyTerminal:
     def set_cell_pixels(self, cell: tuple[int, int]) -> None:
         self._shared.cell_pixels = cell
 
-    def limit_history_rows(self, rows: int) -> None:
-        self._set(TerminalOption.SCROLLBACK_MAX_LINES, c_size_t(rows))
+    def limit_history_rows(self, rows: int | None) -> None:
+        self._set(TerminalOption.SCROLLBACK_MAX_LINES, None if rows is None else c_size_t(rows))
 
-    def limit_history_bytes(self, size: int) -> None:
-        self._set(TerminalOption.SCROLLBACK_MAX_BYTES, c_size_t(size))
+    def limit_history_bytes(self, size: int | None) -> None:
+        self._set(TerminalOption.SCROLLBACK_MAX_BYTES, None if size is None else c_size_t(size))
+
+    def track_row(self, y: int) -> TrackedRow:
+        """`y` counts from the oldest row of the active screen's history."""
+        out, point = c_void_p(), lib.Point(lib.POINT_TAG_SCREEN, lib.PointValue(0, y))
+        _check(lib.track(self._handle, point, byref(out)), "track a row")
+        return TrackedRow(out)
 
     def compress(self) -> None:
         mode = lib.TERMINAL_COMPRESSION_MODE_FULL
@@ -191,12 +236,14 @@ class GhosttyTerminal:
 
     def text(self, first: int, last: int, *, unwrap: bool) -> str:
         """The text of rows `first` to `last` inclusive. Rows of history have negative numbers."""
+        return self.utf8(first, last, unwrap=unwrap).decode(errors="replace")
+
+    def utf8(self, first: int, last: int, *, unwrap: bool) -> bytes:
         start, end = self._grid_ref(0, first), self._grid_ref(self.size[0] - 1, last)
         options = sized(lib.SelectionFormatOptions, unwrap=unwrap, trim=True)
         options.emit = lib.FORMATTER_FORMAT_PLAIN
         options.selection = pointer(sized(lib.Selection, start=start, end=end))
-        text = _allocated(lib.format_selection, self._handle, None, options)
-        return text.decode(errors="replace")
+        return _allocated(lib.format_selection, self._handle, None, options)
 
     def as_output(self, *, settings: bool) -> bytes:
         """Output that redraws the active screen roughly. `settings` adds modes and the cursor."""
@@ -245,6 +292,11 @@ class GhosttyTerminal:
     def at_ground(self) -> bool:
         """True unless the parser is inside an escape sequence or a UTF-8 character."""
         return bool(_get(self._handle, TerminalData.VT_GROUND, c_bool()))
+
+    @property
+    def has_failed(self) -> bool:
+        """True once the parser could not apply some output, as when memory ran out."""
+        return bool(_get(self._handle, TerminalData.VT_PROCESSING_ERROR, c_bool()))
 
     @property
     def alternate(self) -> bool:

@@ -19,8 +19,9 @@ approximation.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain, pairwise
 
 from moorage.screen.ghostty import cells
 from moorage.screen.ghostty.cells import EMPTY, SPACER, Color, Hyperlink, Row, Style
@@ -45,6 +46,7 @@ _SGR_BY_FLAG = {
 # SGR's colour codes count from these: 0 to 7 for the ANSI colours, and _EXTENDED for any other.
 _FOREGROUND, _BACKGROUND, _UNDERLINE_COLOR = 30, 40, 50
 _EXTENDED, _BRIGHT = 8, 60
+_STRINGS_IN_PIECE = 10_000
 _GAP = re.compile(f"{EMPTY}+")
 _PROTECTION_AND_LINK = cells.PROTECTED | cells.LINK_BITS
 
@@ -82,12 +84,16 @@ def open_link(link: Hyperlink) -> str:
     return f"\x1b]8;{link.id and 'id=' + link.id};{link.uri}\x1b\\"
 
 
-def paint_rows(rows: Sequence[Row]) -> str:
+def paint_rows(rows: Iterable[Row]) -> str:
     """Draw rows downwards from the cursor. It ends on the last row, with the default pen."""
+    return "".join(paint_in_pieces(rows))
+
+
+def paint_in_pieces(rows: Iterable[Row]) -> Iterator[str]:
     out: list[str] = []
     wrapped_in = False
-    for index, row in enumerate(rows):
-        below = rows[index + 1] if index + 1 < len(rows) else None
+    for row, below in pairwise(chain(rows, [None])):
+        assert row is not None
         wraps_out = below is not None and row.wraps and below.continues
         # A wide character that wraps leaves padding in its own style, so that need not be drawn.
         padded = below is not None and wraps_out and _padded_by_wrap(row, below)
@@ -99,7 +105,10 @@ def paint_rows(rows: Sequence[Row]) -> str:
         if below is not None and not wraps_out:
             out.append("\r\n")
         wrapped_in = wraps_out
-    return "".join(out)
+        if len(out) >= _STRINGS_IN_PIECE:
+            yield "".join(out)
+            out.clear()
+    yield "".join(out)
 
 
 def paint_cell(row: Row, x: int) -> str:

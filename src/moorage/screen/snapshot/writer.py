@@ -3,12 +3,11 @@
 Order matters. Rows are drawn while every mode has its default, and the modes are set last.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
 from moorage.screen import colors
 from moorage.screen.ghostty import cells
 from moorage.screen.ghostty.cells import Row
-from moorage.screen.ghostty.lead_in import with_lead_in
 from moorage.screen.ghostty.state import BufferState, Charsets, CursorState, ModelState
 from moorage.screen.snapshot.paint import (
     PROTECT,
@@ -17,6 +16,7 @@ from moorage.screen.snapshot.paint import (
     hint,
     open_link,
     paint_cell,
+    paint_in_pieces,
     paint_rows,
     sgr,
 )
@@ -44,9 +44,9 @@ _LOCKING_SHIFTS = ("\x0f", "\x0e", "\x1bn", "\x1bo")
 
 
 def write_snapshot(
-    state: ModelState, history: int | None, title: str, changed_colors: dict[int, str]
-) -> bytes:
-    """Include `history` rows of history and their lead-in, or all rows if it is None.
+    state: ModelState, rows: Iterable[Row], title: str, changed_colors: dict[int, str]
+) -> Iterator[str]:
+    """`rows` are any history that it should have, and then the primary screen.
 
     If the output stopped inside an escape sequence, the caller must append its start.
     """
@@ -56,8 +56,9 @@ def write_snapshot(
     if title:
         out.append(f"\x1b]2;{title}\x1b\\")
     out += (f"\x1b]{colors.osc_body(*change)}\x1b\\" for change in sorted(changed_colors.items()))
-    out += [
-        paint_rows(_with_history(state, history)),
+    yield "".join(out)
+    yield from paint_in_pieces(rows)
+    out = [
         _tab_stops(state),
         _buffer_settings(state.primary),
         _alternate_screen(state),
@@ -65,12 +66,7 @@ def write_snapshot(
     ]
     again = _last_character_again(state)
     out += [hint("end", state.last_character, len(again.encode())), again]
-    return "".join(out).encode()
-
-
-def _with_history(state: ModelState, history: int | None) -> Sequence[Row]:
-    rows = state.primary.rows
-    return rows if history is None else with_lead_in(rows, max(0, len(rows) - state.rows - history))
+    yield "".join(out)
 
 
 def _tab_stops(state: ModelState) -> str:

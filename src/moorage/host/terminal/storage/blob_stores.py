@@ -17,9 +17,23 @@ from moorage.home import files
 from moorage.host.keeper_link import KeeperLink
 
 MAX_LOG_BYTES = 256 << 20
+# The most that `write_at` can put in one blob in memory.
+_MAX_GROWING_BYTES = 64 << 20
 _LENGTH = struct.Struct("<Q")
 _LIBC = ctypes.CDLL(None, use_errno=True)
 _MFD_CLOEXEC = 1
+
+
+def is_shortage(error: object) -> bool:
+    """The machine is out of descriptors or memory. Nothing is wrong with what is stored."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+    return isinstance(error, MemoryError)
+
+
+def shortage_text(error: OSError | MemoryError) -> str:
+    out_of_memory = isinstance(error, MemoryError) or error.errno == errno.ENOMEM
+    return f"the host is out of {'memory' if out_of_memory else 'file descriptors'}"
 
 
 class BlobStore(Protocol):
@@ -27,8 +41,11 @@ class BlobStore(Protocol):
 
     def names(self) -> list[str]: ...
     def size(self, name: str) -> int: ...
-    def read(self, name: str, limit: int = -1) -> bytes: ...
+    def read(self, name: str, limit: int = -1, start: int = 0) -> bytes: ...
     def put(self, name: str, content: bytes) -> None: ...
+    def write_at(self, name: str, offset: int, content: bytes) -> None:
+        """Write at or before the blob's end, making the blob if need be. It is not synced."""
+
     def append(self, name: str, content: bytes) -> None: ...
     def close_log(self) -> None:
         """Release what `append` holds open. A later `append` opens it again."""
@@ -55,9 +72,16 @@ class DiskBlobStore:
     def size(self, name: str) -> int:
         return (self._folder / name).stat().st_size
 
-    def read(self, name: str, limit: int = -1) -> bytes:
+    def read(self, name: str, limit: int = -1, start: int = 0) -> bytes:
         with (self._folder / name).open("rb") as file:
+            file.seek(start)
             return file.read(limit)
+
+    def write_at(self, name: str, offset: int, content: bytes) -> None:
+        descriptor = os.open(self._folder / name, os.O_WRONLY | os.O_CREAT, 0o600)
+        with open(descriptor, "wb") as file:
+            file.seek(offset)
+            file.write(content)
 
     def put(self, name: str, content: bytes) -> None:
         if not self._folder.exists():
@@ -115,12 +139,18 @@ class MemoryBlobStore:
         with self._mapped(name) as memory:
             return int(_LENGTH.unpack_from(memory)[0])
 
-    def read(self, name: str, limit: int = -1) -> bytes:
+    def read(self, name: str, limit: int = -1, start: int = 0) -> bytes:
         with self._mapped(name) as memory:
             (length,) = _LENGTH.unpack_from(memory)
-            return memory[
-                _LENGTH.size : _LENGTH.size + (length if limit < 0 else min(length, limit))
-            ]
+            end = length if limit < 0 else min(length, start + limit)
+            return memory[_LENGTH.size + start : _LENGTH.size + end]
+
+    def write_at(self, name: str, offset: int, content: bytes) -> None:
+        if self._prefix + name not in self._keeper.held:
+            self.put(name, b"", room=_MAX_GROWING_BYTES)
+        with self._mapped(name) as memory:
+            _LENGTH.pack_into(memory, 0, offset)
+            _extend(memory, content)
 
     def put(self, name: str, content: bytes, room: int = 0) -> None:
         descriptor = _anonymous_memory(_LENGTH.size + max(len(content), room))
@@ -188,7 +218,7 @@ def _map(descriptor: int) -> mmap.mmap:
 def _extend(memory: mmap.mmap, content: bytes) -> None:
     start = _LENGTH.size + _LENGTH.unpack_from(memory)[0]
     if start + len(content) > len(memory):
-        raise OSError(errno.ENOSPC, "its log in memory is full")
+        raise OSError(errno.ENOSPC, "its file in memory is full")
     memory[start : start + len(content)] = content
     _LENGTH.pack_into(memory, 0, start + len(content) - _LENGTH.size)
 

@@ -1,7 +1,8 @@
 """The stored formats, without I/O. Each starts with its version."""
 
+import contextlib
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -11,9 +12,13 @@ from msgspec import Struct
 
 from moorage.protocol.hosts import Ending, Launch
 from moorage.protocol.records import Observed, Size
+from moorage.screen import SegmentInfo
 
 RECORD_VERSION = 1
-CHECKPOINT_MAGIC = b"MOORAGE CHECKPOINT 1\n"
+CHECKPOINT_MAGIC = b"MOORAGE CHECKPOINT 2\n"
+# Version 1 has no index. All of its history is in its other parts.
+_CHECKPOINT_MAGIC_1 = b"MOORAGE CHECKPOINT 1\n"
+PACK_MAGIC = b"MOORAGE HISTORY 1\n"
 LOG_MAGIC = b"MOORAGE LOG 1\n"
 MAX_CHECKPOINT_HEADER_BYTES = 512
 
@@ -63,21 +68,79 @@ class CheckpointHeader(Struct, frozen=True, kw_only=True):
     offset: int
     size: Size
     history_rows: int
-    lengths: tuple[int, int, int, int] = (0, 0, 0, 0)
+    lengths: tuple[int, ...] = ()  # Of each `Part`.
+
+    @property
+    def has_index(self) -> bool:
+        return len(self.lengths) > Part.INDEX
 
 
 class Part(IntEnum):
-    """The parts of a checkpoint, in stored order. The native ones only suit one engine."""
+    """The parts of a checkpoint, in stored order. All but the index are of the screen and the tail.
+
+    The native ones only suit one engine.
+    """
 
     NATIVE_HEAD = 0
     NATIVE_HISTORY = 1
     PORTABLE = 2  # A VT snapshot, which any later engine can read.
     PLAIN = 3  # The text alone, which a search reads thirty times faster than a screen.
+    INDEX = 4  # A `HistoryIndex`.
 
 
-def encode_checkpoint(header: CheckpointHeader, parts: tuple[bytes, bytes, bytes, bytes]) -> bytes:
-    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
-    packed = [compressor.compress(part) for part in parts]
+class SegmentPlace(Struct, frozen=True, array_like=True):
+    """Where a segment is stored. Its text comes first, and its pages follow."""
+
+    pack: int
+    offset: int
+    text_bytes: int
+    pages_bytes: int
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.text_bytes + self.pages_bytes
+
+
+class HistoryIndex(Struct, frozen=True):
+    """The stored form of a `SealedHistory`."""
+
+    segments: list[tuple[SegmentInfo, SegmentPlace]] = []
+    next_serial: int = 1
+    next_line: int = 1
+    width_changes: tuple[tuple[int, int], ...] = ()
+
+
+def compress(content: bytes) -> bytes:
+    with _short_of_memory():
+        return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(content)
+
+
+def decompress(frame: bytes) -> bytes:
+    try:
+        with _short_of_memory():
+            # Streaming, so that a damaged size field cannot ask for any amount of memory.
+            inflater = zstandard.ZstdDecompressor().decompressobj()
+            content = inflater.decompress(frame)
+    except zstandard.ZstdError as error:
+        raise Damaged(str(error)) from None
+    if not inflater.eof:
+        raise Damaged("it is cut short")
+    return content
+
+
+@contextlib.contextmanager
+def _short_of_memory() -> Iterator[None]:
+    """zstd has one kind of error, and a lack of memory must not be taken for damage."""
+    try:
+        yield
+    except zstandard.ZstdError as error:
+        if "not enough memory" in str(error):
+            raise MemoryError(str(error)) from None
+        raise
+
+
+def encode_checkpoint(header: CheckpointHeader, parts: Sequence[bytes]) -> bytes:
+    packed = [compress(part) for part in parts]
     header = msgspec.structs.replace(header, lengths=tuple(map(len, packed)))
     return b"".join([CHECKPOINT_MAGIC, msgspec.json.encode(header), b"\n", *packed])
 
@@ -85,7 +148,7 @@ def encode_checkpoint(header: CheckpointHeader, parts: tuple[bytes, bytes, bytes
 def decode_checkpoint_header(stored: bytes) -> tuple[CheckpointHeader, int]:
     """The header, and where the parts begin."""
     end = stored.find(b"\n", len(CHECKPOINT_MAGIC), MAX_CHECKPOINT_HEADER_BYTES)
-    if not stored.startswith(CHECKPOINT_MAGIC) or end < 0:
+    if not stored.startswith((CHECKPOINT_MAGIC, _CHECKPOINT_MAGIC_1)) or end < 0:
         raise Damaged("not a checkpoint that this version knows")
     try:
         return msgspec.json.decode(
@@ -97,16 +160,19 @@ def decode_checkpoint_header(stored: bytes) -> tuple[CheckpointHeader, int]:
 
 def checkpoint_part(stored: bytes, part: Part) -> bytes:
     header, start = decode_checkpoint_header(stored)
+    if part >= len(header.lengths):
+        raise Damaged("a part is missing")
     start += sum(header.lengths[:part])
-    # Streaming, so that a damaged size field cannot ask for any amount of memory.
-    inflater = zstandard.ZstdDecompressor().decompressobj()
+    return decompress(stored[start : start + header.lengths[part]])
+
+
+def checkpoint_index(stored: bytes) -> HistoryIndex:
+    if stored.startswith(_CHECKPOINT_MAGIC_1):
+        return HistoryIndex()
     try:
-        content = inflater.decompress(stored[start : start + header.lengths[part]])
-    except zstandard.ZstdError as error:
+        return msgspec.msgpack.decode(checkpoint_part(stored, Part.INDEX), type=HistoryIndex)
+    except msgspec.DecodeError as error:
         raise Damaged(str(error)) from None
-    if not inflater.eof:
-        raise Damaged("it is cut short")
-    return content
 
 
 class EffectsDelivered(NamedTuple):
