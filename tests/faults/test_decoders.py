@@ -24,7 +24,7 @@ from moorage.host.repos.pull_requests.lookup import parse_lookup
 from moorage.host.repos.trees.diffs import DiffEntry, parse_entries
 from moorage.host.shell.lines import quote
 from moorage.hub.repos.policy import parse_repo_file
-from moorage.screen import Reply, SavedScreen, Screen, ScreenLoadError, plain_text
+from moorage.screen import Reply, SavedScreen, Screen, ScreenLoadError
 from tests.support.view import THEME
 
 
@@ -66,7 +66,7 @@ def test_a_screen_saved_anywhere_goes_on_as_if_it_had_not_been(before, after):
         with contextlib.closing(Screen.load(saved, history=100, theme=THEME)) as loaded:
             assert first + loaded.feed(after) == effects
             assert loaded.snapshot(None) == whole.snapshot(None)
-        assert isinstance(plain_text(saved), str)
+            assert loaded.unsealed_text() == whole.unsealed_text()
 
 
 @given(OUTPUT, st.data())

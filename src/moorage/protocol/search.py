@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from moorage.protocol.calls import Call, Route, Stream
 from moorage.protocol.settings import Section
@@ -10,6 +10,7 @@ from moorage.protocol.settings import Section
 MAX_QUERY_CHARS = 2000
 MAX_MATCHES = 100_000
 MAX_LINE_CHARS = 1000
+MAX_PAGE_LINES = 20_000
 
 MatchCount = Annotated[int, Meta(ge=0, le=MAX_MATCHES)]
 
@@ -49,8 +50,8 @@ class FoundLine(Struct, frozen=True, kw_only=True):
     start: int
     end: int
     cut: bool = False  # The line is very long, and `text` is the part around the match.
-    # A checksum of the line and those before it, by which `LocateLine` finds it again.
-    anchor: int = 0
+    # Unlike `line`, this stays the same when old history is dropped or the terminal is resized.
+    number: int = 0
 
 
 class SearchResult(Struct, frozen=True, kw_only=True):
@@ -86,13 +87,10 @@ class SearchHost(Stream[SearchResult], tag="host.search"):
 
 
 class LinePosition(Struct, frozen=True, kw_only=True):
-    """Where a found line is now. A reader with the same history finds it by counting its twins."""
+    """Where a found line is now. `segment` is what a view asks for, as `WantHistory.around`."""
 
-    line: int
-    # How many lines above it, and below it, also contain its text.
-    twins_above: int
-    twins_below: int
-    previous: str  # The start of the line above it.
+    number: int
+    segment: int
 
 
 class LocateLine(Call[LinePosition | None], tag="search.locate"):
@@ -103,14 +101,34 @@ class LocateLine(Call[LinePosition | None], tag="search.locate"):
     found: FoundLine
 
 
+class LinePage(Struct, frozen=True, kw_only=True):
+    """Consecutive lines. The three numbers are like `FoundLine.number`."""
+
+    first: int
+    lines: list[str]
+    # The range of the whole history and the screen.
+    oldest: int
+    newest: int
+
+
+class ReadLines(Call[LinePage], tag="terminal.lines"):
+    """Read `count` lines around the one with the number `around`, or the last ones.
+
+    Rows that were soft-wrapped are one line.
+    """
+
+    route: ClassVar[Route] = Route.TERMINAL
+    terminal: str
+    count: Annotated[int, Meta(ge=1, le=MAX_PAGE_LINES)]
+    around: int | None = None
+
+
 def trimmed(found: SearchResult, limit: int) -> SearchResult:
     """Keep only the latest `limit` lines of a result, and count the rest as omitted."""
     extra = len(found.lines) - limit
     if extra <= 0:
         return found
-    return SearchResult(
-        terminal=found.terminal, lines=found.lines[extra:], omitted=found.omitted + extra
-    )
+    return structs.replace(found, lines=found.lines[extra:], omitted=found.omitted + extra)
 
 
 # An earlier name, kept for the programs that import it.

@@ -23,12 +23,33 @@ class Position(Struct, frozen=True):
     offset: int
 
 
+class HistoryMark(Struct, frozen=True):
+    """Where a segment of history starts in a snapshot, and the number of its first line."""
+
+    segment: int
+    line: int
+    rows_above_screen: int
+
+
+class HistoryWindow(Struct, frozen=True):
+    """Which history a snapshot has. `around` is what it was asked for with.
+
+    With `gap`, the history from the last mark on is left out, except for a few rows that belong
+    to the screen.
+    """
+
+    marks: tuple[HistoryMark, ...] = ()
+    has_older: bool = False
+    around: int | None = None
+    gap: bool = False
+
+
 class Snapshot(Struct, frozen=True, tag_field="type", tag="snapshot"):
     """The next `length` bytes of DATA rebuild the terminal at `position` in a fresh emulator.
 
     They include `history` of the `history_total` rows above the screen. The `reason` is `open` for
     a stream's first snapshot, `skip` for one that replaces a backlog or follows a wake, and
-    `history` for the answer to `WantHistory`.
+    `history` for the answer to `WantHistory`. After a change of width, the total is an estimate.
     """
 
     reason: Literal["open", "skip", "history"]
@@ -38,6 +59,7 @@ class Snapshot(Struct, frozen=True, tag_field="type", tag="snapshot"):
     history: int
     history_total: int
     history_limit: int
+    window: HistoryWindow = HistoryWindow()
 
 
 class Resumed(Struct, frozen=True, tag_field="type", tag="resumed"):
@@ -76,9 +98,14 @@ class Focus(Struct, frozen=True, tag_field="type", tag="focus"):
 
 
 class WantHistory(Struct, frozen=True, tag_field="type", tag="want_history"):
-    """Ask for a snapshot with this many rows of history; null means all."""
+    """Ask for a snapshot with this many rows of history; null means all.
+
+    With `around`, they are not the newest rows. There are at least that many on each side of the
+    start of this segment, or of the nearest one that there is.
+    """
 
     rows: int | None = None
+    around: int | None = None
 
 
 # What the host sends to a view, and what a view sends to the host.

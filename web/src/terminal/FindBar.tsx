@@ -3,6 +3,7 @@ import { SearchAddon, type ISearchResultChangeEvent } from "@xterm/addon-search"
 import { CaseSensitive, ChevronDown, ChevronUp, Regex, X } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { IconButton } from "../ui";
+import { useHostFind } from "./hostFind";
 import type { TerminalView } from "./view/view";
 
 const MAX_HIGHLIGHTS = 1000;
@@ -25,6 +26,12 @@ export function FindBar({ view }: { view: TerminalView }) {
   const search = useMemo(() => new SearchAddon({ highlightLimit: MAX_HIGHLIGHTS }), [surface]);
   const valid = !regex || isRegex(term);
   const options = { caseSensitive, regex, decorations: DECORATIONS };
+  // Once the host searches it goes on doing so, since each hit may bring another surface.
+  const onHost = useRef(false);
+  onHost.current ||= surface.partial && view.stream.whyClosed() === null;
+  const remote = onHost.current && !surface.alternate.value;
+  const query = { text: term, regex, ignore_case: !caseSensitive };
+  const hostFind = useHostFind(view, remote && valid && term ? query : null);
 
   useLayoutEffect(() => {
     input.current!.focus();
@@ -33,17 +40,20 @@ export function FindBar({ view }: { view: TerminalView }) {
   useLayoutEffect(() => {
     surface.xterm.loadAddon(search);
     search.onDidChangeResults(setResult);
-    view.history.loadAll();
+    if (!remote) view.history.loadAll();
     return () => search.dispose();
   }, [search]);
   useEffect(() => {
     if (surface.lifetime.aborted) return;
     search.clearDecorations();
-    if (valid) search.findPrevious(term, { ...options, incremental: true });
-  }, [search, term, caseSensitive, regex]);
+    if (valid && !remote) search.findPrevious(term, { ...options, incremental: true });
+  }, [search, term, caseSensitive, regex, remote]);
 
-  const step = (older: boolean): void =>
-    void (valid && search[older ? "findPrevious" : "findNext"](term, options));
+  const step = (older: boolean): void => {
+    if (remote) hostFind.step(older);
+    else if (valid) search[older ? "findPrevious" : "findNext"](term, options);
+  };
+  const summary = remote ? hostFind.summary : describe(result);
   const close = (): void => {
     view.findRequests.value = 0;
     view.focus();
@@ -66,7 +76,7 @@ export function FindBar({ view }: { view: TerminalView }) {
         value={term}
         onInput={(event) => setTerm(event.currentTarget.value)}
       />
-      <output>{term && (valid ? describe(result) : "Bad pattern")}</output>
+      <output>{term && (valid ? summary : "Bad pattern")}</output>
       <IconButton
         icon={CaseSensitive}
         label="Match case"

@@ -1,43 +1,78 @@
 /**
- * A terminal's history as plain text in a dialog. A view cannot scroll back while a full-screen
- * program runs, so this is how that history is read.
+ * A terminal's history as plain text in a dialog, a page at a time. A view cannot scroll back while
+ * a full-screen program runs, so this is how that history is read.
  */
-import { useLayoutEffect, useRef } from "preact/hooks";
-import { callForData } from "../link";
-import { Button, copyText, Dialog, showDialog } from "../ui";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { call, callForData } from "../link";
+import type { LinePage } from "../protocol/generated";
+import { attempt, Button, copyText, Dialog, showDialog } from "../ui";
 
 /** More lines than this would make the page slow to lay out. */
-const MAX_LINES = 20_000;
+const PAGE_LINES = 10_000;
 
-/** Opens at the end, or at `line`, which counts from 1. */
-export async function readHistory(terminal: string, line?: number): Promise<void> {
-  const { data } = await callForData("terminal.read", { terminal, history: true, unwrap: true });
-  const lines = new TextDecoder().decode(data).trimEnd().split("\n");
-  await showDialog((close) => <HistoryReader lines={lines} line={line} close={() => close()} />);
+function readPage(terminal: string, around: number | null): Promise<LinePage> {
+  return call("terminal.lines", { terminal, around, count: PAGE_LINES });
 }
 
-function HistoryReader(props: { lines: string[]; line?: number; close: () => void }) {
-  const { lines, line, close } = props;
+/** Opens at the end, or at the line with this number. */
+export async function readHistory(terminal: string, marked?: number): Promise<void> {
+  const page = await readPage(terminal, marked ?? null);
+  await showDialog((close) => (
+    <HistoryReader terminal={terminal} firstPage={page} marked={marked} close={() => close()} />
+  ));
+}
+
+interface Props {
+  terminal: string;
+  firstPage: LinePage;
+  marked?: number;
+  close: () => void;
+}
+
+function HistoryReader({ terminal, firstPage, marked, close }: Props) {
+  const [{ page, atEnd }, show] = useState({ page: firstPage, atEnd: true });
+  const { first, lines, oldest, newest } = page;
   const text = useRef<HTMLPreElement>(null);
-  const at = line ? line - 1 : lines.length;
-  const first = Math.max(0, Math.min(at - MAX_LINES / 2, lines.length - MAX_LINES));
-  const end = Math.min(lines.length, first + MAX_LINES);
+  const last = first + lines.length - 1;
+  const at = marked !== undefined && marked >= first && marked <= last ? marked - first : null;
   // After the dialog's own effect, which opens it and so gives the text a size.
   useLayoutEffect(() => {
-    text.current!.scrollTop = text.current!.scrollHeight;
-    text.current!.querySelector("mark")?.scrollIntoView({ block: "center" });
-  }, []);
+    text.current!.scrollTop = atEnd ? text.current!.scrollHeight : 0;
+    if (page === firstPage)
+      text.current!.querySelector("mark")?.scrollIntoView({ block: "center" });
+    else text.current!.focus();
+  }, [page]);
+
+  const turn = async (older: boolean): Promise<void> => {
+    const around = (older ? first - PAGE_LINES : last + 1) + PAGE_LINES / 2;
+    show({ page: await readPage(terminal, around), atEnd: older });
+  };
+  const copyAll = async (): Promise<void> => {
+    const { data } = await callForData("terminal.read", { terminal, history: true, unwrap: true });
+    await copyText(new TextDecoder().decode(data).trimEnd());
+  };
+  const paged = first > oldest || last < newest;
+  const place = (line: number): string => (line - oldest + 1).toLocaleString();
+  const footer = (
+    <>
+      {paged && (
+        <>
+          <Button disabled={first <= oldest} onClick={() => void attempt(turn(true))}>
+            Older
+          </Button>
+          <Button disabled={last >= newest} onClick={() => void attempt(turn(false))}>
+            Newer
+          </Button>
+        </>
+      )}
+      <Button onClick={() => void attempt(copyAll())}>Copy all</Button>
+    </>
+  );
   return (
-    <Dialog
-      title="History"
-      width={1000}
-      onClose={close}
-      footer={<Button onClick={() => void copyText(lines.join("\n"))}>Copy all</Button>}
-    >
-      {end - first < lines.length && (
-        <p class="muted">
-          Lines {(first + 1).toLocaleString()} to {end.toLocaleString()} of{" "}
-          {lines.length.toLocaleString()}
+    <Dialog title="History" width={1000} onClose={close} footer={footer}>
+      {paged && (
+        <p class="muted" role="status">
+          Lines {place(first)} to {place(last)} of {place(newest)}
         </p>
       )}
       <pre
@@ -48,15 +83,15 @@ function HistoryReader(props: { lines: string[]; line?: number; close: () => voi
         tabIndex={0}
         autofocus
       >
-        {lines
-          .slice(first, at)
-          .map((each) => `${each}\n`)
-          .join("")}
-        {line && <mark>{lines[at]}</mark>}
-        {lines
-          .slice(at + 1, end)
-          .map((each) => `\n${each}`)
-          .join("")}
+        {at === null ? (
+          lines.join("\n")
+        ) : (
+          <>
+            {[...lines.slice(0, at), ""].join("\n")}
+            <mark>{lines[at]}</mark>
+            {["", ...lines.slice(at + 1)].join("\n")}
+          </>
+        )}
       </pre>
     </Dialog>
   );

@@ -1,7 +1,6 @@
 """Searching this host's terminals. No terminal is woken or paged in for it."""
 
 import asyncio
-import contextlib
 import os
 from collections import deque
 from concurrent.futures import Executor
@@ -9,16 +8,14 @@ from concurrent.futures import Executor
 import msgspec
 
 from moorage.host.preferences import Preferences
-from moorage.host.search import anchors
+from moorage.host.search import line_calls
+from moorage.host.search.history_text import history_text
 from moorage.host.search.messages import SearchJob, SearchSetup
 from moorage.host.search.process import SearchProcess
 from moorage.host.terminal.registry import TerminalRegistry
-from moorage.host.terminal.storage.formats import Damaged
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.search import (
-    LinePosition,
-    LocateLine,
     SearchHost,
     SearchResult,
     SearchSettings,
@@ -28,7 +25,6 @@ from moorage.rpc.channel import Channel
 from moorage.rpc.memory import return_free_memory
 from moorage.rpc.router import Router
 from moorage.rpc.tasks import run_concurrently
-from moorage.screen import Screen, ScreenSaveError
 
 MAX_SEARCHES = 4  # Running at once. Further searches wait.
 MAX_PROCESSES = min(4, os.cpu_count() or 1)  # For one search.
@@ -49,15 +45,8 @@ def register(
             finally:
                 worker.submit(return_free_memory)
 
-    async def locate(call: LocateLine, _: Channel) -> LinePosition | None:
-        terminal = terminals.require(call.terminal)
-        text = await terminal.read_screen(
-            lambda screen: screen.text(history=True, unwrap=True), history=True
-        )
-        return await asyncio.to_thread(anchors.locate, text, call.found)
-
     router.add(SearchHost, search)
-    router.add(LocateLine, locate)
+    line_calls.register(router, terminals)
 
 
 class _Search:
@@ -97,13 +86,27 @@ class _Search:
     async def _search(self, terminal: Terminal, searcher: SearchProcess) -> SearchResult:
         if terminal.id not in self._terminals:
             return SearchResult(terminal=terminal.id)
-        try:
-            content = await _content(terminal)
-        except (ScreenSaveError, OSError, MoorageError) as error:
-            return SearchResult(terminal=terminal.id, error=f"its screen cannot be read: {error}")
         limit, cols = min(self._lines_left, self._call.limit_each), terminal.observed.size.cols
-        job = SearchJob(terminal=terminal.id, cols=cols, limit=limit, content=content)
-        return await searcher.search(job)
+        result = SearchResult(terminal=terminal.id)
+        try:
+            text = await history_text(terminal)
+        except (OSError, MoorageError) as error:
+            return SearchResult(terminal=terminal.id, error=f"its screen cannot be read: {error}")
+        batches, oldest = text.batches(), text.sealed.first_line
+        while parts := await asyncio.to_thread(next, batches, None):
+            left = limit - len(result.lines)
+            older = await searcher.search(
+                SearchJob(
+                    terminal=terminal.id, cols=cols, limit=left, oldest_line=oldest, parts=parts
+                )
+            )
+            result = SearchResult(
+                terminal=terminal.id,
+                lines=older.lines + result.lines,
+                omitted=older.omitted + result.omitted,
+                error=older.error or result.error,
+            )
+        return result
 
     def _send(self, found: SearchResult) -> None:
         found = trimmed(found, self._lines_left)
@@ -113,12 +116,3 @@ class _Search:
                 lines = found.lines[start : start + LINES_PER_ITEM]
                 omitted = 0 if start else found.omitted
                 self._channel.emit(msgspec.structs.replace(found, lines=lines, omitted=omitted))
-
-
-async def _content(terminal: Terminal) -> bytes | tuple[bytes, bytes]:
-    if terminal.checkpointed:
-        with contextlib.suppress(OSError, Damaged):
-            return await asyncio.to_thread(terminal.journal.plain_text)
-    # Saving is the quickest way to copy the screen. A slower job would delay the terminal's echo.
-    saved = await terminal.read_screen(Screen.save, history=True)
-    return saved.head, saved.history

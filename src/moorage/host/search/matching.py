@@ -1,30 +1,41 @@
 """Finding a query's lines in a terminal's plain text. Pure."""
 
 import itertools
+from collections.abc import Iterator
 
 import regex
 
-from moorage.host.search.anchors import anchor_of
 from moorage.protocol.search import MAX_LINE_CHARS, FoundLine, Query, SearchResult
 
 # When a long line is cut, this many characters before the match are kept.
 LEAD_CHARS = 200
+# Without regard to case, these match letters of ASCII: dotted and dotless I, long s and Kelvin.
+_ASCII_LOOKALIKES = [letter.encode() for letter in "\u0130\u0131\u017f\u212a"]
 
 
 class Matcher:
     """Raises `regex.error` for a bad regex."""
 
     def __init__(self, query: Query) -> None:
-        self._plain = not query.regex
+        self._query = query
+        self._needle = query.text.encode(errors="replace")
         source = query.text if query.regex else regex.escape(query.text)
         self._search = regex.compile(source, regex.IGNORECASE if query.ignore_case else 0).search
 
+    def may_match(self, utf8: bytes) -> bool:
+        """A quick way to rule out most text, without decoding it."""
+        query, needle = self._query, self._needle
+        if query.regex:
+            return True
+        if not query.ignore_case:
+            return needle in utf8
+        if not needle.isascii() or needle.lower() in utf8.lower():
+            return True
+        return not utf8.isascii() and any(letter in utf8 for letter in _ASCII_LOOKALIKES)
+
     def find(self, terminal: str, text: str, *, cols: int, limit: int) -> SearchResult:
-        # Plain text can be ruled out in one pass. A regex could run on from line to line.
-        if self._plain and not self._search(text):
-            return SearchResult(terminal=terminal)
         lines = text.split("\n")
-        matching = list(itertools.compress(itertools.count(), map(self._search, lines)))
+        matching = list(self._matching(text, lines))
         omitted = max(0, len(matching) - limit)
         found, rows_below, counted_from = [], 0, len(lines)
         for index in reversed(matching[omitted:]):
@@ -33,6 +44,19 @@ class Matcher:
             counted_from = index + 1
             found.append(self._describe(lines, index, rows_below))
         return SearchResult(terminal=terminal, lines=found[::-1], omitted=omitted)
+
+    def _matching(self, text: str, lines: list[str]) -> Iterator[int]:
+        # Plain text can be found in one pass. A regex could run on from line to line.
+        if self._query.regex or "\n" in self._query.text:
+            yield from itertools.compress(itertools.count(), map(self._search, lines))
+            return
+        index = start = 0
+        while match := self._search(text, start):
+            index += text.count("\n", start, match.start())
+            yield index
+            index, start = index + 1, text.find("\n", match.start()) + 1
+            if not start:
+                return
 
     def _describe(self, lines: list[str], index: int, rows_below: int) -> FoundLine:
         text = lines[index]
@@ -47,5 +71,4 @@ class Matcher:
             start=match.start() - first,
             end=min(match.end() - first, MAX_LINE_CHARS),
             cut=cut,
-            anchor=anchor_of(lines, index),
         )

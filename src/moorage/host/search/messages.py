@@ -17,13 +17,24 @@ class SearchSetup(Struct, frozen=True):
     seconds: float
 
 
+class TextPart(Struct, frozen=True, array_like=True):
+    """A segment's text, or that of the tail and the screen."""
+
+    first_line: int
+    rows_below: int
+    data: bytes
+    compressed: bool
+    open_end: bool = False  # Its last line goes on in the next part.
+
+
 class SearchJob(Struct, frozen=True, kw_only=True):
-    """One terminal, as plain text or as a saved screen. The answer is a `SearchResult`."""
+    """Consecutive parts of one terminal's text. The answer is a `SearchResult`."""
 
     terminal: str
     cols: int
     limit: int
-    content: bytes | tuple[bytes, bytes]
+    oldest_line: int
+    parts: list[TextPart]
 
 
 def encode(message: object) -> bytearray:

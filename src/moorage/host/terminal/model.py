@@ -247,8 +247,7 @@ class ScreenQueue:
     def _finish(
         self, step: bytes | _ScreenJob, restored: RestoredScreen | None, result: Any
     ) -> None:
-        retries = is_shortage(result) and not self._abandoned
-        retries &= self._screen is None or _changes_screen(step)
+        retries = is_shortage(result) and (self._screen is None or _changes_screen(step))
         try:
             if restored is not None:
                 self._listener.restored(restored)
@@ -270,15 +269,25 @@ class ScreenQueue:
     def _stall(self, step: bytes | _ScreenJob, error: OSError | MemoryError) -> None:
         pause = min(2 * self._retry_seconds, LAST_RETRY_SECONDS) or FIRST_RETRY_SECONDS
         self._retry_seconds = pause
-        self._loop.call_later(pause, self._submit, step)
+        self._loop.call_later(pause, self._retry, step)
         self._listener.stalled(shortage_text(error))
         if isinstance(step, _ScreenJob) and not step.waits:
             self._finish_job(step, Stalled())
         self._give_up_jobs()
 
+    def _retry(self, step: bytes | _ScreenJob) -> None:
+        if not self._abandoned:
+            self._submit(step)
+            return
+        for job in (step, *self._queue):
+            if isinstance(job, _ScreenJob):
+                self._finish_job(job, MoorageError("not_found", "the terminal was closed"))
+        self._queue.clear()
+        self._listener.stalled(None)
+
     def _give_up_jobs(self) -> None:
         for job in [step for step in self._queue if isinstance(step, _ScreenJob)]:
-            if not job.waits:
+            if not job.waits or self._abandoned:
                 self._queue.remove(job)
                 self._finish_job(job, Stalled())
 

@@ -1,59 +1,48 @@
-"""Reading a screen: once, as a running preview, or until some text shows."""
+"""Reading a screen: once, or as a running preview."""
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
+from moorage.host.terminal import text_waits
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
-from moorage.host.terminal.text_matching import UnsearchedOutput, compile_pattern, first_match
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.records import Size
-from moorage.protocol.terminals import Read, WaitText
+from moorage.protocol.terminals import Read
 from moorage.protocol.views import Preview, Run, ScreenPreview
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 from moorage.screen import Screen
 
 MIN_PREVIEW_SECONDS = 0.1
-# The pause between two searches for text, so that a wait does not slow down a flood.
-RECHECK_SECONDS = 0.01
 
 
 class _ScreenWatchers:
-    """Callbacks by terminal, so that one terminal's output does not call every watcher."""
+    """Events by terminal, so that one terminal's output does not wake every watcher."""
 
     def __init__(self, events: TerminalEvents) -> None:
-        self._callbacks: dict[str, list[Callable[[bytes], None]]] = {}
-        events.output.connect(self._notify)
-        events.resized.connect(lambda terminal, _: self._notify(terminal))
-        for signal in (events.redrawn, events.ended, events.removed):
-            signal.connect(self._notify)
+        self._watchers: dict[str, list[asyncio.Event]] = {}
+        for signal in (events.output, events.resized):
+            signal.connect(lambda terminal, _: self._notify(terminal))
+        for event in (events.redrawn, events.ended, events.removed):
+            event.connect(self._notify)
 
     @contextlib.contextmanager
-    def watch(
-        self, terminal: Terminal, printed: UnsearchedOutput | None = None
-    ) -> Iterator[asyncio.Event]:
-        changed = asyncio.Event()
-
-        def callback(data: bytes) -> None:
-            changed.set()
-            if printed is not None:
-                printed.add(data)
-
-        callbacks = self._callbacks.setdefault(terminal.id, [])
-        callbacks.append(callback)
+    def watch(self, terminal: Terminal) -> Iterator[asyncio.Event]:
+        watchers = self._watchers.setdefault(terminal.id, [])
+        watchers.append(changed := asyncio.Event())
         try:
             yield changed
         finally:
-            callbacks.remove(callback)
-            if not callbacks:
-                del self._callbacks[terminal.id]
+            watchers.remove(changed)
+            if not watchers:
+                del self._watchers[terminal.id]
 
-    def _notify(self, terminal: Terminal, data: bytes = b"") -> None:
-        for callback in self._callbacks.get(terminal.id, ()):
-            callback(data)
+    def _notify(self, terminal: Terminal) -> None:
+        for changed in self._watchers.get(terminal.id, ()):
+            changed.set()
 
 
 def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents) -> None:
@@ -77,26 +66,9 @@ def register(router: Router, terminals: TerminalRegistry, events: TerminalEvents
                 await asyncio.sleep(max(call.interval, MIN_PREVIEW_SECONDS))
                 await changed.wait()
 
-    async def wait_text(call: WaitText, _: Channel) -> str:
-        terminal, pattern = terminals.require(call.terminal), compile_pattern(call.pattern)
-        printed = UnsearchedOutput()
-        with watchers.watch(terminal, printed) as changed:
-            while True:
-                changed.clear()
-                ended = not terminal.observed.running
-                shown = await terminal.read_screen(lambda screen: screen.text(unwrap=True))
-                # Search the raw output too: the text may have scrolled away since the last read.
-                found = await asyncio.to_thread(first_match, pattern, shown, printed.take())
-                if found is not None:
-                    return found
-                if ended:
-                    raise MoorageError("conflict", "the program has ended without that text")
-                await asyncio.sleep(RECHECK_SECONDS)
-                await changed.wait()
-
     router.add(Read, read)
     router.add(Preview, preview)
-    router.add(WaitText, wait_text)
+    text_waits.register(router, terminals, events)
 
 
 def _content(screen: Screen, call: Read) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """One view's stream: a snapshot, then live output, and a new snapshot in place of a backlog."""
 
 import asyncio
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from moorage.host.preferences import Preferences
 from moorage.host.terminal.pty import MAX_QUEUED_INPUT_BYTES
@@ -20,6 +20,30 @@ from moorage.screen import Screen
 
 Reason = Literal["open", "skip", "history"]
 MAX_CELL_PIXELS = 1000
+
+
+class _Taken(NamedTuple):
+    content: bytes
+    size: Size
+    history: int
+    total: int
+    window: views.HistoryWindow
+
+
+def _take(screen: Screen, rows: int | None, around: int | None, total: int) -> _Taken:
+    size = Size(*screen.size)
+    if rows is None:
+        return _Taken(screen.snapshot(None), size, total, total, views.HistoryWindow())
+    content, window = screen.view_snapshot(rows, around=around)
+    if rows == 0 and around is None:
+        return _Taken(content, size, 0, total, views.HistoryWindow(has_older=total > 0))
+    held = len(window.rows) - size.rows
+    history = min(rows, held) if around is None else held
+    marks = tuple(views.HistoryMark(*mark) for mark in window.marks)
+    # The total counts old rows at the width that they had, so it may disagree with the window.
+    total = max(total, history + 1) if window.has_older or window.gap else history
+    shown = views.HistoryWindow(marks, window.has_older, around, window.gap)
+    return _Taken(content, size, history, total, shown)
 
 
 class Viewer:
@@ -53,14 +77,14 @@ class Viewer:
             model = self._terminal.model
             await model.run(lambda _: None, lambda _: self._resume(position), needs="screen")
         if not self._outbox.in_sync:
-            await self._snapshot("open", call.history)
+            await self._snapshot("open", views.WantHistory(call.history))
         while self._terminal.id in self._terminals:
             self._needs_attention.clear()
             if (wanted := self._history_wanted) and self._outbox.drained:
                 self._history_wanted = None
-                await self._snapshot("history" if self._outbox.in_sync else "skip", wanted.rows)
+                await self._snapshot("history" if self._outbox.in_sync else "skip", wanted)
             elif not self._outbox.in_sync and self._outbox.drained:
-                await self._snapshot("skip", 0)
+                await self._snapshot("skip", views.WantHistory(0))
             else:
                 await self._needs_attention.wait()
 
@@ -82,30 +106,32 @@ class Viewer:
             if missed:
                 self.send_live(missed)
 
-    async def _snapshot(self, reason: Reason, rows: int | None) -> None:
-        terminal, rows = self._terminal, rows and max(0, rows)
+    async def _snapshot(self, reason: Reason, wanted: views.WantHistory) -> None:
+        terminal = self._terminal
+        rows = wanted.rows and max(0, wanted.rows)
+        screen_only = rows == 0 and wanted.around is None
 
-        def take(screen: Screen) -> tuple[bytes, Size, int]:
+        def take(screen: Screen) -> _Taken:
             # A temporary copy without the history does not know the history's length.
-            known = terminal.model.resident or rows != 0
+            known = terminal.model.resident or not screen_only
             total = screen.history_rows if known else terminal.journal.history_rows
-            return screen.snapshot(rows), Size(*screen.size), total
+            return _take(screen, rows, wanted.around, total)
 
-        def taken(result: tuple[bytes, Size, int]) -> None:
-            content, size, total = result
+        def taken(result: _Taken) -> None:
             snapshot = views.Snapshot(
                 "skip" if reason == "history" and not self._outbox.in_sync else reason,
                 views.Position(terminal.record.run, terminal.offset),
-                size,
-                length=len(content),
-                history=total if rows is None else min(rows, total),
-                history_total=total,
-                history_limit=terminal.model.config.history,
+                result.size,
+                length=len(result.content),
+                history=result.history,
+                history_total=result.total,
+                history_limit=terminal.model.config.history.lines,
+                window=result.window,
             )
-            self._outbox.add_snapshot(snapshot, content)
+            self._outbox.add_snapshot(snapshot, result.content)
             self._send_queued()
 
-        await terminal.model.run(take, taken, needs="screen" if rows == 0 else "history")
+        await terminal.model.run(take, taken, needs="screen" if screen_only else "history")
 
     def _send_queued(self) -> None:
         for content in self._outbox.sendable():

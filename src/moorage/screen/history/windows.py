@@ -21,8 +21,7 @@ class Window(NamedTuple):
     rows: Sequence[Row]  # It ends with those of the screen.
     marks: list[Mark]
     has_older: bool
-    # If newer history is left out: how far above the screen the window's old rows end.
-    gap: int | None = None
+    gap: bool = False  # The history from the last mark on is left out, except for the lead-in.
 
 
 class _Part(NamedTuple):
@@ -71,7 +70,7 @@ def around(
     screen = with_lead_in(live, len(live) - height)
     parts.append(_Part(following.serial, following.first_line, screen))
     rows = [row for part in parts for row in part.rows]
-    return Window(rows, _marks(parts, -height), has_older, gap=len(screen) - height)
+    return Window(rows, _marks(parts, -height), has_older, gap=True)
 
 
 def _parts(sealed: SealedHistory, segments: Iterable[Segment], count: int) -> list[_Part]:

@@ -18,6 +18,10 @@ export class CopyMode {
 
   constructor(private readonly view: TerminalView) {}
 
+  get selecting(): boolean {
+    return this.active.peek() && this.anchor !== null;
+  }
+
   enter(): void {
     const { xterm } = this.view.surface;
     const { baseY, viewportY, cursorX, cursorY } = xterm.buffer.active;

@@ -2,7 +2,7 @@
  * Joins a buffer's wrapped rows into lines of text, and maps positions in the text back to cells.
  */
 import type { IBuffer } from "@xterm/xterm";
-import type { FoundLine, LinePosition } from "../../protocol/generated";
+import type { FoundLine } from "../../protocol/generated";
 
 /** A column and a row of the buffer, both counted from 0. */
 export interface Cell {
@@ -26,6 +26,9 @@ export interface Line {
 
 // One endless line must not make a hover read the whole history.
 const MAX_ROWS_EACH_WAY = 32;
+
+// The host counts a few oddly wrapped rows differently, so a line may be this far from its number.
+const MAX_LINES_OFF = 8;
 
 /** The line that row `y` is a part of. */
 export function lineAt(buffer: IBuffer, y: number): Line {
@@ -68,41 +71,24 @@ export function linesAround(buffer: IBuffer, y: number, eachWay: number): Line[]
   return lines;
 }
 
-/** The lines that contain `text`, from the top, each with the start of the line above it. */
-function linesContaining(buffer: IBuffer, text: string): { row: number; previous: string }[] {
-  const found = [];
-  let previous = "";
-  for (let y = 0; y < buffer.length;) {
-    const row = y;
-    let line = "";
-    do line += buffer.getLine(y++)!.translateToString(true);
-    while (y < buffer.length && buffer.getLine(y)!.isWrapped);
-    if (line.includes(text)) found.push({ row, previous });
-    previous = line.trim();
-  }
-  return found;
-}
-
-/**
- * The cells of a search hit, or null if this buffer does not hold its line. With `complete`, the
- * buffer starts where the host's history does. Counting from there is exact while output goes on.
- */
+/** The cells of a search hit that is `lines` lines below the one at `row`, or null. */
 export function locateHit(
   buffer: IBuffer,
   hit: FoundLine,
-  position: LinePosition,
-  complete: boolean,
+  row: number,
+  lines: number,
 ): Span | null {
-  const twins = linesContaining(buffer, hit.text.trim());
-  const expected = complete ? position.twins_above : twins.length - 1 - position.twins_below;
-  if (expected < 0) return null;
-  // More twins may have been printed since the host counted, so try earlier ones too.
-  const twin = twins.findLast(
-    ({ previous }, index) =>
-      index <= expected && (previous === "" || previous.startsWith(position.previous)),
-  );
-  if (!twin) return null;
-  const line = lineAt(buffer, twin.row);
+  let nearest: { row: number; off: number } | undefined;
+  for (let y = row, index = 0; y < buffer.length && index <= lines + MAX_LINES_OFF; index++) {
+    const [first, off] = [y, Math.abs(index - lines)];
+    let text = "";
+    do text += off <= MAX_LINES_OFF ? buffer.getLine(y)!.translateToString(true) : "";
+    while (buffer.getLine(++y)?.isWrapped && y < buffer.length);
+    const matches = off <= MAX_LINES_OFF && text.includes(hit.text.trim());
+    if (matches && off < (nearest?.off ?? Infinity)) nearest = { row: first, off };
+  }
+  if (!nearest) return null;
+  const line = lineAt(buffer, nearest.row);
   const points = [...hit.text];
   const indent = hit.text.length - hit.text.trimStart().length;
   const start = line.text.indexOf(hit.text.trim());

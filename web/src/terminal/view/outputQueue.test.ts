@@ -18,6 +18,7 @@ function snapshot(reason: Snapshot["reason"], offset: number, length: number): S
     size: SIZE,
     length,
     ...history,
+    window: { marks: [], has_older: false, around: null, gap: false },
   };
 }
 

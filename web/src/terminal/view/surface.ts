@@ -8,6 +8,7 @@ import "@xterm/xterm/css/xterm.css";
 import { installEmulator, EMULATOR_OPTIONS } from "../xterm/emulator";
 import { MAX_LEAD_IN_ROWS } from "../xterm/emulator/model.json";
 import type { Size, Snapshot } from "../../protocol/generated";
+import { HistoryMarks } from "./historyMarks";
 import { optionsOf, type ViewAppearance } from "../appearance";
 import {
   measureAgain,
@@ -19,6 +20,8 @@ import {
 
 const SYNCHRONIZED_UPDATE = 2026;
 const MAX_UNPAINTED_MS = 50;
+// So many rows of new output can come before they push out the top of a window of old history.
+const WINDOW_SPARE_ROWS = 2000;
 
 export class Surface {
   readonly element = document.createElement("div");
@@ -31,8 +34,14 @@ export class Surface {
   readonly alternate = signal(false);
   readonly mouseTracking = signal(false);
   state: "blank" | "restoring" | "ready" = "blank";
+  marks = new HistoryMarks();
+  /** The segment that its history was fetched around, or null if it has the newest history. */
+  around: number | null = null;
   private olderRowsOmitted = false;
+  /** The most rows of history that it holds. */
   private limit = 0;
+  /** Once it holds this many rows, the host has older ones than it has room for. */
+  private outgrownAt = Infinity;
   private trimmedTo: number | null = null;
   private options: ITerminalOptions;
   private paintedAt = 0;
@@ -86,6 +95,16 @@ export class Surface {
     return (this.olderRowsOmitted || this.atTrimLimit) && this.historyRows < this.limit;
   }
 
+  /** True if the host has older history than fits, which only another window can show. */
+  get outgrown(): boolean {
+    return this.historyRows >= this.outgrownAt;
+  }
+
+  /** True if it cannot be made to hold all the history. */
+  get partial(): boolean {
+    return this.outgrown || this.marks.gap !== null;
+  }
+
   /** Listens for an event before xterm.js gets it. */
   intercept<K extends keyof HTMLElementEventMap>(
     type: K,
@@ -96,16 +115,32 @@ export class Surface {
   }
 
   /** Applies a snapshot's size and history limits. Call this before writing any of its bytes. */
-  prepare(snapshot: Snapshot): void {
+  prepare(snapshot: Snapshot, maxRows: number): void {
     this.state = "restoring";
     this.emulator.resize(snapshot.size.cols, snapshot.size.rows);
-    this.setHistoryLimits(snapshot);
+    this.setHistoryLimits(snapshot, maxRows);
   }
 
-  setHistoryLimits({ history, history_total, history_limit }: Snapshot): void {
-    this.olderRowsOmitted = history < Math.min(history_total, history_limit);
-    this.limit = history_limit;
-    this.xterm.options.scrollback = Math.min(this.trimmedTo ?? Infinity, history_limit);
+  setHistoryLimits(snapshot: Snapshot, maxRows: number): void {
+    const { history, history_total, history_limit, window } = snapshot;
+    const limit = Math.min(history_limit, maxRows);
+    this.around = window.around;
+    if (window.around === null) {
+      this.olderRowsOmitted = history < Math.min(history_total, limit);
+      this.limit = limit;
+      this.outgrownAt = history_limit > limit ? limit - (history_total - history) : Infinity;
+    } else {
+      this.limit = Math.max(limit, history + WINDOW_SPARE_ROWS);
+      this.outgrownAt = window.has_older ? 0 : this.limit;
+    }
+    this.xterm.options.scrollback = Math.min(this.trimmedTo ?? Infinity, this.limit);
+  }
+
+  /** Call this once all of the snapshot has been written. */
+  restored({ window: { marks, gap } }: Snapshot): void {
+    this.state = "ready";
+    const track = (above: number) => this.emulator.trackRow(this.historyRows - above);
+    this.marks = new HistoryMarks(marks, gap, track);
   }
 
   resize(size: Size, done: () => void): void {

@@ -72,23 +72,17 @@ test.each([
 });
 
 test.each([
-  ["same", [0, 4], { twins_above: 0, twins_below: 1, previous: "" }, true, "0,0-4,0"],
-  ["same", [0, 4], { twins_above: 1, twins_below: 0, previous: "日本語" }, true, "0,3-4,3"],
-  ["same", [0, 4], { twins_above: 7, twins_below: 0, previous: "日本語" }, false, "0,3-4,3"],
-  ["same", [0, 4], { twins_above: 0, twins_below: 2, previous: "" }, false, null],
-  [
-    "日本語 wraps here",
-    [4, 9],
-    { twins_above: 0, twins_below: 0, previous: "same" },
-    true,
-    "7,1-2,2",
-  ],
-  ["absent", [0, 6], { twins_above: 0, twins_below: 0, previous: "" }, true, null],
-])("locating %s at %j, %j", async (text, [start, end], counts, complete, expected) => {
+  ["same", [0, 4], 0, "0,0-4,0"],
+  ["same", [0, 4], 2, "0,3-4,3"],
+  ["same", [0, 4], 4, "0,3-4,3"],
+  ["same", [0, 4], 20, null],
+  ["日本語 wraps here", [4, 9], 1, "7,1-2,2"],
+  ["absent", [0, 6], 0, null],
+])("locating %s at %j, %d lines down", async (text, [start, end], lines, expected) => {
   const xterm = new Terminal({ cols: 10, rows: 2, allowProposedApi: true });
   await new Promise<void>((done) => xterm.write("same\r\n日本語 wraps here\r\nsame\r\n", done));
-  const hit = { line: 1, rows_below: 0, text, start: start!, end: end!, cut: false, anchor: 0 };
-  const at = locateHit(xterm.buffer.active, hit, { line: 1, ...counts }, complete);
+  const hit = { line: 1, rows_below: 0, text, start: start!, end: end!, cut: false, number: 1 };
+  const at = locateHit(xterm.buffer.active, hit, 0, lines);
   expect(at && `${at.start.x},${at.start.y}-${at.end.x},${at.end.y}`).toBe(expected);
 });
 

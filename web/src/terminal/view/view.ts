@@ -68,7 +68,8 @@ export class TerminalView {
     this.surfaces = new SurfaceSwapper(terminal(id).peek()?.size ?? UNOBSERVED.size, {
       makeSurface: (size) => this.makeSurface(size),
       interacting: () => this.interactions.size > 0,
-      askForHistory: (rows) => this.stream.note({ type: "want_history", rows }),
+      maxHistoryRows: () => settings.peek().ladder.view_history_lines,
+      askForHistory: (rows, around) => this.stream.note({ type: "want_history", rows, around }),
       swapped: (shift) => {
         this.history.swapped();
         this.copyMode.swapped(shift);
@@ -87,7 +88,11 @@ export class TerminalView {
       lost: (message) => this.lose(message),
       output: onOutput,
     });
-    this.history = new History(this.surfaces, () => this.stream.whyClosed() === null);
+    this.history = new History(this.surfaces, {
+      reachable: () => this.stream.whyClosed() === null,
+      selecting: () => this.copyMode.selecting,
+      showNotice: (text) => this.showNotice(text),
+    });
     this.geometry = new ViewGeometry(this);
     // Check in a microtask, because a swap of surfaces moves the focus out and straight back in.
     for (const type of ["focusin", "focusout"]) {

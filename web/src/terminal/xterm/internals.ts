@@ -82,6 +82,7 @@ export interface Buffer {
   getBlankLine(attributes: Attributes): Line;
   getNullCell(attributes: Attributes): unknown;
   fillViewportRows(): void;
+  addMarker(line: number): Marker;
   clearMarkers(line: number): void;
 }
 

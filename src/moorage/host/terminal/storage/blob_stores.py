@@ -79,7 +79,7 @@ class DiskBlobStore:
 
     def write_at(self, name: str, offset: int, content: bytes) -> None:
         descriptor = os.open(self._folder / name, os.O_WRONLY | os.O_CREAT, 0o600)
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             file.seek(offset)
             file.write(content)
 

@@ -193,13 +193,14 @@ class Journal:
                     self._blobs.delete(f"log.{number}")
             self.segments.delete_unused()
 
-    def stored_text(self, limits: HistoryLimits) -> tuple[SealedHistory, bytes]:
-        """The checkpoint's segments, and the text that follows them. It blocks."""
+    def stored_text(self, limits: HistoryLimits) -> tuple[SealedHistory, bytes, int]:
+        """The checkpoint's segments, the text that follows them, and its rows. It blocks."""
         with self._replacing:
             stored = self._blobs.read(CHECKPOINT)
             sealed = self.segments.open(formats.checkpoint_index(stored))
             tail_rows = self._header.history_rows - sealed.rows
-        return sealed.within(limits, tail_rows), formats.checkpoint_part(stored, Part.PLAIN)
+        text = formats.checkpoint_part(stored, Part.PLAIN)
+        return sealed.within(limits, tail_rows), text, tail_rows + self._header.size.rows
 
     def load_copy(self, config: ScreenConfig, *, history: bool) -> Screen | None:
         """A screen loaded from the checkpoint, or None if logs would have to be replayed too."""

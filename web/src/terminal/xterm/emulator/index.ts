@@ -21,6 +21,11 @@ export interface AnyTerminal {
   write(data: Uint8Array, done?: () => void): void;
 }
 
+/** A row of the normal buffer, followed as it moves. It is null once it has been dropped. */
+export interface TrackedRow {
+  readonly row: number | null;
+}
+
 export interface Emulator {
   /** Writes output, which may be split at any byte. A snapshot must be the first thing written. */
   write(bytes: Uint8Array, done?: () => void): void;
@@ -28,6 +33,7 @@ export interface Emulator {
   resize(cols: number, rows: number): void;
   /** The lines of the normal buffer on which a prompt starts, from the top. */
   promptRows(): number[];
+  trackRow(row: number): TrackedRow;
   /** Call this when the terminal is disposed of. */
   dispose(): void;
   /** Exposed so that tests can compare state that is not visible. */
@@ -86,6 +92,15 @@ export function installEmulator(terminal: AnyTerminal): Emulator {
         const line = lines.get(y);
         return line.prompt && !(y > 0 && line._isWrapped && lines.get(y - 1).prompt);
       });
+    },
+    trackRow(row) {
+      const marker = row < 0 ? null : service.buffers.normal.addMarker(row);
+      return {
+        get row() {
+          // A full reset makes a new buffer, and leaves the old one's markers as they were.
+          return marker && service.buffers.normal.markers.includes(marker) ? marker.line : null;
+        },
+      };
     },
     dispose: () => interpreter.colors.dispose(),
   };
