@@ -25,7 +25,8 @@ MAX_READ_BYTES = 4096  # What a tty hands over at once.
 ROLES = ("keeper", "host", "hub")
 FAULTS = [("restart", None), *((how, role) for how in ("kill", "stall") for role in ROLES)]
 
-# The pauses let the host checkpoint a screen and page it out.
+# The pauses let the host checkpoint a screen and page it out. Every fifth program
+# prints so much that its history is sealed into segments.
 PRINTER = """
 import itertools, os, random, select, sys, termios
 modes = termios.tcgetattr(0)
@@ -33,8 +34,11 @@ modes[3] &= ~termios.ECHO
 termios.tcsetattr(0, termios.TCSANOW, modes)
 open(sys.argv[1], "a").write(os.environ["MOORAGE_TERMINAL"] + "\\n")
 random.seed(sys.argv[2])
-for n in itertools.count():
-    os.write(1, b"<%d>\\n" % n + (b"\\x1b]9;note %d\\a" % n if n % 100 == 0 else b""))
+step = 1 if int(sys.argv[2]) % 5 else 100
+for first in itertools.count(0, step):
+    n = first + step - 1
+    note = b"" if first % (100 * step) else b"\\x1b]9;note %d\\a" % n
+    os.write(1, b"".join(b"<%d>\\n" % each for each in range(first, n + 1)) + note)
     if select.select([0], [], [], random.choice([0, 0, 0, 0.02, 0.3]))[0]:
         os.write(1, b"last %d\\n" % n)
         select.select([], [], [])
@@ -83,7 +87,7 @@ def strike(moorage, how, role, chance):
 def test_chaos(moorage):
     chance, starts = random.Random(SEED), moorage.folder / "starts"
     moorage.set("terminal.compact_after_seconds", 0.05)
-    moorage.set("terminal.command_history_lines", 100_000)
+    moorage.set("terminal.command_history_lines", 1_000_000)
     lifetimes = ["durable", "durable", "ephemeral"] * (TERMINALS // 3)
     terminals = [moorage.python(PRINTER, starts, n, lifetime=k) for n, k in enumerate(lifetimes)]
     pids = {terminal: moorage.show(terminal).pid for terminal in terminals}
@@ -116,6 +120,7 @@ def test_chaos(moorage):
         notes = [fact.text for fact in moorage.facts(terminal, "notification") if fact.text]
         assert len(notes) == len(set(notes))
         assert notes or moorage.show(terminal).lifetime == "ephemeral"
+    assert [*moorage.home.data.glob("terminals/*/history.*")], "nothing was sealed"
     host_kills = faults.count(("kill", "host"))
     print(f"{ROUNDS} rounds, {host_kills} kills of the host, {lost_bytes} bytes lost")
     assert lost_bytes <= host_kills * MAX_READ_BYTES

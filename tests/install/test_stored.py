@@ -1,6 +1,6 @@
 """What each released version of the formats stored opens whole.
 
-To add a version, run this file as a program, with the new folder's name.
+To add a version, put it in LINES and run this file as a program, with the new folder's name.
 """
 
 import contextlib
@@ -23,7 +23,9 @@ from tests.support.instance import Instance
 from tests.support.workspace import stored_layout
 
 STORED = Path(__file__).with_name("stored")
-PRINTS = r"seq 200; printf '\033[31mred\033[m 世界\n\033]9;Look here\007'; exec cat"
+PRINTS = r"seq $0; printf '\033[31mred\033[m 世界\n\033]9;Look here\007'; exec cat"
+# How many lines each version's terminals printed. Version 2 seals most of them into segments.
+LINES = {"1": 200, "2": 6000}
 
 
 def write(target):
@@ -34,7 +36,8 @@ def write(target):
         moorage.set("commands.greet", {"argv": ["echo", "{prompt}"]})
         bare = {"cwd": "/", "inherit": {"PATH": "/usr/bin:/bin"}}
         names = "slept", "cut"
-        slept, cut = (moorage.new("sh", "-c", PRINTS, name=n, **bare) for n in names)
+        argv = "sh", "-c", PRINTS, LINES[target.name]
+        slept, cut = (moorage.new(*argv, name=n, **bare) for n in names)
         for terminal in (slept, cut):
             moorage.wait_fact(terminal, "notification")
         views.split(moorage, slept, cut)
@@ -58,7 +61,7 @@ def test_it_opens(stopped_moorage, version):
     moorage = stopped_moorage
     shutil.copytree(STORED / version, moorage.home.state)
     moorage.start().until(moorage.show("cut").id, lambda t: t.state == "sleeping")
-    printed = "".join(f"{n}\n" for n in range(1, 201)) + "red 世界"
+    printed = "".join(f"{n}\n" for n in range(1, LINES[version] + 1)) + "red 世界"
     assert moorage.read("slept", history=True).rstrip() == printed
     assert moorage.read("cut", history=True).rstrip() == printed + "\nlogged\nlogged"
     assert b"31mred" in moorage.read_bytes("slept", format="vt").replace(b"38;5;1m", b"31m")

@@ -77,7 +77,9 @@ def test_text_is_as_if_nothing_had_been_sealed(monkeypatch, seed):
         run(screen := new_screen(60, 10, history=EVERYTHING), steps)
         options = [{"history": True}, {"tail": 5}, {"tail": 3000}]
         texts = [screen.text(**each, unwrap=joined) for each in options for joined in (False, True)]
-        return len(screen.sealed.segments), [*texts, screen.snapshot(None), screen.snapshot(2500)]
+        # The rows that are asked for may follow a lead-in of another length.
+        newest = screen.view_snapshot(2500).content.split(b"\r\n")[-800:]
+        return len(screen.sealed.segments), [*texts, screen.snapshot(None), newest]
 
     segments, read = readings()
     monkeypatch.setattr(tail.Tail, "is_due", lambda *_: False)
@@ -124,7 +126,9 @@ def test_a_line_longer_than_any_segment_keeps_every_character(cols):
 def test_a_line_keeps_its_number_as_old_lines_are_dropped_and_the_width_changes():
     screen = new_screen(30, 5, history=2000)
     for first in range(1, 20_000, 1000):
-        screen.feed(b"".join(b"%d%b\r\n" % (n, b" x" * (n % 40)) for n in range(first, first + 1000)))
+        screen.feed(
+            b"".join(b"%d%b\r\n" % (n, b" x" * (n % 40)) for n in range(first, first + 1000))
+        )
         screen.resize(20 + first // 100 % 70, 5)
         screen = reloaded(screen, 2000)
         starts = [(s.info.first_line, s.content.text().decode()) for s in screen.sealed.segments]

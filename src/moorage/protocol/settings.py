@@ -106,10 +106,10 @@ class TerminalSettings(Section, frozen=True):
     )
     shell_history_lines: Annotated[
         _HistoryLines, Meta(description="Lines of history kept for a shell.")
-    ] = 10_000
+    ] = 100_000
     command_history_lines: Annotated[
         _HistoryLines, Meta(description="Lines of history kept for a command, such as an agent.")
-    ] = 10_000
+    ] = 100_000
     history_max_bytes: Annotated[
         int,
         Meta(

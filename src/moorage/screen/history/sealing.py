@@ -6,12 +6,15 @@ so that it can be rewrapped by itself. If that is inside a page, the next segmen
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from moorage.screen.ghostty.cells import EMPTY, SPACER, Row, read_page
 from moorage.screen.ghostty.lead_in import ends_line
 from moorage.screen.ghostty.records import PageRecord
 from moorage.screen.history.segments import RawContent, SealedHistory, Segment, SegmentInfo
+
+# A line of more cells than this is cut, though a view that held all of it would rewrap it as one.
+MAX_LINE_CELLS = 250_000
 
 # Gives the library's text of some rows, with wrapped ones joined.
 TextOf = Callable[[range], bytes]
@@ -66,11 +69,13 @@ def _cuts(paged: PagedRows, rows: range, length: int) -> Iterator[range]:
     while (left := rows.stop - start) >= length:
         limit = rows.stop if left < 2 * length else start + length
         page_end = paged.starts[bisect_right(paged.starts, limit) - 1]
-        ends = range(page_end if page_end > start else limit, start, -1)
+        wanted = page_end if page_end > start else limit
+        too_long = start + MAX_LINE_CELLS // paged[wanted - 1].page.cols + 1
+        ends = chain(range(wanted, start, -1), range(wanted + 1, min(too_long, rows.stop) + 1))
         stop = next((end for end in ends if ends_line(paged[end - 1])), None)
         if stop is None:
-            # One line fills the segment. It is cut between two pages, which the library can part.
-            stop = paged.starts[bisect_left(paged.starts, start + length)]
+            # It is cut between two pages, since the library can drop the first of them.
+            stop = next((end for end in paged.starts if end >= too_long), rows.stop + 1)
             if stop > rows.stop:
                 return
         yield range(start, stop)

@@ -96,7 +96,7 @@ export class ViewStream {
     this.channel = channel;
     queue.attach({
       ack: (count) => channel.ack(count),
-      wantSnapshot: () => channel.note({ type: "want_history", rows: 0 }),
+      wantSnapshot: () => channel.note({ type: "want_history", rows: 0, around: null }),
     });
     this.owner.opened();
   }
