@@ -22,6 +22,7 @@ GROUPS = (
     "browser",
     "browser_memory",
     "idle",
+    "history",
     "agents",
     "conversations",
     "scripting",

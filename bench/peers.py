@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -39,6 +40,13 @@ def timed(work: Callable[[], object]) -> float:
 def megabytes(processes: Iterable[psutil.Process]) -> float:
     """Proportional set size: a page that several processes share is counted once."""
     return sum(process.memory_full_info().pss for process in processes) / 1e6
+
+
+def cpu_seconds(process: psutil.Process) -> float:
+    """All that its threads have used. `cpu_times` counts only in steps of 10 ms."""
+    if sys.platform != "linux":
+        return sum(process.cpu_times()[:2])
+    return time.clock_gettime(~process.pid << 3 | 2)  # As `clock_getcpuclockid` makes it.
 
 
 def cpu_percent(processes: list[psutil.Process], seconds: float) -> float:

@@ -3,12 +3,18 @@
 import shlex
 import subprocess
 import sys
+import time
+from collections.abc import Sequence
 from functools import partial
+
+import psutil
 
 from bench import peers
 from bench.fleet import Fleet
 from bench.report import Row, Target
 from tests.support.instance import Instance, sandbox
+
+PEER = "tmux and grep"
 
 
 def measure(quick: bool) -> list[Row]:
@@ -27,11 +33,20 @@ def measure(quick: bool) -> list[Row]:
         # All in one tmux command, which is quicker than one for each terminal.
         script = box.folder / "captures"
         script.write_text("".join(f"capture-pane -pJ -S- -t '{each}'\n" for each in sessions))
-        grep = f"{shlex.join([*tmux.command, 'source-file', str(script)])} | grep -F {needle}"
-        searches = [moorage, "search", needle], ["sh", "-c", grep]
-        found = [subprocess.check_output(each, env=box.env).count(b"\n") for each in searches]
-        assert found == [count, count], found
-        searching = in_turn(box, rounds, *searches)
+        searching = []
+        for case, flags in (("with", []), ("without", ["-i"])):
+            capture = shlex.join([*tmux.command, "source-file", str(script)])
+            grep = f"{capture} | {shlex.join(['grep', '-F', *flags, needle])}"
+            searches = [moorage, "search", *flags, needle], ["sh", "-c", grep]
+            found = [subprocess.check_output(each, env=box.env).count(b"\n") for each in searches]
+            assert found == [count, count], found
+            title = f"Search of 200 idle, full terminals, {case} case"
+            target = Target("ratio", 1 / 5)
+            times = in_turn(box, rounds, *searches)
+            searching.append(Row(measure=title, unit="ms", peer=PEER, target=target, **times))
+        times = in_turn(box, rounds, *searches, servers=[*box.daemons(), tmux.server])
+        title = "The same, in all processes"
+        searching.append(Row(measure=title, unit="ms of CPU", peer=PEER, **times))
     return [
         Row(
             measure="`moorage ls` with 10 terminals",
@@ -40,20 +55,23 @@ def measure(quick: bool) -> list[Row]:
             target=Target("ratio", 8),
             **listing,
         ),
-        Row(
-            measure="Search of 200 idle, full terminals",
-            unit="ms",
-            peer="tmux and grep",
-            target=Target("ratio", 1),
-            **searching,
-        ),
+        *searching,
     ]
 
 
-def in_turn(box: Instance, rounds: int, ours: list, theirs: list) -> dict[str, list[float]]:
+def in_turn(
+    box: Instance, rounds: int, ours: list, theirs: list, servers: Sequence[psutil.Process] = ()
+) -> dict[str, list[float]]:
+    """Elapsed time. With `servers`, it is their CPU time and the command's."""
     times: dict[str, list[float]] = {"ours": [], "theirs": []}
     run = partial(subprocess.run, env=box.env, stdout=subprocess.DEVNULL, check=True)
+
+    def used() -> float:
+        return 1e3 * sum(sum(each.cpu_times()[:4]) for each in (psutil.Process(), *servers))
+
     for _ in range(rounds):
         for samples, command in zip(times.values(), (ours, theirs), strict=True):
-            samples.append(peers.timed(partial(run, command)))
+            before, elapsed = used(), peers.timed(partial(run, command))
+            time.sleep(0.1 if servers else 0)  # Until the host has waited for its search processes.
+            samples.append(used() - before if servers else elapsed)
     return times

@@ -89,6 +89,46 @@ def test_find_searches_all_history(revealed):
     assert recorder.received(b"!") == b"!"
 
 
+def test_a_long_history_is_held_a_window_at_a_time(tidy_moorage, revealed):
+    views.set_ladder(tidy_moorage, view_history_lines=1000)
+    app, recorder = revealed(numbered(40_000))
+    row = app.pane(recorder.id).locator(".xterm-rows > *").first.bounding_box()["height"]
+    top = top_line(app, recorder.id)
+
+    def scroll(*steps):
+        nonlocal top
+        for rows in steps:
+            wheel(app, recorder.id, rows * row)
+            top += rows
+            app.wait_text(recorder.id, f"(?<![^])line {top}$")
+
+    scroll(-10, -2000, -9000, -300, 7000)
+    app.leader("Home")
+    top = 1
+    app.wait_text(recorder.id, "^line 1$")
+    # What the user reads stays put while more is printed, and the window moves down from there.
+    recorder.print(numbered(100, 40_001) + "finished")
+    tidy_moorage.wait_text(recorder.id, "finished")
+    scroll(20, 12_000, -50)
+    assert tidy_moorage.call(Costs())[recorder.id].bytes_sent < 1_500_000
+
+    app.leader("f")
+    app.page.get_by_label("Find", exact=True).fill("line 2345")
+    expect(app.page.locator("output")).to_have_text("11 of 11")
+    app.wait_text(recorder.id, "^line 23459$")
+    app.press("Shift+Enter")
+    expect(app.page.locator("output")).to_have_text("1 of 11")
+    app.wait_text(recorder.id, "^line 2345$")
+    app.press("Escape")
+    assert copied(app) == "line 2345"
+
+    app.type("!")
+    assert recorder.received(b"!") == b"!"
+    app.wait_text(recorder.id, "finished")
+    top = top_line(app, recorder.id)
+    scroll(-500)
+
+
 def test_copy_mode_and_prompt_jumps_work_by_keyboard_alone(revealed):
     commands = (f"\x1b]133;A\a$ command {n}\r\n" + numbered(100) for n in range(3))
     app, recorder = revealed("".join(commands))

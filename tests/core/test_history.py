@@ -41,7 +41,8 @@ if "moorage.host" in sys.orig_argv:
         real = getattr(Store, method)
         def fatal(self, name, *rest):
             mark = f"{os.environ['HOME']}/died-in-{method}"
-            if name.startswith(prefix) and not os.path.exists(mark) and write(real, self, name, *rest):
+            due = name.startswith(prefix) and not os.path.exists(mark)
+            if due and write(real, self, name, *rest):
                 open(mark, "w").close()
                 os._exit(70)
             return real(self, name, *rest)
@@ -99,7 +100,8 @@ def test_history_is_written_once_and_goes_when_it_is_erased_or_too_large(moorage
     count(moorage, terminal, 63_001, 63_002)
     assert stored_bytes(moorage, terminal) < 0.7 * size
     kept = numbers_in(moorage, terminal)
-    assert len(kept) > 5000 and kept == [*range(kept[0], 63_002)]
+    assert len(kept) > 5000
+    assert kept == [*range(kept[0], 63_002)]
 
     moorage.send(terminal, "'\\x1b[H\\x1b[2J\\x1b[3J0 erased'\r")
     moorage.wait_text(terminal, "erased")
@@ -141,7 +143,8 @@ def test_a_damaged_segment_costs_only_its_own_lines(moorage):
     first, *rest = moorage.read(terminal, history=True).split("\n")
     kept = [int(line.split()[0]) for line in rest if line]
     assert (first, len(rest)) == ("[This part of the history is damaged.]", 11_999)
-    assert len(kept) > 7000 and kept == [*range(kept[0], 12_001)]
+    assert len(kept) > 7000
+    assert kept == [*range(kept[0], 12_001)]
     assert "stored history is damaged" in str(moorage.json("status")["warnings"])
     (found,) = search(moorage, "11000 ", [terminal])
     assert (found.lines[0].number, "damaged" in found.error) == (11_000, True)
@@ -161,11 +164,14 @@ def first_version_checkpoint(stored, output):
 
 def test_a_kill_at_any_step_of_the_migration_loses_nothing(moorage, monkeypatch):
     terminal = counter(moorage)
-    moorage.sleep(terminal)
+    moorage.set("terminal.compact_after_seconds", 0.1)
+    moorage.wait_paged_out(terminal)
     moorage.power_cut()
     monkeypatch.setattr(Tail, "is_due", lambda *_: False)
     path = moorage.home.data / "terminals" / terminal / "checkpoint"
-    output = b"".join(b"\x1b[31m%d\x1b[m\r\n" % n for n in range(20_000)) + b"\x1b[?1049h20000"
+    output = (
+        b"".join(b"\x1b[31m%d\x1b[m\r\n" % n for n in range(20_000)) + b"\x1b[?1049h\x1b[H20000"
+    )
     path.write_bytes(first_version_checkpoint(path.read_bytes(), output))
 
     moorage.start_with(DIES_WHILE_STORING)

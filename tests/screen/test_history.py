@@ -83,7 +83,8 @@ def test_text_is_as_if_nothing_had_been_sealed(monkeypatch, seed):
 
     segments, read = readings()
     monkeypatch.setattr(tail.Tail, "is_due", lambda *_: False)
-    assert segments and (0, read) == readings()
+    assert segments
+    assert (0, read) == readings()
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,7 @@
 """Search hits and links land on the very thing, and nothing covers a pane's controls."""
 
-import pytest
 from playwright.sync_api import expect
 
-from moorage.host.search import anchors
-from moorage.host.search.matching import Matcher
-from moorage.protocol.search import Query
 from tests.support.views import cell_point
 from tests.support.workspace import button, frame, run_action
 
@@ -31,14 +27,6 @@ def test_each_hit_of_a_repeated_line_is_its_own_even_after_more_output(workspace
         workspace.wait_text(recorder.id, "語")
         app.page.locator(".found-line").nth(3).click()  # The latest hit is listed first.
         app.wait_text(recorder.id, f"same line\nafter {number}$")
-
-
-@pytest.mark.parametrize(("dropped", "line"), [(0, 201), (100, 101), (250, None)])
-def test_a_hit_is_found_again_after_old_history_is_dropped(dropped, line):
-    lines = [text for n in range(400) for text in ["twin" if n % 20 == 0 else f"row {n}"]]
-    hit = Matcher(Query("twin")).find("t", "\n".join(lines), cols=80, limit=99).lines[10]
-    position = anchors.locate("\n".join([*lines[dropped:], "twin"]), hit)
-    assert (position and position.line) == line
 
 
 def test_history_behind_a_full_screen_program_is_read(workspace, open_app):

@@ -93,6 +93,7 @@ class Screen:
         self._tail.attach(terminal, overlap)
 
     def save(self) -> SavedScreen:
+        self._seal_if_due(saving=True)
         self._tail.limit()  # A lowered limit would be saved too, and cut the copy short.
         try:
             encoded, tail_rows = self._encode_tail()
@@ -120,10 +121,11 @@ class Screen:
             self._seal_if_due()
         return effects
 
-    def _seal_if_due(self) -> None:
+    def _seal_if_due(self, *, saving: bool = False) -> None:
+        length = self._tail.segment_rows(saving=saving)
         with contextlib.suppress(GhosttyError):  # The rows stay in the tail, for another try.
-            if self._tail.is_due(self.tail_rows):
-                self._tail.seal(*self._encode_tail())
+            if self._tail.is_due(self.tail_rows, length):
+                self._tail.seal(*self._encode_tail(), length)
                 if self.alternate:  # The library drops no pages of a screen that is not active.
                     self._replace_with_copy()
 
@@ -132,8 +134,7 @@ class Screen:
         self._seal_if_due()
         self._tail.drop_overlap()
         self._tail.limit()
-        if self.sealed.segments:
-            self._tail.sealed = self.sealed.within(self._tail.limits, self.tail_rows)
+        self._tail.sealed = self.sealed.within(self._tail.limits)
 
     def resize(self, cols: int, rows: int, cell: tuple[int, int] = DEFAULT_CELL_PIXELS) -> bool:
         """Returns True if a view that resizes itself will match. If not, it needs a new snapshot.

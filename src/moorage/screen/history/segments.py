@@ -107,8 +107,11 @@ class SealedHistory:
             next_line=info.first_line + info.lines,
         )
 
-    def within(self, limits: HistoryLimits, tail_rows: int) -> Self:
-        """Without the oldest segments, as far as the limits allow or require."""
+    def within(self, limits: HistoryLimits, tail_rows: int = 0) -> Self:
+        """Without the oldest segments, as far as the limits allow or require.
+
+        Only sealing counts the tail, so that a screen has the same history after it is loaded.
+        """
         rows, size, first = tail_rows, 0, len(self.segments)
         for segment in reversed(self.segments):
             size += segment.content.stored_bytes

@@ -19,6 +19,8 @@ SEGMENT_ROWS = 2400
 _SEGMENT_CELLS = 300_000
 _MIN_SEGMENTS_IN_HISTORY = 10
 _MIN_SEGMENT_ROWS = 300
+# Before a save, fewer rows make a segment, since every save and load handles the whole tail.
+_SAVED_ROWS = 800
 # The newest rows stay in the tail, since they affect how the screen is rewrapped.
 _KEPT_ROWS = MAX_LEAD_IN_ROWS + 1
 # A read of this much plain text is taken as a flood.
@@ -55,10 +57,10 @@ class Tail:
     def overlap(self) -> int:
         return self._reuse.sealed_rows if self._reuse.active else self._overlap
 
-    @property
-    def segment_rows(self) -> int:
+    def segment_rows(self, *, saving: bool = False) -> int:
         share = max(_MIN_SEGMENT_ROWS, self.limits.lines // _MIN_SEGMENTS_IN_HISTORY)
-        return min(SEGMENT_ROWS, _SEGMENT_CELLS // self._cols, share)
+        rows = min(SEGMENT_ROWS, _SEGMENT_CELLS // self._cols + 1, share)
+        return min(rows, _SAVED_ROWS) if saving else rows
 
     def chunks(self, output: bytes) -> Iterator[bytes]:
         """Split long output, so that there is a chance to seal before the tail has grown much."""
@@ -94,13 +96,13 @@ class Tail:
         if not (held := self._terminal.history_rows):  # The alternate screen has none.
             return False
         self.held_rows = held
-        return self.is_due(held - self.overlap)
+        return self.is_due(held - self.overlap, self.segment_rows())
 
-    def is_due(self, rows: int) -> bool:
-        """Whether a tail of this length should be sealed."""
-        return rows > _KEPT_ROWS and rows - _KEPT_ROWS >= self.segment_rows + self._stuck_rows
+    def is_due(self, rows: int, length: int) -> bool:
+        """Whether a tail of so many rows has a segment of this length to give."""
+        return rows - _KEPT_ROWS >= length + self._stuck_rows
 
-    def seal(self, encoded: EncodedTerminal, rows: int) -> None:
+    def seal(self, encoded: EncodedTerminal, rows: int, length: int) -> None:
         """`encoded` has at least the tail, which is `rows` long."""
         pages, history_rows = encoded.primary_pages()
         paged, terminal = sealing.PagedRows(pages), self._terminal
@@ -114,7 +116,7 @@ class Tail:
                 return copy.utf8(first, first + len(cut) - 1, unwrap=True)
 
         sealable = range(history_rows - rows, history_rows - _KEPT_ROWS)
-        sealed, count = sealing.seal(self.sealed, paged, sealable, self.segment_rows, text_of)
+        sealed, count = sealing.seal(self.sealed, paged, sealable, length, text_of)
         self.sealed = sealed.within(self.limits, rows - count)
         self._stuck_rows = 0 if count else len(sealable)
         self._overlap = self.overlap + count

@@ -178,7 +178,7 @@ class Journal:
                 size=Size(*clone.size),
                 history_rows=saved.sealed.rows + clone.history_rows,
             )
-            # The clone seals what the screen could not, if that is possible by now.
+            # The clone may have sealed rows that the screen could not.
             plain = [segment.content.text() for segment in clone.sealed.segments]
             plain.append(clone.unsealed_text().encode())
             parts = [saved.head, saved.history, clone.snapshot(None), b"".join(plain)]
@@ -200,7 +200,7 @@ class Journal:
             sealed = self.segments.open(formats.checkpoint_index(stored))
             tail_rows = self._header.history_rows - sealed.rows
         text = formats.checkpoint_part(stored, Part.PLAIN)
-        return sealed.within(limits, tail_rows), text, tail_rows + self._header.size.rows
+        return sealed.within(limits), text, tail_rows + self._header.size.rows
 
     def load_copy(self, config: ScreenConfig, *, history: bool) -> Screen | None:
         """A screen loaded from the checkpoint, or None if logs would have to be replayed too."""
