@@ -91,6 +91,7 @@ def test_find_searches_all_history(revealed):
 
 def test_a_long_history_is_held_a_window_at_a_time(tidy_moorage, revealed):
     views.set_ladder(tidy_moorage, view_history_lines=1000)
+    tidy_moorage.set("terminal.command_history_lines", 100_000)
     app, recorder = revealed(numbered(40_000))
     row = app.pane(recorder.id).locator(".xterm-rows > *").first.bounding_box()["height"]
     top = top_line(app, recorder.id)

@@ -54,7 +54,8 @@ if "moorage.host" in sys.orig_argv:
 """
 
 
-def counter(moorage, **fields):
+def counter(moorage, lines=100_000, **fields):
+    moorage.set("terminal.command_history_lines", lines)
     terminal = moorage.python(COUNTER, size=Size(80, 24), **fields)
     moorage.wait_text(terminal, "ready")
     return terminal
@@ -112,8 +113,7 @@ def test_history_is_written_once_and_goes_when_it_is_erased_or_too_large(moorage
 @pytest.mark.parametrize("lifetime", ["durable", "ephemeral"])
 def test_a_line_keeps_its_number_through_a_resize_a_kill_and_the_limit(moorage, lifetime):
     moorage.set("terminal.compact_after_seconds", 0.1)
-    moorage.set("terminal.command_history_lines", 20_000)
-    terminal = counter(moorage, lifetime=lifetime)
+    terminal = counter(moorage, 20_000, lifetime=lifetime)
     count(moorage, terminal, 1, 15_001)
     (found,) = search(moorage, r"^(7|9000|15000) ", [terminal], regex=True)
     assert [(hit.line, hit.number) for hit in found.lines] == [(n, n) for n in (7, 9000, 15_000)]

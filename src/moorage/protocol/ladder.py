@@ -18,14 +18,6 @@ class LadderSettings(Section, frozen=True):
     background_after_seconds: Annotated[
         float, Meta(description="A view hidden for this long gives up WebGL and older history.")
     ] = 2
-    view_history_lines: Annotated[
-        int,
-        Meta(
-            ge=1000,
-            description="About how many lines of history a view holds at once. "
-            "It fetches others as you scroll.",
-        ),
-    ] = 10_000
     background_history_lines: Annotated[
         int, Meta(ge=0, description="Lines of history that such a view keeps, at least 64.")
     ] = 500
@@ -61,3 +53,11 @@ class LadderSettings(Section, frozen=True):
     webgl_contexts: Annotated[
         int, Meta(ge=0, le=14, description="How many views may draw with WebGL at once.")
     ] = 8
+    view_history_lines: Annotated[
+        int,
+        Meta(
+            ge=1000,
+            description="About how many lines of history a view holds at once. "
+            "It fetches others as you scroll.",
+        ),
+    ] = 10_000

@@ -106,18 +106,10 @@ class TerminalSettings(Section, frozen=True):
     )
     shell_history_lines: Annotated[
         _HistoryLines, Meta(description="Lines of history kept for a shell.")
-    ] = 100_000
+    ] = 10_000
     command_history_lines: Annotated[
         _HistoryLines, Meta(description="Lines of history kept for a command, such as an agent.")
-    ] = 100_000
-    history_max_bytes: Annotated[
-        int,
-        Meta(
-            ge=0,
-            description="The most that one terminal's history may take, compressed. "
-            "Past this, its oldest lines are dropped.",
-        ),
-    ] = 256 << 20
+    ] = 10_000
     low_memory: Annotated[
         bool, Meta(description="Keep at most 1,000 lines of history, whatever is set above.")
     ] = False
@@ -167,6 +159,14 @@ class TerminalSettings(Section, frozen=True):
             "than this are dropped. 0: never.",
         ),
     ] = 5
+    history_max_bytes: Annotated[
+        int,
+        Meta(
+            ge=0,
+            description="The most that one terminal's history may take, compressed. "
+            "Past this, its oldest lines are dropped.",
+        ),
+    ] = 256 << 20
 
     def history_lines(self, *, shell: bool) -> int:
         lines = self.shell_history_lines if shell else self.command_history_lines

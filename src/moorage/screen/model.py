@@ -398,7 +398,7 @@ class Screen:
 def require_memory(size: int) -> None:
     """Raise `MemoryError` unless the process could allocate this much more."""
     try:
-        mmap.mmap(-1, size, mmap.MAP_PRIVATE).close()
+        mmap.mmap(-1, size).close()
     except OSError as error:
         raise MemoryError(error.strerror) from error
 
