@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import NamedTuple
 
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.agents.text_input import check_text, echo_of, paste, press
@@ -23,6 +24,15 @@ MAX_ENTERS = 3
 QUIET_SHELL_SECONDS = 3.0
 # The cause of the refusal of a prompt that would be joined to what the user has typed.
 UNSENT_TEXT = "unsent_text"
+
+
+class Shown(NamedTuple):
+    screen: str
+    input_line: str
+
+
+async def shown_by(tracker: AgentTracker) -> Shown:
+    return Shown(await tracker.read_screen(), tracker.machine.input_line)
 
 
 def register(
@@ -118,13 +128,16 @@ async def wait_until_ready(
 
 
 async def submit(
-    tracker: AgentTracker, text: str, timeout: float, *, pasted: bool = False
+    tracker: AgentTracker, text: str, timeout: float, pasted_on: Shown | None = None
 ) -> Agent:
-    """Paste the text if it is not yet, and press Enter until a turn starts or a question opens."""
+    """Paste the text, and press Enter until a turn starts or a question opens.
+
+    `pasted_on` says that an earlier host has pasted it already, and what the agent showed before.
+    """
     terminal, machine, current = tracker.terminal, tracker.machine, tracker.machine.current
     start = echo_of(text)
-    before, empty_box = await tracker.read_screen(), machine.input_line
-    if not pasted:
+    before, empty_box = pasted_on or await shown_by(tracker)
+    if pasted_on is None:
         await paste(terminal, text)
     turns, entered, seen = current.turns, False, False
 

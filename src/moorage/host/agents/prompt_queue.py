@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from moorage.agents import queue_policy
 from moorage.agents.queue_policy import StoredQueue
 from moorage.host.agents import resume_store
-from moorage.host.agents.prompt_calls import UNSENT_TEXT, submit, wait_until_ready
+from moorage.host.agents.prompt_calls import UNSENT_TEXT, Shown, shown_by, submit, wait_until_ready
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.agents.tracker import AgentTracker
 from moorage.host.debouncer import Debouncer
@@ -41,6 +41,7 @@ class _Delivery(Struct):
     prompt: str
     run: str
     turns: int  # How many turns the agent had begun before.
+    before: Shown
 
 
 def load_queue(terminal: Terminal) -> StoredQueue:
@@ -60,7 +61,9 @@ class TerminalQueue:
         self.terminal = terminal
         self._agents = agents
         self._on_disk = stored
-        self._delivery = resume_store.recall(terminal, _DELIVERY, _Delivery)
+        last = resume_store.recall(terminal, _DELIVERY, _Delivery)
+        unfinished = last and stored.prompts and stored.prompts[0].id == last.prompt
+        self._delivery = last if unfinished else None
         sending = self._delivery.prompt if self._delivery else None
         self.stored = queue_policy.with_sending(stored, sending)
         self._shown = PromptQueue()
@@ -158,27 +161,31 @@ class TerminalQueue:
                 # After any other refusal, the agent's next change of state brings another try.
                 self._set_draft(error.cause == UNSENT_TEXT)
                 return
+            shown = await shown_by(tracker)
             self._set_draft(False)
             if (wait := tracker.machine.typed_at + TYPING_SECONDS - uptime()) > 0 and (
                 tracker.machine.current.typed_since_submit
             ):
                 self._deliverer.run_within(wait)
             elif self._may_deliver():
-                await self._type_first(tracker, settings.submit_seconds)
+                await self._type_first(tracker, shown, settings.submit_seconds)
 
     def _set_draft(self, has_draft: bool) -> None:
         if has_draft != self._has_draft:
             self._has_draft = has_draft
             self.update()
 
-    async def _type_first(self, tracker: AgentTracker, timeout: float) -> None:
+    async def _type_first(self, tracker: AgentTracker, shown: Shown, timeout: float) -> None:
         terminal, prompt = self.terminal, self.stored.prompts[0]
-        pasted = prompt.sending  # By the host before this one.
-        self._delivery = _Delivery(prompt.id, terminal.record.run, tracker.machine.current.turns)
+        # If the host before this one began the delivery, an unchanged screen shows that it got no
+        # further than that.
+        earlier, turns = self._delivery, tracker.machine.current.turns
+        pasted_on = earlier.before if earlier and earlier.before != shown else None
+        self._delivery = _Delivery(prompt.id, terminal.record.run, turns, pasted_on or shown)
         self.update(queue_policy.with_sending(self.stored, prompt.id))
         resume_store.remember(terminal, _DELIVERY, self._delivery)
         try:
-            await submit(tracker, prompt.text, timeout, pasted=pasted)
+            await submit(tracker, prompt.text, timeout, pasted_on)
         except MoorageError as error:
             if self._delivery is None:
                 return  # Its turn has begun after all, or the agent has ended.
