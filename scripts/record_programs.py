@@ -8,11 +8,11 @@ vttest, nano and dialog. The agents come from npm, and talk to a mock on loopbac
 
 import sys
 
-from scripts.recording import agents, programs
+from scripts.recording import agents, limits, programs
 from scripts.recording.terminal import demo_home
 from tests.support.recordings import RECORDINGS
 
-GROUPS = {"programs": programs, "agents": agents}
+GROUPS = {"programs": programs, "agents": agents, "limits": limits}
 
 
 def main(names: list[str]) -> None:

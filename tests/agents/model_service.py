@@ -17,7 +17,7 @@ import threading
 import time
 import uuid
 
-from tests.agents import chat_replies
+from tests.agents import chat_replies, rate_limits
 
 COMMAND = "touch hello.txt"
 REPLY = "All finished"
@@ -141,6 +141,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.send_error(404)
         self.server.requests.append(body.decode())
         self.server.released.wait()
+        if self.server.limited_until is not None:
+            return rate_limits.refuse(self, self.server.limited_until)
         if self.server.refusing:
             return self.refuse()
         self.server.streaming.add(self)
@@ -171,6 +173,7 @@ def serve():
     server.refusing, server.released = False, threading.Event()
     server.reply, server.pause_seconds = [REPLY], 0
     server.usage = (1, 1)
+    server.limited_until = None  # Set it to get status 429. See `rate_limits.refuse`.
     server.streaming = set()  # The requests whose replies are being sent.
     server.released.set()
     threading.Thread(target=server.serve_forever, daemon=True).start()

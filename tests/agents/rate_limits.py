@@ -27,3 +27,9 @@ def refuse(handler, resets_at):
         handler.send_header(name, value)
     handler.end_headers()
     handler.wfile.write(json.dumps({"type": "error", "error": error}).encode())
+
+
+def as_claude_subscriber(env):
+    """Claude Code names the time of a reset only for a subscription. The token is made up."""
+    others = {name: value for name, value in env.items() if name != "ANTHROPIC_API_KEY"}
+    return others | {"CLAUDE_CODE_OAUTH_TOKEN": "mock-token"}

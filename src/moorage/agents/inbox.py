@@ -5,6 +5,7 @@ from typing import get_args
 
 from moorage.protocol.attention import Notice, NoticeKind
 from moorage.protocol.facts import Fact
+from moorage.protocol.sensed import Agent
 
 MAX_PER_TERMINAL = 5
 
@@ -33,6 +34,12 @@ def notice_for(fact: Fact, *, has_agent: bool, goes_on: bool = False) -> Notice 
     return Notice(
         id=str(fact.seq), terminal=fact.terminal, kind=kind, at=fact.at, title=title, text=text
     )
+
+
+def is_about_limit(notice: Notice, agent: Agent | None) -> bool:
+    """True if the agent's turn has stopped at a limit, which has one notice for all its agents."""
+    limit = agent.limit if agent else None
+    return notice.kind in _TURN_KINDS and limit is not None and limit.kind == "limited"
 
 
 def outdated_by(fact: Fact, notices: Sequence[Notice]) -> list[Notice]:

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from moorage.agents import evidence, keystrokes, screen_rules, status
+from moorage.agents import evidence, keystrokes, limits, screen_rules, status
 from moorage.agents.evidence import Claims, Finding
 from moorage.agents.menus import Menu
 from moorage.agents.questions import OpenQuestion
 from moorage.protocol.agents import AgentSettings, Choice
 from moorage.protocol.attention import NoticeKind
 from moorage.protocol.profile_schema import Profile
-from moorage.protocol.sensed import AgentState
+from moorage.protocol.sensed import AgentState, Limit
 
 # The screen is read this long after output, so that a repaint can finish and a dialog can follow
 # the report that announced it.
@@ -67,6 +67,7 @@ class TrackedState(Struct, kw_only=True):
     typed_since_submit: bool = field(default=False, name="touched")
     # The shell's last rows before the agent started. The agent's own rows are below them.
     rows_before_start: str = field(default="", name="began_below")
+    limit: Limit | None = None
 
 
 class _PendingState(NamedTuple):
@@ -96,6 +97,7 @@ class AgentStateMachine:
         self._prompted = False  # True from the submit of a prompt until the state changes.
         self._claims = self._read_claims()
         self._reading: screen_rules.ScreenReading | None = None
+        self._bottom: str | None = None  # The end of a screen not yet examined for a limit.
         self._events: list[StateChange | Alert] = []
         self._output_at = now
         self._activity_at = now  # The last key, or the last change in the claimed state.
@@ -215,12 +217,22 @@ class AgentStateMachine:
                 height=self.height,
             )
             self._read_at, self._unread_since = now, None
+            self._bottom = limits.bottom_of(screen)
         self._decide(now, just_read=screen is not None)
         if screen is not None and now >= self.open_question.asked_again_at:
             self.open_question.answered_at = math.inf  # The agent is about to leave `waiting`.
         if self._pending_alert and now >= self._pending_alert.due:
             self._events.append(self._pending_alert.alert)
             self._pending_alert = None
+
+    def update_limit(self, wall_time: float) -> None:
+        """Bring `current.limit` up to date. Agents give the time of a reset by the wall clock."""
+        current = self.current
+        # While a state is pending, the screen belongs to that one.
+        if self._bottom is not None and self._pending_state is None:
+            error = current.text if current.reason == "error" else ""
+            found = limits.find(self.profile, current.state, error, self._bottom, wall_time)
+            current.limit, self._bottom = limits.steadied(found, current.limit), None
 
     def take_events(self) -> list[StateChange | Alert]:
         events, self._events = self._events, []
@@ -287,16 +299,21 @@ class AgentStateMachine:
         before, self._claims = self._claims.state, self._read_claims()
         if self._claims.state != before:
             # The last reading of the screen belongs to the previous state.
-            self._reading, self._activity_at = None, now
+            self._reading, self._bottom, self._activity_at = None, None, now
             self._unread_since, self._read_at = now, -math.inf
         self._decide(now, just_read=False)
 
     def _next_read(self) -> float:
         claimed = self._claims.state
         if claimed == "working" and self.current.state == "working":
-            # Only a stall can overrule this claim, so read once, when the output has stopped.
+            # Only a stall can overrule this claim, so read when the output has stopped.
             stall_at = self._output_at + self.settings.stall_seconds
-            return stall_at + 0.01 if self._read_at <= stall_at else math.inf
+            due = stall_at + 0.01 if self._read_at <= stall_at else math.inf
+            if self.profile.screen_retrying and self._unread_since is not None:
+                # An agent that retries still claims to be working.
+                last_read = max(self._read_at, self.current.since)
+                return min(due, last_read + self.settings.retry_check_seconds)
+            return due
         if self._unread_since is None:
             return math.inf
         # Reads are frequent just after a key or a change of state, and then back off.
@@ -377,6 +394,7 @@ class AgentStateMachine:
         if state != "working":
             self._pending_alert = None
         self._stalled = state != "working" and self._claims.state == "working"
+        current.limit = None
         current.state, current.reason, current.text, current.since = state, reason, text, now
         self._pending_state = None
         self._events += [StateChange(state, reason, text, now), *([alert] if alert else [])]

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Sequence
 
 from moorage.cli.printing import Styled, print_json, print_table
@@ -9,6 +10,7 @@ from moorage.client import Connection
 from moorage.client.here import this_terminal
 from moorage.protocol import LOCAL
 from moorage.protocol.labels import terminal_label
+from moorage.protocol.limits import limit_phrase
 from moorage.protocol.records import Terminal
 from moorage.protocol.terminals import ListTerminals
 
@@ -25,7 +27,8 @@ def print_terminals(terminals: Sequence[Terminal], *, as_json: bool) -> None:
     if as_json:
         print_json(terminals)
     elif not sys.stdout.isatty():
-        print_table(COLUMNS, [_row(terminal, terminal.cwd) for terminal in terminals])
+        rows = [[*_row(each, each.cwd), _limit_of(each), _queue_of(each)] for each in terminals]
+        print_table((*COLUMNS, "LIMIT", "QUEUE"), rows)
     elif terminals:
         print_table(*tty_table(terminals))
     else:
@@ -37,6 +40,10 @@ def tty_table(terminals: Sequence[Terminal]) -> tuple[list[str], list[list[objec
     rows = [_row(terminal, _short_folder(terminal)) for terminal in terminals]
     for terminal, row in zip(terminals, rows, strict=True):
         row[COLUMNS.index("NAME")] = terminal.name or Styled(terminal_label(terminal), "dim")
+        state, limit, queue = state_of(terminal), _limit_of(terminal), _queue_of(terminal)
+        if limit or queue:
+            words = ", ".join(filter(None, (limit or state, queue)))
+            row[COLUMNS.index("STATE")] = Styled(words, "yellow" if limit else _STYLES.get(state))
     usual = {"LIFETIME": "durable", "HOST": LOCAL}
     informative = [
         index
@@ -82,6 +89,16 @@ def _row(terminal: Terminal, folder: str | None) -> list[object]:
         folder,
         terminal.intent or (terminal.topic if has_agent else terminal.title),
     ]
+
+
+def _limit_of(terminal: Terminal) -> str | None:
+    limit = terminal.agent.limit if terminal.agent else None
+    return limit_phrase(limit, time.time()) if limit else None
+
+
+def _queue_of(terminal: Terminal) -> str | None:
+    queue = terminal.queue
+    return f"{queue.count} queued{' (paused)' if queue.paused else ''}" if queue else None
 
 
 def _short_folder(terminal: Terminal) -> str | None:

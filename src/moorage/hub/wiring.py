@@ -14,6 +14,8 @@ from moorage.hub.agents import conversation_search, usage
 from moorage.hub.agents.eco import Eco
 from moorage.hub.agents.inbox import NoticeInbox
 from moorage.hub.agents.memory_guard import MemoryGuard
+from moorage.hub.agents.limit_notices import LimitNotices
+from moorage.hub.agents.limit_resets import LimitResets
 from moorage.hub.agents.notice_command import NoticeCommand
 from moorage.hub.agents.profiles import publish_profiles
 from moorage.hub.agents.prompts import AgentPrompts
@@ -100,6 +102,8 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     inbox = NoticeInbox(collections, settings, terminals, facts, presences, notice_command, tasks)
     eco = Eco(settings, terminals, presences, tasks)
     prompts = AgentPrompts(terminals, facts, eco)
+    LimitNotices(collections, terminals, inbox)
+    LimitResets(collections, settings, terminals, tasks)
 
     # Repositories
     projects = OpenProjects(collections, settings, hosts, terminals, tasks)

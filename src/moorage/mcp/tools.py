@@ -329,6 +329,8 @@ class Tools(ConversationTools, TaskTools):
     async def _agent_report(self, terminal: str, agent: Agent) -> Result:
         """The agent's state, with its question, reply and last lines, which saves a call."""
         report: Result = {"state": agent.state, "reason": agent.reason}
+        if agent.limit:
+            report["limit"] = _as_dict(agent.limit)
         if agent.state == "waiting":
             report["question"] = msgspec.to_builtins(await self._client.question(terminal))
         if agent.state != "working":

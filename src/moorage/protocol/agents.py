@@ -180,6 +180,14 @@ class AgentSettings(Section, frozen=True):
             "flags it accepts. After that it starts with none added.",
         ),
     ] = 5
+    retry_check_seconds: Annotated[
+        float,
+        Meta(
+            ge=0.1,
+            le=3600,
+            description="How often the screen of a working agent is read for a retry or a limit.",
+        ),
+    ] = 5
 
 
 class EcoSettings(Section, frozen=True):

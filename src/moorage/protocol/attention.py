@@ -10,7 +10,7 @@ from moorage.protocol.conversation_summary import ReplySource
 from moorage.protocol.privacy import AlwaysStored
 from moorage.protocol.settings import Section
 
-NoticeKind = Literal["question", "done", "error", "bell", "notification", "exit"]
+NoticeKind = Literal["question", "done", "error", "bell", "notification", "exit", "limit"]
 
 
 class Notice(Struct, frozen=True, kw_only=True):
@@ -32,6 +32,8 @@ class Notice(Struct, frozen=True, kw_only=True):
     reply_source: ReplySource | None = None
     reply_cut: int = 0
     pull_request: str | None = None  # Its key in `pull_requests`, if the notice is about one.
+    # For `limit`, the other terminals whose agents have reached the same one.
+    others: AlwaysStored[tuple[str, ...]] = ()
 
 
 NOTICES = CollectionSpec("notices", Notice)

@@ -166,3 +166,22 @@ class Profile(Struct, frozen=True, kw_only=True):
     usage_report: Annotated[
         str, _about("A JSON file in which it gives the cost and limits of `{session}`.")
     ] = ""
+
+    limit_error: Annotated[
+        str, _about("A regex for those of its errors that mean a rate or usage limit.")
+    ] = (
+        r"(?i)\b429\b|too many requests|quota|hit your [\w -]*limit"
+        r"|(rate|usage|session|hour|daily|weekly)[ _-]?limit"
+    )
+    screen_limited: Annotated[
+        str, _about("A regex for a dialog about a limit, with the time of the reset.")
+    ] = ""
+    limit_choice: Annotated[
+        str, _about("A regex for the choice of that dialog that continues it after the reset.")
+    ] = ""
+    screen_retrying: Annotated[
+        str, _about("A regex for its screen while it waits to send a failed request again.")
+    ] = ""
+    screen_continues: Annotated[
+        str, _about("A regex for its screen if it will continue by itself at the reset.")
+    ] = ""

@@ -43,7 +43,7 @@ export function PaneHeader({ terminal, handle, buttons }: Props) {
       <span class="pane-name truncate">{terminalLabel(terminal)}</span>
       {unreadIds.value.has(id) && <UnreadDot />}
       {agent && terminal.running && (
-        <span class="pane-state" data-status={kind} title={text}>
+        <span class="pane-state" data-status={kind} title={agent.limit?.text || text}>
           {kind === "waiting" ? "Needs you" : text}
         </span>
       )}

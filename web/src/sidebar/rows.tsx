@@ -28,8 +28,10 @@ import { layout } from "../workspace/layout/store";
 import { pullRequestOf, worktreeState } from "../workspace/worktrees";
 import type { SidebarRow } from "./policy";
 
-/** The second line of a terminal's row: its agent's question or error, or else its intent. */
-export function detailOf({ agent, intent }: Terminal): string | null {
+/** The second line of a terminal's row: its agent's limit, question or error, or else its intent. */
+export function detailOf(terminal: Terminal): string | null {
+  const { agent, intent } = terminal;
+  if (agent?.limit) return statusOf(terminal).text;
   if (agent?.state === "idle" && agent.reason === "error") return "Stopped with an error";
   return (agent?.state === "waiting" && agent.reason) || intent;
 }

@@ -6,6 +6,7 @@ import {
   CircleCheck,
   CircleDashed,
   CircleX,
+  Hourglass,
   LoaderCircle,
   MessageCircleWarning,
   Moon,
@@ -20,6 +21,7 @@ import "./widgets.css";
 
 const STATUS_ICONS: Record<StatusKind, Icon> = {
   waiting: MessageCircleWarning,
+  limited: Hourglass,
   working: LoaderCircle,
   idle: Circle,
   unknown: CircleDashed,

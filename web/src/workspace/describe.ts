@@ -1,5 +1,6 @@
 /** Describes a terminal in words: its label, its status, and any work that is running in it. */
-import type { Terminal } from "../protocol/generated";
+import type { Limit, Terminal } from "../protocol/generated";
+import { now } from "../ui/clock";
 import { baseName } from "../ui/format";
 
 const SHELLS = /^-?(a|ba|da|z|k|c|tc|fi|xon|elvi|pw)?sh$|^nu$/;
@@ -8,6 +9,7 @@ const PROMPT_TITLE = /^[\w.-]+@[\w.-]+:/;
 /** The spinner or star that agents put before their titles. */
 const TITLE_SPINNER = /^[\u2800-\u28ff\u2700-\u27bf\u25a0-\u25ff·*]+\s+/;
 const MAX_LABEL_CHARS = 60;
+const DAY_SECONDS = 86_400;
 
 /**
  * Its name, else its agent's topic or name, its title, what it runs, or its folder. Python's
@@ -39,7 +41,16 @@ export function lastCommand({ agent, last_command }: Terminal): string | null {
 }
 
 export type StatusKind =
-  "waiting" | "working" | "idle" | "unknown" | "running" | "shell" | "done" | "failed" | "sleeping";
+  | "waiting"
+  | "limited"
+  | "working"
+  | "idle"
+  | "unknown"
+  | "running"
+  | "shell"
+  | "done"
+  | "failed"
+  | "sleeping";
 
 export interface TerminalStatus {
   kind: StatusKind;
@@ -55,6 +66,7 @@ export function statusOf(terminal: Terminal): TerminalStatus {
       ? { kind: "failed", text: `Exited with ${code}` }
       : { kind: "done", text: "Exited" };
   }
+  if (agent?.limit) return { kind: "limited", text: limitPhrase(agent.limit, now.value) };
   switch (agent?.state) {
     case "waiting":
       return { kind: "waiting", text: agent.reason ? `Needs you: ${agent.reason}` : "Needs you" };
@@ -73,6 +85,16 @@ export function statusOf(terminal: Terminal): TerminalStatus {
     : { kind: "shell", text: "Shell" };
 }
 
+/** Such as `Limited until 13:03`. Python's `limit_phrase` has the same words. */
+export function limitPhrase({ kind, until }: Limit, at: number): string {
+  if (kind === "retrying") return "Retrying";
+  if (until === null) return "Limited";
+  const weekday = Math.abs(until - at) < DAY_SECONDS ? undefined : "short";
+  const format = { weekday, hour: "numeric", minute: "2-digit" } as const;
+  const when = new Date(until * 1000).toLocaleString(undefined, format);
+  return until > at ? `Limited until ${when}` : `Limit reset at ${when}`;
+}
+
 /** What runs in the foreground, unless that is only a shell at its prompt. */
 function runningProgram({ foreground, argv, pid }: Terminal): string | null {
   const command = foreground?.argv.length ? foreground.argv : argv;
@@ -86,6 +108,7 @@ function runningProgram({ foreground, argv, pid }: Terminal): string | null {
 export function liveWork(terminal: Terminal): string | null {
   const { kind, text } = statusOf(terminal);
   if (!terminal.running) return null;
+  if (terminal.agent?.limit?.continues) return text;
   // An idle agent loses nothing if its terminal is durable, because it can be resumed.
   if (terminal.agent?.state === "idle")
     return terminal.lifetime === "ephemeral" ? "Idle, and not stored" : null;

@@ -1,10 +1,13 @@
 """`moorage explain`: show the evidence for an agent's state."""
 
+import time
+
 import click
 
 from moorage.cli.arguments import examples, json_option, terminal_argument
 from moorage.cli.printing import print_json, print_table, print_text, printable
 from moorage.client import Client
+from moorage.protocol.limits import limit_phrase
 
 
 @click.command("explain", epilog=examples("moorage explain api"))
@@ -18,9 +21,11 @@ def command(terminal: str, as_json: bool) -> None:
         print_json(found)
         return
     agent = found.agent
+    limit = agent.limit if agent else None
     lines = {
         "agent": f"{agent.name} is {agent.state}" if agent else "none",
         "reason": agent and agent.reason,
+        "limit": limit and f"{limit_phrase(limit, time.time())}: {limit.text}",
         "profile": found.profile,
         "session": found.session,
         "live work": found.live_work,

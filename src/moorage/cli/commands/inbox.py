@@ -39,7 +39,7 @@ def command(terminal: str | None, mark: bool, as_json: bool) -> None:
                 labels.get(n.terminal),
                 _format_duration(time.time() - n.at),
                 n.kind,
-                n.text or _start_of_reply(n) or n.title,
+                n.title if n.kind == "limit" else n.text or _start_of_reply(n) or n.title,
             )
             for n in notices
         ],

@@ -1,6 +1,7 @@
 """`moorage prompt`: give an agent a prompt."""
 
 import sys
+import time
 
 import click
 
@@ -8,6 +9,7 @@ from moorage.cli.arguments import examples, json_option, terminal_argument, time
 from moorage.cli.printing import print_json, print_text, printable
 from moorage.client import Client, MoorageError
 from moorage.protocol.encoding import decode_text
+from moorage.protocol.limits import limit_phrase
 from moorage.protocol.prompt_queue import PAUSE_PHRASES
 
 MAX_INPUT_BYTES = 1 << 20
@@ -57,6 +59,8 @@ def command(
         print_json(agent)
     else:
         print_text(printable(agent.state) + "\n")
+    if agent.limit:
+        click.echo(printable(f"{agent.name}: {limit_phrase(agent.limit, time.time())}"), err=True)
     if agent.reason in ("error", "stalled"):
         raise MoorageError("failed", f"{agent.name} did not finish its turn; see `moorage read`")
 

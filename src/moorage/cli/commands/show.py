@@ -46,7 +46,7 @@ def _fields(record: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, str
             yield from _fields(value, f"{prefix}{name}.")
         elif isinstance(value, tuple):
             yield prefix + name, shlex.join(value)
-        elif name.endswith("_at") or name == "since":
+        elif name.endswith("_at") or name in ("since", "until"):
             yield prefix + name, datetime.fromtimestamp(value).isoformat(" ", "seconds")
         else:
             yield prefix + name, str(value).lower() if isinstance(value, bool) else str(value)

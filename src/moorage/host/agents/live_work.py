@@ -12,6 +12,7 @@ from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.agents import LiveWork, SuspendIdle
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.limits import LimitSettings
 from moorage.protocol.records import Observed
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
@@ -94,6 +95,9 @@ async def why_stays_awake(agents: AgentRegistry, terminal: Terminal) -> str | No
         return work
     if terminal.observed.queue:
         return "prompts are queued for it"
+    continues = agents.preferences.settings.section(LimitSettings).continue_at_reset
+    if continues and (limit := tracker.agent.limit) and limit.until:
+        return "it will be continued when its limit is reset"
     if resumption is None:
         return f"{tracker.name} cannot be resumed"
     if reason := resumption.reason_to_ask:

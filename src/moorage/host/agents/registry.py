@@ -109,6 +109,11 @@ class AgentRegistry:
     def _on_changed(self, terminal: Terminal, old: Observed) -> None:
         if terminal.observed.foreground != old.foreground:
             self._follow_foreground(terminal)
+        errors = [
+            c.error if (c := each.conversation) else None for each in (old, terminal.observed)
+        ]
+        if errors[0] != errors[1] and (tracker := self.trackers.get(terminal.id)):
+            tracker.publish()  # The error may be a limit.
 
     def _on_output(self, terminal: Terminal, data: bytes) -> None:
         if tracker := self.trackers.get(terminal.id):

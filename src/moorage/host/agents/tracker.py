@@ -8,7 +8,7 @@ import time
 import msgspec
 from msgspec import Struct, field
 
-from moorage.agents import evidence
+from moorage.agents import evidence, limits
 from moorage.agents.questions import question_id
 from moorage.agents.screen_rules import CUT_MARK
 from moorage.agents.state_machine import AgentStateMachine, Alert, StateChange, TrackedState
@@ -25,6 +25,8 @@ from moorage.screen import Screen
 
 # How often a caller checks again for something that raises no event, such as an agent's start.
 RECHECK_SECONDS = 0.2
+# An agent may record an error this long before it is seen to have begun the turn.
+RECORD_LEAD_SECONDS = 1.0
 
 _BLOB_NAME = "agent.1"
 
@@ -84,6 +86,8 @@ class AgentTracker:
         # only by its status reports, such as one behind ssh, never has one.
         self.session_watcher: SessionWatcher | None = None
         self.ended = False
+        # By the wall clock. A restarted host does not know it.
+        self._turn_started = 0.0 if since else self.since
         self._blobs = terminal.private_blobs
         self._saved_summary: object = None
         self._topic_title = ""  # The title from which the topic was last taken.
@@ -104,7 +108,16 @@ class AgentTracker:
         current = self.machine.current
         if not self.ended and not self.has_tty:
             return Agent(name=self.name, state="unknown", reason="suspended", since=self.since)
-        return Agent(name=self.name, state=current.state, reason=current.reason, since=self.since)
+        conversation = self.terminal.observed.conversation
+        error = conversation.error if conversation else None
+        limit = limits.with_recorded(current.limit, current.state, error, self._turn_started)
+        return Agent(
+            name=self.name,
+            state=current.state,
+            reason=current.reason,
+            since=self.since,
+            limit=limit,
+        )
 
     @property
     def question(self) -> Question | None:
@@ -135,6 +148,10 @@ class AgentTracker:
         events = self.machine.take_events()
         if any(isinstance(event, StateChange) for event in events):
             self.since = time.time()
+        if any(isinstance(event, StateChange) and event.state == "working" for event in events):
+            self._turn_started = self.since - RECORD_LEAD_SECONDS
+        limit = self.machine.current.limit
+        self.machine.update_limit(time.time())
         self._save()
         self._publish_topic()
         for event in events:
@@ -158,6 +175,8 @@ class AgentTracker:
             self.publish()
             if self.session_watcher is not None:
                 self.session_watcher.state_changed()
+        elif self.machine.current.limit != limit:
+            self.publish()
         self._schedule()
 
     def publish(self) -> None:
@@ -224,7 +243,7 @@ class AgentTracker:
         current = self.machine.current
         states = [(key, report.state) for key, report in current.reports.items()]
         # Saving at every event would be too costly, so save only when one of these changes.
-        summary = (self.name, current.since, current.typed_since_submit, states)
+        summary = (self.name, current.since, current.typed_since_submit, current.limit, states)
         if summary != self._saved_summary and not self.ended:
             self._saved_summary = summary
             saved = SavedTracker(

@@ -78,12 +78,18 @@ class NoticeInbox:
         router.add(ListNotices, self._serve_list, scoped=True)
         router.add(WatchNotices, self._serve_attend, scoped=True)
 
-    def post(self, notice: Notice, *, always: bool = False) -> None:
-        """Add a notice that comes from no fact, unless its terminal is muted or is looked at."""
+    def post(self, notice: Notice, *, always: bool = False) -> bool:
+        """Add a notice that comes from no fact. False if its terminal is muted or is looked at."""
         authored = self._terminals.authored.get(notice.terminal)
         heeded = authored and not (authored.muted or self._presences.is_looked_at(authored.id))
         if heeded or (authored and always):
             self._add(notice)
+        return notice.id in self._notices
+
+    def amend(self, notice: Notice) -> None:
+        """Replace a notice, if it is still in the inbox, without alerting the user again."""
+        if notice.id in self._notices:
+            self._notices.put(notice.id, notice)
 
     def withdraw(self, notice_id: str) -> None:
         self._notices.drop(notice_id)
@@ -104,6 +110,8 @@ class NoticeInbox:
             return
         if notice.kind == "exit" and observed and observed.out_of_memory:
             notice = replace(notice, text=OUT_OF_MEMORY)
+        if inbox.is_about_limit(notice, observed.agent if observed else None):
+            return
         if authored.state == "sleeping" and notice.kind in ("question", "exit"):
             return
         if self._presences.is_looked_at(terminal):

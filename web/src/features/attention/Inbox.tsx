@@ -35,6 +35,7 @@ const TONES: Record<Notice["kind"], Tone> = {
   done: "ok",
   error: "danger",
   exit: "danger",
+  limit: "warn",
   bell: "muted",
   notification: "accent",
 };

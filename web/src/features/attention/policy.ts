@@ -8,6 +8,7 @@ export const HEADLINES: Record<Notice["kind"], string> = {
   bell: "Rang the bell",
   notification: "Sent a notification",
   exit: "Failed",
+  limit: "Reached a limit",
 };
 
 export function longestWaitFirst(notices: Iterable<Notice>): Notice[] {

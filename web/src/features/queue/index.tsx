@@ -1,10 +1,11 @@
-/** The dialog that queues prompts for an agent, and the ways to open it. */
+/** The dialog that queues prompts for an agent, the ways to open it, and the notice of a limit. */
 import { ListOrdered } from "lucide-preact";
 import type { Terminal } from "../../protocol/generated";
 import { Button, showDialog } from "../../ui";
 import { QueueMark } from "../../widgets/QueueMark";
 import { activeTerminal } from "../../workspace/navigation";
 import { registerAction, registerMenu, registerSlot } from "../../workspace/registry";
+import { LimitedAgents } from "./LimitedAgents";
 import { QueueDialog } from "./QueueDialog";
 
 const openQueue = ({ id }: Terminal) =>
@@ -29,6 +30,7 @@ export function installQueue(): void {
       ? [{ label: "Queue a prompt…", icon: ListOrdered, run: () => openQueue(terminal) }]
       : [],
   );
+  registerSlot("notice", { id: "limit", component: LimitedAgents });
   registerSlot("pane-header", {
     id: "queue",
     component: ({ terminal }) =>
