@@ -12,7 +12,7 @@ from scripts.recording import agents, limits, programs
 from scripts.recording.terminal import demo_home
 from tests.support.recordings import RECORDINGS
 
-GROUPS = {"programs": programs, "agents": agents, "limits": limits}
+GROUPS = {"programs": programs, "agents": agents, "agents/limits": limits}
 
 
 def main(names: list[str]) -> None:
