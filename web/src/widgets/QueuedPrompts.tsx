@@ -120,7 +120,7 @@ function Editor(props: { text: string; onText: (text: string | null) => void; sa
   useEffect(() => field.current!.focus(), []);
   const onKeyDown = (event: KeyboardEvent) => {
     const saves = event.key === "Enter" && !event.shiftKey;
-    if (event.isComposing || !(saves || event.key === "Escape")) return;
+    if (!saves && event.key !== "Escape") return;
     event.preventDefault();
     event.stopPropagation();
     if (saves) save();

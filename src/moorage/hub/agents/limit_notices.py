@@ -24,7 +24,7 @@ class _Group(Struct, frozen=True):
     until: float | None
     at: float
     terminals: tuple[str, ...] = ()
-    told: bool = False
+    told: str | None = None  # The terminal that the notice names, once the user has been told.
 
 
 def stopping_limit(observed: Observed | None) -> Limit | None:
@@ -86,11 +86,13 @@ class LimitNotices:
             self._inbox.withdraw(key)
             return
         if group.told:
-            self._inbox.amend(self._notice(key, group, group.terminals[0]))
+            named = group.told if group.told in group.terminals else group.terminals[0]
+            self._inbox.amend(self._notice(key, group, named))
+            self._groups.put(key, replace(group, told=named))
+            return
         # The inbox takes no notice for a terminal that is muted or looked at.
-        elif any(self._inbox.post(self._notice(key, group, each)) for each in joined):
-            group = replace(group, told=True)
-        self._groups.put(key, group)
+        posted = (each for each in joined if self._inbox.post(self._notice(key, group, each)))
+        self._groups.put(key, replace(group, told=next(posted, None)))
 
     def _notice(self, key: str, group: _Group, terminal: str) -> Notice:
         limit = stopping_limit(self._terminals.observed.get(terminal))

@@ -56,7 +56,7 @@ class ReviewComments:
         self._prompts = prompts
         self._tasks = tasks
         self._drafts = collections.stored(COMMENTS, _for_disk)
-        # The terminals whose comments are waiting for the agent to accept a prompt.
+        # The keys of the lists that are on their way to an agent's queue.
         self._sending: set[str] = set()
         terminals.closed.purged.connect(self._drafts.drop)
 
@@ -96,14 +96,14 @@ class ReviewComments:
     async def _send(self, call: SendComments) -> int:
         key = self._key(call.terminal)
         if key in self._sending:
-            raise MoorageError("conflict", "the comments are waiting for the agent's turn to end")
+            raise MoorageError("conflict", "the comments are being sent already")
         if not (sent := self._drafts.get(key)):
             raise MoorageError("invalid", "there is no comment to send")
         terminal = self._recipient(key, sent[-1])
         self._sending.add(key)
         try:
             lines = await self._present_lines(terminal, sent)
-            await self._prompts.submit(terminal, prompt_of(sent, lines))
+            await self._prompts.enqueue(terminal, prompt_of(sent, lines))
         finally:
             self._sending.discard(key)
         self._save(key, [draft for draft in self._drafts.get(key, ()) if draft not in sent])

@@ -27,7 +27,7 @@ export function QueueDialog({ id, close }: { id: string; close: () => void }) {
     setBusy(false);
   };
   const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
     event.stopPropagation();
     void add();
