@@ -36,7 +36,11 @@ def test_a_429_shows_as_a_limit(moorage, repo, service, name, refusal):
 
     def is_shown(found):
         limit = found.agent.limit
-        return limit and (found.agent.state, limit.kind, limit.continues) == (state, kind, continues)
+        return limit and (found.agent.state, limit.kind, limit.continues) == (
+            state,
+            kind,
+            continues,
+        )
 
     limit = moorage.until(terminal, is_shown).agent.limit
     assert limit.until == (pytest.approx(reset, abs=90) if has_time else None)

@@ -13,9 +13,9 @@ from moorage.hub import heartbeat, system
 from moorage.hub.agents import conversation_search, usage
 from moorage.hub.agents.eco import Eco
 from moorage.hub.agents.inbox import NoticeInbox
-from moorage.hub.agents.memory_guard import MemoryGuard
 from moorage.hub.agents.limit_notices import LimitNotices
 from moorage.hub.agents.limit_resets import LimitResets
+from moorage.hub.agents.memory_guard import MemoryGuard
 from moorage.hub.agents.notice_command import NoticeCommand
 from moorage.hub.agents.profiles import publish_profiles
 from moorage.hub.agents.prompts import AgentPrompts
