@@ -64,7 +64,9 @@ def test_recorded_refusals(name):
     assert (state, limit.kind, bool(limit.until), limit.continues) == SHOWN[name]
 
 
-@pytest.mark.parametrize("error", ["", "Context limit reached", "API Error: 400 at line 1429"])
+@pytest.mark.parametrize(
+    "error", ["", "Context limit reached", "Disk quota exceeded", "API Error: 400 at line 1429"]
+)
 def test_other_errors_and_replies_about_limits_are_no_limit(error):
     screen = "You've hit your usage limit, so the client gets a 429"
     assert limits.find(profiles.in_force({})["claude"], "idle", error, screen, NOW) is None

@@ -7,6 +7,7 @@ from moorage.agents import queue_policy
 from moorage.agents.queue_policy import StoredQueue
 from moorage.protocol.agents import Answer, Explain, Prompt
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.limits import LimitSettings
 from moorage.protocol.prompt_queue import (
     MAX_QUEUED_PROMPTS,
     PauseQueue,
@@ -51,10 +52,12 @@ def test_pauses(before, now, run, paused):
 
 def test_a_prompt_for_a_limited_agent_waits_for_the_reset():
     limited = agent("idle", "error", limit=LIMIT)
-    queue = queue_policy.with_prompts(queue_policy.started(limited, "run"), [A])
+    queue = queue_policy.with_prompts(queue_policy.started(limited, "run", LimitSettings()), [A])
     queue = queue_policy.following(queue, limited, "run")
-    assert [queue_policy.pause_of(queue, limited, now) for now in (99, 100)] == ["limit", None]
+    assert [queue_policy.pause_of(queue, limited, now) for now in (159, 160)] == ["limit", None]
     assert queue_policy.pause_of(queue_policy.resumed(queue), limited, 99) is None
+    continuing = LimitSettings(continue_at_reset=True)
+    assert queue_policy.started(limited, "run", continuing).paused == "limit"
 
 
 def test_bounds_and_the_prompt_that_is_being_delivered():
@@ -114,6 +117,7 @@ def test_edits_from_the_command_line_and_every_pause(agents):
     moorage.wait_text(terminal, "my own words")
     moorage.call(PauseQueue(terminal, paused=False))
     assert paused(moorage, terminal, "draft") == 1
+    assert agents.notices(bool) == [(terminal, "notification")]
     moorage.send(terminal, "", "enter")
     drained(moorage, terminal)
     assert prompts_of(agents, terminal) == [

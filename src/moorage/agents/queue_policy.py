@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.limits import LimitSettings
 from moorage.protocol.prompt_queue import MAX_QUEUE_BYTES, MAX_QUEUED_PROMPTS, QueuedPrompt
 from moorage.protocol.sensed import Agent, QueuePause
 
@@ -24,12 +25,15 @@ class StoredQueue(Struct, frozen=True, kw_only=True):
     not_before: float = 0
 
 
-def started(agent: Agent | None, run: str | None) -> StoredQueue:
-    """A queue with no prompt yet. How an earlier turn ended does not pause it."""
+def started(agent: Agent | None, run: str | None, settings: LimitSettings) -> StoredQueue:
+    """A queue with no prompt yet. Of the ends of earlier turns, only a limit holds it back."""
     limit = agent.limit if agent and agent.state == "idle" else None
-    return StoredQueue(
-        run=run, seen=agent.since if agent else None, not_before=(limit and limit.until) or 0
-    )
+    queue = StoredQueue(run=run, seen=agent.since if agent else None)
+    if limit is None or limit.until is None:
+        return queue
+    if limit.continues or settings.continue_at_reset:
+        return replace(queue, paused="limit")  # The turn that was cut short comes first.
+    return replace(queue, not_before=limit.until + settings.continue_gap_seconds)
 
 
 def with_prompts(queue: StoredQueue, prompts: Collection[QueuedPrompt]) -> StoredQueue:

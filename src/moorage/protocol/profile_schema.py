@@ -170,7 +170,8 @@ class Profile(Struct, frozen=True, kw_only=True):
     limit_error: Annotated[
         str, _about("A regex for those of its errors that mean a rate or usage limit.")
     ] = (
-        r"(?i)\b429\b|too many requests|quota|hit your [\w -]*limit"
+        r"(?i)\b429\b|too many requests|resource_exhausted|(?<!disk )quota exceeded"
+        r"|(hit|exceeded|exhausted) your [\w -]*(limit|quota)"
         r"|(rate|usage|session|hour|daily|weekly)[ _-]?limit"
     )
     screen_limited: Annotated[

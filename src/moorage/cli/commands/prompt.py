@@ -59,10 +59,11 @@ def command(
         print_json(agent)
     else:
         print_text(printable(agent.state) + "\n")
-    if agent.limit:
-        click.echo(printable(f"{agent.name}: {limit_phrase(agent.limit, time.time())}"), err=True)
+    limit = f" ({limit_phrase(agent.limit, time.time())})" if agent.limit else ""
     if agent.reason in ("error", "stalled"):
-        raise MoorageError("failed", f"{agent.name} did not finish its turn; see `moorage read`")
+        raise MoorageError(
+            "failed", f"{agent.name} did not finish its turn{limit}; see `moorage read`"
+        )
 
 
 def _queue(terminal: str, text: str, as_json: bool) -> None:

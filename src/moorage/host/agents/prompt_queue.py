@@ -23,7 +23,7 @@ from moorage.host.debouncer import Debouncer
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.agents import AgentSettings
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.prompt_queue import PromptQueue
+from moorage.protocol.prompt_queue import PAUSE_PHRASES, PromptQueue
 from moorage.protocol.sensed import QueueSummary
 from moorage.rpc.clock import uptime
 
@@ -174,6 +174,9 @@ class TerminalQueue:
         if has_draft != self._has_draft:
             self._has_draft = has_draft
             self.update()
+            if has_draft:  # The end of the last turn gave no notice, since another was to follow.
+                text = f"Its queue is paused, because {PAUSE_PHRASES['draft']}."
+                self.terminal.raise_fact("attention", reason="notification", text=text)
 
     async def _type_first(self, tracker: AgentTracker, shown: Shown, timeout: float) -> None:
         terminal, prompt = self.terminal, self.stored.prompts[0]

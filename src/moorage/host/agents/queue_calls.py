@@ -15,6 +15,7 @@ from moorage.host.agents.tracker import RECHECK_SECONDS
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.limits import LimitSettings
 from moorage.protocol.prompt_queue import (
     EditQueued,
     PauseQueue,
@@ -93,7 +94,8 @@ class PromptQueues:
         queue = self._queue_of(call.terminal)
         old = queue.stored
         if not old.prompts:
-            old = queue_policy.started(queue.terminal.observed.agent, queue.run)
+            settings = self._agents.preferences.settings.section(LimitSettings)
+            old = queue_policy.started(queue.terminal.observed.agent, queue.run, settings)
         prompt = QueuedPrompt(id=f"q{uuid.uuid4().hex[:7]}", text=call.text, at=time.time())
         await queue.change(queue_policy.with_prompts(old, (*old.prompts, prompt)))
         return prompt
