@@ -179,8 +179,7 @@ class TaskChoices(Struct, frozen=True, kw_only=True):
     """What the New task dialog was last set to."""
 
     agents: Annotated[tuple[AgentChoice, ...], Meta(max_length=MAX_FAN_OUT)] = ()
-    take_turns: bool = False  # Each task of a list goes to one of the agents, not to all.
-    new_worktree: bool = True
+    worktrees: int = 1  # For a single task. With 0 it runs in the folder itself.
     base: str | None = None
 
 

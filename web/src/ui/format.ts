@@ -23,6 +23,7 @@ export function shortPath(path: string, home: string | null | undefined): string
 
 export function byteSize(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
   return bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 

@@ -37,7 +37,7 @@ class Plan:
 
 def short_name(prompt: str) -> str:
     """A branch name from the first words that carry meaning."""
-    first_line = re.sub(r"https?://\S+/", "", prompt.strip()[:300].partition("\n")[0])
+    first_line = re.sub(r"https?://\S+/|^Issue (?=#)", "", prompt.strip()[:300].partition("\n")[0])
     letters = unicodedata.normalize("NFKD", first_line.casefold())
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     words = [word for word in re.findall(r"[a-z0-9]+", plain) if word not in _FILLER]

@@ -1,9 +1,16 @@
 /** Shows the terminals of runs that were just started: first their set-ups, then their agents. */
-import { collection, terminal } from "../../link";
+import { call, collection, terminal } from "../../link";
 import type { Invocation, Terminal } from "../../protocol/generated";
-import { messageOf, toast } from "../../ui";
+import { attempt, messageOf, toast } from "../../ui";
 import { showSideBySide } from "../../workspace/layout/arrange";
-import { activeId, currentPage, openRequest, openTerminal } from "../../workspace/navigation";
+import {
+  activeId,
+  currentPage,
+  openPage,
+  openRequest,
+  openTerminal,
+} from "../../workspace/navigation";
+import { pages } from "../../workspace/registry";
 import { waitUntil } from "../../workspace/signals";
 import { showWarnings } from "../projects";
 
@@ -17,36 +24,63 @@ function show(all: readonly Terminal[]): void {
   else if (all[0]) openTerminal(all[0].id);
 }
 
+/** A list that is too long to show side by side opens the fleet, or else the queue. */
+export async function showTasks(runs: readonly Invocation[], isList: boolean): Promise<void> {
+  const queued = runs.filter((run) => run.waiting);
+  if (isList && (queued.length || runs.length > MAX_SIDE_BY_SIDE)) {
+    const failed = runs.filter((run) => run.error).length;
+    const summary = `${runs.length - queued.length - failed} started, ${queued.length} queued`;
+    toast(failed ? `${summary}, ${failed} failed` : summary, { tone: failed ? "warn" : "ok" });
+    if (pages.get("fleet")) openPage("fleet");
+    else if (queued.length || failed) openPage("queue");
+    return;
+  }
+  const startNow = async () =>
+    showRuns(await Promise.all(queued.map(({ id }) => call("task.start", { run: id }))));
+  if (queued[0]?.waiting) {
+    const action = { label: "Start now", run: () => attempt(startNow) };
+    toast(`Queued. ${queued[0].waiting.text}.`, { action });
+  }
+  await showRuns(runs.filter((run) => !run.waiting));
+}
+
 /** If the user has turned to something else by then, a toast offers the agents instead. */
-export async function showRuns(started: readonly Invocation[]): Promise<void> {
+async function showRuns(started: readonly Invocation[]): Promise<void> {
   const records = collection("runs");
   const runs = () => started.flatMap(({ id }) => records.value.get(id) ?? []);
   const terminalOf = (run: Invocation) => terminal(run.terminal ?? run.setup_terminal ?? "").value;
   const terminals = () => runs().flatMap((run) => terminalOf(run) ?? []);
-  const preparing = () => runs().some(({ outcome }) => outcome === "preparing");
+  const preparing = () => runs().filter((run) => run.outcome === "preparing" && !run.waiting);
   const allListed = () =>
-    runs().length === started.length && runs().every((run) => run.error || terminalOf(run));
-
-  showWarnings(started.flatMap((run) => run.warnings));
-  await waitUntil(allListed, ARRIVAL_SECONDS);
-  let turnedAway = false;
-  if (preparing()) {
-    const setups = terminals().map(({ id }) => id);
-    if (setups[0]) openTerminal(setups[0]);
+    runs().length === started.length &&
+    runs().every((run) => run.error || run.waiting || terminalOf(run));
+  /** Waits, and tells whether the user did something outside these runs' terminals meanwhile. */
+  const turnsAwayBefore = async (holds: () => boolean) => {
+    const own = terminals().map(({ id }) => id);
     const [request, page] = [openRequest.peek(), currentPage.peek()];
-    const onKey = () => (turnedAway ||= !setups.includes(activeId.peek() ?? ""));
+    let typed = false;
+    const onKey = () => (typed ||= !own.includes(activeId.peek() ?? ""));
     addEventListener("keydown", onKey, true);
-    await waitUntil(() => !preparing());
+    await waitUntil(holds);
     await waitUntil(allListed, ARRIVAL_SECONDS);
     removeEventListener("keydown", onKey, true);
     const opened = openRequest.peek();
-    turnedAway ||= opened !== request && !setups.includes(opened!.id);
-    turnedAway ||= currentPage.peek() !== page || !!document.querySelector("dialog[open]");
+    const moved = (opened !== request && !own.includes(opened!.id)) || currentPage.peek() !== page;
+    return typed || moved || !!document.querySelector("dialog[open]");
+  };
+
+  await waitUntil(() => runs().length === started.length, ARRIVAL_SECONDS);
+  let turnedAway = await turnsAwayBefore(() => preparing().every((run) => run.setup_terminal));
+  showWarnings(runs().flatMap((run) => run.warnings));
+  if (preparing().length) {
+    const [setup] = terminals();
+    if (setup && !turnedAway) openTerminal(setup.id);
+    turnedAway = (await turnsAwayBefore(() => !preparing().length)) || turnedAway;
   }
   const error = runs().find((run) => run.error)?.error;
   if (error) toast(messageOf(error), { tone: "danger" });
   if (!turnedAway) show(terminals());
   else if (runs().some((run) => run.terminal)) {
-    toast("The set-up has finished.", { action: { label: "Show", run: () => show(terminals()) } });
+    toast("The task has started.", { action: { label: "Show", run: () => show(terminals()) } });
   }
 }

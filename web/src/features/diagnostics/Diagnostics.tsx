@@ -1,12 +1,14 @@
-/** A table of all terminals, with each one's rung and memory use in this page and on its host. */
+/** A table of all terminals, with what each one's processes take and what it costs Moorage. */
 import { Activity } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { call, collection, settings, terminals } from "../../link";
-import type { Cost, Terminal } from "../../protocol/generated";
+import type { Cost, HostResources, ResourceUse, Terminal } from "../../protocol/generated";
 import { reportViews, type ViewReport } from "../../terminal";
 import { Badge, Banner, Button, byteSize, Empty, plural, type Tone } from "../../ui";
+import { hostName } from "../../workspace/derived";
 import { terminalLabel } from "../../workspace/describe";
 import { openTerminal } from "../../workspace/navigation";
+import { useResources } from "../../workspace/resources";
 import "./diagnostics.css";
 
 const REFRESH_MS = 1000;
@@ -29,10 +31,14 @@ interface Row {
   terminal: Terminal;
   view: ViewReport;
   cost: Cost | undefined;
+  use: ResourceUse | undefined;
 }
 
 export function Diagnostics() {
   const costs = useCosts();
+  const hosts = useResources();
+  const [largestFirst, setLargestFirst] = useState(false);
+  const rank = largestFirst ? ({ use }: Row) => use?.memory_bytes ?? 0 : sortRank;
   const [limit, setLimit] = useState(ROWS_AT_A_TIME);
   const views = reportViews();
   const rows = terminals.value
@@ -40,8 +46,9 @@ export function Diagnostics() {
       terminal,
       view: views.get(terminal.id) ?? NEVER_SHOWN,
       cost: costs[terminal.id],
+      use: hosts.find(({ location }) => location === terminal.location)?.terminals[terminal.id],
     }))
-    .sort((a, b) => sortRank(b) - sortRank(a));
+    .sort((a, b) => rank(b) - rank(a));
   if (rows.length === 0) {
     return (
       <Empty icon={Activity} title="No terminals">
@@ -56,6 +63,9 @@ export function Diagnostics() {
       {!settings.value.ladder.parking && (
         <Banner>Parking is off: every view that was shown stays in memory.</Banner>
       )}
+      {hosts.map((host) => (
+        <HostMemory key={host.location} {...host} />
+      ))}
       <p class="muted">
         {plural(rows.length, "terminal")}. This page holds{" "}
         {plural(
@@ -63,18 +73,28 @@ export function Diagnostics() {
           "view",
         )}{" "}
         with about {byteSize(total(({ view }) => view.memoryBytes))} of cells. Hosts hold about{" "}
-        {byteSize(total(({ cost }) => cost?.memory_bytes))} and store{" "}
+        {byteSize(total(({ cost }) => cost?.memory_bytes))} of screens and store{" "}
         {byteSize(total(({ cost }) => cost?.stored_bytes))}.
       </p>
       <table>
         <thead>
           <tr>
             <th>Terminal</th>
+            <th class="amount" aria-sort={largestFirst ? "descending" : "none"}>
+              <button
+                type="button"
+                title="The memory of all its processes. Click to put the largest first."
+                onClick={() => setLargestFirst(!largestFirst)}
+              >
+                Memory{largestFirst && " ↓"}
+              </button>
+            </th>
+            <th class="amount">CPU</th>
             <th>In this page</th>
             <th class="amount">Rows</th>
             <th class="amount">Cells</th>
             <th>On its host</th>
-            <th class="amount">Memory</th>
+            <th class="amount">Screen</th>
             <th class="amount">Stored</th>
             <th class="amount">Printed</th>
             <th class="amount">Sent to views</th>
@@ -95,7 +115,13 @@ export function Diagnostics() {
   );
 }
 
-function TerminalRow({ terminal, view, cost }: Row) {
+function HostMemory({ location, terminals, short, available_bytes, total_bytes }: HostResources) {
+  const used = Object.values(terminals).reduce((sum, use) => sum + use.memory_bytes, 0);
+  const text = `${hostName(location)}: programs in terminals take ${byteSize(used)}, and ${byteSize(available_bytes)} of ${byteSize(total_bytes)} is available.`;
+  return short ? <Banner tone="warn">Memory is short. {text}</Banner> : <p>{text}</p>;
+}
+
+function TerminalRow({ terminal, view, cost, use }: Row) {
   const amounts = [cost?.memory_bytes, cost?.stored_bytes, cost?.bytes_read, cost?.bytes_sent];
   return (
     <tr data-diagnosed={terminal.id} data-rung={view.rung}>
@@ -104,6 +130,8 @@ function TerminalRow({ terminal, view, cost }: Row) {
           {terminalLabel(terminal)}
         </button>
       </th>
+      <td class="amount">{use ? byteSize(use.memory_bytes) : "–"}</td>
+      <td class="amount">{use ? `${Math.round(use.cpu_percent)}%` : "–"}</td>
       <RungCell rung={view.rung} why={view.webgl ? `${view.why}; WebGL` : view.why} />
       <td class="amount">{view.rows.toLocaleString("en")}</td>
       <td class="amount">{byteSize(view.memoryBytes)}</td>

@@ -13,7 +13,7 @@ interface Props {
 
 type SuggestionFieldProps = Parameters<typeof TextField>[0] & { options?: readonly string[] };
 
-function SuggestionField({ options = [], ...field }: SuggestionFieldProps) {
+export function SuggestionField({ options = [], ...field }: SuggestionFieldProps) {
   const id = useId();
   return (
     <div>

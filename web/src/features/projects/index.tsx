@@ -28,7 +28,7 @@ import { askRestoreWorktree } from "./savedDialog";
 import { installUpdating } from "./updating";
 
 // What other features may use.
-export { BaseField, FolderField } from "./fields";
+export { BaseField, FolderField, SuggestionField } from "./fields";
 export { RemovalLosses } from "./removeDialog";
 export { withTrust } from "./trust";
 export { showWarnings } from "./updating";

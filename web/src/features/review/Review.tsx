@@ -71,7 +71,7 @@ export function Review({ params }: { params: Record<string, string> }) {
   if (!shown) {
     const start = (
       <Button variant="primary" icon={Play} onClick={() => runAction("command.run")}>
-        Run a Command
+        New task
       </Button>
     );
     return (
