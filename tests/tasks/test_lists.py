@@ -15,6 +15,7 @@ TWO = ["Fix login", "Add search"]
     [
         pytest.param("Fix login\nAdd search", TWO, id="plain lines"),
         pytest.param("\ufeffFix login \r\n\r\n\r\nAdd search\r\n", TWO, id="from Windows"),
+        pytest.param("-\xa0Fix\xa0login\n\x1b[32mAdd search\x1b[m", TWO, id="copied"),
         pytest.param("- Fix login\n* Add search\n-\n", TWO, id="bullets"),
         pytest.param(" 9. Fix login\n10) Add search", TWO, id="aligned numbers"),
         pytest.param("Fix login\n- Add search", TWO, id="a line and a bullet"),

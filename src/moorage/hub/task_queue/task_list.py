@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.tasks import MAX_LIST_BYTES, MAX_QUEUED, Task
 
+# Byte order marks, and the colour codes of a list that a program printed.
+_UNPRINTED = re.compile(r"\ufeff|\x1b\[[0-9;]*m")
 _MARKER = re.compile(r"(?:[-*+•◦▪–]|\d{1,4}[.)])(?:\s+|$)")
 _CHECKBOX = re.compile(r"\[([ xX])\](?:\s+|$)")
 _HEADING = re.compile(r"#{1,6}(\s.*)?|\*\*[^*]+\*\*:?")
@@ -38,7 +40,7 @@ def parse(text: str) -> list[Task]:
         raise MoorageError("limit", f"a task list may have {MAX_LIST_BYTES:,} bytes; split it")
     if "\0" in text:
         raise MoorageError("invalid", "the task list is not text; save it as plain UTF-8")
-    text = re.sub(r"\r\n?", "\n", text.replace("\ufeff", ""))
+    text = re.sub(r"\r\n?", "\n", _UNPRINTED.sub("", text).replace("\xa0", " "))
     entries = _entries(_COMMENT.sub("", _FRONT_MATTER.sub("", text)).split("\n"))
     first_item = next((at for at, entry in enumerate(entries) if entry.is_item), 0)
     if first_item and entries[first_item - 1].blank_follows:
