@@ -24,7 +24,13 @@ from moorage.host.files import uploads
 from moorage.host.files.watcher import new_watcher
 from moorage.host.keeper_link import KeeperLink
 from moorage.host.preferences import Preferences
-from moorage.host.repos import command_calls, filter_trust, project_calls, reading_calls
+from moorage.host.repos import (
+    command_calls,
+    filter_trust,
+    issue_calls,
+    project_calls,
+    reading_calls,
+)
 from moorage.host.repos import sensor as git_sensor
 from moorage.host.repos.checks.calls import CheckCalls
 from moorage.host.repos.keep.calls import KeepCalls
@@ -177,6 +183,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     pull_request_links.watch_output(events, pull_requests)
     reading_calls.register(router, repo_services)
     project_calls.register(router)
+    issue_calls.register(router)
     command_calls.register(router, repo_services, preferences)
     WorktreeCalls(repo_services, worktrees, pull_requests, home.data).register(router)
     PullRequestCalls(repo_services, pull_requests).register(router)

@@ -133,7 +133,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     guard = MemoryGuard(
         collections, settings, hosts, terminals, presences, samples, inbox, runs.is_at_work, tasks
     )
-    predecessors = Predecessors(terminals, projects, worktree_states, runs)
+    predecessors = Predecessors(pull_requests, projects, worktree_states, runs)
     starter = TaskStarter(hosts, commands, worktrees, runs, runner, tasks)
     scheduler = Scheduler(
         settings, hosts, terminals, projects, runs, samples, guard, predecessors, starter, tasks

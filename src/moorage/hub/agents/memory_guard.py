@@ -181,6 +181,8 @@ class MemoryGuard:
     def _label(self, terminal: str) -> str:
         halves = self._terminals.halves(terminal)
         authored, observed = halves.authored, halves.observed
+        if authored.lifetime == "ephemeral":
+            return terminal[:8]  # The notice may be stored with another terminal.
         program = observed and (observed.agent or observed.foreground)
         label = authored.name or authored.intent or (program and program.name) or terminal[:8]
         return label if len(label) <= MAX_LABEL_CHARS else label[: MAX_LABEL_CHARS - 1] + "…"

@@ -4,11 +4,11 @@ The end of the wait is stored, so it holds when the other's worktree and record 
 """
 
 from moorage.hub.repos.projects import OpenProjects
+from moorage.hub.repos.pull_requests import PullRequests
 from moorage.hub.repos.run_records import RunRecords, RunTracking
 from moorage.hub.repos.worktree_states import WorktreeStates
 from moorage.hub.task_queue import waits
-from moorage.hub.terminals.catalog import TerminalCatalog
-from moorage.protocol.records import Observed, join
+from moorage.protocol.pull_requests import PullRequestState
 from moorage.protocol.runs import Invocation, Waiting
 from moorage.protocol.worktree_states import WorktreeState
 
@@ -16,26 +16,23 @@ from moorage.protocol.worktree_states import WorktreeState
 class Predecessors:
     def __init__(
         self,
-        terminals: TerminalCatalog,
+        pull_requests: PullRequests,
         projects: OpenProjects,
         states: WorktreeStates,
         runs: RunRecords,
     ) -> None:
-        self._terminals = terminals
+        self._pull_requests = pull_requests
         self._projects = projects
         self._states = states
         self._runs = runs
         runs.records.changed.connect(self._on_run_changed)
         states.records.changed.connect(self._on_state_changed)
-        terminals.observed.changed.connect(self._on_observed_changed)
+        pull_requests.records.changed.connect(self._on_pull_request_changed)
 
-    def has_landed(self, run: Invocation) -> bool:
-        pr = None
-        if run.terminal in self._terminals.authored:
-            halves = self._terminals.halves(run.terminal or "")
-            pr = join(halves.authored, halves.observed).pr
+    def _has_landed(self, run: Invocation) -> bool:
         head = self._runs.tracking.get(run.id, RunTracking()).head
-        state = self._states.records.get(f"{run.location}:{run.worktree}")
+        key = f"{run.location}:{run.worktree}"
+        state, pr = self._states.records.get(key), self._pull_requests.records.get(key)
         return waits.has_landed(run, head, state, pr)
 
     def held_by(self, run: Invocation) -> Waiting | None:
@@ -45,7 +42,7 @@ class Predecessors:
         records = self._runs.records
         waiters = [run.id for run in records.values() if run.after]
         for key in {key for waiter in waiters for key in records[waiter].after}:
-            if key in records and self.has_landed(records[key]):
+            if key in records and self._has_landed(records[key]):
                 for waiter in waiters:
                     after = waits.without_landed(records[waiter].after, records[key], records)
                     self._runs.update(waiter, after=after)
@@ -64,6 +61,8 @@ class Predecessors:
         if new and not (new.ahead or new.dirty):
             self.release_landed()
 
-    def _on_observed_changed(self, _: str, old: Observed | None, new: Observed | None) -> None:
-        if new and new.pr and new.pr != (old and old.pr):
+    def _on_pull_request_changed(
+        self, _: str, _old: PullRequestState | None, new: PullRequestState | None
+    ) -> None:
+        if new and new.state == "merged":
             self.release_landed()

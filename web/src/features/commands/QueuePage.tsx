@@ -22,7 +22,7 @@ const failed = computed(() =>
 export function QueueCount() {
   const [waiting, broken] = [queued.value.length, failed.value.length];
   const blocked = queued.value.filter((run) => run.waiting?.reason === "blocked").length;
-  const counts = { queued: waiting, blocked, "failed to start": broken };
+  const counts = { queued: waiting - blocked, blocked, "failed to start": broken };
   const parts = Object.entries(counts).flatMap(([what, count]) =>
     count ? `${count} ${what}` : [],
   );
@@ -56,7 +56,7 @@ export function QueuePage() {
     <div class="task-queue fill">
       <div class="column stack">
         <div class="row">
-          <p class="grow muted">{plural(queue.length, "task")} will start from the top.</p>
+          <p class="grow muted">{plural(queue.length, "queued task")}, in the order of starting</p>
           {queue.length > 1 && <Button onClick={() => void cancelAll(queue)}>Cancel all</Button>}
         </div>
         <ol aria-label="Queued tasks">

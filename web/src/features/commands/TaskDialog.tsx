@@ -4,6 +4,7 @@ import { collection } from "../../link";
 import type { Invocation } from "../../protocol/generated";
 import {
   Banner,
+  baseName,
   FormDialog,
   messageOf,
   plural,
@@ -95,7 +96,11 @@ function TaskDialog({ place, source, close }: Props) {
 
   return (
     <FormDialog
-      title="New task"
+      title={
+        folder.value && isRepository
+          ? `New task in ${baseName(folder.value.project.repo)}`
+          : "New task"
+      }
       width={640}
       submitLabel={submitLabel(isList ? tasks.length : 1, copies)}
       submit={submit}

@@ -127,7 +127,7 @@ function TerminalRow({ terminal, view, cost, use }: Row) {
     <tr data-diagnosed={terminal.id} data-rung={view.rung}>
       <th scope="row">
         <button type="button" class="truncate" onClick={() => openTerminal(terminal.id)}>
-          {terminalLabel(terminal)}
+          {terminalLabel(terminal)} <span class="muted">{terminal.git?.branch}</span>
         </button>
       </th>
       <td class="amount">{use ? byteSize(use.memory_bytes) : "–"}</td>
