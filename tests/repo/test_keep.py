@@ -196,7 +196,9 @@ def test_the_target_can_be_chosen_and_must_get_the_planned_tree(repo):
     assert repo.git("rev-parse", "main^{tree}") == planned.result
 
 
-@pytest.mark.parametrize("update", ["rebase main", "rebase origin/main", "merge origin/main"])
+@pytest.mark.parametrize(
+    "update", ["rebase main", "rebase origin/main", "merge origin/main", "merge --no-commit main"]
+)
 def test_other_peoples_files_are_not_listed(repo, fake, update):
     started = run(repo, "fake", "write mine 1; run git add . && git commit -qm Mine", worktrees=1)
     worktree, first = Repo(repo.instance, started.worktree), repo.git("rev-parse", "HEAD")

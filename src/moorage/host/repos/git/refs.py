@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from moorage.host.repos.git.locations import RepoFolders
 from moorage.host.repos.git.running import read_git
 
 MAX_BRANCHES = 2000
@@ -49,3 +50,11 @@ async def push_remote(top: Path, branch: str | None) -> str | None:
         if (chosen := (await read_git(top, "config", key, ok=(0, 1))).text) in remotes:
             return chosen
     return "origin" if "origin" in remotes else next(iter(remotes), None)
+
+
+def merge_heads(repo: RepoFolders) -> list[str]:
+    """The other side of a merge in progress. Blocks."""
+    try:
+        return (repo.git_dir / "MERGE_HEAD").read_text().split()
+    except FileNotFoundError:
+        return []

@@ -4,6 +4,7 @@ import asyncio
 import re
 from typing import NamedTuple
 
+from moorage.host.repos.git.refs import merge_heads
 from moorage.host.repos.git.status import summarize_names
 from moorage.host.repos.keep.fork import ForkPoint, find_fork
 from moorage.host.repos.keep.merge import MergeTarget, find_merge_target
@@ -36,7 +37,7 @@ async def read_review(store: TreeStore, into: str | None, run: RunTrees | None) 
     target = await find_merge_target(repo, into or worktree.base, worktree.branch)
     if into and target is None:
         raise MoorageError("not_found", f"there is no other local branch named {into[:80]!r}")
-    heads = (head, *await asyncio.to_thread(merge_heads, store)) if head else ()
+    heads = (head, *await asyncio.to_thread(merge_heads, repo)) if head else ()
     tree, mixed = await store.snapshot(), list[bytes]()
     if head:
         head_tree = (await store.git("rev-parse", f"{head}^{{tree}}")).text
@@ -46,14 +47,6 @@ async def read_review(store: TreeStore, into: str | None, run: RunTrees | None) 
         tree, mixed = await run_on_head(store, run.before, run.after or tree, tree, head_tree)
     fork = await find_fork(store, worktree, heads, target)
     return ReviewState(worktree, heads, head_tree, target, fork, tree, bool(run), mixed)
-
-
-def merge_heads(store: TreeStore) -> list[str]:
-    """The other side of a merge in progress. Blocks."""
-    try:
-        return (store.repo.git_dir / "MERGE_HEAD").read_text().split()
-    except FileNotFoundError:
-        return []
 
 
 def check_tree_id(name: str) -> str:

@@ -1,10 +1,11 @@
 """Tells the changes of one run from other people's: the user's files, and commits brought in."""
 
+import asyncio
 import re
 from pathlib import Path
 from typing import NamedTuple
 
-from moorage.host.repos.git.refs import LOCAL_REFS, resolve_commit
+from moorage.host.repos.git.refs import LOCAL_REFS, merge_heads, resolve_commit
 from moorage.host.repos.git.running import read_git
 from moorage.host.repos.trees import entries
 from moorage.host.repos.trees.entries import FOLDER
@@ -34,19 +35,20 @@ async def run_on_head(store: TreeStore, before: str, after: str, now: str, head:
 async def with_commits_brought_in(store: TreeStore, before: str, first_head: str) -> str:
     """The tree `before`, plus what rebases, merges and pulls have added since `first_head`."""
     top, known = store.repo.top, [first_head]
-    for tip in await _tips_brought_in(top, first_head):
+    merging = await asyncio.to_thread(merge_heads, store.repo)
+    for tip in await _tips_brought_in(top, first_head, merging):
         if base := (await read_git(top, "merge-base", tip, *known, ok=(0, 1))).text:
             before = (await _overlay(store, base, tip, before)).tree
         known.append(tip)
     return before
 
 
-async def _tips_brought_in(top: Path, first_head: str) -> list[str]:
+async def _tips_brought_in(top: Path, first_head: str, merging: list[str]) -> list[str]:
     """The newest commits since `first_head` that another branch has and that were not made here."""
     head = await resolve_commit(top, "HEAD")
-    if head in (None, first_head) or not await resolve_commit(top, first_head):
+    if not head or {head, *merging} == {first_head} or not await resolve_commit(top, first_head):
         return []
-    span = ("rev-list", "--parents", f"{first_head}..{head}")
+    span = ("rev-list", "--parents", f"{first_head}..{head}", *merging)
     rows = map(str.split, (await read_git(top, *span, "--")).text.splitlines())
     parents = {commit: rest for commit, *rest in rows}
     branch = (await read_git(top, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1))).text

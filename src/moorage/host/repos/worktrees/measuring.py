@@ -5,9 +5,9 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from moorage.host.repos.git.refs import merge_heads
 from moorage.host.repos.git.status import summarize_names
 from moorage.host.repos.keep.fork import last_squashed
-from moorage.host.repos.keep.review import merge_heads
 from moorage.host.repos.trees.entries import changed_entries
 from moorage.host.repos.trees.retention import RECENT_SECONDS
 from moorage.host.repos.trees.store import TreeStore
@@ -55,7 +55,7 @@ async def measure(
     """Without a target, the changes are those since the last commit."""
     stored = previous is not None and previous.uncommitted_count <= MAX_UNCOMMITTED_FILES
     tree, head, _ = await store.take_snapshot(contents=stored)
-    merging = tuple(await asyncio.to_thread(merge_heads, store))
+    merging = tuple(await asyncio.to_thread(merge_heads, store.repo))
     if previous and previous.identity == (head, tree, target, merging) and not previous.expired:
         previous.fields["unresolved"] = await unresolved_files(store)
         return previous
