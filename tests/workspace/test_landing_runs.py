@@ -2,12 +2,13 @@
 
 from playwright.sync_api import expect
 
+from moorage.protocol.agents import Prompt
 from moorage.protocol.runs import ShowRun, StartRuns, WaitRun
 from tests.repo.test_keep import LONG, add
 from tests.support.checks import CHECK_FILES
 from tests.support.instance import wait_until
 from tests.support.repo import Repo
-from tests.support.workspace import button, run_action
+from tests.support.workspace import button, row, run_action
 
 # Each run of the fan-out does the task in its own way.
 TASK = """case $(git branch --show-current) in
@@ -53,7 +54,11 @@ def test_three_runs_go_through_a_failing_check_a_fix_a_conflict_and_a_partial_ke
     app.press("c")
     expect(page.get_by_role("region", name="Output")).to_have_text("checking\na.txt:a BUG\n")
     app.check_accessibility()
+    moorage.call(Prompt(runs[2].terminal, "hold"))
+    expect(row(app, runs[2].terminal).locator("[data-status=working]")).to_be_visible()
     app.press("Escape", "k")
+    expect(button(app, "Keep, and remove 1")).to_be_visible()  # Not the rival that is at work.
+    moorage.send(runs[2].terminal, ".")
     expect(keep).to_contain_text("The check failed: a.txt:a BUG")
     app.press("Escape", "f")
     wait_for_prompt(runs[0], "> a.txt:a BUG")
@@ -66,7 +71,9 @@ def test_three_runs_go_through_a_failing_check_a_fix_a_conflict_and_a_partial_ke
     expect(first).to_contain_text("merged into main", ignore_case=True)
 
     expect(second).to_contain_text("Conflicts with main in a.txt")
-    second.get_by_role("button", name="Ask the agent to resolve").click()
+    second.get_by_role("button", name="Keep…").click()
+    expect(button(app, "Keep, and remove 2")).to_be_disabled()
+    keep.get_by_role("button", name="Ask the agent to resolve").click()
     wait_for_prompt(runs[1], "resolve the conflicts in a.txt")
     resolving = "git commit -qam Second && git merge main || echo both > a.txt && git add a.txt"
     agents.turn(runs[1].terminal, f"run {resolving}")

@@ -1,7 +1,8 @@
 /** The live state of the open projects' worktrees. */
-import { collection } from "../link";
+import { call, collection } from "../link";
 import type { PullRequestState, WorktreeState } from "../protocol/generated";
-import type { Place } from "./grouping";
+import { toast } from "../ui";
+import { placeName, type Place } from "./grouping";
 
 export type WorktreeRef = Pick<Place, "location" | "worktree">;
 
@@ -11,4 +12,9 @@ export function worktreeState({ location, worktree }: WorktreeRef): WorktreeStat
 
 export function pullRequestOf({ location, worktree }: WorktreeRef): PullRequestState | undefined {
   return collection("pull_requests").value.get(`${location}:${worktree}`);
+}
+
+export async function askToResolve(place: Place): Promise<void> {
+  await call("worktree.resolve", { location: place.location, path: place.worktree });
+  toast(`Asked the agent in ${placeName(place)} to resolve the conflicts.`, { tone: "ok" });
 }

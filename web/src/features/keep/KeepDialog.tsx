@@ -6,7 +6,9 @@ import { useRef, useState } from "preact/hooks";
 import { call, LinkError, terminal } from "../../link";
 import type { KeepPlan, Kept, Removal, WorktreeReview } from "../../protocol/generated";
 import {
+  attempt,
   Banner,
+  Button,
   Checkbox,
   Dialog,
   FormDialog,
@@ -23,7 +25,7 @@ import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import { isPhone } from "../../workspace/device";
 import { textDraft } from "../../workspace/drafts";
 import { placeName, type Place } from "../../workspace/grouping";
-import { pullRequestOf } from "../../workspace/worktrees";
+import { askToResolve, pullRequestOf } from "../../workspace/worktrees";
 import { CheckWarning } from "../checks";
 import { Difference } from "./Difference";
 import { KeepFiles } from "./KeepFiles";
@@ -37,7 +39,7 @@ import {
   type LeftOutFiles,
 } from "./policy";
 import { PullRequestFields } from "./PullRequestFields";
-import { loadRemovals, RemovalChoices } from "./removals";
+import { isAtWork, loadRemovals, RemovalChoices } from "./removals";
 import { useShownReview, type ReviewAddress } from "./useShownReview";
 import "./keep.css";
 
@@ -119,7 +121,7 @@ function KeepForm(props: FormProps) {
     text: {}, // What the user has changed of a pull request's text.
     squash: firstPlan.only_in_history.length > 0,
     unfinished: false,
-    remove: removals.filter(({ worktree }) => worktree !== path),
+    remove: removals.filter((removal) => removal.worktree !== path && !isAtWork(removal)),
   }));
   const draft = textDraft(`keep:${location}:${path}`);
   const leave_out = partsToLeaveOut(review.changes.files, form.leftOut);
@@ -146,6 +148,12 @@ function KeepForm(props: FormProps) {
   const remove = form.remove.filter((removal) => removable.includes(removal));
   const mustSquash = plan.squash && !form.squash && !planned.loading;
   const nothing = !plan.files.length || (opens && !pull_request.title.trim());
+  // The agent is asked to merge the worktree's base, which is the first plan's target.
+  const resolve = !failure && plan.conflicts.length > 0 && plan.into === firstPlan.into && (
+    <Button onClick={() => void attempt(askToResolve(place).then(() => close()))}>
+      Ask the agent to resolve
+    </Button>
+  );
 
   async function keep(): Promise<void> {
     if (!form.unfinished && (await call("review.agents_at_work", { location, path })).length) {
@@ -203,6 +211,11 @@ function KeepForm(props: FormProps) {
       ) : (
         <Banner tone="accent">There is nothing left to keep.</Banner>
       )}
+      {obstacle && !shown.newer && (
+        <Banner tone="danger" actions={resolve}>
+          {obstacle}
+        </Banner>
+      )}
       {/* A run in the main checkout has a tree of its own, which no check has seen. */}
       <CheckWarning place={place} tree={review.target ? review.tree : null} />
       <PlanNotes plan={plan} review={review} how={how} />
@@ -252,7 +265,6 @@ function KeepForm(props: FormProps) {
           disabled={mustSquash}
         />
       )}
-      {obstacle && !shown.newer && <Banner tone="danger">{obstacle}</Banner>}
       <RemovalChoices own={path} offered={removable} {...field("remove")} />
     </FormDialog>
   );

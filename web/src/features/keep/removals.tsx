@@ -1,5 +1,5 @@
 /** The part of the Keep dialog that removes the worktrees of a fan-out afterwards. */
-import { call, collection } from "../../link";
+import { call, collection, terminal } from "../../link";
 import type { Removal } from "../../protocol/generated";
 import { baseName, Checkbox } from "../../ui";
 import type { Place } from "../../workspace/grouping";
@@ -16,6 +16,12 @@ export async function loadRemovals({ location, repo, worktree }: Place): Promise
   );
   // A worktree whose check fails is left out. Usually it has been removed already.
   return checked.flatMap((one) => (one.status === "fulfilled" ? one.value : []));
+}
+
+/** A worktree whose agent is working or asking is removed only if the user ticks it. */
+export function isAtWork({ terminals }: Removal): boolean {
+  const states = terminals.map((id) => terminal(id).peek()?.agent?.state);
+  return states.includes("working") || states.includes("waiting");
 }
 
 interface Props {

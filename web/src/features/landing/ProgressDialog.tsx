@@ -2,9 +2,10 @@
 import { Circle, CircleCheck, CircleMinus, CircleX, LoaderCircle } from "lucide-preact";
 import { call, collection } from "../../link";
 import type { Landing, LandingItem } from "../../protocol/generated";
-import { attempt, Button, Dialog, toast, type Icon, type Tone } from "../../ui";
+import { attempt, Button, Dialog, type Icon, type Tone } from "../../ui";
 import { checkOf } from "../../workspace/checks";
 import { openPage } from "../../workspace/navigation";
+import { askToResolve } from "../../workspace/worktrees";
 import { canSendFailure, sendFailure, showCheck } from "../checks";
 import { WIDTH } from "./ChooseDialog";
 import { describeItem, describeLanding } from "./policy";
@@ -37,22 +38,20 @@ export function ProgressDialog({ started, close }: { started: Landing; close: ()
     <Dialog title={describeLanding(landing)} width={WIDTH} onClose={close} footer={footer}>
       <ol class="landing-list" aria-label="Worktrees" aria-live="polite">
         {landing.items.map((item) => (
-          <ItemRow key={item.worktree} location={landing.location} item={item} close={close} />
+          <ItemRow key={item.worktree} landing={landing} item={item} close={close} />
         ))}
       </ol>
     </Dialog>
   );
 }
 
-function ItemRow(props: { location: string; item: LandingItem; close: () => void }) {
-  const { location, item, close } = props;
+function ItemRow(props: { landing: Landing; item: LandingItem; close: () => void }) {
+  const { item, close } = props;
+  const { location, repo } = props.landing;
   const place = { location, worktree: item.worktree };
   const [Icon, tone] = LOOKS[item.state];
   const review = () => (close(), openPage("review", place));
-  const resolve = async () => {
-    await call("worktree.resolve", { location, path: item.worktree });
-    toast(`Asked the agent in ${item.branch} to resolve the conflicts.`, { tone: "ok" });
-  };
+  const resolve = () => askToResolve({ ...place, repo, branch: item.branch });
   const hasOutput = item.state !== "landed" && !!item.check && checkOf(place)?.id === item.check;
   return (
     <li data-branch={item.branch} data-state={item.cause ?? item.state}>

@@ -13,7 +13,7 @@ import {
   registerSlot,
   type ReviewSubject,
 } from "../../workspace/registry";
-import { worktreeState } from "../../workspace/worktrees";
+import { askToResolve, worktreeState } from "../../workspace/worktrees";
 import { describeBehind, describeCollisions, describeConflicts } from "./policy";
 import "./projects.css";
 
@@ -35,11 +35,6 @@ async function update(place: Place, force = false): Promise<void> {
       await update(place, true);
     }
   }
-}
-
-async function askToResolve(place: Place): Promise<void> {
-  await call("worktree.resolve", { location: place.location, path: place.worktree });
-  toast(`Asked the agent in ${placeName(place)} to resolve the conflicts.`, { tone: "ok" });
 }
 
 function RowMarks({ place }: { place: Place }) {
@@ -73,7 +68,7 @@ function WorkButton({ label, work }: { label: string; work: () => Promise<void> 
   );
 }
 
-function ReviewBanners({ place, agent }: ReviewSubject) {
+function ReviewBanners({ place, agent, run }: ReviewSubject) {
   const state = worktreeState(place);
   if (!state) return null;
   const [conflicts, collisions] = [describeConflicts(state), describeCollisions(state)];
@@ -86,7 +81,8 @@ function ReviewBanners({ place, agent }: ReviewSubject) {
           {conflicts}.{!agent && " Start an agent in it to have them resolved."}
         </Banner>
       ) : (
-        state.behind > 0 && (
+        state.behind > 0 &&
+        !(run?.kept && !state.changed_count) && (
           <Banner tone="muted" icon={ArrowDownToLine} actions={bringIn}>
             {describeBehind(state)}.
           </Banner>
