@@ -29,6 +29,7 @@ GROUPS = (
     "turns",
     "worktrees",
     "tasks",
+    "fleet_view",
     "review",
     "remote",
 )

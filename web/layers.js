@@ -10,6 +10,7 @@ import { fileURLToPath, URL } from "node:url";
 const LAYERS = [
   ["app"], // The frame: the desktop and phone screens, banners, the URL and the title.
   ["features/*"], // One folder for each feature.
+  ["features/landing"], // Landing several worktrees, which the fleet view starts.
   ["features/keep"], // The Keep dialog, which the review opens.
   ["features/diff"], // The diff viewer.
   ["features/checks"], // The result of a check, which other features show.

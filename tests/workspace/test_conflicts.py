@@ -19,7 +19,7 @@ def test_a_worktree_falls_behind_is_updated_conflicts_and_its_agent_is_asked(age
     page = app.page
 
     def heading(name):
-        return page.locator('.tree-row[data-kind="worktree"]', has_text=name)
+        return page.locator(".tree-row[data-worktree]", has_text=name)
 
     expect(heading("earlier")).to_contain_text("↑1")
     heading("earlier").click(button="right")

@@ -49,7 +49,7 @@ def test_three_runs_go_through_a_failing_check_a_fix_a_conflict_and_a_partial_ke
     # The run that broke the check looks different from those that passed.
     for column, status in ((first, "failing"), (second, "passing"), (third, "passing")):
         expect_check(column, status)
-    expect_check(page.locator(".tree-row[data-kind=worktree]", has_text=runs[0].branch), "failing")
+    expect_check(page.locator(".tree-row[data-worktree]", has_text=runs[0].branch), "failing")
     app.check_accessibility()
     app.press("c")
     expect(page.get_by_role("region", name="Output")).to_have_text("checking\na.txt:a BUG\n")

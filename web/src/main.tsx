@@ -17,6 +17,7 @@ import { installCommands } from "./features/commands";
 import { installDevices } from "./features/devices";
 import { installDiagnostics } from "./features/diagnostics";
 import { installFiles } from "./features/files";
+import { installFleet } from "./features/fleet";
 import { installHosts } from "./features/hosts";
 import { installKeep } from "./features/keep";
 import { installLanding } from "./features/landing";
@@ -48,6 +49,7 @@ const FEATURES = [
   installDevices,
   installDiagnostics,
   installFiles,
+  installFleet,
   installHosts,
   installPreview,
   installProjects,

@@ -13,7 +13,7 @@ from moorage.cli.arguments import examples
 SECTIONS = {
     "Terminals": "new ls show attach send exec read wait search events resize rename intent "
     "sleep wake close reopen",
-    "Agents": "prompt queue answer transcript turns usage inbox explain mute mcp",
+    "Agents": "top prompt queue answer transcript turns usage inbox explain mute mcp",
     "Projects": "open worktree pr commands run runs tasks",
     "Machines and devices": "host pair tokens",
 }

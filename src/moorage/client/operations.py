@@ -5,6 +5,7 @@ import os
 from moorage.client.agents import AgentOperations
 from moorage.client.checks import CheckOperations
 from moorage.client.conversations import ConversationOperations
+from moorage.client.fleet import FleetOperations
 from moorage.client.keeping import KeepOperations
 from moorage.client.prompt_queue import QueueOperations
 from moorage.client.pull_requests import PullRequestOperations
@@ -31,6 +32,7 @@ class Operations(
     WorktreeOperations,
     ThemeOperations,
     TaskOperations,
+    FleetOperations,
     SystemOperations,
 ):
     def __init__(self, home: str | os.PathLike[str] | Home | None, start: bool) -> None:

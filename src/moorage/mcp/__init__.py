@@ -26,6 +26,7 @@ _READ_ONLY_TOOLS = (
     "read",
     "search",
     "list_commands",
+    "fleet",
     "list_tasks",
     "list_issues",
     "memory",

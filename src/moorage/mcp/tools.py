@@ -309,6 +309,13 @@ class Tools(ConversationTools, TaskTools):
         """Put back the discard with this id, or the worktree's latest."""
         return _as_dict(await self._client.undo_discard(path, discard, host=host))
 
+    async def fleet(self) -> Result:
+        """List every task and other terminal, grouped by what it needs: answer, review, and so on.
+
+        Each has its last reply, diff size, check, conflicts, pull request, tokens and memory.
+        """
+        return bounded_list("rows", await self._client.fleet())
+
     async def list_turns(self, terminal: str) -> Result:
         """List an agent's turns, newest first, each with its prompt and the files it changed."""
         return bounded_list("turns", map(turn_fields, reversed(await self._client.turns(terminal))))

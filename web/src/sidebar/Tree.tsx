@@ -28,7 +28,7 @@ const touch = mediaQuery("(pointer: coarse)");
 /** Groups at the top level have a gap above them. */
 function heightOf(row: SidebarRow): number {
   const line = touch.value ? 42 : 28;
-  if (row.kind === "terminal") return detailOf(row.terminal) ? line + 15 : line;
+  if (row.kind === "terminal") return detailOf(row) ? line + 15 : line;
   return row.depth === 0 ? line + 8 : line;
 }
 
@@ -132,13 +132,14 @@ export function Tree() {
           style={{ "--depth": row.depth }}
           onClick={(event) => onClick(event, row, index)}
           onContextMenu={(event) => showMenu(event, rowMenu(row))}
-          {...(row.kind === "terminal" ? terminalProps(row) : { "aria-expanded": !row.folded })}
+          {...(row.kind === "terminal"
+            ? terminalProps(row)
+            : {
+                "aria-expanded": !row.folded,
+                "data-worktree": row.kind === "worktree" ? row.group.place?.worktree : undefined,
+              })}
         >
-          {row.kind === "terminal" ? (
-            <TerminalRow terminal={row.terminal} />
-          ) : (
-            <HeadingRow row={row} />
-          )}
+          {row.kind === "terminal" ? <TerminalRow row={row} /> : <HeadingRow row={row} />}
           <span
             class="tree-buttons"
             aria-hidden={!touch.value}
@@ -165,12 +166,13 @@ export function Tree() {
   );
 }
 
-function terminalProps({ terminal }: SidebarRow & { kind: "terminal" }) {
+function terminalProps({ terminal, group }: SidebarRow & { kind: "terminal" }) {
   const { id, lifetime } = terminal;
   return {
     "aria-selected": selectedIds.value.has(id),
     "aria-current": activeId.value === id || undefined,
     "data-terminal-id": id,
+    "data-worktree": group?.place?.worktree,
     "data-status": statusOf(terminal).kind,
     "data-lifetime": lifetime,
     "data-unread": unreadIds.value.has(id) ? "true" : undefined,

@@ -4,6 +4,7 @@ import { collection } from "../link";
 import { terminalMenu } from "../operations/operations";
 import type { Terminal } from "../protocol/generated";
 import { copyText, plural, type MenuEntry } from "../ui";
+import type { Place } from "../workspace/grouping";
 import { newTerminal } from "../workspace/lifecycle";
 import { registeredMenuEntries } from "../workspace/registry";
 import type { SidebarRow } from "./policy";
@@ -37,8 +38,23 @@ function registered(row: HeadingRowData): MenuEntry[] {
   return row.group.place ? registeredMenuEntries("worktree", row.group.place) : [];
 }
 
+/** What a row that stands for a whole worktree offers beyond its terminal's menu. */
+function worktreeEntries(place: Place): MenuEntry[] {
+  const { location, worktree: cwd } = place;
+  return [
+    "separator",
+    { label: "New terminal here", icon: Plus, run: () => newTerminal({ location, cwd }) },
+    { label: "Copy path", icon: Copy, run: () => copyText(cwd) },
+    ...registeredMenuEntries("worktree", place),
+  ];
+}
+
 export function rowMenu(row: SidebarRow): MenuEntry[] {
-  if (row.kind === "terminal") return terminalMenu(targetsOf(row));
+  if (row.kind === "terminal") {
+    const targets = targetsOf(row);
+    const place = targets.length === 1 && row.group?.place;
+    return [...terminalMenu(targets), ...(place ? worktreeEntries(place) : [])];
+  }
   const { cwd } = folderOf(row);
   return [
     { label: "New terminal here", icon: Plus, run: () => newTerminalIn(row) },

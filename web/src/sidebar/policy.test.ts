@@ -33,9 +33,7 @@ const MIXED = [
 ];
 
 test("projects go by name, the main worktree first, and loose terminals last", () => {
-  expect(drawn(rowsOf(MIXED))).toBe(
-    "/api .[main] ..api /shop .[main] ..top .[fix] ..fix [] .loose",
-  );
+  expect(drawn(rowsOf(MIXED))).toBe("/api .[main] ..api /shop .[main] ..top .fix [] .loose");
 });
 
 test("with several hosts, this machine is first, and a host shows even while empty", () => {
@@ -61,5 +59,5 @@ test("a folded group hides its rows but counts them, and a filter looks inside i
   expect(drawn(rowsOf(MIXED, { folded }))).toBe("/api .[main] ..api /shop [] .loose");
   expect(rowsOf(MIXED, { folded })[3]).toMatchObject({ terminals: { length: 2 } });
   const filter = ({ id }: Terminal) => id === "fix";
-  expect(drawn(rowsOf(MIXED, { folded, filter }))).toBe("/shop .[fix] ..fix");
+  expect(drawn(rowsOf(MIXED, { folded, filter }))).toBe("/shop .fix");
 });

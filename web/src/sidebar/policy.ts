@@ -19,7 +19,14 @@ export type SidebarRow =
   | (Heading & { kind: "host"; location: string })
   | (Heading & { kind: "project"; project: ProjectRef })
   | (Heading & { kind: "worktree"; group: TerminalGroup })
-  | { kind: "terminal"; key: string; depth: number; terminal: Terminal };
+  | {
+      kind: "terminal";
+      key: string;
+      depth: number;
+      terminal: Terminal;
+      /** Set if this row stands for a whole worktree, whose only terminal this is. */
+      group?: TerminalGroup;
+    };
 
 interface RowOptions {
   /** Hosts get rows of their own only when there are several. */
@@ -62,12 +69,19 @@ export function buildRows(
       enter({ kind: "project", project: { location, repo: place.repo }, ...heading(key, depth++) });
     }
     const plainFolder = place && place.worktree === place.repo && place.branch === undefined;
-    if (plainFolder) open = open.slice(0, depth);
+    const alone = !!place && place.worktree !== place.repo && each.terminals.length === 1;
+    if (plainFolder || alone) open = open.slice(0, depth);
     else enter({ kind: "worktree", group: each, ...heading(each.key, depth++) });
     for (const above of open) above.terminals.push(...shown);
     for (const terminal of shown) {
       const indent = Number(rootOf.has(terminal.id));
-      add({ kind: "terminal", key: terminal.id, depth: depth + indent, terminal });
+      add({
+        kind: "terminal",
+        key: terminal.id,
+        depth: depth + indent,
+        terminal,
+        group: alone ? each : undefined,
+      });
     }
   }
   locations.forEach(enterHost);

@@ -28,28 +28,30 @@ import { layout } from "../workspace/layout/store";
 import { pullRequestOf, worktreeState } from "../workspace/worktrees";
 import type { SidebarRow } from "./policy";
 
+type TerminalRowData = SidebarRow & { kind: "terminal" };
+
 /** The second line of a terminal's row: its agent's limit, question or error, or else its intent. */
-export function detailOf(terminal: Terminal): string | null {
+export function detailOf({ terminal, group }: TerminalRowData): string | null {
   const { agent, intent } = terminal;
   if (agent?.limit) return statusOf(terminal).text;
   if (agent?.state === "idle" && agent.reason === "error") return "Stopped with an error";
-  return (agent?.state === "waiting" && agent.reason) || intent;
+  return (agent?.state === "waiting" && agent.reason) || (group ? null : intent);
 }
 
-export function TerminalRow({ terminal }: { terminal: Terminal }) {
-  const { id, git, cwd, location, last_activity_at: at } = terminal;
-  const detail = detailOf(terminal);
-  const label = terminalLabel(terminal);
-  const folder = !git && cwd && baseName(cwd) !== label && baseName(homePath(location, cwd));
+export function TerminalRow({ row }: { row: TerminalRowData }) {
+  const { terminal, group } = row;
+  const { id, last_activity_at: at } = terminal;
+  const detail = detailOf(row);
   return (
     <>
       <StatusIcon terminal={terminal} />
       <span class="tree-text grow">
         <span class="row">
-          <span class="tree-name truncate">{label}</span>
-          <span class="truncate grow muted">
-            {[folder, lastCommand(terminal)].filter(Boolean).join(" · ")}
-          </span>
+          {group ? (
+            <WorktreeName group={group} task={terminal.name ?? terminal.intent} />
+          ) : (
+            <TerminalName terminal={terminal} />
+          )}
         </span>
         <span class="visually-hidden">{statusOf(terminal).text}</span>
         {detail && <span class="tree-detail truncate">{detail}</span>}
@@ -67,6 +69,20 @@ export function TerminalRow({ terminal }: { terminal: Terminal }) {
         ) : (
           at && <RelativeTime at={at} short />
         )}
+      </span>
+    </>
+  );
+}
+
+function TerminalName({ terminal }: { terminal: Terminal }) {
+  const { git, cwd, location } = terminal;
+  const label = terminalLabel(terminal);
+  const folder = !git && cwd && baseName(cwd) !== label && baseName(homePath(location, cwd));
+  return (
+    <>
+      <span class="tree-name truncate">{label}</span>
+      <span class="truncate grow muted">
+        {[folder, lastCommand(terminal)].filter(Boolean).join(" · ")}
       </span>
     </>
   );
@@ -119,7 +135,9 @@ function HostName({ location }: { location: string }) {
   );
 }
 
-function WorktreeName({ group: { place, terminals } }: { group: TerminalGroup }) {
+/** With a `task`, that is the name, and the branch follows as far as there is room. */
+function WorktreeName({ group, task }: { group: TerminalGroup; task?: string | null }) {
+  const { place, terminals } = group;
   if (!place) return <span class="tree-name truncate grow">Terminals</span>;
   const here = terminals.filter(({ git }) => git?.worktree === place.worktree);
   const git = here.find(({ running }) => running)?.git;
@@ -133,8 +151,13 @@ function WorktreeName({ group: { place, terminals } }: { group: TerminalGroup })
   return (
     <>
       <span class="row grow">
+        {task && (
+          <span class="tree-name truncate" title={task}>
+            {task}
+          </span>
+        )}
         <NumberedName
-          class="tree-name"
+          class={task ? "tree-branch muted" : "tree-name"}
           text={placeName(place)}
           title={homePath(place.location, place.worktree)}
         />

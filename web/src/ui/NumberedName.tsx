@@ -12,7 +12,7 @@ interface Props {
 export function NumberedName({ text, class: extra = "", title }: Props) {
   const [, start = text, number] = NUMBERED.exec(text) ?? [];
   return (
-    <span class={`numbered-name ${extra}`} title={title}>
+    <span class={`numbered-name ${extra}`} title={title} data-numbered={number}>
       <span class="truncate">{start}</span>
       {number}
     </span>

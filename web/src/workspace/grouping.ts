@@ -1,5 +1,5 @@
 /** Groups terminals by host, project and worktree. Pure. */
-import type { Terminal } from "../protocol/generated";
+import type { Invocation, Terminal } from "../protocol/generated";
 import { baseName } from "../ui/format";
 
 export interface ProjectRef {
@@ -12,6 +12,13 @@ export interface ProjectRef {
 export interface Place extends ProjectRef {
   worktree: string;
   branch?: string | null;
+}
+
+/** A run with its terminal, or one of the two alone. A queued run has no place yet. */
+export interface Task {
+  run: Invocation | null;
+  terminal: Terminal | null;
+  place: Place | null;
 }
 
 /** The terminals of one worktree. With no `place`, those of a host that are in no project. */

@@ -9,7 +9,7 @@ import { signal, type ReadonlySignal } from "@preact/signals";
 import type { ComponentType } from "preact";
 import type { Invocation, Terminal } from "../protocol/generated";
 import { attempt, type Icon, type MenuEntry } from "../ui";
-import type { Place, ProjectRef } from "./grouping";
+import type { Place, ProjectRef, Task } from "./grouping";
 
 /** Something that the user can run from the palette, a shortcut or a button. */
 export interface Action {
@@ -114,6 +114,8 @@ export interface MenuTargets {
   host: { location: string };
   /** The menu beside the new terminal button, for the current worktree. */
   new: Place | null;
+  /** Rows of the fleet view. An entry's `hint` is its key there. */
+  tasks: readonly Task[];
 }
 
 interface TitledComponent<Props> {
@@ -183,6 +185,7 @@ const menus: { [Kind in keyof MenuTargets]: MenuSource<Kind>[] } = {
   project: [],
   host: [],
   new: [],
+  tasks: [],
 };
 
 export const isAvailable = (action: Action): boolean => action.when?.() ?? true;

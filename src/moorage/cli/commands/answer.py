@@ -3,9 +3,10 @@
 import click
 
 from moorage.cli.arguments import examples, json_option, terminal_argument
-from moorage.cli.printing import print_json, print_text, printable
+from moorage.cli.printing import print_json, print_text
+from moorage.cli.questions import question_text
 from moorage.client import Client, MoorageError
-from moorage.protocol.agents import QUESTION_CHANGED, Choice, Question
+from moorage.protocol.agents import QUESTION_CHANGED, Question
 
 
 @click.command(
@@ -38,13 +39,5 @@ def command(terminal: str, answer: str | None, named: str | None, as_json: bool)
 def _show(question: Question, *, as_json: bool) -> None:
     if as_json:
         print_json(question)
-        return
-    lines = (*question.text.split("\n"), *map(_choice_line, question.choices))
-    print_text("".join(printable(line) + "\n" for line in lines))
-    if question.cut:
-        print_text("This may be only part of the question. Read it in its terminal.\n")
-
-
-def _choice_line(choice: Choice) -> str:
-    detail = "answer with your own text" if choice.takes_text else choice.detail
-    return f"{choice.key}. {choice.label}" + (f" ({detail})" if detail else "")
+    else:
+        print_text(question_text(question))

@@ -78,10 +78,10 @@ class TerminalCatalog:
         hosts.updated.connect(self.update_applied.emit)
 
     def resolve(self, wanted: str, scope: str | None = None) -> Authored:
-        """Find a terminal by id, id prefix or name. With `scope`, only on that host."""
+        """Find a terminal by id, id prefix, name or branch. With `scope`, only on that host."""
         if (found := self.authored.get(wanted)) and scope in (None, found.location):
             return found
-        return naming.find(self.within(scope), wanted)
+        return naming.find(self.within(scope), wanted, self.observed)
 
     def within(self, scope: str | None) -> list[Authored]:
         """The terminals on the host `scope`, or on every host if it is None."""

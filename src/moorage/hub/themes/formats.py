@@ -85,8 +85,8 @@ def _alacritty(tables: Mapping[str, Any]) -> Colors:
 def _windows_terminal(scheme: Mapping[str, Any]) -> Colors:
     names = [name.replace("magenta", "purple") for name in ANSI_NAMES]
     names += [f"bright{name.title()}" for name in names]
-    keys = {**dict(enumerate(names)), "cursor": "cursorColor"}
-    keys |= {"foreground": "foreground", "background": "background"}
+    keys: dict[str | int, str] = dict(enumerate(names))
+    keys |= {"cursor": "cursorColor", "foreground": "foreground", "background": "background"}
     return {slot: scheme[key] for slot, key in keys.items() if key in scheme}
 
 

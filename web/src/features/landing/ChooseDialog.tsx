@@ -29,15 +29,17 @@ const MAX_LISTED_FILES = 12;
 
 interface Props {
   project: ProjectRef;
+  first?: readonly string[];
   close: (landing?: Landing) => void;
 }
 
 const titleOf = ({ repo }: ProjectRef) => `Land several in ${baseName(repo)}`;
 
-export function ChooseDialog({ project, close }: Props) {
+export function ChooseDialog({ project, first, close }: Props) {
   const { location, repo } = project;
   const listed = useAsync(() => call("worktree.list", { location, path: repo }), []);
-  if (listed.value) return <ChooseForm project={project} close={close} states={listed.value} />;
+  if (listed.value)
+    return <ChooseForm project={project} first={first} close={close} states={listed.value} />;
   return (
     <Dialog title={titleOf(project)} width={WIDTH} onClose={() => close()}>
       <HostPlaceholder location={location} error={listed.error} retry={listed.reload} />
@@ -45,12 +47,14 @@ export function ChooseDialog({ project, close }: Props) {
   );
 }
 
-function ChooseForm({ project, close, states }: Props & { states: WorktreeState[] }) {
+function ChooseForm({ project, first, close, states }: Props & { states: WorktreeState[] }) {
   const { location, repo } = project;
   const [rows, setRows] = useState(() =>
     candidatesOf(states, [...collection("runs").peek().values()]),
   );
-  const [ticked, setTicked] = useState(() => new Set(rows.filter((row) => row.suggested)));
+  const [ticked, setTicked] = useState(
+    () => new Set(rows.filter((row) => first?.includes(row.state.path) ?? row.suggested)),
+  );
   const [shown, setShown] = useState(new Map<Candidate, WorktreeReview>());
   const [squash, setSquash] = useState(false);
   const hasCheck = useAsync(async () => {

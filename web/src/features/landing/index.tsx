@@ -23,11 +23,15 @@ async function showLanding(landing: Landing): Promise<void> {
   onScreen.delete(landing.id);
 }
 
-async function askToLand(project: ProjectRef): Promise<void> {
+/** `chosen` lists the worktrees to tick at first. The default is those that were reviewed. */
+export async function askToLand(project: ProjectRef, chosen?: readonly string[]): Promise<void> {
   const landing =
     underWay().find(
       ({ location, repo }) => location === project.location && repo === project.repo,
-    ) ?? (await showDialog<Landing>((close) => <ChooseDialog project={project} close={close} />));
+    ) ??
+    (await showDialog<Landing>((close) => (
+      <ChooseDialog project={project} first={chosen} close={close} />
+    )));
   if (landing) await showLanding(landing);
 }
 

@@ -1,0 +1,1 @@
+"""`moorage top`: the fleet in a plain terminal."""
