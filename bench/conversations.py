@@ -12,7 +12,7 @@ from bench.report import Row, Target
 from moorage.protocol.conversations import GetReply
 from moorage.protocol.usage import GetUsage
 from tests.support.fake_agent import FakeAgent
-from tests.support.instance import Instance, sandbox
+from tests.support.instance import Instance, sandbox, wait_until
 
 REPLY = "\n".join(f"Finding {number} of the report." for number in range(120))
 # Runs beside a recording, and adds a step of work to a transcript every two seconds.
@@ -46,7 +46,8 @@ def claude_step() -> str:
 
 
 def measure(quick: bool) -> list[Row]:
-    return [last_reply(quick), cpu_of_reading(quick)]
+    count, lines, seconds = (1, 100, 0.3) if quick else (50, peers.HISTORY, 30)
+    return [last_reply(quick), cpu_of_reading(count, lines, seconds)]
 
 
 def last_reply(quick: bool) -> Row:
@@ -78,8 +79,7 @@ def last_reply(quick: bool) -> Row:
     )
 
 
-def cpu_of_reading(quick: bool) -> Row:
-    count, lines, seconds = (1, 100, 0.3) if quick else (50, peers.HISTORY, 30)
+def cpu_of_reading(count: int, lines: int, seconds: float) -> Row:
     with sandbox() as reading, sandbox() as not_reading:
         start_writing_agents(reading, "claude", count, lines)
         start_writing_agents(not_reading, "", count, lines)
@@ -87,7 +87,7 @@ def cpu_of_reading(quick: bool) -> Row:
         with ThreadPoolExecutor() as beside:
             peer = beside.submit(agents.play, not_reading, not_reading.daemons, seconds)
             ours, theirs = agents.play(reading, reading.daemons, seconds)[0], peer.result()[0]
-        assert quick or len(reading.call(GetUsage()).terminals) == count
+        wait_until(lambda: len(reading.call(GetUsage()).terminals) == count)
     return Row(
         measure="CPU with 50 agents at work, reading their conversations",
         unit="% of a core",

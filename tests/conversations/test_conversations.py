@@ -9,6 +9,7 @@ import pytest
 
 from moorage.client import Client, MoorageError
 from moorage.protocol.spending import LimitWindow, Tokens
+from tests.scripting.test_fleets import with_mcp
 from tests.support.fake_agent import PROFILE, FakeAgent, install_fake_agent
 from tests.support.instance import wait_until
 from tests.support.repo import Repo
@@ -108,6 +109,27 @@ def test_an_unread_agent_gives_the_end_of_its_screen(moorage, fake_agent, settin
     assert "You said: hello" in last.stdout
     assert "end of the agent's screen" in last.stderr
     assert why in moorage.refusal("transcript", terminal)
+
+
+def test_mcp_gives_the_reply_and_says_where_it_is_cut(moorage, fake_agent):
+    terminal = fake_agent.idle()
+    whole = "\n".join(f"Finding {n} of 1200." for n in range(1, 1201))
+
+    async def scenario(tool):
+        ended = await tool("prompt", terminal=terminal, text="tokens 8 2; report 120", wait=True)
+        assert (ended["reply"], ended["reply_cut"]) == (REPORT, 0)
+        ended = await tool("prompt", terminal=terminal, text="report 1200", wait=True)
+        assert ended["reply"].endswith(f"[… {len(whole) - 20_000:,} characters left out …]")
+        start = await tool("read_reply", terminal=terminal)
+        rest = await tool("read_reply", terminal=terminal, offset=start["next_offset"])
+        assert (start["text"] + rest["text"], start["cut"], rest["cut"]) == (whole, True, False)
+        (hit,) = (await tool("search", text="Finding 7 of 120."))["messages"]
+        page = await tool("transcript", terminal=terminal, before=hit["position"] + 1)
+        assert [each["text"] for each in page["messages"]] == ["tokens 8 2; report 120", REPORT]
+        assert len((await tool("list_turns", terminal=terminal))["turns"]) == 2
+        assert (await tool("usage"))["rows"][0]["input_tokens"] == 8
+
+    with_mcp(moorage, scenario)
 
 
 def test_a_watcher_follows_changes_a_clear_and_a_deletion(moorage, fake_agent, client):

@@ -88,13 +88,15 @@ def _groups(
 def _with_sums(group: UsageGroup, rows: Sequence[_Row]) -> UsageGroup:
     tokens = sum((row.used.tokens for row in rows), Tokens())
     costs = [row.used.cost for row in rows if row.used.cost is not None]
+    everyone = {(row.used.terminal, row.used.agent) for row in rows}
+    with_cost = {(row.used.terminal, row.used.agent) for row in rows if row.used.cost is not None}
     return replace(
         group,
         input_tokens=tokens.input,
         output_tokens=tokens.output,
         cached_tokens=tokens.cached,
         cost=round(sum(costs), 6) if costs else None,
-        cost_is_partial=0 < len(costs) < len(rows),
+        cost_is_partial=bool(costs) and with_cost != everyone,
     )
 
 

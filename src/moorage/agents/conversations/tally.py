@@ -77,7 +77,8 @@ class Tally(Struct):
                     if isinstance(entry, Spent):
                         self._count(cursor, entry, now)
                     if name == MAIN:
-                        self.note(entry, cursor.last_at or now)
+                        # A total with no time belongs to the day of the request before it.
+                        self.note(entry, min(cursor.last_at or now, now))
                 ends.append(record.end)
         finally:
             cursor.position = ends[0]
@@ -106,7 +107,7 @@ class Tally(Struct):
             if entry.limits:
                 self.limits, self.limits_at = entry.limits, entry.at or now
             if (total := entry.total_cost or 0) > self.total_cost:
-                self._add(_period(entry.at or now), Amount(cost=total - self.total_cost))
+                self._add(_period(entry.at, now), Amount(cost=total - self.total_cost))
                 self.total_cost = total
 
     def note_report(self, entry: Entry, now: float) -> None:
@@ -120,7 +121,7 @@ class Tally(Struct):
             self._add(earlier[0], -earlier[1])
         elif cursor.rereading and (spent.at or 0) <= cursor.last_at:
             return
-        counted = _period(spent.at or now), Amount(spent.tokens, spent.cost)
+        counted = _period(spent.at, now), Amount(spent.tokens, spent.cost)
         self._add(*counted)
         cursor.recent[spent.id] = counted
         cursor.last_at = max(cursor.last_at, spent.at or 0)
@@ -131,5 +132,5 @@ class Tally(Struct):
         self.periods[period] = self.periods.get(period, Amount()) + amount
 
 
-def _period(at: float) -> int:
-    return int(at // PERIOD_SECONDS)
+def _period(at: float | None, now: float) -> int:
+    return int((at if at and 0 < at < now else now) // PERIOD_SECONDS)

@@ -19,6 +19,7 @@ from moorage.protocol.records import Lifetime
 # Counts are stored together with how far they have got, so a crash in between loses nothing.
 SAVE_SECONDS = 60.0
 MAX_REPORT_BYTES = 1 << 16
+OLD_REPORT_SECONDS = 7 * 86_400
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ class Counter:
         account.owner, more = job.owner, False
         self._open[job.lifetime, key] = account
         # Whoever opens the conversation is told why it cannot be read. Its counts stay as they are.
-        with contextlib.suppress(OSError, SourceError):
+        with contextlib.suppress(OSError, SourceError, *SHAPE_ERRORS):
             more = self._read(job, account.tally)
         if account.tally.cursors:
             self._unsaved[job.lifetime][key] = account
@@ -106,3 +107,11 @@ class Counter:
         except (sqlite3.Error, OSError) as error:
             log.warning("the record of usage failed: %s", error)
             self.problem = f"The record of usage cannot be written or read: {error}."
+
+
+def delete_old_reports(folder: Path) -> None:
+    """A report is deleted when its agent ends, but a crash or a reboot leaves it behind."""
+    with contextlib.suppress(OSError):
+        for path in folder.glob("*.usage"):
+            if path.stat().st_mtime < time.time() - OLD_REPORT_SECONDS:
+                path.unlink()

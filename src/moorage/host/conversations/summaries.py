@@ -15,7 +15,7 @@ from moorage.agents import paths
 from moorage.agents.conversations.reader import one_line
 from moorage.agents.conversations.tally import Amount, Tally
 from moorage.host.agents.registry import AgentRegistry
-from moorage.host.conversations.counting import Counter, CountJob
+from moorage.host.conversations.counting import Counter, CountJob, delete_old_reports
 from moorage.host.conversations.finder import ConversationFinder
 from moorage.host.conversations.ledger import Owner
 from moorage.host.debouncer import Debouncer
@@ -54,6 +54,7 @@ class ConversationSummaries:
         self._following: dict[str, CountJob] = {}  # The last job of each agent that runs.
         self._soon = Debouncer(self._read_due, tasks)
         self._regularly = Debouncer(self._read_working, tasks)
+        tasks.start(asyncio.to_thread(delete_old_reports, agents.reports_folder))
         events.changed.connect(self._on_changed)
         events.started.connect(self._on_started)
         events.ended.connect(self._on_ended)

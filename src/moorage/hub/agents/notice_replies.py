@@ -48,7 +48,8 @@ class NoticeReplies:
             await asyncio.wait(self._fetching)
 
     async def _with_reply(self, notice: Notice) -> Notice:
-        if notice.kind not in ("done", "error"):
+        # A notice whose id is not a fact's number tells of something else, such as a failed check.
+        if notice.kind not in ("done", "error") or not notice.id.isdecimal():
             return notice
         settings, reply = self._settings.current.section(ConversationSettings), None
         with contextlib.suppress(MoorageError, TimeoutError):

@@ -10,7 +10,7 @@ export function DayChart(props: { days: UsageGroup[]; today: string; count: numb
     <figure class="usage-chart">
       <figcaption class="row">
         <strong class="grow">Tokens by day</strong>
-        <span class="muted">at most {compactCount(most)}</span>
+        <span class="muted">{compactCount(most)} on the busiest day</span>
       </figcaption>
       <div class="usage-bars" aria-hidden="true">
         {names.map((name) => {

@@ -55,5 +55,5 @@ function Meter({ agent, limit }: { agent: string; limit: LimitWindow }) {
 function resetTime(at: number): string {
   const date = new Date(at * 1000);
   const weekday = date.toDateString() === new Date().toDateString() ? undefined : "short";
-  return date.toLocaleString([], { weekday, hour: "2-digit", minute: "2-digit" });
+  return date.toLocaleString([], { weekday, hour: "numeric", minute: "2-digit" });
 }
