@@ -3,26 +3,22 @@
 from playwright.sync_api import Page
 
 from bench import pages
-from bench.report import Row, Target, percentile
+from bench.report import Row, Target
 from tests.support.instance import sandbox
 from tests.support.repo import Repo
 
-# The time between frames, while each frame scrolls on by a fast turn of the wheel. It starts a
-# third of the way down, and turns round at either end.
+FRAME_MS = 16.7
+
+# Each frame scrolls on by a fast turn of the wheel. It starts a third of the way down, and turns
+# round at either end.
 _SCROLL = """async (frames) => {
     const diff = document.querySelector(".diff-scroller");
-    const nextFrame = () => new Promise(requestAnimationFrame);
-    diff.scrollTop = diff.scrollHeight / 3;
-    let [step, last, gaps] = [120, await nextFrame(), []];
-    while (gaps.length < frames) {
+    diff.scrollTop ||= diff.scrollHeight / 3;
+    for (let step = 120; frames--; await new Promise(requestAnimationFrame)) {
         const from = diff.scrollTop;
         diff.scrollTop += step;
         if (diff.scrollTop === from) step = -step;
-        const now = await nextFrame();
-        gaps.push(now - last);
-        last = now;
     }
-    return gaps;
 }"""
 
 
@@ -35,24 +31,38 @@ def measure(quick: bool) -> list[Row]:
             repo = Repo.create(box)
             repo.write({f"src/part{n // 25}/file{n}.py": source(n, lines) for n in range(files)})
             show_review(page, repo)
-            return [percentile(page.evaluate(_SCROLL, frames), 0.95) for _ in range(rounds)]
+            return [cpu_ms_per_frame(page, frames) for _ in range(rounds)]
 
         small = frame_times(5, 100)
         return [
             Row(
-                measure=f"A frame while scrolling a diff of {name}, 95th percentile",
+                measure=f"The page's CPU time for a frame, scrolling a diff of {name}",
                 unit="ms",
                 ours=frame_times(files, lines),
                 peer="A diff of 500 lines",
                 theirs=small,
                 scaling=True,
-                target=Target("ratio", 1.5),
+                target=Target("value", FRAME_MS),
             )
             for name, files, lines in (
                 ("1,000 files", 1000 // scale, 30),
                 ("50,000 lines", 2, 25_000 // scale),
             )
         ]
+
+
+def cpu_ms_per_frame(page: Page, frames: int) -> float:
+    """Of the main thread, which must be done within a frame for scrolling to be smooth."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
+
+    def seconds() -> float:
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        return float(next(each["value"] for each in metrics if each["name"] == "ThreadTime"))
+
+    began = seconds()
+    page.evaluate(_SCROLL, frames)
+    return (seconds() - began) * 1000 / frames
 
 
 def source(number: int, lines: int) -> str:
