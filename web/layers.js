@@ -12,6 +12,7 @@ const LAYERS = [
   ["features/*"], // One folder for each feature.
   ["features/landing"], // Landing several worktrees, which the fleet view starts.
   ["features/keep"], // The Keep dialog, which the review opens.
+  ["features/conversation"], // Conversations, and the replies that other features show.
   ["features/diff"], // The diff viewer.
   ["features/checks"], // The result of a check, which other features show.
   ["features/projects"], // Features that others build on. Only their index may be imported.

@@ -14,6 +14,7 @@ import { installCanvasActions } from "./canvas/actions";
 import { installAttention } from "./features/attention";
 import { installChecks } from "./features/checks";
 import { installCommands } from "./features/commands";
+import { installConversation } from "./features/conversation";
 import { installDevices } from "./features/devices";
 import { installDiagnostics } from "./features/diagnostics";
 import { installFiles } from "./features/files";
@@ -46,6 +47,7 @@ import { applyTheme } from "./workspace/theme";
 const FEATURES = [
   installAttention,
   installCommands,
+  installConversation,
   installDevices,
   installDiagnostics,
   installFiles,

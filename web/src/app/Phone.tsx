@@ -1,8 +1,15 @@
 /** The frame on a phone: one thing at a time, chosen by the tabs at the bottom. */
 import { signal } from "@preact/signals";
 import { List, Plus, SquareTerminal } from "lucide-preact";
+import {
+  chooseOnPhone,
+  Conversation,
+  openScreen,
+  phoneShowsConversation,
+} from "../features/conversation";
 import { newMenu } from "../operations/newMenu";
 import { Pane } from "../panes/Pane";
+import { PaneHeader } from "../panes/PaneHeader";
 import { RightPanel } from "../panes/RightPanel";
 import { Sidebar } from "../sidebar/Sidebar";
 import { ErrorBoundary, IconButton } from "../ui";
@@ -51,11 +58,25 @@ function OneTerminal() {
   if (phonePanel.value === terminal.id && terminal.right_panel?.open) {
     return <RightPanel terminal={terminal} room={0} />;
   }
+  const { id } = terminal;
+  const panel = <ActionButton id="panel.right" />;
+  if (phoneShowsConversation(terminal)) {
+    const toScreen = (
+      <IconButton icon={SquareTerminal} label="Show the terminal" onClick={() => openScreen(id)} />
+    );
+    return (
+      <div class="pane" data-active>
+        <PaneHeader terminal={terminal} buttons={[toScreen, panel]} />
+        <Conversation terminal={terminal} />
+      </div>
+    );
+  }
+  // A terminal that is in use stays on screen when an agent starts in it.
   return (
-    <>
-      <Pane id={terminal.id} tab={terminal.id} buttons={<ActionButton id="panel.right" />} />
-      <KeyBar terminal={terminal.id} />
-    </>
+    <div class="fill" onPointerDownCapture={() => chooseOnPhone(id, "screen")}>
+      <Pane id={id} tab={id} buttons={panel} />
+      <KeyBar terminal={id} />
+    </div>
   );
 }
 

@@ -82,6 +82,8 @@ export interface SlotProps {
   "pane-header": { terminal: Terminal };
   /** Icons after the name in a worktree's row of the sidebar. */
   "worktree-row": { place: Place };
+  /** Between a conversation and its prompt box. */
+  "conversation-footer": { terminal: Terminal };
   /** Buttons on the screen that shows while there is no terminal. */
   welcome: object;
   /** Always mounted while signed in. */
@@ -168,6 +170,7 @@ export const slots: { [Name in SlotName]: Registry<SlotItem<Name>> } = {
   "sidebar-footer": new Registry(),
   "pane-header": new Registry(),
   "worktree-row": new Registry(),
+  "conversation-footer": new Registry(),
   welcome: new Registry(),
   overlay: new Registry(),
   "review-badges": new Registry(),

@@ -1,5 +1,5 @@
 /** The inbox: the terminals that need the user, longest wait first. */
-import { BellOff, BellRing, Check, Inbox as InboxIcon } from "lucide-preact";
+import { BellOff, BellRing, Check, Inbox as InboxIcon, MessagesSquare } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { loaded, settings, terminal as terminalSignal } from "../../link";
 import type { Notice } from "../../protocol/generated";
@@ -22,11 +22,12 @@ import { terminalLabel } from "../../workspace/describe";
 import { isPhone } from "../../workspace/device";
 import { updateTerminal } from "../../workspace/edits";
 import { openTerminal } from "../../workspace/navigation";
+import { FoldedReply, openConversation } from "../conversation";
 import { askPermission, permission } from "./alerts";
 import "./attention.css";
 import { CacheCountdown } from "./CacheCountdown";
 import { inbox, markRead } from "./notices";
-import { bodyOf, HEADLINES } from "./policy";
+import { besidesReply, HEADLINES } from "./policy";
 import { NextPrompt, QuestionReply } from "./Reply";
 
 const MAX_ROWS = 100;
@@ -75,7 +76,8 @@ export function Inbox() {
           <div class="row">
             <p class="grow muted">
               {plural(notices.length, "notice")}
-              {!isPhone.value && " · ↑↓ move · Enter opens · a number answers · R marks read"}
+              {!isPhone.value &&
+                " · ↑↓ move · Enter opens · Space unfolds · a number answers · R marks read"}
             </p>
             <Button guarded variant="ghost" icon={Check} onClick={() => void markRead()}>
               Mark all read
@@ -102,6 +104,8 @@ function NoticeRow({ notice }: { notice: Notice }) {
     const choice = choices.find(({ dataset }) => dataset.choice === event.key);
     if (choice && takesClicks(choice)) choice.click();
     else if (event.key === "Enter") openTerminal(id);
+    else if (event.key === " ") row.querySelector<HTMLElement>("[data-unfold]")?.click();
+    else if (event.key === "c" && terminal.conversation) openConversation(id);
     else if (event.key === "r") void markRead(id);
     else return;
     event.preventDefault();
@@ -125,6 +129,14 @@ function NoticeRow({ notice }: { notice: Notice }) {
         <span class="muted">
           <RelativeTime at={notice.at} short />
         </span>
+        {terminal.conversation && !isPhone.value && (
+          <IconButton
+            icon={MessagesSquare}
+            label="Open the conversation"
+            hint="C"
+            onClick={() => openConversation(id)}
+          />
+        )}
         <IconButton
           guarded
           icon={BellOff}
@@ -139,7 +151,8 @@ function NoticeRow({ notice }: { notice: Notice }) {
         <QuestionReply notice={notice} terminal={terminal} />
       ) : (
         <>
-          {bodyOf(notice) && <p class="notice-text brief">{bodyOf(notice)}</p>}
+          {besidesReply(notice) && <p class="notice-text brief">{besidesReply(notice)}</p>}
+          {notice.reply && <FoldedReply text={notice.reply} source={notice.reply_source} />}
           <Slot name="notice" terminal={terminal} />
           <NextPrompt terminal={terminal} />
         </>

@@ -6,30 +6,31 @@ import type { Notice, Question, Terminal } from "../../protocol/generated";
 import { attempt, Banner, Button, IconButton, useAsync } from "../../ui";
 import { terminalLabel } from "../../workspace/describe";
 import { textDraft } from "../../workspace/drafts";
-import { openTerminal } from "../../workspace/navigation";
+import { openScreen } from "../conversation";
 import { bodyOf } from "./policy";
 
-export function QuestionReply({ notice, terminal }: { notice: Notice; terminal: Terminal }) {
+export function QuestionReply({ notice, terminal }: { notice?: Notice; terminal: Terminal }) {
   const { id, agent, location } = terminal;
   const online = reachable(location);
   const { value, reload } = useAsync(
     () => call("agent.question", { terminal: id }),
-    [notice.id, agent?.since, terminal.busy, online],
+    [notice?.id, agent?.since, terminal.busy, online],
   );
   // The last question stays while the link is down, and so does the field that is being typed in.
   const last = useRef<Question | null>(null);
   if (value !== undefined) last.current = value;
   const question = last.current;
-  if (!question) return <p class="notice-text">{bodyOf(notice)}</p>;
+  const noticed = notice ? bodyOf(notice) : agent?.reason;
+  if (!question) return <p class="notice-text">{noticed}</p>;
 
   const { since, choices } = question;
   const named = { terminal: id, since, question: question.id || null };
   const answer = (text: string) => call("agent.answer", { ...named, answer: text }).finally(reload);
   const buttons = choices.filter((choice) => !choice.takes_text);
-  const open = <Button onClick={() => openTerminal(id)}>Open</Button>;
+  const open = <Button onClick={() => openScreen(id)}>Open</Button>;
   return (
     <>
-      <p class="notice-text">{question.text || bodyOf(notice)}</p>
+      <p class="notice-text">{question.text || noticed}</p>
       {question.cut && (
         <Banner actions={open}>
           This may be only part of the question. Read it in its terminal.
@@ -63,6 +64,16 @@ export function QuestionReply({ notice, terminal }: { notice: Notice; terminal: 
         />
       )}
     </>
+  );
+}
+
+/** Below a conversation, which does not hold the question that the agent is asking now. */
+export function OpenQuestion({ terminal }: { terminal: Terminal }) {
+  if (!terminal.running || terminal.agent?.state !== "waiting") return null;
+  return (
+    <div class="notice box stack" role="group" aria-label="Question">
+      <QuestionReply terminal={terminal} />
+    </div>
   );
 }
 

@@ -7,7 +7,8 @@ import type { Notice } from "../../protocol/generated";
 import { unreadIds } from "../../workspace/derived";
 import { terminalLabel } from "../../workspace/describe";
 import { openTerminal } from "../../workspace/navigation";
-import { bodyOf, HEADLINES } from "./policy";
+import { FROM_SCREEN } from "../conversation";
+import { besidesReply, HEADLINES } from "./policy";
 
 const MAX_SHOWN = 50;
 /** Long enough for the browser's other tabs to hear of the same notice. */
@@ -39,7 +40,7 @@ function alertUser(notice: Notice): void {
   const from = terminal(notice.terminal).peek();
   const title = `${from ? terminalLabel(from) : "Moorage"}: ${HEADLINES[notice.kind]}`;
   try {
-    const options = { body: bodyOf(notice), tag: notice.id, icon: "/icon-192.png" };
+    const options = { body: alertText(notice), tag: notice.id, icon: "/icon-192.png" };
     const notification = new Notification(title, options);
     notification.onclick = () => (focus(), openTerminal(notice.terminal));
     notification.onclose = () => shown.delete(notice.id);
@@ -47,6 +48,11 @@ function alertUser(notice: Notice): void {
   } catch {
     // Phones allow notifications only from a service worker. The count and the inbox still work.
   }
+}
+
+function alertText(notice: Notice): string {
+  const label = notice.reply_source === "screen" && `${FROM_SCREEN}:`;
+  return [besidesReply(notice), label, notice.reply].filter(Boolean).join("\n");
 }
 
 function chime(pitches: number[]): void {

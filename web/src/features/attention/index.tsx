@@ -19,6 +19,7 @@ import { AllowNotifications, Inbox } from "./Inbox";
 import { inbox, markRead } from "./notices";
 import { nextToAttend } from "./policy";
 import { reportPresence } from "./presence";
+import { OpenQuestion } from "./Reply";
 
 const view = { id: "inbox", title: "Inbox", icon: InboxIcon, component: Inbox };
 
@@ -27,6 +28,7 @@ export function installAttention(): void {
   registerPhoneTab({ ...view, count: () => unreadIds.value.size });
   registerSettingsSection({ id: "attention", title: "Attention", component: AllowNotifications });
   registerSlot("pane-header", { id: "cache", component: CacheCountdown });
+  registerSlot("conversation-footer", { id: "question", component: OpenQuestion });
   registerSlot("sidebar-header", {
     id: "inbox",
     order: 10,

@@ -27,6 +27,13 @@ export function bodyOf({ title, text }: Pick<Notice, "title" | "text">): string 
   return [title, text].filter(Boolean).join(": ");
 }
 
+/** A notice's own words, less those that its reply repeats. */
+export function besidesReply(notice: Pick<Notice, "title" | "text" | "reply">): string {
+  const body = bodyOf(notice);
+  const words = (text: string) => text.replace(/(…|\.{3})$/, "").replaceAll(/\s+/g, " ");
+  return notice.reply && words(notice.reply).includes(words(notice.text)) ? "" : body;
+}
+
 export function formatCountdown(seconds: number): string {
   const whole = Math.ceil(seconds);
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;

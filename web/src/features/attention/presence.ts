@@ -4,16 +4,22 @@ import { connection, settings, stream } from "../../link";
 import type { Notice } from "../../protocol/generated";
 import { visibleTerminals, windowFocused } from "../../terminal";
 import { activeTerminal } from "../../workspace/navigation";
+import { shownConversation } from "../conversation";
 
 /** Input is reported at most this often. */
 const INPUT_STEP_MS = 1000;
 
 const lastInput = signal(-Infinity);
+/** To read an agent's conversation is to look at its terminal. */
+const shownIds = computed(() => {
+  const read = shownConversation.value;
+  return [...new Set([...visibleTerminals.value, ...(read ? [read] : [])])];
+});
 /** The visible ids as one string, so that the signal fires only when the set changes. */
-const visible = computed(() => visibleTerminals.value.toSorted().join());
+const visible = computed(() => shownIds.value.toSorted().join());
 const lookingAt = computed(() => {
   const id = activeTerminal.value?.id;
-  return id && visibleTerminals.value.includes(id) ? id : null;
+  return id && shownIds.value.includes(id) ? id : null;
 });
 
 export function reportPresence(tell: (notice: Notice) => void): void {

@@ -142,7 +142,7 @@ function ReviewScreen(props: {
           aria-expanded={listOpen}
           onClick={() => setListWanted(!listOpen)}
         >
-          {listLength}
+          {listLength || null}
         </Button>
         <b class="grow truncate" title={batch?.runs[0].prompt}>
           {title}

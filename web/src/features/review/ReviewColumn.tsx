@@ -20,7 +20,7 @@ interface ReviewColumnProps {
 
 export function ReviewColumn({ entry, keys, zoom, onFocus }: ReviewColumnProps) {
   const { name, run, place } = entry;
-  const agent = run ? run.terminal : place && agentIn(place);
+  const agent = run ? run.terminal : (entry.agent ?? (place && agentIn(place)));
   const terminal = terminalSignal(agent ?? run?.setup_terminal ?? "").value;
   const show = () => terminal && openTerminal(terminal.id);
   const title = (badges?: ComponentChildren) => (
@@ -63,9 +63,11 @@ export function ReviewColumn({ entry, keys, zoom, onFocus }: ReviewColumnProps) 
     >
       {place ? (
         <ReviewPane
+          key={entry.turn}
           place={place}
           run={run}
           agent={agent}
+          turn={entry.turn}
           title={title}
           keys={[{ key: "o", title: "Open its terminal", run: show }, ...keys]}
         />

@@ -11,6 +11,7 @@ import type { Place } from "../../workspace/grouping";
 import { reviewKeys, type ReviewSubject } from "../../workspace/registry";
 import { DiffViewer, LineCounts, type DiffKey } from "../diff";
 import { askKeep } from "../keep";
+import { AgentReply, toggleReply } from "./AgentReply";
 import { CommentBox, SendBar, sendComments, type HeldComment } from "./commentViews";
 import { discard, undoDiscard } from "./discard";
 import { openInEditor } from "./editor";
@@ -27,6 +28,8 @@ interface ReviewPaneProps {
   run: Invocation | null;
   /** The terminal whose turns are listed, and whose agent gets the comments. */
   agent: string | null;
+  /** The turn to start at. */
+  turn?: number;
   /** The header's first line, which is given the badges of other features. */
   title?: (badges: ComponentChildren) => ComponentChildren;
   keys?: readonly DiffKey[];
@@ -37,10 +40,10 @@ function wasRemoved({ location, repo, worktree }: Place): boolean {
   return !!project && !project.worktrees.some(({ path }) => path === worktree);
 }
 
-export function ReviewPane({ place, run, agent, title, keys = [] }: ReviewPaneProps) {
+export function ReviewPane({ place, run, agent, turn, title, keys = [] }: ReviewPaneProps) {
   const { location, worktree } = place;
   const root = useRef<HTMLDivElement>(null);
-  const [chosen, choose] = useState<ReviewScope | null>(null);
+  const [chosen, choose] = useState<ReviewScope | null>(turn ?? null);
   const [turnsOpen, setTurnsOpen] = useState(false);
   const [writing, setWriting] = useState<HeldComment | null>(null);
   const [sending, setSending] = useState(false);
@@ -51,7 +54,8 @@ export function ReviewPane({ place, run, agent, title, keys = [] }: ReviewPanePr
   const review = live.value;
   const reading = useReading(readingKey(place, run), location, review?.changes);
   const terminal = agent && terminalSignal(agent).value ? agent : null;
-  const turns = useStream(location, "turn.watch", terminal && turnsOpen ? { terminal } : null);
+  const needsTurns = terminal && (turnsOpen || typeof chosen === "number");
+  const turns = useStream(location, "turn.watch", needsTurns ? { terminal } : null);
 
   // Once a run's work is kept or its worktree is removed, its record is all that there is to show.
   const onlyRecorded = removed || !!live.error || review?.changes.count === 0;
@@ -80,7 +84,10 @@ export function ReviewPane({ place, run, agent, title, keys = [] }: ReviewPanePr
     reading.markLooked();
     void sendComments(comments.held.map(({ holder }) => holder)).then(() => setSending(false));
   };
-  const toggleTurns = () => (setTurnsOpen(!turnsOpen), typeof scope === "number" && show(null));
+  const toggleTurns = () => {
+    setTurnsOpen(!turnsOpen);
+    if (turnsOpen && typeof scope === "number") show(null);
+  };
 
   const scopes: [ReviewScope, string, unknown][] = [
     ["review", review?.target ? `Against ${review.target}` : "All changes", !removed],
@@ -101,6 +108,7 @@ export function ReviewPane({ place, run, agent, title, keys = [] }: ReviewPanePr
       run: () => show(scope === "since" ? null : "since"),
     },
     !!terminal && { key: "t", title: "Turns", run: toggleTurns },
+    !!terminal && { key: "a", title: "Show or fold the agent's reply", run: toggleReply },
     ...keys,
     ...reviewKeys.all.value.map((key) => ({ ...key, run: () => key.run(subject) })),
   ];
@@ -171,6 +179,12 @@ export function ReviewPane({ place, run, agent, title, keys = [] }: ReviewPanePr
           turns={turns.value}
           shown={typeof scope === "number" ? scope : null}
           show={choose}
+        />
+      )}
+      {terminal && (
+        <AgentReply
+          terminal={terminal}
+          turn={turns.value?.find(({ number }) => number === scope)}
         />
       )}
       {isLive && hasNews && (

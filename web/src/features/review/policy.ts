@@ -39,6 +39,9 @@ export interface ReviewEntry {
   name: string;
   place: Place | null;
   run: Invocation | null;
+  /** The terminal and the turn that a link asked for. */
+  agent?: string;
+  turn?: number;
 }
 
 export interface ReviewSelection {
@@ -55,12 +58,19 @@ export function selectReview(
   batches: readonly RunBatch[],
   places: readonly Place[],
 ): ReviewSelection | undefined {
+  const turn = Number(params.turn) || undefined;
   const batch = batches.find(({ runs }) => runs.some(({ id }) => id === params.run));
   if (batch) {
     const entries = batch.runs.map((run) => {
       const { id, location, repo, worktree, branch } = run;
       const place = repo && worktree ? { location, repo, worktree, branch } : null;
-      return { id, name: branch ?? run.command, place, run };
+      return {
+        id,
+        name: branch ?? run.command,
+        place,
+        run,
+        turn: id === params.run ? turn : undefined,
+      };
     });
     return { id: batch.id, title: subjectOf(batch.runs[0]), batch, entries, params };
   }
@@ -70,7 +80,7 @@ export function selectReview(
   const known = places.find((each) => each.location === location && each.worktree === worktree);
   const place = known ?? { location, repo: worktree, worktree };
   const id = `${location}:${worktree}`;
-  const entries = [{ id, name: placeName(place), place, run: null }];
+  const entries = [{ id, name: placeName(place), place, run: null, agent: params.agent, turn }];
   return { id, title: worktree, batch: null, entries, params };
 }
 

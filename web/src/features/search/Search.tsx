@@ -1,12 +1,13 @@
-/** The search page. Results stream in, and choosing one opens its terminal at that line. */
+/** The search page. Results stream in, and choosing one opens that line or message. */
 import { signal } from "@preact/signals";
 import { CaseSensitive, LoaderCircle, Regex, TextSearch } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { connection, stream, terminal, type LinkError } from "../../link";
-import type { Query, SearchResult } from "../../protocol/generated";
+import type { Query } from "../../protocol/generated";
 import { showHit } from "../../terminal";
 import {
   attempt,
+  Badge,
   Empty,
   ErrorState,
   IconButton,
@@ -19,18 +20,19 @@ import { StatusIcon } from "../../widgets/StatusIcon";
 import { folderLabel } from "../../workspace/derived";
 import { terminalLabel } from "../../workspace/describe";
 import { openTerminal } from "../../workspace/navigation";
-import { nextLine, rowsOf, splitAtMatch, type SearchRow } from "./policy";
+import { openConversation, openScreen } from "../conversation";
+import { keyOf, nextLine, rowsOf, splitAtMatch, type Found, type SearchRow } from "./policy";
 import "./search.css";
 
 const TYPING_PAUSE_MS = 200;
-const LINES_EACH = 200;
+const MATCHES_EACH = 200;
 const ROW_PIXELS = 26;
 
 /** The query outlasts a visit to a result. It stays out of the URL, because it may be a secret. */
 const query = signal<Query>({ text: "", regex: false, ignore_case: true });
 
 interface SearchState {
-  results: SearchResult[];
+  results: Found[];
   done: boolean;
   error?: LinkError | null;
 }
@@ -43,15 +45,21 @@ function useSearch(wanted: Query): SearchState {
     if (!wanted.text || !online) return;
     let cancel = () => clearTimeout(timer);
     const timer = setTimeout(() => {
-      const open = stream(
-        "search",
-        { query: wanted, limit_each: LINES_EACH },
-        {
-          item: (found) => setOutcome((last) => ({ ...last, results: [...last.results, found] })),
-          end: (error) => setOutcome((last) => ({ ...last, done: true, error })),
+      const params = { query: wanted, limit_each: MATCHES_EACH };
+      let running = 2;
+      const handlers = {
+        item: (found: Found) =>
+          setOutcome((last) => ({ ...last, results: [...last.results, found] })),
+        end(error: LinkError | null) {
+          const done = --running === 0;
+          setOutcome((last) => ({ ...last, done, error: last.error ?? error }));
         },
-      );
-      cancel = () => open.cancel();
+      };
+      const open = [
+        stream("conversation.search", params, handlers),
+        stream("search", params, handlers),
+      ];
+      cancel = () => open.forEach((each) => each.cancel());
     }, TYPING_PAUSE_MS);
     return () => cancel();
   }, [wanted, online]);
@@ -59,9 +67,12 @@ function useSearch(wanted: Query): SearchState {
 }
 
 function openResult(row: SearchRow | undefined): void {
-  if (!row) return;
-  openTerminal(row.terminal);
-  if (row.kind === "line") void attempt(showHit(row.terminal, row.line));
+  if (row?.kind === "terminal") openTerminal(row.terminal);
+  else if (row?.kind === "message") openConversation(row.terminal, row.message);
+  else if (row) {
+    openScreen(row.terminal);
+    void attempt(showHit(row.terminal, row.line));
+  }
 }
 
 export function Search() {
@@ -69,8 +80,12 @@ export function Search() {
   const { text, regex, ignore_case } = query.value;
   const { results, done, error } = useSearch(query.value);
   const rows = useMemo(() => rowsOf(results), [results]);
-  const [moved, setMoved] = useState<number | null>(null);
-  const cursor = moved ?? nextLine(rows, -1, 1);
+  const [moved, setMoved] = useState<string | null>(null);
+  const cursor = moved ? rows.findIndex((row) => keyOf(row) === moved) : nextLine(rows, -1, 1);
+  const move = (step: 1 | -1) => {
+    const next = rows[nextLine(rows, cursor, step)];
+    if (next) setMoved(keyOf(next));
+  };
   useLayoutEffect(() => (input.current!.focus(), input.current!.select()), []);
 
   const change = (part: Partial<Query>) => {
@@ -78,15 +93,15 @@ export function Search() {
     setMoved(null);
   };
   const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key === "ArrowDown") setMoved(nextLine(rows, cursor, 1));
-    else if (event.key === "ArrowUp") setMoved(nextLine(rows, cursor, -1));
+    if (event.key === "ArrowDown") move(1);
+    else if (event.key === "ArrowUp") move(-1);
     else if (event.key === "Enter") openResult(rows[cursor]);
     else if (event.key === "Escape") input.current!.closest<HTMLElement>(".page")?.focus();
     else return;
     event.preventDefault();
   };
   const headings = rows.filter((row) => row.kind === "terminal");
-  const total = headings.reduce((sum, { count }) => sum + count, 0);
+  const total = (of: "messages" | "lines") => headings.reduce((sum, row) => sum + row[of], 0);
 
   return (
     <>
@@ -99,7 +114,7 @@ export function Search() {
           aria-expanded={rows.length > 0}
           aria-controls={rows.length ? "search-results" : undefined}
           aria-activedescendant={rows[cursor] ? `found-${cursor}` : undefined}
-          placeholder="Search every screen and all history"
+          placeholder="Search every screen, history and conversation"
           autocomplete="off"
           autocapitalize="off"
           spellcheck={false}
@@ -125,7 +140,7 @@ export function Search() {
       ) : rows.length ? (
         <>
           <p class="search-count row muted" role="status">
-            {plural(total, "line")} in {plural(headings.length, "terminal")}
+            {countText(total("messages"), total("lines"))} in {plural(headings.length, "terminal")}
             {!done && <LoaderCircle size={13} class="spin" aria-label="Still searching" />}
           </p>
           <VirtualList
@@ -147,7 +162,7 @@ export function Search() {
                 aria-selected={index === cursor}
                 onClick={() => openResult(row)}
               >
-                {row.kind === "line" ? <MatchLine row={row} /> : <TerminalHeading row={row} />}
+                {row.kind === "terminal" ? <TerminalHeading row={row} /> : <MatchLine row={row} />}
               </div>
             )}
           </VirtualList>
@@ -163,28 +178,42 @@ export function Search() {
   );
 }
 
+function countText(messages: number, lines: number): string {
+  const counts = [
+    messages && plural(messages, "message"),
+    (lines || !messages) && plural(lines, "line"),
+  ];
+  return counts.filter(Boolean).join(" and ");
+}
+
 function TerminalHeading({ row }: { row: SearchRow & { kind: "terminal" } }) {
   const found = terminal(row.terminal).value;
-  const shown = row.omitted ? `latest ${row.count - row.omitted} of ` : "";
+  const { messages, more, lines, omitted } = row;
+  const counts = [
+    (messages || more) && `${more ? "latest " : ""}${plural(messages, "message")}`,
+    lines && `${omitted ? `latest ${lines - omitted} of ` : ""}${plural(lines, "line")}`,
+    row.error && messageOf(row.error),
+  ];
   return (
     <>
       {found && <StatusIcon terminal={found} />}
       <b class="truncate">{found ? terminalLabel(found) : "Closed"}</b>
       <span class="grow truncate muted">{found && folderLabel(found)}</span>
-      <span class="truncate muted">
-        {row.error ? messageOf(row.error) : shown + plural(row.count, "line")}
-      </span>
+      <span class="truncate muted">{counts.filter(Boolean).join(" · ")}</span>
     </>
   );
 }
 
-function MatchLine({ row }: { row: SearchRow & { kind: "line" } }) {
-  const [before, match, after] = splitAtMatch(row.line);
+function MatchLine({ row }: { row: SearchRow & { kind: "line" | "message" } }) {
+  const [before, match, after] = splitAtMatch(row.kind === "line" ? row.line : row.message);
   return (
-    <span class="found-line mono truncate">
-      {before}
-      <mark>{match}</mark>
-      {after}
-    </span>
+    <>
+      <span class="found-line grow mono truncate">
+        {before}
+        <mark>{match}</mark>
+        {after}
+      </span>
+      {row.kind === "message" && <Badge>{row.message.kind}</Badge>}
+    </>
   );
 }
