@@ -148,6 +148,8 @@ def test_feedback_holds_what_is_open_on_every_page_and_the_logs_that_can_be_had(
 
 def test_no_push_merge_or_clean_up_loses_a_commit(repo):
     github, work = opened(repo)
+    repo.git("push", "--quiet", "origin", "main:release")
+    assert call(work, calls.CreatePullRequest, into="release").number == 1
     work.git("commit", "--quiet", "--amend", "-m", "Reworded")
     with pytest.raises(MoorageError, match="rebased or squashed"):
         call(work, calls.PushPullRequest)
@@ -163,6 +165,10 @@ def test_no_push_merge_or_clean_up_loses_a_commit(repo):
 
     with pytest.raises(MoorageError, match="allows only squash or merge"):
         call(work, calls.MergePullRequest, how="rebase")
+    shown = call(work, calls.ShowPullRequest).cautions
+    github.check("late", "FAILURE")
+    with pytest.raises(MoorageError, match=r"checks fail \(CI / late\)"):
+        call(work, calls.MergePullRequest, accepted=shown)
     github.set(protected=True)
     with pytest.raises(MoorageError, match=r"policy prohibits the merge\.$"):
         call(work, calls.MergePullRequest, force=True)

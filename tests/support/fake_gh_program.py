@@ -89,7 +89,11 @@ def pr_create(words):
     if not tip(branch):
         fail("aborted: you must first push the current branch to a remote, or use the --head flag")
     for pull in STATE["pulls"]:
-        if (pull["headRefName"], pull["state"]) == (branch, "OPEN"):
+        if (pull["headRefName"], pull["baseRefName"], pull["state"]) == (
+            branch,
+            given.base,
+            "OPEN",
+        ):
             names = f'for branch "{branch}" into branch "{given.base}"'
             fail(f"a pull request {names} already exists:\n{pull['url']}")
     if git("rev-list", "--count", f"{given.base}..{branch}", remote=True) == "0":

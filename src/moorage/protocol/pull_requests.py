@@ -124,8 +124,8 @@ class PushPullRequest(Call[PullRequestDetails], tag="pull_request.push"):
 class MergePullRequest(Call[PullRequestDetails], tag="pull_request.merge"):
     """Merge a pull request, if its last commit is still `expect`.
 
-    It fails with `confirm` while there are `cautions`, unless `force` is set. GitHub's own rules
-    always hold. With a merge queue, the result's state is still `open`.
+    It fails with `confirm` on any of its `cautions` that is not `accepted`, unless `force` is set.
+    GitHub's own rules always hold. With a merge queue, the result's state is still `open`.
     """
 
     route: ClassVar[Route] = Route.LOCATION
@@ -134,6 +134,7 @@ class MergePullRequest(Call[PullRequestDetails], tag="pull_request.merge"):
     expect: str | None = None
     how: MergeMethod | None = None
     force: bool = False
+    accepted: tuple[str, ...] = ()
 
 
 class FeedbackItem(Struct, frozen=True, kw_only=True):

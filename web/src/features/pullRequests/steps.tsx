@@ -88,19 +88,19 @@ export async function askMerge(pr: PullRequestDetails): Promise<PullRequestDetai
 
 function MergeForm({ pr, close }: FormProps) {
   const [form, field] = useForm(() => ({ how: pr.methods[0] ?? "merge" }));
-  const force = pr.cautions.length > 0;
-  const choice = { expect: pr.head, how: form.how, force };
+  const doubtful = pr.cautions.length > 0;
+  const choice = { expect: pr.head, how: form.how, accepted: pr.cautions };
   return (
     <FormDialog
       title={`Merge #${pr.number} into ${pr.base}`}
-      submitLabel={force ? "Merge anyway" : "Merge"}
+      submitLabel={doubtful ? "Merge anyway" : "Merge"}
       submit={async () => close(await call("pull_request.merge", { ...addressOf(pr), ...choice }))}
       onClose={() => close()}
     >
       <p>
         GitHub merges <code>{pr.branch}</code> as it is at <code>{pr.head.slice(0, 8)}</code>.
       </p>
-      {force && <Banner>It may not be ready: {pr.cautions.join("; ")}.</Banner>}
+      {doubtful && <Banner>It may not be ready: {pr.cautions.join("; ")}.</Banner>}
       <Select
         label="Method"
         options={pr.methods.map((value) => ({ value, label: METHOD_LABELS[value] }))}

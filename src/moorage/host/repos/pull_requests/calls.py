@@ -147,8 +147,6 @@ class PullRequestCalls:
         unfetched = await self._fetcher.fetch(repo, call.base, seconds)
         async with self._services.lock(repo):
             deleted, warnings = await branches.delete_merged(repo, call.branch, call.head)
-        # A later branch of this name must not start out with this pull request.
-        self._pollers.cache.pop((call.removed.worktree, call.branch), None)
         return calls.CleanedUp(
             removed=call.removed, deleted=tuple(deleted), warnings=(*warnings, *unfetched)
         )

@@ -9,6 +9,7 @@ from moorage.host.file_names import shown_name
 from moorage.host.repos.git.refs import push_remote, without_remote
 from moorage.host.repos.pull_requests import gh
 from moorage.host.repos.pull_requests.branches import push_branch
+from moorage.host.repos.pull_requests.lookup import parse_lookup
 from moorage.host.user_environment import user_environment
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.projects import PullRequestText
@@ -55,6 +56,10 @@ async def create_pull_request(
 ) -> str:
     """Returns the pull request's URL. If the branch has one already, it only gets the commits."""
     await push_branch(top, target.remote, branch)
+    # gh would open a second one if the first has another base.
+    viewed = await gh.try_gh(top, "pr", "view", "--json", "number,url,state")
+    if (existing := parse_lookup(viewed).pr) and existing.state == "open":
+        return existing.url
     title = text.title.strip()
     options = [f"--title={title}" if title else "--fill"]
     options += [f"--body={text.body}"] if title or text.body else []

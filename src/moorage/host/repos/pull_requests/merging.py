@@ -58,7 +58,7 @@ async def merge(top: Path, pr: PullRequestDetails, call: MergePullRequest) -> No
     method = call.how or next(iter(pr.methods), None)
     if method not in pr.methods:
         raise MoorageError("invalid", f"the repository allows only {' or '.join(pr.methods)}")
-    if pr.cautions and not call.force:
+    if set(pr.cautions) - set(call.accepted) and not call.force:
         raise MoorageError("confirm", f"{name} may not be ready: {'; '.join(pr.cautions)}")
     # Never `--delete-branch`: gh would check out the base branch in this worktree.
     await run_gh(top, "pr", "merge", pr.url, f"--{method}", f"--match-head-commit={pr.head}")

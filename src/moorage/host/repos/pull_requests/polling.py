@@ -79,6 +79,8 @@ class PullRequestPoller:
 
     def close(self) -> None:
         self._debouncer.stop()
+        if self.lookup.pr and not self.lookup.is_open:
+            return  # A later branch of this name must not start out with this pull request.
         cache = self._owner.cache
         cache[self.root, self.branch] = self.lookup, self._polled_at
         if len(cache) > MAX_CACHED:
