@@ -63,7 +63,7 @@ def test_it_is_opened_its_feedback_is_sent_and_it_is_merged(agents, open_app):
     button(app, "Merge…").click()
     expect(page.get_by_text("1 thread is unresolved")).to_be_visible()
     button(app, "Merge anyway").click()
-    button(app, "Clean up…").click()
+    page.get_by_role("dialog").get_by_role("button", name="Clean up…").click()
     button(app, "Clean up").click()
     expect(page.get_by_text("Deleted work and origin/work")).to_be_visible()
     assert (work.path.exists(), github.remote.git("show", "main:a.txt")) == (False, "1\n2\n3")

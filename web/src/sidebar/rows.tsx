@@ -142,7 +142,8 @@ function WorktreeName({ group, task }: { group: TerminalGroup; task?: string | n
   const here = terminals.filter(({ git }) => git?.worktree === place.worktree);
   const git = here.find(({ running }) => running)?.git;
   const state = worktreeState(place);
-  const dirty = git?.dirty ?? state?.dirty;
+  // Outside an open project, only a sleeping terminal's last reading may be left.
+  const dirty = git?.dirty ?? state?.dirty ?? here.some((one) => one.git?.dirty);
   // A worktree with no base, such as the main one, is compared with its upstream.
   const drift = state?.target ? state : git;
   const pr = pullRequestOf(place) ?? here.find((one) => !one.running && one.pr)?.pr;
