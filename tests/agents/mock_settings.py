@@ -20,6 +20,16 @@ wire_api = "responses"
 [projects."{folder}"]
 trust_level = "trusted"
 """
+VIBE_CONFIG = """
+active_model = "mock"
+enable_telemetry = false
+enable_update_checks = false
+enable_auto_update = false
+enable_connectors = false
+experiments = {{ enable = false }}
+providers = [{{ name = "mock", api_base = "{url}/v1", api_key_env_var = "ANTHROPIC_API_KEY" }}]
+models = [{{ name = "mock", provider = "mock", alias = "mock" }}]
+"""
 
 
 def claude(home, url, folder):
@@ -48,7 +58,7 @@ def gemini(home, url, folder):
     return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
 
 
-def opencode(home, url, folder):
+def opencode(home, url, folder, name="opencode"):
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
@@ -60,9 +70,103 @@ def opencode(home, url, folder):
         "provider": {"mock": provider},
         "autoupdate": False,
     }
-    write(home / ".config/opencode/opencode.json", json.dumps(settings))
-    disabled = ("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_DEFAULT_PLUGINS")
+    write(home / f".config/{name}/{name}.json", json.dumps(settings))
+    disabled = (f"{name.upper()}_DISABLE_{each}" for each in ("MODELS_FETCH", "DEFAULT_PLUGINS"))
     return dict.fromkeys(disabled, "1") | {"npm_config_offline": "true"}
+
+
+def kilo(home, url, folder):
+    disabled = (f"KILO_DISABLE_{each}" for each in ("AUTOUPDATE", "PRESENCE", "SESSION_INGEST"))
+    quiet = dict.fromkeys(disabled, "1") | {"KILO_TELEMETRY_LEVEL": "off"}
+    return opencode(home, url, folder, "kilo") | quiet
+
+
+def pi(home, url, folder):
+    provider = {
+        "baseUrl": f"{url}/v1",
+        "api": "openai-completions",
+        "apiKey": KEY,
+        "models": [{"id": "mock"}],
+    }
+    settings = {"defaultProvider": "mock", "defaultModel": "mock", "enableInstallTelemetry": False}
+    write(home / ".pi/agent/models.json", json.dumps({"providers": {"mock": provider}}))
+    write(home / ".pi/agent/settings.json", json.dumps(settings))
+    return {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1"}
+
+
+def copilot(home, url, folder):
+    write(home / ".copilot/config.json", json.dumps({"trustedFolders": [str(folder)]}))
+    return {
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_MODEL": "mock",
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+    }
+
+
+def cline(home, url, folder):
+    name = "openai-compatible"
+    provider = {
+        "settings": {"provider": name, "apiKey": KEY, "model": "mock", "baseUrl": f"{url}/v1"},
+        "updatedAt": "2026-01-01T00:00:00.000Z",
+        "tokenSource": "manual",
+    }
+    providers = {"version": 1, "lastUsedProvider": name, "providers": {name: provider}}
+    write(home / ".cline/data/settings/providers.json", json.dumps(providers))
+    write(home / ".cline/data/settings/global-settings.json", '{"telemetryOptOut": true}')
+    switches = ("NO_AUTO_UPDATE", "TELEMETRY_DISABLED", "DISABLE_CLINE_PASS_NOTICE")
+    # Its shared server has a fixed port, where it would find the developer's own.
+    return {f"CLINE_{each}": "1" for each in switches} | {"CLINE_SESSION_BACKEND_MODE": "local"}
+
+
+def qwen(home, url, folder):
+    settings = {
+        "security": {"auth": {"selectedType": "openai"}},
+        "general": {"enableAutoUpdate": False},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
+    write(home / ".qwen/settings.json", json.dumps(settings))
+    return {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_MODEL": "mock", "OPENAI_API_KEY": KEY}
+
+
+def kimi(home, url, folder):
+    return {
+        "KIMI_MODEL_BASE_URL": f"{url}/v1",
+        "KIMI_MODEL_NAME": "mock",
+        "KIMI_MODEL_PROVIDER_TYPE": "openai",
+        "KIMI_MODEL_API_KEY": KEY,
+        "KIMI_CODE_NO_AUTO_UPDATE": "1",
+        "KIMI_DISABLE_TELEMETRY": "1",
+        "KIMI_CODE_MODEL_CATALOG_REFRESH_ON_START": "0",
+    }
+
+
+def vibe(home, url, folder):
+    write(home / ".vibe/config.toml", VIBE_CONFIG.format(url=url))
+    write(home / ".vibe/trusted_folders.toml", f'trusted = ["{folder}"]')
+    return {}
+
+
+def crush(home, url, folder):
+    model = {"id": "mock", "name": "mock", "context_window": 100_000, "default_max_tokens": 4000}
+    provider = {"type": "openai-compat", "base_url": f"{url}/v1", "api_key": KEY, "models": [model]}
+    settings = {
+        "providers": {"mock": provider},
+        "models": {size: {"provider": "mock", "model": "mock"} for size in ("large", "small")},
+    }
+    write(home / ".config/crush/crush.json", json.dumps(settings))
+    disabled = ("METRICS", "PROVIDER_AUTO_UPDATE", "DEFAULT_PROVIDERS")
+    return {f"CRUSH_DISABLE_{each}": "1" for each in disabled}
+
+
+def aider(home, url, folder):
+    disabled = ("CHECK_UPDATE", "ANALYTICS", "SHOW_MODEL_WARNINGS", "SHOW_RELEASE_NOTES")
+    return {f"AIDER_{each}": "false" for each in (*disabled, "GITIGNORE")} | {
+        "OPENAI_API_BASE": f"{url}/v1",
+        "OPENAI_API_KEY": KEY,
+        "AIDER_MODEL": "openai/gpt-4o",
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    }
 
 
 def write(path, text):

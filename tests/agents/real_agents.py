@@ -28,6 +28,15 @@ AGENTS = {
         "@google/gemini-cli", ["-m", model_service.GEMINI_MODEL], mock_settings.gemini
     ),
     "opencode": RealAgent("opencode-ai", [], mock_settings.opencode),
+    "pi": RealAgent("@earendil-works/pi-coding-agent", [], mock_settings.pi),
+    "copilot": RealAgent("@github/copilot", [], mock_settings.copilot),
+    "cline": RealAgent("cline", ["--auto-approve", "false"], mock_settings.cline),
+    "qwen": RealAgent("@qwen-code/qwen-code", [], mock_settings.qwen),
+    "kimi": RealAgent("@moonshot-ai/kimi-code", [], mock_settings.kimi),
+    "vibe": RealAgent("mistral-vibe", [], mock_settings.vibe, installs.pypi),
+    "kilo": RealAgent("@kilocode/cli@7.7.7", [], mock_settings.kilo),
+    "crush": RealAgent("crush", [], mock_settings.crush, installs.conda_forge),
+    "aider": RealAgent("aider-chat", [], mock_settings.aider, installs.pypi),
 }
 
 
