@@ -3,7 +3,9 @@
 Together they point it at the mock at `url`, trust `folder`, and turn updates and telemetry off.
 """
 
+import hashlib
 import json
+import socket
 
 KEY = "sk-ant-" + "0" * 40
 CODEX_CONFIG = """
@@ -115,8 +117,10 @@ def cline(home, url, folder):
     write(home / ".cline/data/settings/providers.json", json.dumps(providers))
     write(home / ".cline/data/settings/global-settings.json", '{"telemetryOptOut": true}')
     switches = ("NO_AUTO_UPDATE", "TELEMETRY_DISABLED", "DISABLE_CLINE_PASS_NOTICE")
-    # Its shared server has a fixed port, where it would find the developer's own.
-    return {f"CLINE_{each}": "1" for each in switches} | {"CLINE_SESSION_BACKEND_MODE": "local"}
+    # On its usual port, it would find the shared server of the developer's own Cline.
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    return {f"CLINE_{each}": "1" for each in switches} | {"CLINE_HUB_PORT": port}
 
 
 def qwen(home, url, folder):
@@ -130,6 +134,9 @@ def qwen(home, url, folder):
 
 
 def kimi(home, url, folder):
+    key = f"wd_{folder.name}_{hashlib.sha256(bytes(folder)).hexdigest()[:12]}"
+    trust = json.dumps({"root": str(folder), "trustedAt": 1})
+    write(home / ".kimi-code/workspace-trust" / key, trust)
     return {
         "KIMI_MODEL_BASE_URL": f"{url}/v1",
         "KIMI_MODEL_NAME": "mock",
