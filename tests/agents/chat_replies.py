@@ -14,11 +14,11 @@ def deltas(request, reply, side_reply, command, question):
     text = json.dumps([each for each in request["messages"] if each["role"] != "system"])
     tools = {tool["function"]["name"]: tool["function"] for tool in request.get("tools") or ()}
     if not tools and AIDER_MAIN_REQUEST in json.dumps(request["messages"][0]):
-        if "MAKE" in json.dumps(request["messages"][-1]):
+        if "MAKE a" in json.dumps([m for m in request["messages"] if m["role"] == "user"][-1]):
             reply = [*reply, f"\n\n```bash\n{command}\n```\n"]
     elif not tools:
         reply = [side_reply]
-    elif '"tool_call_id"' not in text and re.search(r"MAKE a|\bASK me", text):
+    elif '"tool_call_id"' not in text and re.search(r"MAKE a|(?<!T)ASK me", text):
         names = SHELL_TOOLS if "MAKE a" in text else QUESTION_TOOLS
         if tool := next(filter(None, map(tools.get, names)), None):
             return [{"role": "assistant", "tool_calls": [_call(tool, command, question)]}], "tool_calls"
@@ -32,10 +32,12 @@ def _call(tool, command, question):
         "command": command,
         "commands": [command],
         "description": "Makes a file",
-        "questions": [question],
+        "questions": [{key: question[key] for key in ("question", "header", "options")}],
         "question": question["question"],
         "choices": labels,
         "options": labels,
+        "message": question["question"],
+        "requestedSchema": {"properties": {"colour": {"type": "string", "enum": labels}}},
     }
     arguments = {name: known[name] for name in tool["parameters"]["properties"] if name in known}
     function = {"name": tool["name"], "arguments": json.dumps(arguments)}

@@ -167,6 +167,8 @@ def crush(home, url, folder):
 
 
 def aider(home, url, folder):
+    # With no list of prices, it would try to download one.
+    write(home / ".aider/caches/model_prices_and_context_window.json", '{"none": {}}')
     disabled = ("CHECK_UPDATE", "ANALYTICS", "SHOW_MODEL_WARNINGS", "SHOW_RELEASE_NOTES")
     return {f"AIDER_{each}": "false" for each in (*disabled, "GITIGNORE")} | {
         "OPENAI_API_BASE": f"{url}/v1",

@@ -180,7 +180,7 @@ def test_an_agents_launch_keeps_every_argument_of_the_users(named, words):
     if command := arguments.recognize([profile], [name, *words]):
         launched = arguments.launch_argv(command, "session-1")
         assert (launched[0], list(launched[len(launched) - len(words) :])) == (name, words)
-        assert not profile.resume_args or "session-1" in arguments.wake_argv(command, "session-1")
+        assert "session-1" in " ".join(arguments.wake_argv(command, "session-1"))
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])

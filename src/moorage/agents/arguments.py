@@ -94,13 +94,17 @@ def flag_names(profile: Profile, words: Strings) -> set[str]:
 def named_session(command: AgentCommand) -> str | None:
     """The session id that the command's arguments give, if any."""
     profile, parsed = command.profile, _parse(command)
+    resuming = _parse(command._replace(arguments=profile.resume_args))
+    # A flag's value may have text around the id, as in a file name.
+    templates = {flag.name: _value_of(flag) for flag in resuming.flags}
     candidates = [
-        flag.words[-1].removeprefix(flag.name).removeprefix("=")
+        _session_in(_value_of(flag), templates.get(flag.name, "{session}"))
         for flag in parsed.flags
         if flag.name in profile.session_flags
     ]
-    if parsed.operands[:1] == list(profile.resume_args[:1]):
-        candidates += parsed.operands[1:2]
+    if (count := len(resuming.operands) - 1) > 0:
+        if parsed.operands[:count] == resuming.operands[:count]:
+            candidates += parsed.operands[count : count + 1]
     return next(filter(SESSION_ID.fullmatch, candidates), None)
 
 
@@ -146,22 +150,30 @@ def launch_environment(profile: Profile, env: Mapping[str, str]) -> dict[str, st
     return result
 
 
+def resume_words(profile: Profile, session: str | None) -> list[str]:
+    """The arguments that resume `session`, or with none the agent's latest conversation."""
+    return _with_session(profile.resume_args, session) if session else list(profile.continue_args)
+
+
 def wake_argv(
-    command: AgentCommand, session: str | None, is_folder: Callable[[str], bool] | None = None
+    command: AgentCommand,
+    session: str | None,
+    is_folder: Callable[[str], bool] | None = None,
+    *,
+    afresh: bool = False,
 ) -> Strings:
-    """The command with the same flags and no prompt. It resumes `session`, if one is given.
+    """The command with the same flags and no prompt. Unless `afresh`, it has `resume_words`.
 
     Whatever has a masked secret is left out.
     """
     profile = command.profile
-    flags = [
-        word
-        for flag in _repeated_flags(command, is_folder)
-        if not any(map(is_masked, flag.words))
-        for word in flag.words
-    ]
+    kept = _repeated_flags(command, is_folder)
+    if session is None and not afresh:
+        # Such a value is no id, and says where the conversation is, as a file's name does.
+        kept += [f for f in _parse(command).flags if f.name in profile.session_flags and f.words[1:]]
+    flags = [word for flag in kept if not any(map(is_masked, flag.words)) for word in flag.words]
     operands = _parse(command).operands if profile.keep_operands else []
-    resume_args = _with_session(profile.resume_args, session) if session else []
+    resume_args = [] if afresh else resume_words(profile, session)
     start = (word for word in (*command.program, *operands) if not is_masked(word))
     return (*start, *resume_args, *flags)
 
@@ -248,6 +260,16 @@ def _parse(
 
 def _is_flag(word: str) -> bool:
     return re.match(r"--?\w[\w.-]*(=|\Z)", word) is not None
+
+
+def _value_of(flag: _Flag) -> str:
+    return flag.words[-1].removeprefix(flag.name).removeprefix("=")
+
+
+def _session_in(value: str, template: str) -> str:
+    before, marker, after = template.partition("{session}")
+    fits = marker and value.startswith(before) and value.endswith(after)
+    return value.removeprefix(before).removesuffix(after) if fits else ""
 
 
 def _with_session(template: Strings, session: str) -> list[str]:

@@ -15,7 +15,7 @@ MAX_ITEMS_ABOVE = 9
 
 _CURSORS = "❯›>●▸▶→"
 # The groups are the item's cursor, its number and its label.
-_NUMBERED_ITEM = re.compile(rf"([{_CURSORS}*]\s*)?(\d{{1,2}})[.)]\s+(\S.*)")
+_NUMBERED_ITEM = re.compile(rf"([{_CURSORS}*]\s*)?\[?(\d{{1,2}})[.)\]]\s+(\S.*)")
 _CURSOR_ROW = re.compile(rf"[{FRAME}]*[{_CURSORS}] +(?=\S)")
 _ITEM_MARGIN = re.compile(rf"[{FRAME}○]*")
 _KEY_HINT = re.compile(r"(?i)[↑↓⏎]|\b(enter|esc|arrows?|arrow keys) to \w|\bpress (enter|esc)")

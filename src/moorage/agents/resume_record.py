@@ -35,6 +35,7 @@ class ResumeRecord(Struct, frozen=True, kw_only=True):
     # Programs that ran around the agent, such as a sandbox or a proxy, which a wake cannot start.
     companions: Strings = ()
     fingerprint: Fingerprint | None = None  # An earlier release took none.
+    flags_unknown: bool = False  # It had renamed its process by the time that it was found.
 
 
 def why_not_resumable(record: ResumeRecord, profile: Profile, *, file_gone: bool) -> str | None:
@@ -42,8 +43,9 @@ def why_not_resumable(record: ResumeRecord, profile: Profile, *, file_gone: bool
     name = record.profile
     if not profile.resume_args:
         return f"the profile of {name} has no resume_args"
-    if not record.began:
+    # The turns of an untried agent may pass unseen.
+    if not (record.began or profile.untried):
         return f"its conversation with {name} never began"
-    if record.session is None:
+    if record.session is None and not profile.continue_args:
         return f"{name} never told the id of its conversation"
     return f"its conversation {record.session} is gone" if file_gone else None

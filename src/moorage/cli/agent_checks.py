@@ -12,6 +12,7 @@ from moorage.protocol.profile_schema import Profile
 
 ANSWER_SECONDS = 30
 AGENTS_AT_ONCE = 4
+NOT_TRIED = "not tried with Moorage, so its state may be unknown and a wake may not resume it"
 
 
 class InstalledAgent(NamedTuple):
@@ -47,12 +48,13 @@ def _examine(profile: Profile) -> InstalledAgent | None:
     path = next(filter(None, map(shutil.which, profile.commands)), None)
     if path is None:
         return None
+    caveats = [NOT_TRIED] if profile.untried else []
     if not profile.help_args:  # Nothing says that it is safe to run with other arguments.
-        return InstalledAgent(profile.name, path, [])
+        return InstalledAgent(profile.name, path, caveats)
     version = re.search(r"\d+\.\d+[\w.+-]*", _output_of(path, "--version"))
     description = f"{version[0] if version else 'an unknown version'} at {path}"
     found = shortfalls(profile, _output_of(path, *profile.help_args))
-    return InstalledAgent(profile.name, description, found)
+    return InstalledAgent(profile.name, description, caveats + found)
 
 
 def _output_of(*argv: str) -> str:

@@ -1,6 +1,6 @@
 """The keys of an agent's profile. `profiles.ProfileSettings` is derived from this declaration."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -123,8 +123,8 @@ class Profile(Struct, frozen=True, kw_only=True):
     session_log_id: Annotated[
         str,
         _about(
-            "A regex for the start of such a file. Group 1 is the conversation's id, and "
-            "`{folder_sha256}` is the digest of the agent's folder."
+            "A regex for the start of such a file. Group 1 is the conversation's id. `{pid}` is "
+            "the agent's process, `{folder}` its folder and `{folder_sha256}` the digest of that."
         ),
     ] = ""
     without_launch_args: Annotated[
@@ -145,6 +145,21 @@ class Profile(Struct, frozen=True, kw_only=True):
     text_choice: Annotated[
         str, _about("A regex for the label of a menu's choice that takes typed text.")
     ] = ""
+
+    prompt_delivery: Annotated[
+        Literal["argument", "stdin", "type"],
+        _about("How its Command gives it a prompt, as in a Command's `deliver`."),
+    ] = "argument"
+    continue_args: Annotated[
+        Strings,
+        _about("Arguments that resume its latest conversation. A wake offers them if it has no id."),
+    ] = ()
+    renames_itself: Annotated[
+        bool, _about("Its process does not keep the command line that it was started with.")
+    ] = False
+    untried: Annotated[
+        bool, _about("The profile was never checked with the real program, and is marked so.")
+    ] = False
 
     model_args: Annotated[Strings, _about("Arguments that choose the model `{model}`.")] = ()
     models: Annotated[Strings, _about("The models that the New task dialog suggests.")] = ()

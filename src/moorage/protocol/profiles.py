@@ -64,6 +64,7 @@ class ProfileSettings(Section, _OptionalKeys, frozen=True, forbid_unknown_fields
 class KnownAgent(Struct, frozen=True, kw_only=True):
     resumable: bool
     cache_seconds: float = 0
+    untried: bool = False
 
 
 KNOWN_AGENTS = CollectionSpec("known_agents", KnownAgent)

@@ -23,7 +23,8 @@ Recognize = Callable[[Strings], arguments.AgentCommand | None]
 class FoundAgent(NamedTuple):
     pid: int
     launch: AgentLaunch
-    companions: Strings = ()  # As in `ResumeRecord`.
+    companions: Strings = ()  # This and the next are as in `ResumeRecord`.
+    flags_unknown: bool = False
 
 
 def find_agent(leader: int, recognize: Recognize) -> FoundAgent | None:
@@ -40,6 +41,10 @@ def _describe(
 ) -> FoundAgent:
     """`chain` leads from the group's leader down to the agent."""
     start, runner, argv = len(chain) - 1, Strings(), (*command.program, *command.arguments)
+    # A process that has taken a new name has only that, and blanks where its arguments were.
+    renamed = command.profile.renames_itself and "/" not in argv[0] and not any(argv[1:])
+    if renamed:
+        argv, command = command.profile.commands[:1], command._replace(arguments=())
     # A parent whose arguments end with its child's command can be run again around the agent.
     while start and (words := _runner_words(chain[start - 1], command, recognize)):
         start, (runner, argv) = start - 1, words
@@ -56,7 +61,7 @@ def _describe(
     ):
         cwd = first
     launch = AgentLaunch(argv=argv, env=env, cwd=cwd, runner=runner)
-    return FoundAgent(chain[-1].pid, launch, tuple(processes.names_of(companions)))
+    return FoundAgent(chain[-1].pid, launch, tuple(processes.names_of(companions)), renamed)
 
 
 def _runner_words(

@@ -75,8 +75,12 @@ class AgentLauncher:
         wrappers = {
             name: [*argv, name]
             for profile in self._agents.profiles.values()
+            if profile.launch_args
+            or profile.launch_env
+            or profile.new_args
+            or profile.renames_itself
             for name in profile.commands
-            if "/" not in name and (profile.launch_args or profile.launch_env or profile.new_args)
+            if "/" not in name
         }
         try:
             write_wrapper(self._resume_script, [*argv, launcher.RESUME])

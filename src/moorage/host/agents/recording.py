@@ -100,5 +100,6 @@ def _new_record(
         session=arguments.named_session(command),
         began=arguments.resumes_session(command),
         companions=found.companions,
+        flags_unknown=found.flags_unknown,
         fingerprint=identity.take_fingerprint(profile, launch.env, terminal_names),
     )

@@ -8,6 +8,7 @@ import glob
 import hashlib
 import json
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,11 +43,17 @@ def current_session(pid: int, profile: Profile, env: dict[str, str], folder: Pat
 
 
 def sessions_written(
-    profile: Profile, env: dict[str, str], folder: str, since: float, until: float
+    pid: int, profile: Profile, env: dict[str, str], folder: str, since: float, until: float
 ) -> set[str]:
-    """The conversations of `folder` whose logs were last written between the two times."""
+    """The conversations that could be this agent's, and were last written between the two times."""
     digest = hashlib.sha256(os.fsencode(folder)).hexdigest()
     pattern = profile.session_log_id.replace("{folder_sha256}", digest)
+    if "{pid}" in pattern:
+        pids = "|".join(str(chain[-1].pid) for chain in group_tree(pid))
+        pattern = pattern.replace("{pid}", f"(?:{pids or pid})")
+    # Some agents escape all but ASCII in their JSON.
+    spellings = {json.dumps(folder, ensure_ascii=escaped)[1:-1] for escaped in (False, True)}
+    pattern = pattern.replace("{folder}", f"(?:{'|'.join(map(re.escape, sorted(spellings)))})")
     found = set()
     for name in glob.iglob(paths.expand(profile.session_logs, env, for_glob=True)):  # noqa: PTH207
         with contextlib.suppress(OSError):

@@ -138,7 +138,7 @@ class SessionWatcher:
         until = math.inf if had_turn else submit.new_log_until
         folder = self._folder_now(None) or ""
         written = session_lookup.sessions_written(
-            machine.profile, self._env, folder, submit.at, until
+            self.pid, machine.profile, self._env, folder, submit.at, until
         )
         if submit.session in written or not (written := written - others):
             return submit.session

@@ -1,6 +1,7 @@
 """Works out how a terminal's agent would be brought back, and whether it would be the same one."""
 
 import asyncio
+import functools
 import os
 import shlex
 from pathlib import Path
@@ -44,10 +45,7 @@ class Resumption(NamedTuple):
         if self.why_not:
             choices = "--again for a new one, or with --shell for a shell"
             return MoorageError("confirm", f"{self.reason_to_ask}; wake it with {choices}")
-        words = (
-            w.replace("{session}", self.record.session or "")
-            for w in self.command.profile.resume_args
-        )
+        words = arguments.resume_words(self.command.profile, self.record.session)
         return MoorageError(
             "confirm",
             f"{self.reason_to_ask}; wake it with --anyway to resume it like that, or with --shell "
@@ -84,6 +82,10 @@ def _work_out(
     started_in = record.start_cwd or terminal_cwd
     cwd = arguments.wake_folder(unmasked, started_in, record.cwd or started_in)
     differences = [f"a wake cannot start {name}, which ran with it" for name in record.companions]
+    if record.flags_unknown:
+        differences.append("any flags that its script gave it are not known")
+    if record.session is None and profile.continue_args:
+        differences.append("its latest conversation would be resumed, which may be another one")
     if remembered:
         env, runner = remembered.env, remembered.runner
     else:
@@ -104,15 +106,16 @@ def _work_out(
     elif record.program_path and "PATH" in env and not find_program(record.argv[0], env, cwd):
         why_not = f"{record.program_path} is no longer installed"
 
-    def argv(session: str | None) -> tuple[str, ...]:
-        return arguments.wake_argv(unmasked, session, lambda word: _is_folder(started_in, word))
+    def argv(*, afresh: bool) -> tuple[str, ...]:
+        is_folder = functools.partial(_is_folder, started_in)
+        return arguments.wake_argv(unmasked, record.session, is_folder, afresh=afresh)
 
     # A shell may add variables of its own, so an environment that is known to match is imposed.
     whole_env = remembered is not None or bool(fingerprint and not differences)
     launch = AgentLaunch(
-        argv=argv(record.session), env=env if whole_env else record.env, cwd=cwd, runner=runner
+        argv=argv(afresh=False), env=env if whole_env else record.env, cwd=cwd, runner=runner
     )
-    afresh = replace(launch, argv=argv(None))
+    afresh = replace(launch, argv=argv(afresh=True))
     return Resumption(record, command, launch, afresh, whole_env, why_not, differences)
 
 

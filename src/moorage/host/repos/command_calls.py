@@ -69,10 +69,11 @@ def _agent_commands(preferences: Preferences) -> dict[str, Command]:
         name: Command(
             argv=(profile.commands[0], *profile.prompt_args),
             argv_without_prompt=profile.commands[:1],
-            description="Found on the PATH",
+            description="Found on the PATH" + "; not tried with Moorage" * profile.untried,
+            deliver=profile.prompt_delivery,
         )
         for name, profile in profiles.in_force(preferences.settings.tables(ProfileSettings)).items()
-        if profile.commands and profile.prompt_args
+        if profile.commands and (profile.prompt_args or profile.prompt_delivery != "argument")
     }
 
 

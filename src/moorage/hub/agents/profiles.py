@@ -15,8 +15,12 @@ def publish_profiles(collections: Collections, settings: LiveSettings) -> None:
         for name in known.keys() - in_force.keys():
             known.drop(name)
         for name, each in in_force.items():
-            resumable = bool(each.resume_args)
-            known.put(name, KnownAgent(resumable=resumable, cache_seconds=each.cache_seconds))
+            agent = KnownAgent(
+                resumable=bool(each.resume_args),
+                cache_seconds=each.cache_seconds,
+                untried=each.untried,
+            )
+            known.put(name, agent)
 
     refill()
     settings.changed.connect(refill)
