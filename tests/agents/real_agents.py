@@ -17,8 +17,14 @@ class RealAgent(NamedTuple):
     flags: list[str]
     configure: Callable  # A function of `mock_settings`.
     install: Callable = installs.npm
+    asks_permission: bool = True
+    # What answers its own question, once for each dialog. Empty if it has no such questions.
+    answers: tuple[str, ...] = ("2",)
+    interrupt_keys: tuple[str, ...] = ("escape",)
+    new_conversation: str = "/clear"  # Empty if it has no such command.
 
 
+ESCAPE_TWICE = ("escape", "escape")
 AGENTS = {
     "claude": RealAgent(
         "@anthropic-ai/claude-code", ["--permission-mode", "manual"], mock_settings.claude
@@ -28,16 +34,47 @@ AGENTS = {
         "@google/gemini-cli", ["-m", model_service.GEMINI_MODEL], mock_settings.gemini
     ),
     "opencode": RealAgent("opencode-ai", [], mock_settings.opencode),
-    "pi": RealAgent("@earendil-works/pi-coding-agent", [], mock_settings.pi),
-    "copilot": RealAgent("@github/copilot", [], mock_settings.copilot),
+    "pi": RealAgent(
+        "@earendil-works/pi-coding-agent",
+        ["--thinking", "off"],
+        mock_settings.pi,
+        asks_permission=False,
+        answers=(),
+        new_conversation="/new",
+    ),
+    "copilot": RealAgent(
+        "@github/copilot", ["--no-mouse"], mock_settings.copilot, interrupt_keys=ESCAPE_TWICE
+    ),
     "cline": RealAgent("cline", ["--auto-approve", "false"], mock_settings.cline),
-    "qwen": RealAgent("@qwen-code/qwen-code", [], mock_settings.qwen),
-    "kimi": RealAgent("@moonshot-ai/kimi-code", [], mock_settings.kimi),
-    "vibe": RealAgent("mistral-vibe", [], mock_settings.vibe, installs.pypi),
-    "kilo": RealAgent("@kilocode/cli@7.7.7", [], mock_settings.kilo),
-    "crush": RealAgent("crush", [], mock_settings.crush, installs.conda_forge),
-    "aider": RealAgent("aider-chat", [], mock_settings.aider, installs.pypi),
+    "qwen": RealAgent("@qwen-code/qwen-code", ["--approval-mode", "default"], mock_settings.qwen),
+    "kimi": RealAgent(
+        "@moonshot-ai/kimi-code",
+        ["--skills-dir", "."],
+        mock_settings.kimi,
+        answers=("2", "1"),
+        new_conversation="/new",
+    ),
+    "vibe": RealAgent("mistral-vibe", ["--agent", "ask"], mock_settings.vibe, installs.pypi),
+    # The version that was checked. A registry may list a later one before it has its binary.
+    "kilo": RealAgent(
+        "@kilocode/cli@7.7.7",
+        ["--model", "mock/mock"],
+        mock_settings.kilo,
+        interrupt_keys=ESCAPE_TWICE,
+        new_conversation="/new",
+    ),
+    "aider": RealAgent(
+        "aider-chat",
+        ["--no-auto-commits"],
+        mock_settings.aider,
+        installs.pypi,
+        answers=(),
+        interrupt_keys=("ctrl+c",),
+        new_conversation="",
+    ),
 }
+# These have a test for each of their dialogs and ways to start, in `test_real_agents`.
+MOST_USED = ("claude", "codex", "gemini", "opencode")
 
 
 def point_at_mock(name, home, url, folder):

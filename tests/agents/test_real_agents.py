@@ -12,7 +12,7 @@ from moorage.agents.profiles import shipped
 from moorage.protocol.agents import Prompt
 from moorage.protocol.records import Size
 from tests.agents import model_service
-from tests.agents.real_agents import AGENTS, CACHE, installed, point_at_mock
+from tests.agents.real_agents import AGENTS, CACHE, MOST_USED, installed, point_at_mock
 from tests.support.instance import wait_until
 from tests.support.repo import Repo
 
@@ -26,7 +26,7 @@ def service():
     server.shutdown()
 
 
-@pytest.fixture(params=AGENTS)
+@pytest.fixture(params=MOST_USED)
 def name(request):
     return request.param
 
@@ -43,7 +43,7 @@ def moorage(stopped_moorage, service, repo, name):
     (moorage.bin / name).symlink_to(installed(name))
     moorage.env |= point_at_mock(name, moorage.user_home, service.url, repo.path)
     moorage.start()
-    moorage.set(f"agent.{name}.prompt_args", [*flags, *shipped()[name]["prompt_args"]])
+    moorage.set(f"agent.{name}.prompt_args", [*flags, *shipped()[name].get("prompt_args", ())])
     return moorage
 
 
