@@ -11,7 +11,7 @@ import pytest
 from tests.agents import model_service
 from tests.agents.real_agents import AGENTS, MOST_USED, point_at_mock
 from tests.agents.test_real_agents import moorage, repo, service  # noqa: F401 (fixtures)
-from tests.support.instance import wait_until
+from tests.support.instance import PATIENCE, wait_until
 
 pytestmark = [pytest.mark.real_agents, pytest.mark.timeout(400)]
 
@@ -19,6 +19,7 @@ pytestmark = [pytest.mark.real_agents, pytest.mark.timeout(400)]
 LINES = [f"Finding {number} is about `part_{number}.py`, naïvely ✓\n\n" for number in range(40)]
 REPORT = "".join(LINES).strip()
 USAGE = (234, 56)
+TIMEOUT = 1.5 * PATIENCE
 
 
 @pytest.fixture(params=[name for name in AGENTS if name not in MOST_USED])
@@ -50,12 +51,12 @@ class User:
         return self.moorage.until(self.terminal, lambda t: t.agent_session).agent_session
 
     def sees(self, state, reason=None):
-        self("wait", "--agent", "idle,waiting", "--timeout", 60)
+        self("wait", "--agent", "idle", "--agent", "waiting", "--timeout", TIMEOUT)
         agent = self.moorage.show(self.terminal).agent
         assert (agent.state, reason and agent.reason) == (state, reason), self.screen
 
     def prompts(self, text, state="idle", reason="done"):
-        self("prompt", text, "--wait", "--timeout", 90)
+        self("prompt", text, "--wait", "--timeout", TIMEOUT)
         self.sees(state, reason)
 
     def question(self):
@@ -91,7 +92,7 @@ def test_a_task_from_its_start_to_a_wake(moorage, repo, service, name):
     user = User(moorage, moorage.run("run", name, f"--prompt={task}", cwd=repo.path).stdout.strip())
 
     if agent.asks_permission:
-        user("wait", "--agent", "waiting", "--timeout", 90)
+        user("wait", "--agent", "waiting", "--timeout", TIMEOUT)
         assert model_service.COMMAND in (question := user.question())["text"]
         user("answer", question["choices"][0]["key"])
     wait_until((repo.path / "hello.txt").exists)
@@ -99,7 +100,7 @@ def test_a_task_from_its_start_to_a_wake(moorage, repo, service, name):
     assert user.notices == ["question"] * agent.asks_permission + ["done"]
 
     service.reply, service.pause_seconds = LINES, 0.15
-    user("prompt", "Write the report", "--wait", "--timeout", 90)
+    user("prompt", "Write the report", "--wait", "--timeout", TIMEOUT)
     assert not service.streaming, user.screen
     assert user("transcript", "--last").strip() == REPORT
     assert user.notices[agent.asks_permission :] == ["done", "done"]
@@ -131,7 +132,7 @@ def test_an_alias_through_every_state_and_a_wake(moorage, repo, service, name):
 
     def new_conversation():
         moorage.send(user.terminal, agent.new_conversation, paste=True)
-        moorage.wait_text(user.terminal, rf"(?i){agent.new_conversation[1:]}\b.*  \S")
+        moorage.wait_text(user.terminal, agent.new_conversation)
         moorage.send(user.terminal, "", "enter")
         wait_until(lambda: model_service.REPLY not in "".join(user.screen.split("\n")[-20:]))
 
@@ -144,7 +145,7 @@ def test_an_alias_through_every_state_and_a_wake(moorage, repo, service, name):
             assert question["choices"][1]["label"].startswith("Blue")
             for answer in agent.answers:
                 user("answer", answer)
-            user("wait", "--agent", "idle", "--timeout", 60)
+            user("wait", "--agent", "idle", "--timeout", TIMEOUT)
             results = [each.partition('"tool_call_id"') for each in second.requests]
             assert "Blue" in "".join(before[-200:] + after[:200] for before, at, after in results if at)
 
@@ -175,7 +176,7 @@ def test_an_alias_through_every_state_and_a_wake(moorage, repo, service, name):
             user.prompts("MAKE a file", "waiting", None)
             refusal = next(c for c in user.question()["choices"] if c["label"].strip("(")[0] in "DNR")
             user("answer", refusal["key"])
-            user("wait", "--agent", "idle", "--timeout", 60)
+            user("wait", "--agent", "idle", "--timeout", TIMEOUT)
             assert moorage.show(user.terminal).agent.reason != "error", user.screen
             assert not (repo.path / "hello.txt").exists()
 
