@@ -3,6 +3,7 @@
 The marks come from the keys and the mock's replies, and never from Moorage's own rules, which the
 recordings test. `working` is at the key that submits or approves, and `waiting` when the dialog
 shows. `idle` is when the input box first shows, the mock ends a reply, or Esc is pressed.
+`error` is when a turn's error shows, after which the agent is idle too.
 """
 
 import json
@@ -39,6 +40,8 @@ class Interface(NamedTuple):
     permission_dialog: str
     flags: tuple[str, ...] = ()
     escapes_to_interrupt: int = 1
+    approval: str = "\r"
+    follows_focus: bool = True
 
 
 INTERFACES = {
@@ -46,6 +49,14 @@ INTERFACES = {
     "codex": Interface("mock.* · ", "Would you like to run", ("--no-daemon",)),
     "gemini": Interface("Type your message", "Allow once"),
     "opencode": Interface(r"ctrl\+p commands", "Permission required", escapes_to_interrupt=2),
+    "pi": Interface(r"\(mock\) mock", ""),
+    "copilot": Interface("open sidebar", "Do you want to run"),
+    "cline": Interface("❯ What can I do", "Approve tool call", approval="y"),
+    "qwen": Interface("Type your message", "Allow execution"),
+    "kimi": Interface("context: ", "Run this command"),
+    "vibe": Interface("tokens ", "Allow once"),
+    "kilo": Interface(r"ctrl\+p commands", "Permission required"),
+    "aider": Interface("^>", "Run shell command", follows_focus=False),
 }
 
 
@@ -63,7 +74,8 @@ class User:
         self.terminal.start([self._program, *flags, *self._flags])
         self.sees(self._interface.input_box, "idle")
         self.terminal.listen(2)
-        self.terminal.type(FOCUS_OUT)  # Some agents notify only a window without the focus.
+        if self._interface.follows_focus:
+            self.terminal.type(FOCUS_OUT)  # Some agents notify only a window without the focus.
 
     def prompts(self, text: str) -> None:
         # The turn's number tells its reply from the earlier ones on the screen.
@@ -97,6 +109,19 @@ class User:
         self.terminal.mark("idle")
         self.terminal.listen(2)
 
+    def approves(self) -> None:
+        if self._interface.permission_dialog:
+            self.sees_permission_dialog()
+            self.presses(self._interface.approval, "working")
+
+    def prompts_in_vain(self, text: str) -> None:
+        self._service.released.clear()
+        self.prompts(text)
+        self.terminal.listen(3)
+        self._service.refusing = True
+        self._service.released.set()
+        self.sees("mock declines", "error")
+
     def interrupts(self) -> None:
         for _ in range(self._interface.escapes_to_interrupt - 1):
             self.terminal.type(ESCAPE)
@@ -129,6 +154,26 @@ def approved_turn(user: User) -> None:
     user.quits()
 
 
+def approved_turn_and_error(user: User) -> None:
+    user.start()
+    user.prompts("MAKE a file")
+    user.approves()
+    user.sees_reply_end()
+    user.prompts_in_vain("Try this")
+    user.kills()
+
+
+def reply_with_a_command(user: User) -> None:
+    """Aider asks only once its reply has ended."""
+    user.start()
+    user.prompts("MAKE a file")
+    user.sees_permission_dialog()
+    user.terminal.type("y\r")
+    user.sees(r"^>\s*\Z", "idle")
+    user.prompts_in_vain("Try this")
+    user.kills()
+
+
 def question(user: User) -> None:
     user.start()
     user.prompts("ASK me something")
@@ -157,7 +202,9 @@ def interrupt_and_resume(user: User) -> None:
 
 # Each name starts with the agent's.
 SESSIONS = {
-    **dict.fromkeys(INTERFACES, approved_turn),
+    **dict.fromkeys(INTERFACES, approved_turn_and_error),
+    **dict.fromkeys(real_agents.MOST_USED, approved_turn),
+    "aider": reply_with_a_command,
     "claude-question": question,
     "claude-interrupt-resume": interrupt_and_resume,
     "opencode-interrupt-resume": interrupt_and_resume,
@@ -170,6 +217,8 @@ def record(name: str, home: Path) -> RecordingTerminal:
     service = model_service.serve()
     service.pause_seconds = 0.2
     env = {"HOME": str(home)} | real_agents.point_at_mock(agent, home, service.url, folder)
+    if agent not in real_agents.MOST_USED:
+        env["COLORTERM"] = "truecolor"  # As in Moorage. Copilot CLI then draws another input box.
     if agent == "gemini":
         _enable_notifications(home / ".gemini/settings.json")
     with RecordingTerminal(SIZE, folder, env) as terminal:

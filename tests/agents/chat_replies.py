@@ -21,7 +21,9 @@ def deltas(request, reply, side_reply, command, question):
     elif '"tool_call_id"' not in text and re.search(r"MAKE a|(?<!T)ASK me", text):
         names = SHELL_TOOLS if "MAKE a" in text else QUESTION_TOOLS
         if tool := next(filter(None, map(tools.get, names)), None):
-            return [{"role": "assistant", "tool_calls": [_call(tool, command, question)]}], "tool_calls"
+            return [
+                {"role": "assistant", "tool_calls": [_call(tool, command, question)]}
+            ], "tool_calls"
     return [{"role": "assistant", "content": piece} for piece in reply], "stop"
 
 

@@ -29,18 +29,13 @@ def pypi(package, folder):
     subprocess.run(install, check=True)
 
 
-def conda_forge(package, folder):
-    create = ["micromamba", "create", "--quiet", "--yes", "--prefix", folder]
-    subprocess.run([*create, "--channel", "conda-forge", package], check=True)
-
-
 def program_in(folder, name):
     npm_program = Path(folder, "node_modules/.bin", name)
     return (npm_program if npm_program.exists() else Path(folder, "bin", name)).resolve(strict=True)
 
 
 def todays_installation(name, install, package):
-    """The folder that holds `package`. `install` is one of the three functions above."""
+    """The folder that holds `package`. `install` is `npm` or `pypi`."""
     folder = CACHE / name / datetime.datetime.now(datetime.UTC).date().isoformat()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with (folder.parent / "lock").open("w") as lock:

@@ -128,6 +128,8 @@ def qwen(home, url, folder):
         "security": {"auth": {"selectedType": "openai"}},
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
+        "ui": {"hideBanner": True, "hideTips": True},  # It draws them again in every frame.
+        "tools": {"useRipgrep": False},  # Its own copy is not executable, and it says so at length.
     }
     write(home / ".qwen/settings.json", json.dumps(settings))
     return {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_MODEL": "mock", "OPENAI_API_KEY": KEY}
@@ -152,18 +154,6 @@ def vibe(home, url, folder):
     write(home / ".vibe/config.toml", VIBE_CONFIG.format(url=url))
     write(home / ".vibe/trusted_folders.toml", f'trusted = ["{folder}"]')
     return {}
-
-
-def crush(home, url, folder):
-    model = {"id": "mock", "name": "mock", "context_window": 100_000, "default_max_tokens": 4000}
-    provider = {"type": "openai-compat", "base_url": f"{url}/v1", "api_key": KEY, "models": [model]}
-    settings = {
-        "providers": {"mock": provider},
-        "models": {size: {"provider": "mock", "model": "mock"} for size in ("large", "small")},
-    }
-    write(home / ".config/crush/crush.json", json.dumps(settings))
-    disabled = ("METRICS", "PROVIDER_AUTO_UPDATE", "DEFAULT_PROVIDERS")
-    return {f"CRUSH_DISABLE_{each}": "1" for each in disabled}
 
 
 def aider(home, url, folder):

@@ -65,7 +65,9 @@ class User:
     def said(self):
         transcript = self.moorage.json("transcript", self.terminal)
         assert transcript["problem"] is None
-        return [(m["kind"], m["text"].strip()) for m in transcript["messages"] if m["kind"] != "note"]
+        return [
+            (m["kind"], m["text"].strip()) for m in transcript["messages"] if m["kind"] != "note"
+        ]
 
     def sleeps_and_wakes(self):
         session = self.session
@@ -105,7 +107,10 @@ def test_a_task_from_its_start_to_a_wake(moorage, repo, service, name):
     assert user("transcript", "--last").strip() == REPORT
     assert user.notices[agent.asks_permission :] == ["done", "done"]
     said = user.said()
-    assert (said[0], said[-2:]) == (("prompt", task), [("prompt", "Write the report"), ("reply", REPORT)])
+    assert (said[0], said[-2:]) == (
+        ("prompt", task),
+        [("prompt", "Write the report"), ("reply", REPORT)],
+    )
     if name != "aider":  # It has no tools, and rounds its counts.
         assert ("tool", model_service.COMMAND) in said
         total = moorage.json("usage")["total"]
@@ -114,7 +119,10 @@ def test_a_task_from_its_start_to_a_wake(moorage, repo, service, name):
     service.reply, service.pause_seconds = [model_service.REPLY], 0
     user.sleeps_and_wakes()
     assert any("MAKE a file" in each and "And afterwards" in each for each in service.requests)
-    assert user.said()[len(said) :] == [("prompt", "And afterwards"), ("reply", model_service.REPLY)]
+    assert user.said()[len(said) :] == [
+        ("prompt", "And afterwards"),
+        ("reply", model_service.REPLY),
+    ]
     moorage.sleep(user.terminal)
     left = [p.cmdline() for p in moorage.processes() if "MOORAGE_TERMINAL" in p.environ()]
     assert [words for words in left if "--cline-hub-daemon" not in words] == []
@@ -147,7 +155,9 @@ def test_an_alias_through_every_state_and_a_wake(moorage, repo, service, name):
                 user("answer", answer)
             user("wait", "--agent", "idle", "--timeout", TIMEOUT)
             results = [each.partition('"tool_call_id"') for each in second.requests]
-            assert "Blue" in "".join(before[-200:] + after[:200] for before, at, after in results if at)
+            assert "Blue" in "".join(
+                before[-200:] + after[:200] for before, at, after in results if at
+            )
 
         second.released.clear()
         user("prompt", "Try this")
@@ -174,7 +184,9 @@ def test_an_alias_through_every_state_and_a_wake(moorage, repo, service, name):
 
         if agent.asks_permission:
             user.prompts("MAKE a file", "waiting", None)
-            refusal = next(c for c in user.question()["choices"] if c["label"].strip("(")[0] in "DNR")
+            refusal = next(
+                c for c in user.question()["choices"] if c["label"].strip("(")[0] in "DNR"
+            )
             user("answer", refusal["key"])
             user("wait", "--agent", "idle", "--timeout", TIMEOUT)
             assert moorage.show(user.terminal).agent.reason != "error", user.screen

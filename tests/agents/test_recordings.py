@@ -22,6 +22,8 @@ class Replay:
     def run_until(self, now):
         while self.machine and (due := self.machine.next_deadline()) <= now:
             due += 0.002
+            if self.profile.works_without_paste:
+                self.machine.hidden_work = "" if self.screen.bracketed_paste else "no pastes"
             self.machine.advance(
                 due, self.screen.text() if self.machine.wants_screen(due) else None
             )
@@ -64,7 +66,7 @@ def test_states_and_notices(path):
 
     marks = [(at, state) for at, kind, state in events if kind == "m"]
     changes = [(t.since, t.state) for t in replay.raised if isinstance(t, StateChange)]
-    assert [state for _, state in changes] == [state for _, state in marks]
+    assert [state for _, state in changes] == [s.replace("error", "idle") for _, s in marks]
     assert [
         (at, s) for (at, s), (mark, _) in zip(changes, marks, strict=True) if abs(at - mark) > 1
     ] == []
@@ -75,6 +77,8 @@ def test_states_and_notices(path):
         by_the_user = before == "waiting" or any(abs(at - key) < 1 for key in keys)
         if state == "waiting":
             wanted.append("question")
+        elif state == "error":
+            wanted.append("error")
         elif state == "idle" and before == "working" and not by_the_user:
             wanted.append("done")
     alerts = [each for each in replay.raised if isinstance(each, Alert)]

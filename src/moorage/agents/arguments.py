@@ -170,7 +170,9 @@ def wake_argv(
     kept = _repeated_flags(command, is_folder)
     if session is None and not afresh:
         # Such a value is no id, and says where the conversation is, as a file's name does.
-        kept += [f for f in _parse(command).flags if f.name in profile.session_flags and f.words[1:]]
+        kept += [
+            f for f in _parse(command).flags if f.name in profile.session_flags and f.words[1:]
+        ]
     flags = [word for flag in kept if not any(map(is_masked, flag.words)) for word in flag.words]
     operands = _parse(command).operands if profile.keep_operands else []
     resume_args = [] if afresh else resume_words(profile, session)

@@ -48,7 +48,11 @@ def after_input(draft: Draft, data: bytes) -> tuple[Draft, Draft | None]:
 def in_arguments(command: arguments.AgentCommand) -> str | None:
     """The prompt that an agent was started with. It is among the words that a wake leaves out."""
     profile = command.profile
-    others = {*arguments.wake_argv(command, None, afresh=True), *profile.resume_args, *profile.once_flags}
+    others = {
+        *arguments.wake_argv(command, None, afresh=True),
+        *profile.resume_args,
+        *profile.once_flags,
+    }
     others |= {"--", *profile.session_flags, arguments.named_session(command) or ""}
     words = (re.sub(r"^--[\w-]+=", "", word) for word in command.arguments if word not in others)
     return max((word for word in words if word not in others), key=len, default=None)

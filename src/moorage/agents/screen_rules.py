@@ -81,7 +81,10 @@ def read(
     ends_in_question = len(rows) - 1 > input_row and _GENERIC_QUESTION.search(lines[-1])
 
     def is_open(menu: menus.Menu | None, below: int) -> bool:
-        return menu is not None and bisect_left(indexes, menu.last_row) >= max(bottom, below + 1)
+        # A list or a prompt of several lines above a dialog's start is not that dialog's menu.
+        return menu is not None and bisect_left(indexes, menu.last_row) >= max(
+            bottom, below + 1, last_row(profile.dialog_start)
+        )
 
     menu = menus.numbered_menu(spaced)
     if not is_open(menu, input_row):

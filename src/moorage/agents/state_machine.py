@@ -93,6 +93,8 @@ class AgentStateMachine:
         self.typed_at = -math.inf
         self.title = ""
         self.height = screen_rules.MAX_LINES  # The terminal's number of rows.
+        # A sign of work that is not on the screen, for `moorage explain`. Set it before a read.
+        self.hidden_work = ""
         self.open_question = OpenQuestion()
         self._prompted = False  # True from the submit of a prompt until the state changes.
         self._claims = self._read_claims()
@@ -219,6 +221,8 @@ class AgentStateMachine:
             self._read_at, self._unread_since = now, None
             self._bottom = limits.bottom_of(screen)
         self._decide(now, just_read=screen is not None)
+        if screen is not None and self.hidden_work and self.profile.working_files:
+            self._unread_since = now  # No output need come when such a file changes.
         if screen is not None and now >= self.open_question.asked_again_at:
             self.open_question.answered_at = math.inf  # The agent is about to leave `waiting`.
         if self._pending_alert and now >= self._pending_alert.due:
@@ -241,7 +245,7 @@ class AgentStateMachine:
     def findings(self) -> tuple[Finding, ...]:
         """What each source of evidence says, strongest first."""
         screen = evidence.from_screen(self.profile, self._reading)
-        return (*self._read_claims(), screen, evidence.NO_EVIDENCE)
+        return (*self._read_claims(), screen, self._hidden_finding() or evidence.NO_EVIDENCE)
 
     def deciding_finding(self) -> Finding:
         """What the evidence says right now. `current.state` follows once that has settled."""
@@ -249,7 +253,7 @@ class AgentStateMachine:
         silent = self._read_at - self._output_at >= self.settings.stall_seconds
         takes_input = self._screen_shows("input_box") or self._screen_shows("dialog")
         stalled = takes_input and (silent or self._stalled)
-        return evidence.weigh(self._claims, screen, stalled=stalled)
+        return self._hidden_finding() or evidence.weigh(self._claims, screen, stalled=stalled)
 
     def is_starting(self, now: float, *, takes_pastes: bool) -> bool:
         """True if a new agent may still drop keys, although it looks idle.
@@ -287,6 +291,13 @@ class AgentStateMachine:
     @property
     def choices(self) -> tuple[Choice, ...]:
         return self._reading.choices if self._reading else ()
+
+    def _hidden_finding(self) -> Finding | None:
+        """Hidden work keeps a turn going. It starts one only once a prompt has caused output."""
+        begun = self.current.in_turn or (self._prompted and not self._screen_shows("input_box"))
+        if self.hidden_work and begun and not self._screen_shows("dialog"):
+            return Finding("process", "working", self.hidden_work)
+        return None
 
     def _screen_shows(self, what: screen_rules.ScreenContent) -> bool:
         return self._reading is not None and self._reading.shows == what

@@ -152,11 +152,23 @@ class Profile(Struct, frozen=True, kw_only=True):
     ] = "argument"
     continue_args: Annotated[
         Strings,
-        _about("Arguments that resume its latest conversation. A wake offers them if it has no id."),
+        _about(
+            "Arguments that resume its latest conversation. A wake offers them if it has no id."
+        ),
     ] = ()
     renames_itself: Annotated[
         bool, _about("Its process does not keep the command line that it was started with.")
     ] = False
+    works_without_paste: Annotated[
+        bool, _about("It turns bracketed paste off while it works, whatever its screen shows.")
+    ] = False
+    working_files: Annotated[
+        dict[str, str],
+        _about("Files of `{session}`, each with a regex for its start while a turn goes on."),
+    ] = {}
+    escape_choice: Annotated[
+        str, _about("A regex for the label of a menu's choice that is picked with Esc.")
+    ] = ""
     untried: Annotated[
         bool, _about("The profile was never checked with the real program, and is marked so.")
     ] = False

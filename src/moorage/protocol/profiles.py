@@ -16,7 +16,7 @@ Words = Strings | None
 
 # The keys that hold a regex.
 PATTERN_KEYS = (
-    *("title_topic", "dialog_start", "dialog_cut", "text_choice"),
+    *("title_topic", "dialog_start", "dialog_cut", "text_choice", "escape_choice"),
     *("title_working", "title_waiting", "title_idle"),
     *("screen_working", "screen_waiting", "screen_idle", "screen_error", "side_panel"),
     *("session_open_file", "session_not_own", "shared_server", "helpers"),

@@ -17,7 +17,7 @@ from moorage.protocol.conversations import Message
 # The arguments that say best what a tool call does, in the order in which they are tried.
 _SUBJECT_KEYS = (
     *("command", "cmd", "pattern", "query", "url", "file_path", "filePath", "path", "dir_path"),
-    *("description", "prompt"),
+    *("commands", "queries", "question", "description", "prompt"),
 )
 _SUBJECT_CHARS = 200
 _ERROR_DEPTH = 3

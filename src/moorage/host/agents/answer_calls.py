@@ -5,6 +5,7 @@ import time
 import weakref
 
 from moorage.agents.menus import is_highlighted
+from moorage.agents.patterns import last_match
 from moorage.agents.screen_rules import BOTTOM_LINES
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.agents.text_input import check_text, echo_of, paste, press
@@ -122,7 +123,9 @@ async def _pick_choice(tracker: AgentTracker, asked: Question, chosen: Choice) -
         return
     # An agent acts on the first digit of two, and a choice that takes text takes a digit as text.
     in_text = menu.cursor is not None and asked.choices[menu.cursor].takes_text
-    if menu.numbered and len(chosen.key) == 1 and not in_text:
+    if last_match(tracker.machine.profile.escape_choice, chosen.label):
+        await press(tracker.terminal, "escape")
+    elif menu.numbered and len(chosen.key) == 1 and not in_text:
         await press(tracker.terminal, chosen.key)
     else:
         await _move_cursor(tracker, asked, chosen)

@@ -64,6 +64,15 @@ def sessions_written(
     return found
 
 
+def files_show_work(profile: Profile, env: dict[str, str], session: str) -> bool:
+    for template, pattern in profile.working_files.items():
+        path = Path(paths.expand(template, env).replace("{session}", session))
+        with contextlib.suppress(OSError):
+            if last_match(pattern, paths.read_start(path, MAX_LOG_START_BYTES)):
+                return True
+    return False
+
+
 def delete_stale_reports(folder: Path) -> None:
     """Delete the files in the reports folder whose processes have ended."""
     with contextlib.suppress(OSError):

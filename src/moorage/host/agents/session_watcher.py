@@ -119,6 +119,12 @@ class SessionWatcher:
             if resume_store.load(self._terminal) == before:
                 resume_store.save(self._terminal, updated)
 
+    async def files_show_work(self) -> bool:
+        session, profile = self._terminal.observed.agent_session, self._machine.profile
+        return session is not None and await asyncio.to_thread(
+            session_lookup.files_show_work, profile, self._env, session
+        )
+
     async def _check_and_reschedule(self) -> None:
         if self._remaining_gaps:
             self._debouncer.run_within(self._remaining_gaps.pop(0))

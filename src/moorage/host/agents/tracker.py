@@ -197,9 +197,11 @@ class AgentTracker:
         def apply(text: str) -> None:
             if not self.ended and self.has_tty:
                 self.machine.height = self.terminal.observed.size.rows
+                self.machine.hidden_work = hidden_work
                 self.machine.advance(uptime(), text)
                 self.flush()
 
+        hidden_work = await self._hidden_work()
         # If the screen is free, reading it on the event loop costs less than using a worker.
         if (screen := self.terminal.model.peek()) is not None:
             apply(text := screen.text())
@@ -227,6 +229,16 @@ class AgentTracker:
         else:
             self.machine.advance(now)
             self.flush()
+
+    async def _hidden_work(self) -> str:
+        """How the agent shows that it is working, if the profile names a sign beside the screen."""
+        profile, watcher = self.machine.profile, self.session_watcher
+        if profile.works_without_paste:
+            takes_pastes = await self.terminal.read_screen(lambda screen: screen.bracketed_paste)
+            return "" if takes_pastes else "it has turned bracketed paste off"
+        if profile.working_files and watcher and self.machine.current.in_turn:
+            return "its own file says so" if await watcher.files_show_work() else ""
+        return ""
 
     def _publish_topic(self) -> None:
         # Agents blank their title as they end, and a sleeping terminal should keep its topic.

@@ -20,6 +20,7 @@ import { inbox, markRead } from "./notices";
 import { nextToAttend } from "./policy";
 import { reportPresence } from "./presence";
 import { OpenQuestion } from "./Reply";
+import { UntriedBadge } from "./UntriedBadge";
 
 const view = { id: "inbox", title: "Inbox", icon: InboxIcon, component: Inbox };
 
@@ -29,6 +30,7 @@ export function installAttention(): void {
   registerSettingsSection({ id: "attention", title: "Attention", component: AllowNotifications });
   registerSlot("pane-header", { id: "cache", component: CacheCountdown });
   registerSlot("conversation-footer", { id: "question", component: OpenQuestion });
+  registerSlot("pane-header", { id: "untried", component: UntriedBadge });
   registerSlot("sidebar-header", {
     id: "inbox",
     order: 10,

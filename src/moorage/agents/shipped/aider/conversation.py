@@ -50,7 +50,9 @@ def parse(passage: Passage) -> Iterator[Entry]:
     for line in text.split("\n"):
         if used := _TOKENS.match(line):
             tokens = Tokens(_count(used[1], used[2]), _count(used[3], used[4]))
-            yield Spent(tokens=tokens, cost=float(cost[1]) if (cost := _COST.search(text)) else None)
+            yield Spent(
+                tokens=tokens, cost=float(cost[1]) if (cost := _COST.search(text)) else None
+            )
         elif line.startswith("litellm."):
             yield error_message(line.removeprefix("litellm."), None, limited="RateLimit" in line)
         elif line.startswith(_NOTES):

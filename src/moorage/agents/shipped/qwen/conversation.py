@@ -50,7 +50,9 @@ def _assistant(record: Any, key: str, at: float | None) -> Iterator[Entry]:
     if used := record.get("usageMetadata"):
         read = used["promptTokenCount"]
         # Only with some providers does `candidatesTokenCount` include the reasoning.
-        tokens = Tokens(read, used["totalTokenCount"] - read, used.get("cachedContentTokenCount", 0))
+        tokens = Tokens(
+            read, used["totalTokenCount"] - read, used.get("cachedContentTokenCount", 0)
+        )
         yield Spent(tokens=tokens, id=key, at=at, model=record.get("model"))
         yield Gauges(at=at, context_window=record.get("contextWindowSize"))
 
