@@ -95,7 +95,8 @@ def test_a_task_from_its_start_to_a_wake(moorage, repo, service, name):
 
     if agent.asks_permission:
         user("wait", "--agent", "waiting", "--timeout", TIMEOUT)
-        assert model_service.COMMAND in (question := user.question())["text"]
+        question = user.question()
+        assert model_service.COMMAND in question["text"]
         user("answer", question["choices"][0]["key"])
     wait_until((repo.path / "hello.txt").exists)
     user.sees("idle", "done")
@@ -201,6 +202,15 @@ def test_an_alias_through_every_state_and_a_wake(moorage, repo, service, name):
         assert user.notices == told
         assert told.count("error") == 1
         assert service.requests == []
+        if name in ("copilot", "qwen"):  # They have put the prompt back in their input box.
+            assert "unsent text" in moorage.refusal("prompt", user.terminal, "More"), user.screen
     finally:
         second.released.set()
         second.shutdown()
+
+
+@pytest.mark.parametrize("name", ["pi", "kimi", "vibe", "kilo"])
+def test_a_retry_is_shown(moorage, repo, service, name):
+    service.limited_until = 0
+    terminal = moorage.run("run", name, "--prompt=Hello", cwd=repo.path).stdout.strip()
+    assert moorage.until(terminal, lambda t: t.agent and t.agent.limit).agent.limit.continues

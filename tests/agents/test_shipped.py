@@ -10,7 +10,9 @@ import msgspec
 import pytest
 
 from moorage.agents import arguments, profiles, screen_rules
+from moorage.agents.state_machine import AgentStateMachine, TrackedState
 from moorage.host.agents.session_lookup import sessions_written
+from moorage.protocol.agents import AgentSettings
 from moorage.protocol.profiles import ProfileSettings
 from tests.agents.real_agents import AGENTS
 from tests.agents.test_same_agent import script
@@ -91,6 +93,20 @@ def test_a_prompt_of_two_lines_above_a_dialog_is_not_its_menu():
     reading = screen_rules.read(PROFILES["cline"], "\n".join([*rows, " [y] Approve   [n] Deny"]))
     assert "touch a" in reading.question
     assert [choice.label for choice in reading.choices] == ["Approve", "Deny"]
+
+
+@pytest.mark.parametrize(
+    ("box", "unsent"), [("> Take your\n  time", True), (">   Type here", False)]
+)
+def test_a_prompt_that_an_interrupt_puts_back_is_unsent_text(box, unsent):
+    machine = AgentStateMachine(PROFILES["qwen"], AgentSettings(), TrackedState(), 0)
+    machine.on_input(b"Take your time\r", 1)
+    machine.on_title("◐ Qwen - demo", 1)
+    machine.on_input(b"\x1b", 2)
+    machine.on_title("Qwen - demo", 2)
+    screen = "\n".join(["  > Take your time", "─" * 20, box, "─" * 20])
+    machine.advance(3, screen)
+    assert (machine.current.reason, machine.has_unsent_text(screen)) == ("interrupted", unsent)
 
 
 def test_a_log_is_matched_by_its_folder_or_its_process(tmp_path):

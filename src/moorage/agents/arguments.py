@@ -102,9 +102,9 @@ def named_session(command: AgentCommand) -> str | None:
         for flag in parsed.flags
         if flag.name in profile.session_flags
     ]
-    if (count := len(resuming.operands) - 1) > 0:
-        if parsed.operands[:count] == resuming.operands[:count]:
-            candidates += parsed.operands[count : count + 1]
+    subcommand = resuming.operands[:-1]
+    if subcommand and parsed.operands[: len(subcommand)] == subcommand:
+        candidates += parsed.operands[len(subcommand) :][:1]
     return next(filter(SESSION_ID.fullmatch, candidates), None)
 
 

@@ -121,6 +121,13 @@ def read(
     return asked("nothing", "no rule matches")._replace(choices=())
 
 
+def box_holds(profile: Profile, screen: str, text: str) -> bool:
+    """True if `text` is in the input box, however it is wrapped there."""
+    box = last_match(profile.screen_idle, screen)
+    wanted, shown = (_BOX_DRAWING.sub("", each) for each in (text, box[0] if box else ""))
+    return bool(wanted) and wanted in shown
+
+
 def _agent_rows(profile: Profile, screen: str, rows_before_start: str) -> list[str]:
     """The last rows that this agent drew, without its side panel."""
     # While an agent starts, the screen still shows the input box or dialog of the previous one.

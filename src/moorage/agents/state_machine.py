@@ -90,6 +90,7 @@ class AgentStateMachine:
     ) -> None:
         self.profile, self.settings, self.current = profile, settings, current
         self.draft = ""  # The end of the text that was typed since the last submit.
+        self._submitted_draft = ""
         self.typed_at = -math.inf
         self.title = ""
         self.height = screen_rules.MAX_LINES  # The terminal's number of rows.
@@ -158,6 +159,7 @@ class AgentStateMachine:
             # Enter after a backslash adds a line to the draft.
             if stroke.kind == "submit" and not self.draft.endswith("\\"):
                 self._prompted |= bool(self.draft)
+                self._submitted_draft = self.draft
                 current.typed_since_submit, self.draft, self._submitted_at = False, "", now
                 self._interrupted_at, self._stalled = -math.inf, False
             else:
@@ -265,6 +267,14 @@ class AgentStateMachine:
             return False
         has_input_box = not self.profile.screen_idle or self._screen_shows("input_box")
         return not (has_input_box and takes_pastes and now - self._output_at >= quiet)
+
+    def has_unsent_text(self, screen: str) -> bool:
+        """True if the input box holds text, to which a new prompt would be joined."""
+        draft = self.draft.strip()
+        if len(draft) > 2 and draft in "\n".join(screen.rstrip().split("\n")[-8:]):
+            return True
+        restored = self.profile.restores_prompt and self.current.reason == "interrupted"
+        return restored and screen_rules.box_holds(self.profile, screen, self._submitted_draft)
 
     @property
     def interrupted(self) -> bool:

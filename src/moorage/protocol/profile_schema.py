@@ -169,6 +169,10 @@ class Profile(Struct, frozen=True, kw_only=True):
     escape_choice: Annotated[
         str, _about("A regex for the label of a menu's choice that is picked with Esc.")
     ] = ""
+    restores_prompt: Annotated[
+        bool,
+        _about("An interrupt may put the prompt back in the input box that `screen_idle` spans."),
+    ] = False
     untried: Annotated[
         bool, _about("The profile was never checked with the real program, and is marked so.")
     ] = False

@@ -105,8 +105,7 @@ async def wait_until_ready(
             if tracker.machine.is_starting(uptime(), takes_pastes=takes_pastes):
                 await tracker.wait_for_change(RECHECK_SECONDS)
                 continue
-            draft = tracker.machine.draft.strip()
-            if len(draft) > 2 and draft in "\n".join(screen_text.rstrip().split("\n")[-8:]):
+            if tracker.machine.has_unsent_text(screen_text):
                 raise MoorageError(
                     "conflict",
                     f"there is unsent text in the input box of {tracker.name}; "
