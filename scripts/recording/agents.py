@@ -42,6 +42,8 @@ class Interface(NamedTuple):
     escapes_to_interrupt: int = 1
     approval: str = "\r"
     follows_focus: bool = True
+    # For one that is slow to react to a key. Its work is then marked by when this shows.
+    work_sign: str = ""
 
 
 INTERFACES = {
@@ -52,11 +54,17 @@ INTERFACES = {
     "pi": Interface(r"\(mock\) mock", ""),
     "copilot": Interface("open sidebar", "Do you want to run"),
     "cline": Interface("❯ What can I do", "Approve tool call", approval="y"),
-    "qwen": Interface("Type your message", "Allow execution"),
-    "kimi": Interface("context: ", "Run this command"),
+    "qwen": Interface("Type your message", "Allow execution", work_sign="esc to"),
+    "kimi": Interface("context: ", "Run this command", work_sign="^ +[⠁-⣿🌑-🌘]"),
     "vibe": Interface("tokens ", "Allow once"),
-    "kilo": Interface(r"ctrl\+p commands", "Permission required"),
-    "aider": Interface("^>", "Run shell command", follows_focus=False),
+    "kilo": Interface(r"ctrl\+p commands", "Permission required", work_sign="esc interrupt"),
+    "aider": Interface(
+        "^>",
+        "Run shell command",
+        approval="y\r",
+        follows_focus=False,
+        work_sign=r"(Waiting for .*|^Running .*)\s*\Z",
+    ),
 }
 
 
@@ -89,6 +97,8 @@ class User:
 
     def presses(self, key: str, state: str) -> None:
         self.terminal.type(key)
+        if state == "working":
+            self.terminal.wait_for(self._interface.work_sign)
         self.terminal.mark(state)
 
     def sees(self, pattern: str, state: str) -> None:
@@ -104,7 +114,8 @@ class User:
 
     def sees_reply_end(self) -> None:
         self.terminal.wait_for(f"{LAST_WORDS} {self._turns}")
-        while self._service.streaming:
+        sign = self._interface.work_sign
+        while self.terminal.shows(sign) if sign else self._service.streaming:
             self.terminal.listen(0.02)
         self.terminal.mark("idle")
         self.terminal.listen(2)
@@ -167,8 +178,7 @@ def reply_with_a_command(user: User) -> None:
     """Aider asks only once its reply has ended."""
     user.start()
     user.prompts("MAKE a file")
-    user.sees_permission_dialog()
-    user.terminal.type("y\r")
+    user.approves()
     user.sees(r"^>\s*\Z", "idle")
     user.prompts_in_vain("Try this")
     user.kills()

@@ -95,9 +95,12 @@ class RecordingTerminal:
             while self._read(QUIET_SECONDS):
                 pass
 
+    def shows(self, pattern: str) -> bool:
+        return re.search(pattern, self._screen.text(), re.MULTILINE) is not None
+
     def wait_for(self, pattern: str) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while not re.search(pattern, self._screen.text(), re.MULTILINE):
+        while not self.shows(pattern):
             if not self._read(deadline - time.monotonic()):
                 raise SystemExit(f"{pattern!r} never showed on this screen:\n{self._screen.text()}")
 

@@ -80,7 +80,11 @@ def opencode(home, url, folder, name="opencode"):
 def kilo(home, url, folder):
     disabled = (f"KILO_DISABLE_{each}" for each in ("AUTOUPDATE", "PRESENCE", "SESSION_INGEST"))
     quiet = dict.fromkeys(disabled, "1") | {"KILO_TELEMETRY_LEVEL": "off"}
-    return opencode(home, url, folder, "kilo") | quiet
+    variables = opencode(home, url, folder, "kilo") | quiet
+    # On a busy machine, its snapshots are slow enough that it asks whether to go on with them.
+    path = home / ".config/kilo/kilo.json"
+    write(path, json.dumps(json.loads(path.read_text()) | {"snapshot": False}))
+    return variables
 
 
 def pi(home, url, folder):

@@ -13,7 +13,7 @@ from tests.agents.real_agents import AGENTS, MOST_USED, point_at_mock
 from tests.agents.test_real_agents import moorage, repo, service  # noqa: F401 (fixtures)
 from tests.support.instance import PATIENCE, wait_until
 
-pytestmark = [pytest.mark.real_agents, pytest.mark.timeout(400)]
+pytestmark = [pytest.mark.real_agents, pytest.mark.timeout(15 * PATIENCE)]
 
 # More lines than the screen has, so that the start of the reply scrolls off it.
 LINES = [f"Finding {number} is about `part_{number}.py`, naïvely ✓\n\n" for number in range(40)]
@@ -85,7 +85,7 @@ class User:
 
 @pytest.fixture(autouse=True)
 def _patient(moorage):
-    moorage.set("agents", {"ready_seconds": 90, "submit_seconds": 30})
+    moorage.set("agents", {"ready_seconds": TIMEOUT, "submit_seconds": 30})
 
 
 def test_a_task_from_its_start_to_a_wake(moorage, repo, service, name):
@@ -104,7 +104,7 @@ def test_a_task_from_its_start_to_a_wake(moorage, repo, service, name):
 
     service.reply, service.pause_seconds = LINES, 0.15
     user("prompt", "Write the report", "--wait", "--timeout", TIMEOUT)
-    assert not service.streaming, user.screen
+    assert "Finding 39" in user.screen
     assert user("transcript", "--last").strip() == REPORT
     assert user.notices[agent.asks_permission :] == ["done", "done"]
     said = user.said()

@@ -6,14 +6,14 @@ import re
 import shlex
 from pathlib import Path
 
-import msgspec
 import pytest
+import regex
 
 from moorage.agents import arguments, profiles, screen_rules
 from moorage.agents.state_machine import AgentStateMachine, TrackedState
 from moorage.host.agents.session_lookup import sessions_written
 from moorage.protocol.agents import AgentSettings
-from moorage.protocol.profiles import ProfileSettings
+from moorage.protocol.profiles import PATTERN_KEYS
 from tests.agents.real_agents import AGENTS
 from tests.agents.test_same_agent import script
 from tests.support import recordings
@@ -40,8 +40,10 @@ def starts(moorage, count):
 
 @pytest.mark.parametrize("name", PROFILES)
 def test_a_profile_is_valid_and_is_either_proved_or_marked(name):
-    msgspec.convert(profiles.shipped()[name], ProfileSettings)
     profile = PROFILES[name]
+    assert profiles.shipped()[name].keys() <= set(profile.__struct_fields__)
+    for key in PATTERN_KEYS:
+        regex.compile(getattr(profile, key))
     recorded = name in {path.stem for path in recordings.find("agents/*.cast")}
     assert {name in AGENTS, recorded, bool(profile.reader)} == {not profile.untried}
     (row,) = re.findall(rf"(?m)^\|.*`{profile.commands[0]}` \|.*", MANUAL.read_text())
@@ -134,7 +136,7 @@ def test_an_untried_agent_is_marked_and_its_wake_asks_first(moorage):
     script(moorage, "agy", f"{NOTES_ITS_START}; read -r line")
     assert "not tried" in moorage.run("doctor", status=None).stdout.partition("antigravity")[2]
     assert moorage.watch("known_agents", lambda known: known["antigravity"]).untried
-    assert "not tried" in moorage.run("commands", cwd=repo.path).stdout
+    assert "not tried" in moorage.run("commands", "--json", cwd=repo.path).stdout
 
     terminal = moorage.run("run", "antigravity", "--prompt=Fix it", cwd=repo.path).stdout.strip()
     moorage.until(terminal, lambda t: t.last_agent_command)
