@@ -22,6 +22,7 @@ import { installFleet } from "./features/fleet";
 import { installHosts } from "./features/hosts";
 import { installKeep } from "./features/keep";
 import { installLanding } from "./features/landing";
+import { installPorts } from "./features/ports";
 import { installPreview } from "./features/preview";
 import { installProjects } from "./features/projects";
 import { installQueue } from "./features/queue";
@@ -54,6 +55,7 @@ const FEATURES = [
   installFleet,
   installHosts,
   installPreview,
+  installPorts,
   installProjects,
   installQueue,
   installReview,

@@ -48,6 +48,8 @@ def confirm_removals(
 
 def print_removed(removed: calls.Removed) -> None:
     click.echo(printable(f"Removed {removed.worktree}"))
+    for warning in removed.warnings:
+        click.echo(printable(f"warning: {warning}"), err=True)
     if removed.saved:
         click.echo(printable(f"  Its uncommitted files are in {removed.saved}"))
         name = removed.saved.rpartition("/")[2]

@@ -7,6 +7,7 @@ from moorage.client.checks import CheckOperations
 from moorage.client.conversations import ConversationOperations
 from moorage.client.fleet import FleetOperations
 from moorage.client.keeping import KeepOperations
+from moorage.client.ports import PortOperations
 from moorage.client.prompt_queue import QueueOperations
 from moorage.client.pull_requests import PullRequestOperations
 from moorage.client.repos import RepoOperations
@@ -29,6 +30,7 @@ class Operations(
     CheckOperations,
     PullRequestOperations,
     RepoOperations,
+    PortOperations,
     WorktreeOperations,
     ThemeOperations,
     TaskOperations,

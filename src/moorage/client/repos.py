@@ -58,12 +58,13 @@ class RepoOperations:
         confirmed: projects.Removal | None = None,
         host: str | None = None,
         force: bool = False,
+        teardown: bool = True,
     ) -> Steps[projects.Removed]:
         """Remove a worktree. Fails with `confirm` on any loss that `confirmed` does not list.
 
-        With `force` it goes ahead whatever the worktree holds.
+        With `force` it goes ahead whatever the worktree holds, and even if its teardown fails.
         """
-        call = projects.RemoveWorktree(folder_on(host, path), confirmed, host, force)
+        call = projects.RemoveWorktree(folder_on(host, path), confirmed, host, force, teardown)
         return (yield from ask(call))
 
     @operation

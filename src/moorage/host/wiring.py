@@ -23,6 +23,8 @@ from moorage.host.files import calls as file_calls
 from moorage.host.files import uploads
 from moorage.host.files.watcher import new_watcher
 from moorage.host.keeper_link import KeeperLink
+from moorage.host.ports.blocks import PortBlocks
+from moorage.host.ports.listening import ListeningPorts
 from moorage.host.preferences import Preferences
 from moorage.host.repos import (
     command_calls,
@@ -97,7 +99,9 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     held_environments.register(router, MemoryBlobStore(keeper, "batches"))
 
     agents = AgentRegistry(home, terminals, events, preferences, tasks)
-    agent_launcher = AgentLauncher(home, agents, events)
+    port_blocks = PortBlocks(home.data / "ports.1.json", preferences, warnings)
+    port_blocks.register(router)
+    agent_launcher = AgentLauncher(home, agents, events, port_blocks)
 
     submissions = Submissions(agents, events)
 
@@ -107,6 +111,8 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
         # Before the input is redirected, which hides the agent's command behind `sh -c`.
         agent_launcher.prepare,
         command_calls.redirect_input,
+        # After a wake has chosen the agent's folder.
+        port_blocks.launch_step,
         # Last, since it looks at the program that will really be started.
         shell_integration_step(home, preferences),
     ]
@@ -141,6 +147,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     activity.start(events, preferences)
     escape_sequences.start(events)
     ports.register(router, terminals)
+    ListeningPorts(terminals, events, preferences, tasks)
     ResourceCalls(terminals, events, preferences, tasks).register(router)
 
     # Files.
@@ -171,7 +178,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     tasks.start(trees.clean_up())
     repo_services = RepoServices(trees)
     filter_trust.register(router, home.data / "trusted-filters.1")
-    CheckCalls(trees, preferences, tasks).register(router)
+    CheckCalls(trees, port_blocks, preferences, tasks).register(router)
     turn_changes = TurnChanges(trees, preferences)
     turns = TurnRecorder(terminals, agents, submissions, turn_changes, replies, preferences, tasks)
     replies.register(router, turns.log_of)

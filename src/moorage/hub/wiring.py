@@ -33,6 +33,7 @@ from moorage.hub.remote.ssh_questions import SshQuestions
 from moorage.hub.repos import editors, worktree_updates
 from moorage.hub.repos.commands import CommandCatalog
 from moorage.hub.repos.comments import ReviewComments
+from moorage.hub.repos.dev_servers import DevServers
 from moorage.hub.repos.keep import KeepRequests
 from moorage.hub.repos.kept_labels import KeptLabels
 from moorage.hub.repos.projects import OpenProjects
@@ -118,6 +119,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     keep = KeepRequests(hosts, terminals, runs, worktrees, kept_labels, tasks)
     runner = Runner(settings, hosts, terminals, facts, prompts, runs, tasks)
     run_requests = RunRequests(settings, commands, worktrees, runs, runner, tasks)
+    DevServers(collections, settings, terminals, commands, tasks).register(router)
     comments = ReviewComments(collections, terminals, prompts, tasks)
 
     # Checks, and landing several worktrees

@@ -12,6 +12,7 @@ from moorage import __version__
 from moorage.client import AsyncClient, MoorageError
 from moorage.mcp.check_tools import CheckTools
 from moorage.mcp.pull_request_tools import PullRequestTools
+from moorage.mcp.port_tools import PortTools
 from moorage.mcp.tools import Result, Tools
 
 INSTRUCTIONS = (
@@ -61,6 +62,8 @@ _OTHER_TOOLS = (
     "new_worktree",
     "update_worktree",
     "ask_to_resolve",
+    "worktree_ports",
+    "dev_server",
     "remove_worktree",
     "restore_worktree",
     "create_pull_request",
@@ -79,7 +82,7 @@ _OTHER_TOOLS = (
 )
 
 
-class _AllTools(Tools, CheckTools, PullRequestTools):
+class _AllTools(Tools, CheckTools, PortTools, PullRequestTools):
     pass
 
 

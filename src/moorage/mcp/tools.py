@@ -368,6 +368,7 @@ def _summary(terminal: Terminal) -> Result:
         else ended,
         "agent": terminal.agent and terminal.agent.name,
         "limit": terminal.agent and msgspec.to_builtins(terminal.agent.limit),
+        "ports": terminal.ports or None,
         "queued": terminal.queue and terminal.queue.count,
         "program": terminal.foreground and terminal.foreground.name,
         "exit_code": terminal.exit_code,

@@ -67,6 +67,8 @@ class RepoFile(Struct, frozen=True, kw_only=True):
     filters: dict[str, str] = {}
     filters_trusted: bool = False
     check: str = ""
+    dev: str = ""
+    teardown: str = ""
 
 
 class CommandList(Struct, frozen=True, kw_only=True):

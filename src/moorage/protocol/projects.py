@@ -83,6 +83,23 @@ class WorktreeSettings(Section, frozen=True):
         float,
         Meta(ge=0, description="How long the uncommitted files of a removed worktree are kept."),
     ] = 30
+    dev: Annotated[
+        str,
+        Meta(description="A shell command that starts a dev server, unless the repo has one."),
+    ] = ""
+    teardown: Annotated[
+        str,
+        Meta(description="A shell command to run before a removal, unless the repo has one."),
+    ] = ""
+    teardown_seconds: Annotated[
+        float, Meta(gt=0, le=86_400, description="How long a removal waits for the teardown.")
+    ] = 120
+    first_port: Annotated[
+        int, Meta(ge=1024, le=65_535, description="The lowest port that a worktree is given.")
+    ] = 20_000
+    last_port: Annotated[
+        int, Meta(ge=1024, le=65_535, description="The highest one. Each worktree takes ten.")
+    ] = 29_999
 
 
 class Worktree(Struct, frozen=True, kw_only=True):
@@ -266,6 +283,7 @@ class Removed(Struct, frozen=True, kw_only=True):
     worktree: str
     saved: str | None = None  # A ref that holds what was not committed.
     rescued: str | None = None  # A new branch that holds the commits of a detached HEAD.
+    warnings: tuple[str, ...] = ()
 
 
 class RemoveWorktree(Call[Removed], tag="worktree.remove"):
@@ -273,12 +291,16 @@ class RemoveWorktree(Call[Removed], tag="worktree.remove"):
 
     If anything would be lost that `confirmed` does not list, it fails with `confirm` and names it.
     With `force` it goes ahead whatever the worktree holds by then.
+
+    Its teardown command runs first. One that is not trusted or fails stops the removal, or with
+    `force` gives a warning.
     """
 
     path: str
     confirmed: Removal | None = None
     location: str | None = None
     force: bool = False
+    teardown: bool = True
 
 
 class SavedWork(Struct, frozen=True, kw_only=True):

@@ -112,6 +112,7 @@ class Observed(Struct, frozen=True, kw_only=True):
     queue: QueueSummary | None = None  # The prompts that wait for its agent.
     conversation: ConversationSummary | None = None  # Of the last agent. It stays in a sleep.
     out_of_memory: bool = False  # The kernel killed its program, or its last command, for memory.
+    ports: tuple[int, ...] = ()  # The TCP ports on which its programs listen.
 
 
 class Authored(Struct, frozen=True, kw_only=True):
@@ -171,6 +172,7 @@ _LIVE_FIELDS_CLEARED: dict[str, Any] = {
     "running": False,
     "busy": False,
     "progress": None,
+    "ports": (),
 }
 
 

@@ -46,6 +46,14 @@ class SensorSettings(Section, frozen=True):
             "It doubles while nothing changes.",
         ),
     ] = 30
+    ports_seconds: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=600,
+            description="The delay between output and a look for listening ports. With 0, none.",
+        ),
+    ] = 2
 
 
 class ExecResult(Struct, frozen=True, kw_only=True):

@@ -48,9 +48,10 @@ WORKTREE_STATES = CollectionSpec("worktree_states", WorktreeState)
 
 
 class WorktreeReport(WorktreeState, frozen=True, kw_only=True):
-    """A worktree's state, with the result of its check."""
+    """A worktree's state, with the result of its check, and its ports."""
 
     check: Literal["passing", "failing", "running", "stale"] | None = None
+    port: int | None = None  # The first of its ten ports.
 
 
 class ListWorktrees(Call[list[WorktreeReport]], tag="worktree.list"):

@@ -11,6 +11,7 @@ const NOT_LIVE = {
   running: false,
   busy: false,
   progress: null,
+  ports: [],
 };
 
 /**

@@ -45,7 +45,7 @@ def _fields(record: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, str
         if isinstance(value, msgspec.Struct) and not isinstance(value, Size):
             yield from _fields(value, f"{prefix}{name}.")
         elif isinstance(value, tuple):
-            yield prefix + name, shlex.join(value)
+            yield prefix + name, shlex.join(map(str, value))
         elif name.endswith("_at") or name in ("since", "until"):
             yield prefix + name, datetime.fromtimestamp(value).isoformat(" ", "seconds")
         else:

@@ -6,6 +6,7 @@ import time
 import click
 
 from moorage.cli import keep, worktree_check, worktree_land
+from moorage.cli import worktree_ports
 from moorage.cli.arguments import host_option, json_option
 from moorage.cli.printing import print_error, print_json, print_table, printable
 from moorage.cli.worktrees import (
@@ -184,11 +185,12 @@ def restore(name: str, cwd: str | None, host: str | None, as_json: bool) -> None
 @command.command("remove")
 @click.argument("worktrees", metavar="WORKTREE...", nargs=-1, required=True)
 @yes_option
+@click.option("--no-teardown", is_flag=True, help="Do not run their teardown commands.")
 @cwd_option
 @host_option
 @json_option
 def remove(
-    worktrees: tuple[str, ...], yes: bool, cwd: str | None, host: str | None, as_json: bool
+    worktrees: tuple[str, ...], yes: bool, no_teardown: bool, cwd: str | None, host: str | None, as_json: bool
 ) -> None:
     """Remove worktrees, but never their branches. It names what else would go, and asks."""
     with Connection.open() as hub:
@@ -197,12 +199,13 @@ def remove(
         removed = []
         # Remove the current terminal's worktree last, since that ends this command.
         for removal in sorted(removals, key=lambda removal: this_terminal() in removal.terminals):
-            removed.append(hub.call(calls.RemoveWorktree(removal.worktree, removal, host, yes)))
+            call = calls.RemoveWorktree(removal.worktree, removal, host, yes, not no_teardown)
+            removed.append(hub.call(call))
             if not as_json:
                 print_removed(removed[-1])
     if as_json:
         print_json(removed)
 
 
-for _command in (keep.diff, keep.keep, keep.discard, worktree_check.check, worktree_land.land):
+for _command in (keep.diff, keep.keep, keep.discard, worktree_check.check, worktree_land.land, worktree_ports.ports, worktree_ports.dev):
     command.add_command(_command)

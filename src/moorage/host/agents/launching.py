@@ -24,6 +24,7 @@ from moorage.host.agents.processes import valid_text
 from moorage.host.agents.recording import StartingAgent
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.agents.versions import AcceptedFlags
+from moorage.host.ports.blocks import PortBlocks
 from moorage.host.shell import set_wrappers
 from moorage.host.shell.wrappers import write_wrapper
 from moorage.host.terminal.events import TerminalEvents
@@ -55,8 +56,9 @@ class _Prepared(NamedTuple):
 
 
 class AgentLauncher:
-    def __init__(self, home: Home, agents: AgentRegistry, events: TerminalEvents) -> None:
+    def __init__(self, home: Home, agents: AgentRegistry, events: TerminalEvents, ports: PortBlocks) -> None:
         self._home = home
+        self._ports = ports
         self._agents = agents
         self._accepted_flags = AcceptedFlags(agents.tasks)
         self._resume_script = agents.reports_folder / "resume"
@@ -144,7 +146,9 @@ class AgentLauncher:
         if terminal is None:
             return None
         if request.argv[0] != launcher.RESUME:
-            launch = AgentLaunch(argv=request.argv, env=request.env, cwd=request.cwd)
+            # The shell may have moved to another worktree since it started.
+            env = request.env | await self._ports.variables_in(terminal, request.cwd)
+            launch = AgentLaunch(argv=request.argv, env=env, cwd=request.cwd)
             prepared = await self._apply_profile(terminal, launch, request.pid)
             return prepared and LauncherAnswer(*prepared, cwd=None)
         if (wake := resume_store.recall(terminal, _PENDING_WAKE, _Wake)) is None:

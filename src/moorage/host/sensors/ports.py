@@ -7,6 +7,7 @@ import psutil
 
 from moorage.host import processes
 from moorage.host.file_names import shown_name
+from moorage.host.ports.sockets import REACHED_BY_LOOPBACK
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.protocol.files import Listener, ListListeners, PortAnswers
 from moorage.rpc.channel import Channel
@@ -15,8 +16,6 @@ from moorage.rpc.router import Router
 CONNECT_SECONDS = 2.0
 MAX_SESSIONS = 20
 MAX_LISTENERS = 12
-
-_REACHED_BY_LOOPBACK = ("127.0.0.1", "::1", "0.0.0.0", "::", "::ffff:127.0.0.1")
 
 
 def register(router: Router, terminals: TerminalRegistry) -> None:
@@ -49,7 +48,7 @@ def _listeners(sessions: list[int]) -> list[Listener]:
         with contextlib.suppress(psutil.Error):
             for held in process.net_connections("tcp"):
                 address = held.laddr if held.status == psutil.CONN_LISTEN else None
-                if address and address.ip in _REACHED_BY_LOOPBACK:
+                if address and address.ip in REACHED_BY_LOOPBACK:
                     programs[address.port] = shown_name(process.name())
     found = sorted(programs.items())[:MAX_LISTENERS]
     return [Listener(port=port, program=program) for port, program in found]

@@ -39,3 +39,4 @@ class ObservedFields(TypedDict, total=False):
     queue: QueueSummary | None
     conversation: ConversationSummary | None
     out_of_memory: bool
+    ports: tuple[int, ...]

@@ -1,7 +1,7 @@
 """Which Commands can be run in a folder, and which repos the user trusts."""
 
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -83,14 +83,15 @@ class CommandFolder(NamedTuple):
             raise self._untrusted("the set-up command")
         return (file and file.setup) or self.default_setup
 
-    def check(self) -> str:
-        """The repo's check command, or an empty one if it has none."""
+    def script(self, name: Literal["check", "dev", "teardown"]) -> str:
+        """The repo's shell command of this name, or an empty one if it has none."""
         file = self.offer.repo_file
         if file and file.error:
             raise MoorageError("invalid", file.error)
-        if file and file.check and not file.trusted:
-            raise self._untrusted("the check command")
-        return file.check if file else ""
+        command: str = getattr(file, name, "")
+        if file and command and not file.trusted:
+            raise self._untrusted(f"the {name} command")
+        return command
 
     def _untrusted(self, what: str) -> MoorageError:
         return MoorageError(

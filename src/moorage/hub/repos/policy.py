@@ -25,7 +25,7 @@ MAX_ARGUMENT_BYTES = (128 << 10) - 1
 MAX_SLUG_CHARS = 32
 MAX_SUMMARY_CHARS = 200
 # The keys of `[worktrees]` that a repo's file may set. Each is a field of `RepoFile` too.
-REPO_KEYS = ("setup", "check")
+REPO_KEYS = ("setup", "check", "dev", "teardown")
 
 
 def parse_repo_file(path: str, content: bytes) -> RepoFile:

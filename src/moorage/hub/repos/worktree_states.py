@@ -13,6 +13,7 @@ from moorage.hub.repos.run_records import RunRecords
 from moorage.hub.storage.collections import Collections
 from moorage.protocol import worktree_states as calls
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.ports import ListFirstPorts
 from moorage.protocol.projects import Project, Worktree
 from moorage.protocol.runs import Invocation
 from moorage.protocol.worktree_states import WORKTREE_STATES, WorktreeReport, WorktreeState
@@ -110,8 +111,14 @@ class WorktreeStates:
     async def _serve_list(
         self, call: calls.ListWorktrees, channel: Channel
     ) -> list[WorktreeReport]:
-        states = await self.read(self._hosts.link_in_scope(call.location, channel.scope), call.path)
-        return [WorktreeReport(**asdict(state), check=self.check_of(state)) for state in states]
+        link = self._hosts.link_in_scope(call.location, channel.scope)
+        states = await self.read(link, call.path)
+        present = tuple(state.path for state in states if not (state.bare or state.missing))
+        ports = await link.call(ListFirstPorts(present))
+        return [
+            WorktreeReport(**asdict(state), check=self.check_of(state), port=ports.get(state.path))
+            for state in states
+        ]
 
 
 def _listed(state: WorktreeState) -> Worktree:

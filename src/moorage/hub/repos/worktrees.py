@@ -11,6 +11,7 @@ from moorage.hub.hosts.links import HostLink, HostLinks
 from moorage.hub.repos.commands import CommandCatalog, CommandFolder
 from moorage.hub.repos.projects import OpenProjects
 from moorage.hub.repos.run_records import RunRecords
+from moorage.hub.repos.teardown import find_teardown, run_teardown
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
 from moorage.hub.terminals.catalog import TerminalCatalog
@@ -52,6 +53,7 @@ class WorktreeManager:
         # hub is not waiting for was interrupted, and is undone when its host connects.
         self._unfinished = collections.private("unfinished-worktrees", str)
         self._awaited: set[str] = set()
+        self._removing: set[tuple[str, str]] = set()
         hosts.connected.connect(lambda link: tasks.start(self.undo_unfinished(link)))
 
     def register(self, router: Router) -> None:
@@ -150,7 +152,7 @@ class WorktreeManager:
 
     async def _serve_remove(self, call: calls.RemoveWorktree, channel: Channel) -> Removed:
         link = self._hosts.link_in_scope(call.location, channel.scope)
-        return await self.remove(link, call.path, call.confirmed, force=call.force)
+        return await self.remove(link, call.path, call.confirmed, force=call.force, teardown=call.teardown)
 
     async def _inspect(self, link: HostLink, path: str) -> Removal:
         project = self._projects.containing(link.location, path)
@@ -165,13 +167,36 @@ class WorktreeManager:
         return tuple(half.id for half in observed if half and _is_in(half, worktree))
 
     async def remove(
-        self, link: HostLink, path: str, confirmed: Removal | None, *, force: bool = False
+        self, link: HostLink, path: str, confirmed: Removal | None, *, force: bool = False, teardown: bool = True
     ) -> Removed:
         removal = await self._inspect(link, path)
         if confirmed and confirmed.worktree != removal.worktree:
             confirmed = None
         if not force:
             removal.require(confirmed)
+        key = (link.location, removal.worktree)
+        if key in self._removing:
+            raise MoorageError("conflict", f"{removal.worktree} is being removed already")
+        self._removing.add(key)
+        try:
+            return await self._remove(link, removal, confirmed or removal, force, teardown)
+        finally:
+            self._removing.discard(key)
+
+    async def _remove(
+        self, link: HostLink, removal: Removal, confirmed: Removal, force: bool, teardown: bool
+    ) -> Removed:
+        script = warning = None
+        settings = self._settings.current.section(WorktreeSettings)
+        try:
+            if teardown:
+                folder = await self._commands.survey_on(link, removal.worktree)
+                script = find_teardown(folder, settings)
+        except MoorageError as error:
+            if error.code == "confirm" and force:
+                warning = "its teardown command was not run, since you have not trusted it"
+            elif error.code != "not_found":  # A worktree whose folder is gone has no teardown.
+                raise
         project = self._projects.containing(link.location, removal.worktree)
         terminals = self._terminals
         await asyncio.gather(
@@ -180,12 +205,18 @@ class WorktreeManager:
         # The runs record their changes from the worktree's files, so let them finish first.
         await self._runs.wait_for_steps(link.location)
         self.removing.emit(link.location, removal.worktree)
+        if script:
+            if not force:
+                (await self._inspect(link, removal.worktree)).require(confirmed)
+            warning = await run_teardown(terminals, script, settings.teardown_seconds, force=force)
+            # What the teardown itself wrote needs no consent.
+            confirmed = await self._inspect(link, removal.worktree)
         # The host inspects the worktree again, since a program may have written more as it ended.
         delete_call = checkouts.DeleteCheckout(
-            removal.worktree, project.repo if project else None, confirmed or removal, force
+            removal.worktree, project.repo if project else None, confirmed, force
         )
         try:
-            return await link.call(delete_call)
+            return replace(await link.call(delete_call), warnings=(warning,) if warning else ())
         finally:
             if project:
                 await self._projects.refresh(project)

@@ -1,10 +1,11 @@
 /** The dialog that removes a worktree, after listing everything that would be lost with it. */
-import { call, terminal } from "../../link";
+import { call, LinkError, terminal } from "../../link";
 import type { Removal, Removed } from "../../protocol/generated";
 import { confirm, plural, toast } from "../../ui";
 import { statusOf, terminalLabel } from "../../workspace/describe";
 import { placeName, type Place } from "../../workspace/grouping";
 import "./projects.css";
+import { withTrust } from "./trust";
 
 function describeTerminal(id: string): string {
   const found = terminal(id).value;
@@ -48,6 +49,30 @@ function whatWasSaved({ saved, rescued }: Removed): string {
   return notes.filter(Boolean).join(" ");
 }
 
+/** Null if the teardown command failed or was not trusted, and the user then kept the worktree. */
+async function removeAfterTeardown(place: Place, confirmed: Removal): Promise<Removed | null> {
+  const where = { location: place.location, path: place.worktree };
+  try {
+    const removing = () => call("worktree.remove", { ...where, confirmed });
+    return await withTrust({ location: place.location, cwd: place.worktree }, removing);
+  } catch (error) {
+    const failed = error instanceof LinkError && error.cause === "teardown_failed";
+    const declined = error instanceof Error && error.cause instanceof LinkError;
+    if (!failed && !declined) throw error;
+    const agreed = await confirm({
+      title: `Remove ${placeName(place)} without its teardown?`,
+      message: failed
+        ? "Its teardown command failed or is still running. The worktree's terminal shows its output."
+        : "Its teardown command was not run.",
+      confirmLabel: "Remove",
+      danger: true,
+    });
+    if (!agreed) return null;
+    const { terminals } = await call("worktree.check_removal", where);
+    return call("worktree.remove", { ...where, confirmed: { ...confirmed, terminals }, teardown: false });
+  }
+}
+
 export async function askRemoveWorktree(place: Place): Promise<void> {
   const where = { location: place.location, path: place.worktree };
   const removal = await call("worktree.check_removal", where);
@@ -66,6 +91,8 @@ export async function askRemoveWorktree(place: Place): Promise<void> {
     danger: true,
   });
   if (!agreed) return;
-  const saved = whatWasSaved(await call("worktree.remove", { ...where, confirmed: removal }));
+  const removed = await removeAfterTeardown(place, removal);
+  if (!removed) return;
+  const saved = whatWasSaved(removed);
   toast(`Removed ${placeName(place)}. ${saved}`, { tone: "ok", seconds: saved ? 15 : 4 });
 }

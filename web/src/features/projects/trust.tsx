@@ -5,7 +5,7 @@ import { Button, Dialog, showDialog } from "../../ui";
 import { joinWords } from "../../workspace/commandLine";
 
 /** Lists every command that the file can run, in full, since the user approves what they see. */
-function describe({ setup, check, commands, filters }: RepoFile): string {
+function describe({ setup, check, dev, teardown, commands, filters }: RepoFile): string {
   const lines = Object.entries(commands).flatMap(([name, command]) => {
     const env = Object.entries(command.env ?? {}).map(([key, value]) => `${key}=${value}`);
     const runs = [command.argv, command.argv_without_prompt].filter((argv) => argv?.length);
@@ -13,7 +13,8 @@ function describe({ setup, check, commands, filters }: RepoFile): string {
     return runs.map((argv) => `${name}${folder}: ${joinWords([...env, ...(argv ?? [])])}`);
   });
   lines.push(...Object.entries(filters).map(([key, value]) => `git ${key}: ${value}`));
-  const scripts = Object.entries({ "Set-up": setup, Check: check }).filter(([, script]) => script);
+  const named = { "Set-up": setup, Check: check, "Dev server": dev, Teardown: teardown };
+  const scripts = Object.entries(named).filter(([, script]) => script);
   return [...scripts.map(([name, script]) => `${name}: ${script}`), ...lines].join("\n");
 }
 

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from moorage.host.debouncer import Debouncer
+from moorage.host.ports.blocks import PortBlocks
 from moorage.host.preferences import Preferences
 from moorage.host.programs import stream_program
 from moorage.host.repos.checks.output import PlainOutput
@@ -29,8 +30,9 @@ exec nice -n 10 /bin/sh -c "$0"
 
 
 class CheckCalls:
-    def __init__(self, trees: TreeStores, preferences: Preferences, tasks: Tasks) -> None:
+    def __init__(self, trees: TreeStores, ports: PortBlocks, preferences: Preferences, tasks: Tasks) -> None:
         self._trees = trees
+        self._ports = ports
         self._preferences = preferences
         self._tasks = tasks
         # One event for each check, in order of arrival. It is set once the check may run.
@@ -94,9 +96,10 @@ class CheckCalls:
             ("/bin/sh", "-c", _AT_LOW_PRIORITY, call.command),
             self._settings.check_seconds,
         )
+        env = call.env | await self._ports.variables(store.repo.top)
         try:
             code = await stream_program(
-                argv, store.repo.top, receive, env=call.env, timeout=seconds
+                argv, store.repo.top, receive, env=env, timeout=seconds
             )
         finally:
             sender.stop()

@@ -1,0 +1,1 @@
+"""Ports: the block that each worktree owns, and those on which terminals listen."""
