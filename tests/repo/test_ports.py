@@ -61,7 +61,14 @@ def test_all_that_runs_in_a_worktree_has_its_port(moorage):
     moorage.wake(shell, "anyway")
     agents.turn(shell, f"run {note}")
     assert listed() == ports
-    assert list(map(int, noted.read_text().split())) == [first, second, first, first, second, second]
+    assert list(map(int, noted.read_text().split())) == [
+        first,
+        second,
+        first,
+        first,
+        second,
+        second,
+    ]
     assert moorage.run("exec", moorage.shell(), "--", "echo [$MOORAGE_PORT]").stdout == "[]\n"
 
     moorage.set("worktrees", {"first_port": first, "last_port": first + 9})

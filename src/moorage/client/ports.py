@@ -23,6 +23,8 @@ class PortOperations:
         return (yield from ask(start))
 
     @operation
-    def stop_dev_server(self, path: Folder | None = None, *, host: str | None = None) -> Steps[bool]:
+    def stop_dev_server(
+        self, path: Folder | None = None, *, host: str | None = None
+    ) -> Steps[bool]:
         """Close the terminal of a worktree's dev server. False if it had none."""
         return (yield from ask(calls.StopDevServer(folder_on(host, path), host)))

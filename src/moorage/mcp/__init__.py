@@ -11,8 +11,8 @@ from mcp.types import ToolAnnotations
 from moorage import __version__
 from moorage.client import AsyncClient, MoorageError
 from moorage.mcp.check_tools import CheckTools
-from moorage.mcp.pull_request_tools import PullRequestTools
 from moorage.mcp.port_tools import PortTools
+from moorage.mcp.pull_request_tools import PullRequestTools
 from moorage.mcp.tools import Result, Tools
 
 INSTRUCTIONS = (

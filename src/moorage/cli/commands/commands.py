@@ -67,5 +67,10 @@ def _describe_repo_file(file: RepoFile) -> list[str]:
         lines.append(f"  {name}: {shlex.join(words)}" + (supplied.cwd and f" (in {supplied.cwd})"))
         if supplied.argv_without_prompt:
             lines.append(f"  {name}, with no prompt: {shlex.join(supplied.argv_without_prompt)}")
-    scripts = {"set-up": file.setup, "check": file.check, "dev": file.dev, "teardown": file.teardown}
+    scripts = {
+        "set-up": file.setup,
+        "check": file.check,
+        "dev": file.dev,
+        "teardown": file.teardown,
+    }
     return lines + [f"  {name}: {script}" for name, script in scripts.items() if script]

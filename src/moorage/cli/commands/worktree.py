@@ -5,8 +5,7 @@ import time
 
 import click
 
-from moorage.cli import keep, worktree_check, worktree_land
-from moorage.cli import worktree_ports
+from moorage.cli import keep, worktree_check, worktree_land, worktree_ports
 from moorage.cli.arguments import host_option, json_option
 from moorage.cli.printing import print_error, print_json, print_table, printable
 from moorage.cli.worktrees import (
@@ -190,7 +189,12 @@ def restore(name: str, cwd: str | None, host: str | None, as_json: bool) -> None
 @host_option
 @json_option
 def remove(
-    worktrees: tuple[str, ...], yes: bool, no_teardown: bool, cwd: str | None, host: str | None, as_json: bool
+    worktrees: tuple[str, ...],
+    yes: bool,
+    no_teardown: bool,
+    cwd: str | None,
+    host: str | None,
+    as_json: bool,
 ) -> None:
     """Remove worktrees, but never their branches. It names what else would go, and asks."""
     with Connection.open() as hub:
@@ -207,5 +211,13 @@ def remove(
         print_json(removed)
 
 
-for _command in (keep.diff, keep.keep, keep.discard, worktree_check.check, worktree_land.land, worktree_ports.ports, worktree_ports.dev):
+for _command in (
+    keep.diff,
+    keep.keep,
+    keep.discard,
+    worktree_check.check,
+    worktree_land.land,
+    worktree_ports.ports,
+    worktree_ports.dev,
+):
     command.add_command(_command)

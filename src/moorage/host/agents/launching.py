@@ -56,7 +56,9 @@ class _Prepared(NamedTuple):
 
 
 class AgentLauncher:
-    def __init__(self, home: Home, agents: AgentRegistry, events: TerminalEvents, ports: PortBlocks) -> None:
+    def __init__(
+        self, home: Home, agents: AgentRegistry, events: TerminalEvents, ports: PortBlocks
+    ) -> None:
         self._home = home
         self._ports = ports
         self._agents = agents

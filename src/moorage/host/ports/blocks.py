@@ -106,7 +106,9 @@ class PortBlocks:
             raise MoorageError("not_found", f"{shown_name(folder)} is not in a git worktree")
         if not (first := (await self._assign([root], renew=call.renew)).get(root)):
             raise MoorageError("limit", self._none_left())
-        return WorktreePorts(worktree=root, port=first, taken=await asyncio.to_thread(_taken, first))
+        return WorktreePorts(
+            worktree=root, port=first, taken=await asyncio.to_thread(_taken, first)
+        )
 
     async def _assign(self, roots: Collection[str], *, renew: bool = False) -> dict[str, int]:
         """The first port of each worktree. One for which no block is left is not listed."""
@@ -118,7 +120,9 @@ class PortBlocks:
             missing = {root for root in wanted if new.get(root) == self._firsts.get(root)}
             self._firsts, problem = new, self._none_left() if missing else None
             try:
-                await asyncio.to_thread(files.write_atomically, self._path, msgspec.json.encode(new))
+                await asyncio.to_thread(
+                    files.write_atomically, self._path, msgspec.json.encode(new)
+                )
             except OSError as error:
                 problem = f"cannot store the worktrees' ports in {self._path}: {error.strerror}"
             self._warnings.set(_WARNING_SUBJECT, problem)

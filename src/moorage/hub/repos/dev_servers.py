@@ -3,20 +3,28 @@
 import asyncio
 import weakref
 
+from msgspec.structs import replace
+
 from moorage.hub.repos.commands import CommandCatalog, CommandFolder
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol.commands import REPO_FILE
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.ports import DEV_SERVERS, PORT_TAKEN, DevServer, ShowPorts, StartDevServer, StopDevServer
+from moorage.protocol.ports import (
+    DEV_SERVERS,
+    PORT_TAKEN,
+    DevServer,
+    ShowPorts,
+    StartDevServer,
+    StopDevServer,
+)
 from moorage.protocol.projects import WorktreeSettings
 from moorage.protocol.records import Authored
 from moorage.protocol.terminals import NewTerminal
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 from moorage.rpc.tasks import Tasks
-from msgspec.structs import replace
 
 
 class DevServers:

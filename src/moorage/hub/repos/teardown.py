@@ -27,7 +27,7 @@ def find_teardown(folder: CommandFolder, settings: WorktreeSettings) -> Teardown
 async def run_teardown(
     terminals: TerminalCatalog, teardown: Teardown, seconds: float, *, force: bool
 ) -> str | None:
-    """Raises if it fails, and leaves its terminal open. With `force` it returns a warning instead."""
+    """Raises if it fails, and leaves its terminal open. With `force` it returns a warning."""
     folder = teardown.folder
     start = NewTerminal(
         argv=("/bin/sh", "-c", teardown.command),

@@ -152,7 +152,9 @@ class WorktreeManager:
 
     async def _serve_remove(self, call: calls.RemoveWorktree, channel: Channel) -> Removed:
         link = self._hosts.link_in_scope(call.location, channel.scope)
-        return await self.remove(link, call.path, call.confirmed, force=call.force, teardown=call.teardown)
+        return await self.remove(
+            link, call.path, call.confirmed, force=call.force, teardown=call.teardown
+        )
 
     async def _inspect(self, link: HostLink, path: str) -> Removal:
         project = self._projects.containing(link.location, path)
@@ -167,7 +169,13 @@ class WorktreeManager:
         return tuple(half.id for half in observed if half and _is_in(half, worktree))
 
     async def remove(
-        self, link: HostLink, path: str, confirmed: Removal | None, *, force: bool = False, teardown: bool = True
+        self,
+        link: HostLink,
+        path: str,
+        confirmed: Removal | None,
+        *,
+        force: bool = False,
+        teardown: bool = True,
     ) -> Removed:
         removal = await self._inspect(link, path)
         if confirmed and confirmed.worktree != removal.worktree:

@@ -55,7 +55,9 @@ export async function startAndPreview(place: Place): Promise<void> {
 /** The port that the server was given, unless it listens only on others. */
 function portOf({ terminal: id, port }: DevServer): number {
   const ports = terminal(id).value?.ports ?? [];
-  return ports.includes(port) ? port : (ports.find((each) => each > port && each < port + 10) ?? ports[0] ?? port);
+  return ports.includes(port)
+    ? port
+    : (ports.find((each) => each > port && each < port + 10) ?? ports[0] ?? port);
 }
 
 /** Moves the preview to the port that the server really uses, or says that the server has ended. */

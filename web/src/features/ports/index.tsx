@@ -20,7 +20,10 @@ const listening = computed(() => {
     if (!git || !ports.length) continue;
     const key = `${location}:${git.worktree}`;
     const own = ports.map((port): [number, string] => [port, id]);
-    found.set(key, [...(found.get(key) ?? []), ...own].sort(([a], [b]) => a - b));
+    found.set(
+      key,
+      [...(found.get(key) ?? []), ...own].sort(([a], [b]) => a - b),
+    );
   }
   return found;
 });

@@ -69,7 +69,11 @@ async function removeAfterTeardown(place: Place, confirmed: Removal): Promise<Re
     });
     if (!agreed) return null;
     const { terminals } = await call("worktree.check_removal", where);
-    return call("worktree.remove", { ...where, confirmed: { ...confirmed, terminals }, teardown: false });
+    return call("worktree.remove", {
+      ...where,
+      confirmed: { ...confirmed, terminals },
+      teardown: false,
+    });
   }
 }
 

@@ -30,7 +30,9 @@ exec nice -n 10 /bin/sh -c "$0"
 
 
 class CheckCalls:
-    def __init__(self, trees: TreeStores, ports: PortBlocks, preferences: Preferences, tasks: Tasks) -> None:
+    def __init__(
+        self, trees: TreeStores, ports: PortBlocks, preferences: Preferences, tasks: Tasks
+    ) -> None:
         self._trees = trees
         self._ports = ports
         self._preferences = preferences
@@ -98,9 +100,7 @@ class CheckCalls:
         )
         env = call.env | await self._ports.variables(store.repo.top)
         try:
-            code = await stream_program(
-                argv, store.repo.top, receive, env=env, timeout=seconds
-            )
+            code = await stream_program(argv, store.repo.top, receive, env=env, timeout=seconds)
         finally:
             sender.stop()
         await send()
