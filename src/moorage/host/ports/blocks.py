@@ -6,6 +6,7 @@ container that its set-up started, and files may hold its numbers.
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import os
 import zlib
@@ -54,7 +55,7 @@ def choose_block(
     firsts = ports[: max(0, len(ports) - PORTS_PER_WORKTREE + 1) : PORTS_PER_WORKTREE]
     start = zlib.crc32(worktree.encode()) % max(1, len(firsts))
     owned = {port for first in assigned for port in _block(first)}
-    for first in (*firsts[start:], *firsts[:start]):
+    for first in itertools.chain(firsts[start:], firsts[:start]):
         if owned.isdisjoint(_block(first)) and all(map(is_free, _block(first))):
             return first
     return None

@@ -8,7 +8,7 @@ from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.ports import TEARDOWN_FAILED
 from moorage.protocol.projects import WorktreeSettings
-from moorage.protocol.terminals import NewTerminal, WaitExit
+from moorage.protocol.terminals import NewTerminal
 
 
 class Teardown(NamedTuple):
@@ -38,7 +38,7 @@ async def run_teardown(
     )
     terminal = (await terminals.new(start)).authored.id
     try:
-        code = await asyncio.wait_for(folder.link.call(WaitExit(terminal)), seconds)
+        code = await asyncio.wait_for(terminals.wait_for_exit(terminal), seconds)
         problem = None if code == 0 else f"exited with {code}" if code else "was stopped"
     except TimeoutError:
         problem = f"has not ended after {seconds:g} s"

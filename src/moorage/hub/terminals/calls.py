@@ -1,13 +1,12 @@
 """The calls with which clients create, list, change and close terminals."""
 
-import asyncio
 
 import msgspec
 
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol import terminals as calls
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.records import Authored, Halves, Observed
+from moorage.protocol.records import Authored, Halves
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 
@@ -75,16 +74,7 @@ def register(router: Router, *, terminals: TerminalCatalog) -> None:
         except MoorageError as missing:  # A shell that has exited is already closed.
             last = find_closed(call.terminal, channel, missing).observed
             return last.exit_code if last else None
-        await terminals.link(terminal).ready()
-        ended: asyncio.Future[int | None] = asyncio.get_running_loop().create_future()
-
-        def check(key: str, _old: Observed | None, now: Observed | None) -> None:
-            if key == terminal and not ended.done() and not (now and now.running):
-                ended.set_result(now.exit_code if now else None)
-
-        check(terminal, None, terminals.observed.get(terminal))
-        with terminals.observed.changed.connected(check):
-            return await ended
+        return await terminals.wait_for_exit(terminal)
 
     router.add(calls.NewTerminal, new, scoped=True)
     router.add(calls.ListTerminals, listing, scoped=True)

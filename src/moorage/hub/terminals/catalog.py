@@ -26,6 +26,7 @@ from moorage.protocol.records import (
     MAX_TERMINALS,
     Authored,
     Halves,
+    Observed,
     SleptBy,
     Tile,
     WakeMode,
@@ -125,6 +126,19 @@ class TerminalCatalog:
         """If the terminal is being put to sleep, wait until that has succeeded or failed."""
         if task := self._suspending.get(terminal):
             await asyncio.wait([task])
+
+    async def wait_for_exit(self, terminal: str) -> int | None:
+        """The exit code. None if it is not known, or if the terminal is closed first."""
+        await self.link(terminal).ready()
+        ended: asyncio.Future[int | None] = asyncio.get_running_loop().create_future()
+
+        def check(key: str, _old: Observed | None, now: Observed | None) -> None:
+            if key == terminal and not ended.done() and not (now and now.running):
+                ended.set_result(now.exit_code if now else None)
+
+        check(terminal, None, self.observed.get(terminal))
+        with self.observed.changed.connected(check):
+            return await ended
 
     async def wake(self, terminal: str, start: WakeMode = "auto") -> Halves:
         before = self.halves(terminal)
