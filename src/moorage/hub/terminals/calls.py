@@ -1,6 +1,5 @@
 """The calls with which clients create, list, change and close terminals."""
 
-
 import msgspec
 
 from moorage.hub.terminals.catalog import TerminalCatalog
