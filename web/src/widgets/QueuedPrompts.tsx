@@ -99,12 +99,17 @@ function Row(props: {
       {prompt.sending && <LoaderCircle size={14} class="spin" role="img" aria-label="Sending" />}
       {!prompt.sending && edit === null && (
         <span class="queue-buttons">
-          <IconButton icon={ArrowUp} label="Move up" disabled={isFirst} onClick={() => move(-1)} />
+          <IconButton
+            icon={ArrowUp}
+            label="Move up"
+            disabled={isFirst}
+            onClick={() => void move(-1)}
+          />
           <IconButton
             icon={ArrowDown}
             label="Move down"
             disabled={isLast}
-            onClick={() => move(1)}
+            onClick={() => void move(1)}
           />
           <IconButton icon={Pencil} label="Edit" onClick={() => setEdit(prompt.text)} />
           <IconButton guarded icon={X} label="Remove" onClick={() => void remove()} />
