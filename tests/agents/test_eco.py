@@ -25,9 +25,11 @@ def test_only_an_idle_resumable_agent_with_nothing_to_lose_is_put_to_sleep(agent
         "is working": "hold",
         "waiting for an answer": "ask Sure?",
         "sleep is running beside": "job",
+        "has a prompt scheduled": "run touch $MOORAGE_REPORTS/$PPID.scheduled",
         "keys were typed": "hello",
         "never began": None,
     }
+    moorage.set("agent.fake-agent.schedule_file", "$MOORAGE_REPORTS/{pid}.scheduled")
     kept = {why: agents.new() for why in prompts}
     free = [agents.new("--helper") for _ in range(2)]
     for why, terminal in kept.items():

@@ -1,10 +1,11 @@
 """Limits: reading them from real agents' screens, telling of each once, and the reset."""
 
+import base64
 from datetime import UTC, datetime
 
 import pytest
 
-from moorage.agents import limits, profiles
+from moorage.agents import limits, profiles, status
 from moorage.agents.reset_times import reset_time
 from moorage.hub.agents.limit_resets import Continued, to_continue
 from moorage.protocol.agents import Explain, Prompt
@@ -137,3 +138,13 @@ def test_one_notice_for_one_limit_and_continuing_a_few_at_a_time(fake_agent):
     starts = sorted(turn["started_at"] for turn in turns)
     assert starts[2] - starts[0] > 1
     fake_agent.notices(lambda pairs: sorted(pairs) == sorted((t, "done") for t in terminals))
+
+
+@pytest.mark.parametrize(
+    ("text", "state"), [("1 shell still running", "done"), ("Running sleep 300", "working")]
+)
+def test_a_job_in_the_background_does_not_hold_a_turn_open(text, state):
+    report = {"state": "working", "msg": base64.b64encode(text.encode()).decode()}
+    pattern = profiles.in_force({})["claude"].status_background
+    assert status.without_background(report, pattern)["state"] == state
+    assert status.without_background(report | {"id": "job"}, pattern)["state"] == "working"

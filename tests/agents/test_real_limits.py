@@ -3,6 +3,7 @@
 # The fixtures are imported, and then named as arguments.
 # ruff: noqa: F811
 
+import json
 import time
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from moorage.protocol.agents import Explain, Prompt
 from moorage.protocol.prompt_queue import QueuePrompt
 from tests.agents import rate_limits
+from tests.agents.model_service import COMMAND, ROUTES, claude_events
 from tests.agents.test_limits import SHOWN
 from tests.agents.test_queue import drained
 from tests.agents.test_real_agents import moorage, repo, service, typed_at_a_shell  # noqa: F401
@@ -75,3 +77,29 @@ def test_queued_prompts_arrive_once_and_in_order(moorage, repo, service, name):
     assert [turn["prompt"] for turn in moorage.json("turns", terminal)] == ["Hello", *texts]
     last = max(service.requests, key=lambda body: ("Task two" in body, len(body)))
     assert last.index("Task one") < last.index("Task two")
+
+
+@pytest.mark.parametrize("name", ["claude"])
+@pytest.mark.parametrize(
+    ("tool", "arguments", "why"),
+    [
+        ("CronCreate", {"cron": "7 */3 * * *", "prompt": "Look again"}, "has a prompt scheduled"),
+        ("Bash", {"command": "sleep 300", "run_in_background": True}, "in the background"),
+    ],
+)
+def test_later_work_ends_the_turn_and_keeps_eco_away(
+    moorage, repo, monkeypatch, name, tool, arguments, why
+):
+    def with_tool(*request):
+        usual, own = (json.dumps(json.dumps(a)) for a in ({"command": COMMAND}, arguments))
+        events = claude_events(*request)
+        return [each.replace('"Bash"', f'"{tool}"').replace(usual, own) for each in events]
+
+    monkeypatch.setitem(ROUTES, "/v1/messages", with_tool)
+    terminal = typed_at_a_shell(moorage, repo, name)
+    assert moorage.call(Prompt(terminal, "Hello", wait=True)).reason == "done"
+    assert moorage.call(Explain(terminal)).live_work is None
+    for text in ("MAKE it happen later", "And afterwards"):
+        moorage.call(QueuePrompt(terminal, text))
+    drained(moorage, terminal)
+    assert why in moorage.call(Explain(terminal)).stays_awake

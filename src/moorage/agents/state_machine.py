@@ -120,6 +120,7 @@ class AgentStateMachine:
 
     def on_status(self, fields: Mapping[str, str], now: float) -> None:
         current = self.current
+        fields = status.without_background(fields, self.profile.status_background)
         if not current.reports and fields.get("state") == "idle" and self._submitted_at < 0:
             # Nothing was submitted yet, so any turn so far was only start-up. Codex, for one,
             # shows its working title while it loads.

@@ -10,6 +10,8 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from moorage.agents.patterns import last_match
+
 MAX_REPORTS = 64
 MAX_TEXT_CHARS = 4000
 MAX_NAME_CHARS = 64
@@ -49,6 +51,17 @@ def after_report(
         # Drop the oldest, but never the program's own.
         del result[next(filter(None, result))]
     return result
+
+
+def without_background(fields: Mapping[str, str], pattern: str) -> Mapping[str, str]:
+    """Turn a `working` report into `done` if its text says that only background jobs are left.
+
+    Otherwise an agent that has left a server running would never finish its turn.
+    """
+    is_own_work = fields.get("state") == "working" and "id" not in fields
+    if is_own_work and last_match(pattern, _decode_text(fields.get("msg", ""))):
+        return {"state": "done"}
+    return fields
 
 
 def deciding_report(reports: Mapping[str, ReportedStatus]) -> ReportedStatus | None:

@@ -217,3 +217,10 @@ class Profile(Struct, frozen=True, kw_only=True):
     screen_continues: Annotated[
         str, _about("A regex for its screen if it will continue by itself at the reset.")
     ] = ""
+    status_background: Annotated[
+        str,
+        _about("A regex for the text of a `working` report that means: done, but a job runs on."),
+    ] = ""
+    schedule_file: Annotated[
+        str, _about("A file that exists while the process `{pid}` has a prompt scheduled.")
+    ] = ""

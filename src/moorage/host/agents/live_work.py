@@ -2,8 +2,9 @@
 
 import asyncio
 import re
+from pathlib import Path
 
-from moorage.agents import status
+from moorage.agents import paths, status
 from moorage.host.agents import processes
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.agents.waking import find_resumption
@@ -13,6 +14,7 @@ from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.agents import LiveWork, SuspendIdle
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.limits import LimitSettings
+from moorage.protocol.profile_schema import Profile
 from moorage.protocol.records import Observed
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
@@ -54,10 +56,13 @@ async def live_work(agents: AgentRegistry, terminal: Terminal) -> str | None:
         jobs = await asyncio.to_thread(
             processes.agent_jobs, pid, observed.pid, machine.profile, machine.current.first_turn_at
         )
+        scheduled = await asyncio.to_thread(_has_schedule, machine.profile, pid, agents)
         if (state := tracker.agent.state) != "idle":
             return f"{tracker.name} {_BUSY_PHRASES.get(state, 'may be working')}"
         if (limit := tracker.agent.limit) and limit.continues:
             return f"{tracker.name} will continue by itself"
+        if scheduled:
+            return f"{tracker.name} has a prompt scheduled"
         if observed.queue and not observed.queue.paused:
             return f"prompts are queued for {tracker.name}"
         if status.works_in_background(machine.current.reports):
@@ -73,6 +78,15 @@ async def live_work(agents: AgentRegistry, terminal: Terminal) -> str | None:
         return f"{foreground.name} is running"
     jobs = await asyncio.to_thread(processes.shell_jobs, foreground.pid)
     return f"{', '.join(jobs)} is running in the background" if jobs else None
+
+
+def _has_schedule(profile: Profile, pid: int, agents: AgentRegistry) -> bool:
+    """True if the agent will start a turn by itself. This reads the disk."""
+    if not profile.schedule_file:
+        return False
+    path = paths.expand(profile.schedule_file, {paths.REPORTS_VARIABLE: str(agents.reports_folder)})
+    pids = (str(chain[-1].pid) for chain in processes.group_tree(pid))
+    return any(Path(path.replace("{pid}", each)).exists() for each in pids)
 
 
 async def why_stays_awake(agents: AgentRegistry, terminal: Terminal) -> str | None:
