@@ -20,12 +20,14 @@ pytestmark = pytest.mark.real_agents
 NAMES = ["claude", "codex", "gemini", "opencode"]
 
 
-def started(moorage, repo, name, refusal):
+def started(moorage, repo, name, refusal=None):
     if (name, refusal) == ("claude", "quota"):
         (variable,) = rate_limits.as_claude_subscriber({}).items()
         with (moorage.user_home / ".bash_profile").open("a") as profile:
             print(f"unset ANTHROPIC_API_KEY; export {'='.join(variable)}", file=profile)
-    return typed_at_a_shell(moorage, repo, name)
+    terminal = typed_at_a_shell(moorage, repo, name)
+    moorage.until(terminal, lambda t: t.agent and t.agent.state == "idle")
+    return terminal
 
 
 @pytest.mark.parametrize("refusal", ["too-fast", "quota"])
@@ -66,7 +68,7 @@ def test_one_that_does_not_continue_by_itself_is_continued(moorage, repo, servic
 
 @pytest.mark.parametrize("name", NAMES)
 def test_queued_prompts_arrive_once_and_in_order(moorage, repo, service, name):
-    terminal, texts = typed_at_a_shell(moorage, repo, name), ["Task one", "Task two\nin two lines"]
+    terminal, texts = started(moorage, repo, name), ["Task one", "Task two\nin two lines"]
     service.released.clear()
     moorage.call(Prompt(terminal, "Hello"))
     for text in texts:
