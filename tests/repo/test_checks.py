@@ -42,7 +42,7 @@ def prompts(fake, terminal):
 
 def failure_notices(moorage, terminal):
     with Client(moorage.home) as client:
-        return [n.text for n in client.inbox() if (n.terminal, n.kind) == (terminal, "error")]
+        return [n.text for n in client.inbox() if (n.terminal, n.kind) == (terminal, "check")]
 
 
 def test_a_turn_is_checked_and_its_failure_is_sent_once(repo, fake):
@@ -53,7 +53,8 @@ def test_a_turn_is_checked_and_its_failure_is_sent_once(repo, fake):
     fake.turn(agent, "write a.txt BUG")
     failed = checked(worktree, "failing")
     assert (failed.summary, failed.exit_code, listed(worktree)) == ("a.txt:BUG", 3, "failing")
-    assert wait_until(lambda: failure_notices(moorage, agent)) == ["The check failed: a.txt:BUG"]
+    assert wait_until(lambda: failure_notices(moorage, agent)) == ["a.txt:BUG"]
+    assert [kind for terminal, kind in fake.notices() if terminal == agent] == ["check"]
     assert len(prompts(fake, agent)) == 2
 
     with pytest.raises(MoorageError, match="has run again since"):
@@ -86,7 +87,7 @@ def test_failures_are_sent_by_themselves_only_as_often_as_is_set(repo, fake):
     repo.commit({"check.sh": "echo 'try this; run echo again >> log'; exit 1"})
     (started,) = moorage.call(StartRuns(("fake",), str(repo.path), "write log 1", worktrees=1))
     (notice,) = wait_until(lambda: failure_notices(moorage, started.terminal))
-    assert notice.startswith("The check failed after 2 retries")
+    assert notice.startswith("After 2 retries: ")
     assert Repo(moorage, started.worktree).read("log").count("again") == 2
     assert len(prompts(fake, started.terminal)) == 3
 

@@ -121,7 +121,7 @@ def test_several_land_as_listed_and_a_failure_is_sent_from_the_inbox(agents, ope
 
     agents.turn(agent, "write cat purrs")
     run_action(app, "inbox")
-    notice = app.page.locator("article", has_text="The check failed: they fight")
+    notice = app.page.locator("[data-notice=check]", has_text="they fight")
     notice.get_by_role("button", name="Send the failure").click(trial=True)
     notice.press("f")
     wait_until(lambda: "> they fight" in str(agents.conversation(agents.session(agent))))

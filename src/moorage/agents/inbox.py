@@ -10,7 +10,7 @@ from moorage.protocol.sensed import Agent
 MAX_PER_TERMINAL = 5
 
 _KINDS: dict[str, NoticeKind] = {kind: kind for kind in get_args(NoticeKind)}
-_TURN_KINDS = ("question", "done", "error")
+_TURN_KINDS = ("question", "done", "error", "check")
 
 
 def notice_for(fact: Fact, *, has_agent: bool, goes_on: bool = False) -> Notice | None:
@@ -61,5 +61,8 @@ def admit(new: Notice, notices: Sequence[Notice]) -> list[Notice] | None:
     )
     if repeats or (new.kind == "bell" and unread):
         return None
+    # A failed check is the news about the turn that finished, so the two make one notice.
+    if new.kind == "check" and (finished := [old for old in notices if old.kind == "done"]):
+        return finished
     others = sorted((old for old in notices if old.kind != "question"), key=lambda old: old.at)
     return others[: max(0, len(notices) + 1 - MAX_PER_TERMINAL)]

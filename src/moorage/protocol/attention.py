@@ -10,7 +10,7 @@ from moorage.protocol.conversation_summary import ReplySource
 from moorage.protocol.privacy import AlwaysStored
 from moorage.protocol.settings import Section
 
-NoticeKind = Literal["question", "done", "error", "bell", "notification", "exit", "limit"]
+NoticeKind = Literal["question", "done", "error", "bell", "notification", "exit", "limit", "check"]
 
 
 class Notice(Struct, frozen=True, kw_only=True):
@@ -27,7 +27,7 @@ class Notice(Struct, frozen=True, kw_only=True):
     text: str = ""
     read: AlwaysStored[bool] = False
     offers_eco: AlwaysStored[bool] = False  # Turning Eco on would help.
-    # For `done` and `error`, the turn's `Reply`. It is set before the user is alerted.
+    # For `done`, `error` and `check`, the turn's `Reply`. It is set before the user is alerted.
     reply: str | None = None
     reply_source: ReplySource | None = None
     reply_cut: int = 0

@@ -48,8 +48,7 @@ class NoticeReplies:
             await asyncio.wait(self._fetching)
 
     async def _with_reply(self, notice: Notice) -> Notice:
-        # A notice whose id is not a fact's number tells of something else, such as a failed check.
-        if notice.kind not in ("done", "error") or not notice.id.isdecimal():
+        if notice.kind not in ("done", "error", "check"):
             return notice
         settings, reply = self._settings.current.section(ConversationSettings), None
         with contextlib.suppress(MoorageError, TimeoutError):

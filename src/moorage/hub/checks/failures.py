@@ -68,13 +68,13 @@ class CheckFailures:
             with contextlib.suppress(MoorageError):
                 await self.send(check, automatic=True)
                 return
-        tries = f" after {check.retries} {'retry' if check.retries == 1 else 'retries'}"
+        tries = f"After {check.retries} {'retry' if check.retries == 1 else 'retries'}: "
         notice = Notice(
             id=_notice_id(check),
             terminal=terminal,
-            kind="error",
+            kind="check",
             at=time.time(),
-            text=f"The check failed{tries if check.retries else ''}: {check.summary}",
+            text=(tries if check.retries else "") + check.summary,
         )
         self._inbox.post(notice)
 

@@ -36,6 +36,7 @@ const TONES: Record<Notice["kind"], Tone> = {
   done: "ok",
   error: "danger",
   exit: "danger",
+  check: "danger",
   limit: "warn",
   bell: "muted",
   notification: "accent",

@@ -8,6 +8,7 @@ export const HEADLINES: Record<Notice["kind"], string> = {
   bell: "Rang the bell",
   notification: "Sent a notification",
   exit: "Failed",
+  check: "Failed its check",
   limit: "Reached a limit",
 };
 
