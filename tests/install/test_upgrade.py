@@ -7,6 +7,8 @@ import os
 import runpy
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import msgspec
 import psutil
@@ -123,6 +125,10 @@ def test_an_upgrade_from_the_release_keeps_everything(stopped_moorage, released_
     assert_kept(kept_state(moorage), before)
     new = moorage.recorder()
     assert psutil.Process(moorage.show(new.id).pid).ppid() == pids["keeper"]
+    if sys.platform == "linux":  # Programs, old and new, are killed for memory before the keeper.
+        ours = (pids["keeper"], moorage.show(new.id).pid, moorage.show(shell).pid)
+        keeper, *programs = (int(Path(f"/proc/{pid}/oom_score_adj").read_text()) for pid in ours)
+        assert min(programs) > keeper
     for recorder in (new, program, ephemeral):
         moorage.send(recorder.id, "alive")
         recorder.received(b"alive")

@@ -194,7 +194,31 @@ def api(words):
         fail("gh: Not Found (HTTP 404)")
 
 
+def issues(fields):
+    for issue in STATE.get("issues", []):
+        issue["url"] = f"https://{REPO}/issues/{issue['number']}"
+        yield issue, only_fields(issue, fields)
+
+
+def issue_list(words):
+    given = parse(words, ["--json", "--limit", "--search"])
+    wanted = (given.search or "").lower()
+    found = [shown for issue, shown in issues(given.json) if wanted in issue["title"].lower()]
+    print(json.dumps(found[: int(given.limit or 30)]))
+
+
+def issue_view(words):
+    given = parse(words, ["--json"])
+    for issue, shown in issues(given.json):
+        if issue["number"] == int(given.subject):
+            return print(json.dumps(shown))
+    missing = f"an issue or pull request with the number of {given.subject}"
+    return fail(f"GraphQL: Could not resolve to {missing}. (repository.issue)")
+
+
 COMMANDS = {
+    "issue list": issue_list,
+    "issue view": issue_view,
     "pr view": pr_view,
     "pr create": pr_create,
     "pr ready": pr_ready,

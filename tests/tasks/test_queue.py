@@ -1,15 +1,19 @@
 """The task queue, with real worktrees and fake agents."""
 
+import asyncio
 import signal
 import sys
 
 import pytest
 
-from moorage.client import Client
+from moorage.client import AsyncClient, Client
+from moorage.mcp.tools import Tools
 from moorage.protocol.projects import KeepWorktree
 from moorage.protocol.runs import WaitRun
+from moorage.protocol.system import PrepareStop
 from moorage.protocol.tasks import AgentChoice, QueueTasks, Task
 from tests.support.fake_agent import install_fake_agent
+from tests.support.fake_gh import FakeGitHub
 from tests.support.instance import wait_until
 from tests.support.repo import Repo
 from tests.support.task_fleet import run_fleet
@@ -188,3 +192,52 @@ def test_a_task_whose_worktree_cannot_be_made_fails_alone(shared_moorage, repo):
     assert (full.outcome, fine.outcome) == ("failed", "done")
     assert "git worktree failed" in full.error
     assert repo.worktrees() == [str(repo.path), fine.worktree]
+
+
+def test_an_issue_lands_as_a_pull_request_and_a_task_from_mcp_follows(
+    shared_moorage, repo, monkeypatch
+):
+    moorage, github = shared_moorage, FakeGitHub(repo)
+    github.set(issues=[{"number": 7, "title": "It is slow", "body": "$(very)", "labels": []}])
+    code = "import os, sys; open(f'{len(os.listdir())}.txt', 'w').write(sys.argv[1])"
+    name = repo.python_command(code, "{prompt}")
+    assert moorage.run("tasks", "issues", cwd=repo.path).stdout.startswith("7\tIt is slow")
+    assert "number of 8" in moorage.refusal("run", name, "--issue", 8, cwd=repo.path)
+    (first,) = moorage.json("run", name, "--issue", 7, "--wait", cwd=repo.path)
+    assert (first["branch"], first["changed_files"]) == ("7-slow", ["3.txt"])
+    assert Repo(moorage, first["worktree"]).read("3.txt").endswith("/issues/7\n\n$(very)")
+
+    async def through_mcp():
+        async with AsyncClient(moorage.home) as client:
+            tools, where = Tools(client), {"cwd": str(repo.path), "after": ["7-slow"]}
+            await tools.queue_tasks([name], "- Follow up\n- Not this", **where)
+            await tools.change_task("not", "cancel")
+            assert (await tools.memory())["hosts"][0]["available_bytes"] > 0
+            return (await tools.list_tasks(queued_only=True))["runs"]
+
+    moorage.lend_environment(monkeypatch)
+    (waiting,) = asyncio.run(through_mcp())
+    assert waiting["waiting"] == "Waiting for 7-slow to land"
+    moorage.call(KeepWorktree(first["worktree"], how="pull_request"))
+    assert queue_of(moorage) == [("follow-up", "after")]
+    moorage.run("pr", "merge", cwd=first["worktree"])
+    assert moorage.call(WaitRun("follow-up")).changed_files == ("4.txt",)
+
+
+def test_a_usage_limit_holds_that_agents_tasks_and_a_stop_starts_none(moorage, fake_agent):
+    repo = Repo.create(moorage)
+    limited = moorage.json(
+        *("run", "fake", "--queue", "--prompt", "fail Usage limit reached, try again in 2h"),
+        cwd=repo.path,
+    )[0]["terminal"]
+    moorage.until(limited, lambda terminal: terminal.agent and terminal.agent.limit)
+    moorage.set("fleet.max_working", 1)
+    moorage.call(QueueTasks((Task("hold"), Task("next")), (AgentChoice("fake"),), str(repo.path)))
+    assert queue_of(moorage) == [("hold", "limit"), ("next", "limit")]
+    moorage.close(limited)
+    fake_agent.until(until(moorage, "hold", lambda run: run.terminal).terminal, "working")
+
+    # The stop puts the agent to sleep, which frees its slot.
+    moorage.call(PrepareStop(all=True))
+    until(moorage, "next", lambda run: run.waiting and run.waiting.reason == "host")
+    assert len(fake_agent.launches()) == 2

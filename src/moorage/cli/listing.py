@@ -58,6 +58,8 @@ def tty_table(terminals: Sequence[Terminal]) -> tuple[list[str], list[list[objec
 def state_of(terminal: Terminal) -> str:
     if terminal.state == "sleeping":
         return "sleeping"
+    if not terminal.running and terminal.out_of_memory:
+        return "out of memory"
     if not terminal.running:
         return "exited" if terminal.exit_code is None else f"exited {terminal.exit_code}"
     return terminal.agent.state if terminal.agent else "running"

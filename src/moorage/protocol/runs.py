@@ -29,6 +29,7 @@ WaitReason = Literal[
     "after",  # Another task has yet to land.
     "blocked",  # The task that it waits for failed or is gone, so the user must decide.
     "host",  # Its host is unreachable.
+    "limit",  # Its agent has reached a usage limit in another run.
     "turn",  # There is room, and the tasks before it are being started.
 ]
 

@@ -61,6 +61,7 @@ export function statusOf(terminal: Terminal): TerminalStatus {
   const { agent, exit_code: code } = terminal;
   if (terminal.state === "sleeping") return { kind: "sleeping", text: "Asleep" };
   if (!terminal.running) {
+    if (terminal.out_of_memory) return { kind: "failed", text: "Killed: out of memory" };
     if (code === null) return { kind: "unknown", text: "Not running" };
     return code
       ? { kind: "failed", text: `Exited with ${code}` }

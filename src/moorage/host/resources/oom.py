@@ -1,18 +1,22 @@
 """Makes Linux kill a terminal's program before a Moorage process, and notices when it has."""
 
 import contextlib
+import functools
 import math
 import signal
 import time
 from pathlib import Path
 
-from moorage.host.resources.machine import read_counters
+from moorage.host.resources.machine import read_counters, read_memory
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.terminal import Terminal
 from moorage.protocol.records import OUT_OF_MEMORY, Observed
 
-# The kernel treats a program as if it held this many thousandths of all memory more than it does.
-SCORE_INCREASE = 500
+# The kernel treats a program as if it held a tenth of all memory more than it does, or on a small
+# machine this much more. That is more than a Moorage process holds, and yet so little that a huge
+# program outside Moorage is still killed before a shell is.
+HANDICAP_BYTES = 500_000_000
+MIN_SCORE_INCREASE = 100
 MAX_SCORE = 1000
 # A kill that the kernel has counted explains a SIGKILL for this long.
 RECENT_SECONDS = 10.0
@@ -65,13 +69,19 @@ class OomKills:
             terminal.raise_fact("attention", reason="error", title=OUT_OF_MEMORY, text=command.text)
 
 
+@functools.cache
+def _total_memory() -> int:
+    return read_memory().total
+
+
 def raise_score(pid: int | None) -> None:
     """Raise `oom_score_adj` for a process, and for the children that it has already forked."""
     try:
         own = int(Path("/proc/self/oom_score_adj").read_text())
     except OSError:
         return
-    wanted = min(max(own, 0) + SCORE_INCREASE, MAX_SCORE)
+    increase = max(MIN_SCORE_INCREASE, MAX_SCORE * HANDICAP_BYTES // _total_memory())
+    wanted = min(max(own, 0) + increase, MAX_SCORE)
     pending = [str(pid)]
     for each in pending:
         with contextlib.suppress(OSError):

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from moorage.protocol.resources import HostResources
 from moorage.protocol.runs import Waiting
+from moorage.protocol.sensed import Agent
 
 # Set aside this much more than an agent has been seen to take.
 MARGIN = 1.1
+# A usage limit that names no time of reset holds the queue for this long.
+UNKNOWN_LIMIT_SECONDS = 900
 
 ITS_TURN = Waiting("turn", "Starting soon")
 PAUSED = Waiting("slot", "The queue is paused: fleet.max_working is 0")
@@ -48,6 +51,13 @@ def need_of(peaks: Sequence[int], guess: int) -> Need:
     if not peaks:
         return Need(guess, measured=False)
     return Need(int(sorted(peaks)[round(0.9 * (len(peaks) - 1))] * MARGIN), measured=True)
+
+
+def is_limited(agent: Agent | None, now: float) -> bool:
+    """True if another task of this agent would only be stopped by the same usage limit."""
+    if not (agent and agent.limit and agent.limit.kind == "limited"):
+        return False
+    return now < (agent.limit.until or agent.since + UNKNOWN_LIMIT_SECONDS)
 
 
 def room_on(

@@ -28,6 +28,8 @@ from moorage.rpc.tasks import Tasks
 FULL_SIZE_SECONDS = 20.0
 REMEMBERED_PEAKS = 20
 
+_AgentKey = tuple[str, str, str | None]
+
 
 class Scheduler:
     def __init__(
@@ -63,7 +65,7 @@ class Scheduler:
             signal.connect(lambda *_: self._due.set())
 
     async def run_forever(self) -> None:
-        """While no task waits for memory or a host, this sleeps until something changes."""
+        """Unless a task waits for memory, a host or a limit, this sleeps until a change."""
         polling = False
         while True:
             with contextlib.suppress(TimeoutError):
@@ -74,7 +76,7 @@ class Scheduler:
             with contextlib.suppress(Exception):  # `Tasks` logs it, and the queue must go on.
                 await self._tasks.finish(self.decide())
             reasons = {run.waiting.reason for run in self._runs.queued() if run.waiting}
-            polling = not reasons.isdisjoint({"memory", "host", "turn"})
+            polling = not reasons.isdisjoint({"memory", "host", "limit", "turn"})
 
     async def decide(self) -> None:
         """Start what can start now, and bring the reasons up to date."""
@@ -123,12 +125,17 @@ class Scheduler:
         }
 
     def _candidates(self) -> list[policy.Candidate]:
+        limited, now = set[_AgentKey](), time.time()
+        for run in self._runs.records.values():
+            observed = self._terminals.observed.get(run.terminal or "")
+            if observed and policy.is_limited(observed.agent, now):
+                limited.add(_agent_of(run))
         return [
-            policy.Candidate(run.id, run.location, self._need(run), self._held(run))
+            policy.Candidate(run.id, run.location, self._need(run), self._held(run, limited))
             for run in self._runs.queued()
         ]
 
-    def _held(self, run: Invocation) -> Waiting | None:
+    def _held(self, run: Invocation, limited: set[_AgentKey]) -> Waiting | None:
         link = self._hosts.links.get(run.location)
         if link is None:
             return Waiting(
@@ -138,13 +145,15 @@ class Scheduler:
             return held
         if not link.connected or self._terminals.is_stopping(run.location):
             return Waiting("host", f"Waiting for the host {run.location}")
+        if _agent_of(run) in limited:
+            return Waiting("limit", f"Waiting until the usage limit of {run.command} is reset")
         return None
 
     async def _sample(self, working: int) -> dict[str, HostResources]:
         """Measure only the hosts at which nothing but memory could keep a task from starting."""
         if working >= self._config.max_working:
             return {}
-        places = {run.location for run in self._runs.queued() if not self._held(run)}
+        places = {task.location for task in self._candidates() if not task.held}
         taking = (self._samples.take(self._hosts.link(place)) for place in places)
         samples = {sample.location: sample for sample in await asyncio.gather(*taking) if sample}
         for sample in samples.values():
@@ -193,6 +202,11 @@ class Scheduler:
                 self._due.set()
         finally:
             self._freeing.discard(sample.location)
+
+
+def _agent_of(run: Invocation) -> _AgentKey:
+    """Runs that have these in common share their usage limits."""
+    return run.location, run.command, run.model
 
 
 def _standing(run: Invocation) -> tuple[object, ...]:
