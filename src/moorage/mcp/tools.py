@@ -45,7 +45,8 @@ class Tools(ConversationTools, TaskTools):
     async def list_commands(self, cwd: str | None = None, host: str | None = None) -> Result:
         """List the Commands that `run` can start: the agents found, and the user's own."""
         offered = await self._client.commands(cwd, host=host)
-        brief = ({"name": c.name, "argv": c.command.argv, "trusted": c.trusted} for c in offered)
+        fields = ("name", "trusted", "models", "permission_modes")
+        brief = ({"argv": c.command.argv} | {f: getattr(c, f) for f in fields} for c in offered)
         return bounded_list("commands", brief)
 
     async def run(
@@ -56,13 +57,22 @@ class Tools(ConversationTools, TaskTools):
         worktrees: int = 0,
         host: str | None = None,
         fresh: bool = False,
+        model: str | None = None,
+        permission_mode: str | None = None,
     ) -> Result:
         """Run a Command with a prompt, in cwd or once in each of some new git worktrees.
 
         With fresh, those start from the default branch, after a fetch.
         """
         runs = await self._client.run(
-            command, prompt, cwd=cwd, worktrees=worktrees, host=host, fresh=fresh
+            command,
+            prompt,
+            cwd=cwd,
+            worktrees=worktrees,
+            host=host,
+            fresh=fresh,
+            model=model,
+            permission_mode=permission_mode,
         )
         fields = ("id", "terminal", "worktree", "branch", "outcome", "error")
         return bounded_list("runs", ({name: getattr(r, name) for name in fields} for r in runs))

@@ -10,7 +10,6 @@ import {
   openRequest,
   openTerminal,
 } from "../../workspace/navigation";
-import { pages } from "../../workspace/registry";
 import { waitUntil } from "../../workspace/signals";
 import { showWarnings } from "../projects";
 
@@ -24,15 +23,14 @@ function show(all: readonly Terminal[]): void {
   else if (all[0]) openTerminal(all[0].id);
 }
 
-/** A list that is too long to show side by side opens the fleet, or else the queue. */
+/** A list that is too long to show side by side opens the fleet. */
 export async function showTasks(runs: readonly Invocation[], isList: boolean): Promise<void> {
   const queued = runs.filter((run) => run.waiting);
   if (isList && (queued.length || runs.length > MAX_SIDE_BY_SIDE)) {
     const failed = runs.filter((run) => run.error).length;
     const summary = `${runs.length - queued.length - failed} started, ${queued.length} queued`;
     toast(failed ? `${summary}, ${failed} failed` : summary, { tone: failed ? "warn" : "ok" });
-    if (pages.get("fleet")) openPage("fleet");
-    else if (queued.length || failed) openPage("queue");
+    openPage("fleet");
     return;
   }
   const startNow = async () =>
