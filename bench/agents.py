@@ -56,7 +56,7 @@ def measure(quick: bool) -> list[Row]:
             ours=cpu,
             peer="tmux",
             theirs=tmux_cpu,
-            target=Target("ratio", 1.5),
+            target=Target("ratio", 1),
         ),
         Row(
             measure="Memory with 50 unwatched agents at work",

@@ -141,7 +141,7 @@ def reveals(chromium: Browser, quick: bool) -> list[Row]:
             ours=usual,
             peer="serialize and replay",
             theirs=replayed,
-            target=Target("ratio", 1 / 3),
+            target=Target("ratio", 0.15),
         ),
         Row(
             measure="The same with 100,000 lines",

@@ -23,7 +23,7 @@ VISIBLE = 4
 # the last of them, from which the warm set comes.
 READ_AT_THE_END = 50
 LADDER_OFF = {"parking": False, "background_after_seconds": 0}
-LEVEL = Target("ratio", 1.1)
+LEVEL = Target("ratio", 1.05)
 # Chromium gives freed pages back to the system over several seconds.
 SETTLE_SECONDS = 10
 

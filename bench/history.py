@@ -46,13 +46,14 @@ def measure(quick: bool) -> list[Row]:
     short, long = (costs(lines, rounds, quick) for lines in (few, many))
     with printed(some) as (_, _, level_peak):
         pass
-    scaling = {"peer": f"Moorage with {few:,}", "scaling": True, "target": LEVEL}
+    scaling = {"peer": f"Moorage with {few:,}", "scaling": True}
     rows = [
         Row(
             measure=f"{name}, with {many:,} lines",
             unit=unit,
             ours=long[name],
             theirs=short[name],
+            target=None if name == ECHO_WRITES else LEVEL,
             **scaling,
         )
         for name, unit in (ACTIONS | {"The browser's tab, scrolled to the top": "MB"}).items()

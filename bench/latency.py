@@ -26,7 +26,8 @@ from tests.support.instance import Instance, sandbox
 Echo = Callable[[bytes], Awaitable[None]]
 
 ECHOING = ("sh", "-c", "stty raw -echo; echo ready; exec cat")
-FLOODS = 8
+FLOODS, BURNERS = 8, 10
+BURNING = ("sh", "-c", "while :; do :; done")
 # Letters that end no escape sequence that tmux draws with.
 LETTERS = (b"Q", b"Z", b"W")
 PAUSE_SECONDS = 0.02
@@ -41,6 +42,8 @@ async def compare(box: Instance, rounds: int, keys: int) -> list[Row]:
     tmux = peers.Tmux(box)
     quiet: dict[str, list[float]] = {"ours": [], "theirs": []}
     loaded: dict[str, list[float]] = {"ours": [], "theirs": []}
+    burning: dict[str, list[float]] = {"ours": [], "theirs": []}
+    burners = [BURNING] * BURNERS
     async with (
         aiohttp.ClientSession() as http,
         through_moorage(http, box) as moorage,
@@ -51,20 +54,24 @@ async def compare(box: Instance, rounds: int, keys: int) -> list[Row]:
             quiet["ours"].append(statistics.median(await milliseconds(moorage, keys)))
             quiet["theirs"].append(statistics.median(await milliseconds(ttyd, keys)))
         for _ in range(rounds):
-            floods = [box.new("yes") for _ in range(FLOODS)]
-            loaded["ours"].append(percentile(await milliseconds(moorage, keys), 0.99))
-            for terminal in floods:
-                box.close(terminal)
-            floods = [tmux.new("yes") for _ in range(FLOODS)]
-            loaded["theirs"].append(percentile(await milliseconds(attached, keys), 0.99))
-            for session in floods:
-                tmux.run("kill-session", "-t", session)
+            for found, hidden, share in (
+                (loaded, [("yes",)] * FLOODS, 0.99),
+                (burning, burners, 0.9),
+            ):
+                terminals = [box.new(*argv) for argv in hidden]
+                found["ours"].append(percentile(await milliseconds(moorage, keys), share))
+                for terminal in terminals:
+                    box.close(terminal)
+                sessions = [tmux.new(*argv) for argv in hidden]
+                found["theirs"].append(percentile(await milliseconds(attached, keys), share))
+                for session in sessions:
+                    tmux.run("kill-session", "-t", session)
     return [
         Row(
             measure="Keystroke to echo at the WebSocket, median",
             unit="ms",
             peer="ttyd",
-            target=Target("excess", 1),
+            target=Target("ratio", 1.5),
             **quiet,
         ),
         Row(
@@ -73,6 +80,13 @@ async def compare(box: Instance, rounds: int, keys: int) -> list[Row]:
             peer="attached tmux",
             target=Target("ratio", 1),
             **loaded,
+        ),
+        Row(
+            measure="The same while 10 hidden terminals burn CPU, 90th percentile",
+            unit="ms",
+            peer="attached tmux",
+            target=Target("ratio", 1),
+            **burning,
         ),
     ]
 
@@ -141,15 +155,25 @@ async def through_tmux(tmux: peers.Tmux, box: Instance) -> AsyncIterator[Echo]:
     command = [*tmux.command, "attach", "-t", tmux.new(*ECHOING)]
     env = box.env | {"TERM": "xterm-256color"}
     client = subprocess.Popen(command, stdin=slave, stdout=slave, env=env, start_new_session=True)
-    drawn = asyncio.StreamReader()
-    asyncio.get_running_loop().add_reader(master, lambda: drawn.feed_data(os.read(master, 65536)))
+    drawn, more = bytearray(), asyncio.Event()
+
+    def read() -> None:
+        drawn.extend(os.read(master, 65536))
+        more.set()
+
+    async def until(text: bytes) -> None:
+        while text not in drawn:
+            more.clear()
+            await more.wait()
 
     async def echo(letter: bytes) -> None:
+        drawn.clear()  # A redraw repeats earlier letters, which must not count as this one's echo.
         os.write(master, letter)
-        await drawn.readuntil(letter)
+        await until(letter)
 
+    asyncio.get_running_loop().add_reader(master, read)
     try:
-        await drawn.readuntil(b"ready")
+        await until(b"ready")
         yield echo
     finally:
         asyncio.get_running_loop().remove_reader(master)

@@ -57,12 +57,13 @@ def measure(quick: bool) -> list[Row]:
                         moorage.close(terminal["id"])
             shared = {"unit": "MB/s", "ours": speeds["Moorage"], "better": "higher"}
             title = f"`cat` of 30 MB, unwatched: {kind}"
-            target = Target("ratio", 1.5)
+            target = Target("ratio", 2.5)
             rows.append(
                 Row(measure=title, peer="tmux", theirs=speeds["tmux"], target=target, **shared)
             )
             if kind == "coloured log":
                 bare = {"peer": "a bare read loop", "theirs": speeds["bare"]}
+                bare["target"] = Target("ratio", 0.75)
                 rows.append(Row(measure="The same, beside no terminal at all", **bare, **shared))
     return rows
 

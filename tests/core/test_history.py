@@ -167,7 +167,7 @@ def test_a_kill_at_any_step_of_the_migration_loses_nothing(moorage, monkeypatch)
     moorage.set("terminal.compact_after_seconds", 0.1)
     moorage.wait_paged_out(terminal)
     moorage.power_cut()
-    monkeypatch.setattr(Tail, "is_due", lambda *_: False)
+    monkeypatch.setattr(Tail, "can_seal", lambda *_: False)
     path = moorage.home.data / "terminals" / terminal / "checkpoint"
     output = (
         b"".join(b"\x1b[31m%d\x1b[m\r\n" % n for n in range(20_000)) + b"\x1b[?1049h\x1b[H20000"

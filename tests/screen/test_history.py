@@ -22,6 +22,7 @@ EVERYTHING = 10**7
 @pytest.fixture
 def short_segments(monkeypatch):
     monkeypatch.setattr(tail, "SEGMENT_ROWS", 7)
+    monkeypatch.setattr(tail, "_WHOLE_HISTORY_CELLS", 0)
 
 
 def sealing_stream(seed):
@@ -82,7 +83,7 @@ def test_text_is_as_if_nothing_had_been_sealed(monkeypatch, seed):
         return len(screen.sealed.segments), [*texts, screen.snapshot(None), newest]
 
     segments, read = readings()
-    monkeypatch.setattr(tail.Tail, "is_due", lambda *_: False)
+    monkeypatch.setattr(tail.Tail, "can_seal", lambda *_: False)
     assert segments
     assert (0, read) == readings()
 
@@ -100,6 +101,21 @@ def test_a_flood_loses_no_line_however_it_scrolls(scroll):
     assert screen._tail._reuse.active, "the test is of what follows the reuse of pages"
     screen.feed(b"".join(b"%d%b" % (n, scroll) for n in range(20_000, 45_000)))
     assert screen.text(history=True).replace(".", " ").split() == [*map(str, range(45_000))]
+
+
+@pytest.mark.parametrize("between", [b"", b"\x1b[?1049l\x1b[?1049h"], ids=["primary", "alternate"])
+def test_a_short_history_keeps_its_newest_lines_whether_or_not_it_is_sealed(between):
+    screen, random, end = new_screen(60, 1, history=3000), Random(1), 0
+    for _ in range(40):
+        count = random.choice([200, 900, 7000])
+        screen.feed(between[:8] + numbers(end, count) + between[8:])
+        end += count
+        if random.random() < 0.3:
+            screen = reloaded(screen, 3000)
+        kept = screen.text(history=True).split()
+        assert kept == [*map(str, range(end - len(kept), end))]
+        assert min(end, 3000) <= len(kept) < 4500
+        assert screen.cell_bytes < 10 << 20
 
 
 def test_the_live_model_and_its_saved_form_do_not_grow_with_history():
@@ -125,17 +141,18 @@ def test_a_line_longer_than_any_segment_keeps_every_character(cols):
 
 
 def test_a_line_keeps_its_number_as_old_lines_are_dropped_and_the_width_changes():
-    screen = new_screen(30, 5, history=2000)
-    for first in range(1, 20_000, 1000):
+    screen, given = new_screen(30, 5, history=5000), {}
+    for first in range(0, 20_000, 500):
         screen.feed(
-            b"".join(b"%d%b\r\n" % (n, b" x" * (n % 40)) for n in range(first, first + 1000))
+            b"".join(b"%d%b\r\n" % (n, b" x" * (n % 40)) for n in range(first, first + 500))
         )
         screen.resize(20 + first // 100 % 70, 5)
-        screen = reloaded(screen, 2000)
+        screen = reloaded(screen, 5000)
         starts = [(s.info.first_line, s.content.text().decode()) for s in screen.sealed.segments]
-        for number, text in [*starts, (screen.sealed.next_line, screen.unsealed_text())]:
-            assert int(text.split()[0]) == number
-    assert screen.sealed.first_line > 15_000
+        for start, text in [*starts, (screen.sealed.next_line, screen.unsealed_text())]:
+            for number, line in enumerate(text.rstrip("\n").split("\n"), start):
+                assert given.setdefault(line, number) == number
+    assert (len(set(given.values())), screen.sealed.first_line > 10_000) == (20_000, True)
 
 
 def test_the_limit_in_bytes_drops_the_oldest_segments():
@@ -159,7 +176,7 @@ def test_the_limit_in_bytes_drops_the_oldest_segments():
 )
 def test_erasing_history_erases_its_segments(output, erases):
     for reads in ([output], [bytes([byte]) for byte in output]):
-        run(screen := new_screen(60, 1, numbers(0, 6000)), reads)
+        run(screen := new_screen(60, 1, numbers(0, 6000), EVERYTHING), reads)
         kept = [] if erases else [*map(str, range(6000))]
         assert screen.text(history=True).split() == kept
 
@@ -169,7 +186,7 @@ def test_a_window_has_whole_segments_and_says_where_they_start():
     serials = [segment.info.serial for segment in screen.sealed.segments]
     for around, older, gap in [(0, False, True), (serials[6], True, True), (10**9, True, False)]:
         content, window = screen.view_snapshot(3000, around=around)
-        rows = new_screen(60, 5, content).text(history=True).split()
+        rows = new_screen(60, 5, content, EVERYTHING).text(history=True).split()
         assert (window.has_older, window.gap, rows[-1]) == (older, gap, "40000")
         assert 3000 <= len(rows) < 16_000
         for mark in window.marks[: -1 if gap else None]:
@@ -178,7 +195,7 @@ def test_a_window_has_whole_segments_and_says_where_they_start():
 
 @pytest.mark.parametrize("pages", ["refused", "lost"])
 def test_a_segment_that_the_library_cannot_decode_is_still_read(pages):
-    screen = new_screen(60, 5, log(0, 3000))
+    screen = new_screen(60, 5, log(0, 3000), history=EVERYTHING)
     screen.resize(41, 5)
     before = screen.text(history=True), screen.snapshot(None)
     for segment in screen.sealed.segments:

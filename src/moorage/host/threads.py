@@ -1,10 +1,11 @@
-"""The thread pool behind `asyncio.to_thread`. It grows while its threads are stuck.
+"""The host's thread pools. The one behind `asyncio.to_thread` grows while its threads are stuck.
 
 A call that touches a lost network drive may never return. In a pool of fixed size, a handful of
 those would stop every sensor, and every start of a terminal.
 """
 
 import asyncio
+import contextlib
 import os
 import threading
 from collections import deque
@@ -37,7 +38,19 @@ async def is_folder(path: str | Path) -> bool:
         ) from None
 
 
-class GrowingThreadPool(ThreadPoolExecutor):
+class ThreadPool(ThreadPoolExecutor):
+    """If there is no memory for another thread, a call waits for those that exist."""
+
+    def __init__(self, threads: int, name: str) -> None:
+        super().__init__(threads, name)
+        super().submit(int)  # Starts the first thread, while there is memory for it.
+
+    def _adjust_thread_count(self) -> None:
+        with contextlib.suppress(RuntimeError):
+            super()._adjust_thread_count()
+
+
+class GrowingThreadPool(ThreadPool):
     """Call `submit` only from the event loop."""
 
     def __init__(self) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import mmap
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple, Self
@@ -93,7 +94,7 @@ class Screen:
         self._tail.attach(terminal, overlap)
 
     def save(self) -> SavedScreen:
-        self._seal_if_due(saving=True)
+        self.seal()
         self._tail.limit()  # A lowered limit would be saved too, and cut the copy short.
         try:
             encoded, tail_rows = self._encode_tail()
@@ -118,20 +119,29 @@ class Screen:
         if terminal.has_failed:
             require_memory(_PROBE_BYTES)
         if self._tail.may_be_due():
-            self._seal_if_due()
+            self._shorten_tail()
         return effects
 
-    def _seal_if_due(self, *, saving: bool = False) -> None:
-        length = self._tail.segment_rows(saving=saving)
+    def _shorten_tail(self) -> None:
+        with contextlib.suppress(GhosttyError):
+            if not self._tail.is_due(rows := self.tail_rows):
+                return
+            if not self._tail.holds_whole_history:
+                self.seal()
+            elif self._tail.trim(rows) and self.alternate:
+                self._replace_with_copy()
+
+    def seal(self) -> None:
+        """Seal most of the tail. Do this before giving out the numbers of lines, so they last."""
         with contextlib.suppress(GhosttyError):  # The rows stay in the tail, for another try.
-            if self._tail.is_due(self.tail_rows, length):
-                self._tail.seal(*self._encode_tail(), length)
+            if self._tail.can_seal(self.tail_rows):
+                self._tail.seal(*self._encode_tail())
                 if self.alternate:  # The library drops no pages of a screen that is not active.
                     self._replace_with_copy()
 
     def _apply_limits(self) -> None:
         """The tail may have any length now, so it is sealed before the library can drop any."""
-        self._seal_if_due()
+        self.seal()
         self._tail.drop_overlap()
         self._tail.limit()
         self._tail.sealed = self.sealed.within(self._tail.limits)
@@ -191,7 +201,8 @@ class Screen:
         self._apply_limits()
 
     def compress(self) -> None:
-        """Compress the tail in memory."""
+        """Seal most of the tail, and compress the rest in memory."""
+        self.seal()
         self._tail.drop_overlap()
         self._terminal.compress()
 
@@ -274,7 +285,9 @@ class Screen:
             return ""
         # With `unwrap`, the screen's first line may have begun in history, so it does not count.
         if not text or text.count("\n") + 1 < tail + unwrap:
-            live = self._live_text(unwrap)
+            live = self._live_text(unwrap, tail + rows)
+            if live.count("\n") < tail:  # Some rows were blank or wrapped, or the tail is short.
+                live = self._live_text(unwrap)
             text = reading.with_older_lines(self.sealed, live, tail, unwrap=unwrap)
         return "\n".join(text.split("\n")[-tail:])
 
@@ -308,6 +321,8 @@ class Screen:
 
     def view_snapshot(self, history: int, *, around: int | None = None) -> ViewSnapshot:
         """A snapshot with the last `history` rows, or as many on each side of a segment's start."""
+        if history or around is not None:
+            self.seal()
         state = self._state(history + MAX_LEAD_IN_ROWS if around is None else None)
         if around is None:
             window = windows.newest(self.sealed, state.primary.rows, state.rows, history)
@@ -351,13 +366,13 @@ class Screen:
             self._start_over(encoding_workarounds.redraw(self._terminal), self._extra, overlap)
             return records.encode(self._terminal, history)
 
-    def _encode_tail(self) -> tuple[records.EncodedTerminal, int]:
-        """An encoding that has at least the tail, and the length of the tail."""
+    def _encode_tail(self, limit: int = sys.maxsize) -> tuple[records.EncodedTerminal, int]:
+        """An encoding that has the tail, or its last `limit` rows, and how many rows that is."""
         terminal = self._terminal
-        encoded = self._encode(self.tail_rows)
+        encoded = self._encode(min(limit, self.tail_rows))
         if terminal is not self._terminal:  # The redrawn one may have more history.
             encoded = self._encode(None)
-        return encoded, max(0, encoded.primary_history_rows - self._tail.overlap)
+        return encoded, min(limit, max(0, encoded.primary_history_rows - self._tail.overlap))
 
     def _start_over(self, output: bytes, extra: ExtraState, overlap: int) -> None:
         """Replace the terminal with a new one that has parsed `output`."""
@@ -382,11 +397,11 @@ class Screen:
         del state.primary.rows[: -(tail_rows + state.rows)]
         return state
 
-    def _live_text(self, unwrap: bool) -> str:
-        """The text of the tail and the screens."""
+    def _live_text(self, unwrap: bool, limit: int = sys.maxsize) -> str:
+        """The text of the screens, and of up to `limit` rows of the tail."""
         last = self._size[1] - 1
         self._tail.limit()
-        encoded, tail_rows = self._encode_tail()
+        encoded, tail_rows = self._encode_tail(limit)
         # Read from a copy, since reading history in place would undo its compression.
         with contextlib.closing(GhosttyTerminal.decode(encoded.prefix(tail_rows)[0])) as copy:
             copy.write(encoding_workarounds.SHOW_PRIMARY)

@@ -76,5 +76,6 @@ async def history_text(terminal: Terminal) -> HistoryText:
 
 
 def _text_of(screen: Screen) -> HistoryText:
+    screen.seal()
     rows = screen.tail_rows + screen.size[1]
     return HistoryText(screen.sealed, screen.unsealed_text().encode(), rows)

@@ -20,7 +20,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from moorage.host.terminal.storage.blob_stores import is_shortage, shortage_text
 from moorage.host.terminal.storage.journal import Journal, RestoredScreen, ScreenConfig
-from moorage.host.terminal.storage.segment_store import STORE_AFTER_BYTES, raw_bytes
+from moorage.host.terminal.storage.segment_store import MAX_RAW_BYTES, raw_bytes
 from moorage.protocol.errors import MoorageError
 from moorage.screen import Effect, Screen, require_memory
 
@@ -144,9 +144,9 @@ class ScreenQueue:
         except MemoryError:
             self._must_rebuild = True
             return None
-        if screen.sealed is not sealed:
+        if screen.sealed is not sealed and screen.sealed.segments:
             # Sealing is slow, but rare. A worker's next step waits if the segments pile up.
-            if raw_bytes(screen.sealed) > STORE_AFTER_BYTES:
+            if raw_bytes(screen.sealed) > MAX_RAW_BYTES:
                 self._offload_until = started + OFFLOAD_SECONDS
         elif time.monotonic() - started > INLINE_SECONDS:
             self._measure_until = started + OFFLOAD_SECONDS
@@ -194,12 +194,7 @@ class ScreenQueue:
         if self._queue and not self._busy:
             self._busy = True
             step = self._queue.popleft()
-            self._submit(step if isinstance(step, _ScreenJob) else bytes(step))
-
-    def _submit(self, step: bytes | _ScreenJob) -> None:
-        # If there is no memory for another thread, the step is still queued for those that exist.
-        with contextlib.suppress(RuntimeError):
-            self._workers.submit(self._work, step)
+            self._workers.submit(self._work, step if isinstance(step, _ScreenJob) else bytes(step))
 
     def _work(self, step: bytes | _ScreenJob) -> None:
         restored = None
@@ -277,7 +272,7 @@ class ScreenQueue:
 
     def _retry(self, step: bytes | _ScreenJob) -> None:
         if not self._abandoned:
-            self._submit(step)
+            self._workers.submit(self._work, step)
             return
         for job in (step, *self._queue):
             if isinstance(job, _ScreenJob):
@@ -308,6 +303,8 @@ class ScreenQueue:
         except Exception as error:
             if not job.done.done():
                 job.done.set_exception(error)
+                if isinstance(error, Stalled | MoorageError):
+                    job.done.exception()  # If nobody awaits the job, this needs no log entry.
         else:
             if not job.done.done():
                 job.done.set_result(result)

@@ -1,12 +1,12 @@
 """The threads and read scheduling that all of a host's terminals share."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 
 from moorage.host.fact_log import FactLog
 from moorage.host.terminal.batched_reads import BatchedReads
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.flood_throttle import FloodThrottle
+from moorage.host.threads import ThreadPool
 from moorage.protocol.settings import TerminalSettings
 from moorage.rpc.daemon import Warnings
 
@@ -21,7 +21,7 @@ class TerminalServices:
         self.flood_throttle = FloodThrottle(TerminalSettings().flood_share)
         self.batched_reads = BatchedReads(TerminalSettings().unwatched_batch_seconds)
         # More threads than cores, so that one long snapshot leaves room for parsing.
-        self.parsers = ThreadPoolExecutor(min(8, 2 + (os.cpu_count() or 2)), "parse")
+        self.parsers = ThreadPool(min(8, 2 + (os.cpu_count() or 2)), "parse")
         # Separate pools, so that a slow checkpoint delays no sync, and neither delays parsing.
-        self.checkpointer = ThreadPoolExecutor(1, "checkpoint")
-        self.syncer = ThreadPoolExecutor(4, "sync")
+        self.checkpointer = ThreadPool(1, "checkpoint")
+        self.syncer = ThreadPool(4, "sync")

@@ -106,7 +106,7 @@ class Interpreter:
                 self._write(workarounds.MARK_PROMPT_ROW)
 
     def _rows_above_cursor(self) -> str:
-        y = self._terminal.cursor[1]
+        y = self._terminal.cursor_row
         return self._terminal.text(max(0, y - _CONTEXT_ROWS), y - 1, unwrap=False) if y else ""
 
     def _link(self, text: str) -> None:

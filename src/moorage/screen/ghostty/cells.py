@@ -19,10 +19,10 @@ A cell's "key" is its word without the character and the width. Neighbours with 
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 # The fields of a cell. The lowest bit means CLUSTER in a cell of text, and RGB in an erased one.
@@ -229,8 +229,26 @@ def with_clusters_counted(data: bytes) -> bytes:
     return data[:count_at] + _CLUSTER_COUNT.pack(count) + data[first:]
 
 
+def row_reader(data: bytes) -> Callable[[int], Row]:
+    """Reads single rows of a page, without their clusters."""
+    page, starts = _read_layout(data)
+    return lambda y: _read_row(data, page, starts[y], starts[y + 1])
+
+
 def _read_rows(data: bytes) -> tuple[list[Row], int]:
     """A page's rows without their clusters, and the offset at which the rows end."""
+    page, starts = _read_layout(data)
+    return [_read_row(data, page, *span) for span in pairwise(starts)], starts[-1]
+
+
+def _read_row(data: bytes, page: Page, start: int, end: int) -> Row:
+    flags = data[start]
+    cell_bytes = 1 << (flags >> _CELL_SIZE_SHIFT & _CELL_SIZE_MASK)
+    return Row(page, flags, data[start + _ROW_HEADER.size : end], cell_bytes)
+
+
+def _read_layout(data: bytes) -> tuple[Page, list[int]]:
+    """A page's tables, and the offset of each row and of the end of the last."""
     cols, row_count, style_count, link_count = _PAGE_HEADER.unpack_from(data)
     page = Page(cols, {0: Style()}, {})
     at = _PAGE_HEADER.size
@@ -241,14 +259,12 @@ def _read_rows(data: bytes) -> tuple[list[Row], int]:
     for _ in range(link_count):
         (index,) = _TABLE_INDEX.unpack_from(data, at)
         page.links[index], at = read_link(data, at + _TABLE_INDEX.size)
-    rows = []
+    starts, unpack, header_bytes = [at], _ROW_HEADER.unpack_from, _ROW_HEADER.size
     for _ in range(row_count):
-        flags, cell_count = _ROW_HEADER.unpack_from(data, at)
-        cell_bytes = 1 << (flags >> _CELL_SIZE_SHIFT & _CELL_SIZE_MASK)
-        start = at + _ROW_HEADER.size
-        at = start + cell_bytes * cell_count
-        rows.append(Row(page, flags, data[start:at], cell_bytes))
-    return rows, at
+        flags, cell_count = unpack(data, at)
+        at += header_bytes + (cell_count << (flags >> _CELL_SIZE_SHIFT & _CELL_SIZE_MASK))
+        starts.append(at)
+    return page, starts
 
 
 def _read_clusters(data: bytes, at: int) -> Iterator[tuple[int, int, str]]:

@@ -73,8 +73,8 @@ class PageReuse:
 
     def move_boundary(self, sealed: int) -> None:
         if self._boundary is not None:
-            self._boundary.close()
-            self._boundary = self._terminal.track_row(sealed)
+            old, self._boundary = self._boundary, self._terminal.track_row(sealed)
+            old.close()
 
     def stop(self) -> None:
         if self._boundary is not None:

@@ -279,10 +279,11 @@ class GhosttyTerminal:
 
     @property
     def cursor(self) -> tuple[int, int]:
-        handle = self._handle
-        return _get(handle, TerminalData.CURSOR_X, c_uint16()), _get(
-            handle, TerminalData.CURSOR_Y, c_uint16()
-        )
+        return _get(self._handle, TerminalData.CURSOR_X, c_uint16()), self.cursor_row
+
+    @property
+    def cursor_row(self) -> int:
+        return _get(self._handle, TerminalData.CURSOR_Y, c_uint16())
 
     @property
     def pending_wrap(self) -> bool:

@@ -53,7 +53,7 @@ def safe_pieces(terminal: GhosttyTerminal, output: bytes) -> Iterator[bytes]:
     for run in _PAST_LATIN_1.finditer(output):
         yield output[done : run.start()]
         done = run.start()
-        y = terminal.cursor[1]
+        y = terminal.cursor_row
         # Skip a run that is too short to reach the last row, or that scrolls inside the margins.
         if y + len(run[0]) // (cols - 1 or 1) + 2 < rows or (
             rows > 1 and y < _bottom_margin(terminal)
@@ -71,7 +71,7 @@ def safe_pieces(terminal: GhosttyTerminal, output: bytes) -> Iterator[bytes]:
 
 def _in_corner(terminal: GhosttyTerminal, rows: int) -> bool:
     if not (
-        terminal.pending_wrap and terminal.cursor[1] == rows - 1 and terminal.mode(modes.AUTOWRAP)
+        terminal.pending_wrap and terminal.cursor_row == rows - 1 and terminal.mode(modes.AUTOWRAP)
     ):
         return False
     bottom = _bottom_margin(terminal)

@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain
 
-from moorage.screen.ghostty.cells import EMPTY, SPACER, Row, read_page
+from moorage.screen.ghostty.cells import EMPTY, SPACER, Row, row_reader
 from moorage.screen.ghostty.lead_in import ends_line
 from moorage.screen.ghostty.records import PageRecord
 from moorage.screen.history.segments import RawContent, SealedHistory, Segment, SegmentInfo
@@ -25,14 +25,14 @@ class PagedRows:
 
     def __init__(self, pages: Sequence[PageRecord]) -> None:
         self._pages = pages
-        self._read: dict[int, list[Row]] = {}
+        self._read: dict[int, Callable[[int], Row]] = {}
         self.starts = [0, *accumulate(page.rows for page in pages)]
 
     def __getitem__(self, y: int) -> Row:
         index = bisect_right(self.starts, y) - 1
         if index not in self._read:
-            self._read[index] = read_page(self._pages[index].payload)
-        return self._read[index][y - self.starts[index]]
+            self._read[index] = row_reader(self._pages[index].payload)
+        return self._read[index](y - self.starts[index])
 
     def holding(self, rows: range) -> tuple[Sequence[PageRecord], int]:
         """The pages that hold these rows, and how many other rows come first in them."""

@@ -11,7 +11,7 @@ MAX_WIDTH_CHANGES = 4
 # Until a segment is stored, its size counts against the limit as if it compressed this well.
 _ASSUMED_COMPRESSION = 8
 # More lines than a tail and a screen have, so that the number of an erased line is not used again.
-_LINES_SKIPPED_BY_CLEARING = 100_000
+_LINES_SKIPPED_BY_CLEARING = 1_000_000
 
 
 class HistoryLimits(NamedTuple):

@@ -2,6 +2,9 @@
 
 The library can drop only whole pages, and a flood is faster if it has some to reuse. So its history
 may start with rows that are sealed already. They are the "overlap", and every reader skips them.
+
+Sealing costs more than parsing. So a history that the library can hold whole is sealed only when
+asked, as before a save, and the rows that pass its limit until then are just discarded.
 """
 
 from collections.abc import Iterator
@@ -19,12 +22,19 @@ SEGMENT_ROWS = 2400
 _SEGMENT_CELLS = 300_000
 _MIN_SEGMENTS_IN_HISTORY = 10
 _MIN_SEGMENT_ROWS = 300
-# Before a save, fewer rows make a segment, since every save and load handles the whole tail.
-_SAVED_ROWS = 800
+# When asked to seal, fewer rows make a segment, since every save and load handles the whole tail.
+_FEWEST_ROWS_WHEN_ASKED = 800
+# The library can hold a history of this many cells whole.
+_WHOLE_HISTORY_CELLS = 2_500_000
 # The newest rows stay in the tail, since they affect how the screen is rewrapped.
 _KEPT_ROWS = MAX_LEAD_IN_ROWS + 1
 # A read of this much plain text is taken as a flood.
 _FLOOD_BYTES = 2048
+
+
+def _count(data: bytes, byte: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    return len(data) - len(data.replace(byte, b""))
 
 
 class Tail:
@@ -43,8 +53,8 @@ class Tail:
         self._overlap = overlap
         self._cols = terminal.size[0]
         self._flooding = self._may_start_reuse = False
-        # So many rows were found to be the start of one long line, which cannot be cut yet.
-        self._stuck_rows = 0
+        # The tail was this long when it was last looked at and could not or need not be sealed.
+        self._checked_rows = 0
         terminal.limit_history_rows(None)
         terminal.limit_history_bytes(None)
 
@@ -57,14 +67,18 @@ class Tail:
     def overlap(self) -> int:
         return self._reuse.sealed_rows if self._reuse.active else self._overlap
 
-    def segment_rows(self, *, saving: bool = False) -> int:
+    @property
+    def segment_rows(self) -> int:
         share = max(_MIN_SEGMENT_ROWS, self.limits.lines // _MIN_SEGMENTS_IN_HISTORY)
-        rows = min(SEGMENT_ROWS, _SEGMENT_CELLS // self._cols + 1, share)
-        return min(rows, _SAVED_ROWS) if saving else rows
+        return min(SEGMENT_ROWS, _SEGMENT_CELLS // self._cols + 1, share)
+
+    @property
+    def holds_whole_history(self) -> bool:
+        return self.limits.lines * self._cols <= _WHOLE_HISTORY_CELLS
 
     def chunks(self, output: bytes) -> Iterator[bytes]:
         """Split long output, so that there is a chance to seal before the tail has grown much."""
-        rows = output.count(b"\n") + len(output) // self._cols
+        rows = _count(output, b"\n") + len(output) // self._cols
         size = len(output) // (rows // (2 * SEGMENT_ROWS) + 1) + 1
         return (output[start : start + size] for start in range(0, len(output), size))
 
@@ -75,7 +89,7 @@ class Tail:
         if not (reuse.active or (self._flooding and self._may_start_reuse)):
             return
         new_rows = len(output) // self._cols + 1
-        new_rows += sum(output.count(control) for control in b"\n\t\v\f" if control in output)
+        new_rows += sum(_count(output, control) for control in (b"\n", b"\t", b"\v", b"\f"))
         safe = plain and reuse.is_safe(self.overlap, new_rows)
         if reuse.active and not safe:
             self.limit()
@@ -86,7 +100,7 @@ class Tail:
     def clear(self) -> None:
         """Call this when the library has erased its history."""
         self.sealed = self.sealed.cleared()
-        self._overlap = self._stuck_rows = self.held_rows = 0
+        self._overlap = self._checked_rows = self.held_rows = 0
 
     def may_be_due(self) -> bool:
         """A check that is quick enough to follow every read."""
@@ -96,13 +110,27 @@ class Tail:
         if not (held := self._terminal.history_rows):  # The alternate screen has none.
             return False
         self.held_rows = held
-        return self.is_due(held - self.overlap, self.segment_rows())
+        return self.is_due(held - self.overlap)
 
-    def is_due(self, rows: int, length: int) -> bool:
-        """Whether a tail of so many rows has a segment of this length to give."""
-        return rows - _KEPT_ROWS >= length + self._stuck_rows
+    def is_due(self, rows: int) -> bool:
+        """Whether a tail of this length has grown enough to be sealed or trimmed."""
+        return rows - max(_KEPT_ROWS, self._checked_rows) >= self.segment_rows
 
-    def seal(self, encoded: EncodedTerminal, rows: int, length: int) -> None:
+    def can_seal(self, rows: int) -> bool:
+        return rows - _KEPT_ROWS >= min(self.segment_rows, _FEWEST_ROWS_WHEN_ASKED)
+
+    def trim(self, rows: int) -> bool:
+        """Drop what is past the limit, without sealing. Returns True if the tail lost rows."""
+        kept = min(rows, max(self.limits.lines, _KEPT_ROWS))
+        self._checked_rows = kept
+        if kept == rows:
+            self.sealed = self.sealed.within(self.limits, rows)
+            return False
+        self.sealed = self.sealed.cleared()  # Nobody has counted the lines that go.
+        self._add_overlap(rows - kept)
+        return True
+
+    def seal(self, encoded: EncodedTerminal, rows: int) -> None:
         """`encoded` has at least the tail, which is `rows` long."""
         pages, history_rows = encoded.primary_pages()
         paged, terminal = sealing.PagedRows(pages), self._terminal
@@ -116,14 +144,18 @@ class Tail:
                 return copy.utf8(first, first + len(cut) - 1, unwrap=True)
 
         sealable = range(history_rows - rows, history_rows - _KEPT_ROWS)
+        length = min(self.segment_rows, max(len(sealable), 1))
         sealed, count = sealing.seal(self.sealed, paged, sealable, length, text_of)
         self.sealed = sealed.within(self.limits, rows - count)
-        self._stuck_rows = 0 if count else len(sealable)
-        self._overlap = self.overlap + count
+        self._checked_rows = 0 if count else rows
+        self._add_overlap(count)
+
+    def _add_overlap(self, rows: int) -> None:
+        self._overlap = self.overlap + rows
         self._reuse.move_boundary(self._overlap)
         self._may_start_reuse = True
         if not self._reuse.active:
-            reusable = 4 * SEGMENT_ROWS + 2 * page_rows(self._cols)
+            reusable = 3 * SEGMENT_ROWS + 2 * page_rows(self._cols)
             self.drop_overlap(keep=reusable if self._flooding else 0)
 
     def drop_overlap(self, keep: int = 0) -> None:

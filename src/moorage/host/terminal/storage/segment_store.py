@@ -23,9 +23,9 @@ from moorage.screen import RawContent, SealedHistory, Segment
 # waste less on segments that have been dropped, but each costs an ephemeral terminal a descriptor.
 _PACKS_IN_HISTORY = 4
 _MIN_PACK_BYTES, _MAX_PACK_BYTES = 128 << 10, 8 << 20
-# A flood's segments stay uncompressed up to this size, since with a short history most are dropped
-# soon. Past the second bound, parsing waits for them to be stored.
-STORE_AFTER_BYTES, MAX_RAW_BYTES = 10 << 20, 16 << 20
+# New segments are stored in the background once they have this size. Past the second bound,
+# parsing waits for that.
+STORE_AFTER_BYTES, MAX_RAW_BYTES = 2 << 20, 6 << 20
 _PACK_NAME = re.compile(r"history\.(\d+)")
 _DAMAGED_LINE = b"[This part of the history is damaged.]"
 
