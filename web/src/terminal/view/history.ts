@@ -138,7 +138,7 @@ export class History {
   private get lowestTop(): number {
     const { marks, xterm } = this.surface;
     const inWindow = marks.gap !== null && xterm.buffer.normal.viewportY <= marks.gap;
-    return inWindow ? marks.gap! - xterm.rows : Infinity;
+    return inWindow ? marks.gap - xterm.rows : Infinity;
   }
 
   private loadWindow(segment: number, then: () => void): void {
