@@ -42,11 +42,15 @@ class ListeningPorts:
         self._not_before = -math.inf
         self._inodes: frozenset[str] | None = None
         self._by_session: dict[int, set[int]] = {}
-        events.started.connect(self._on_activity)
+        events.started.connect(self._on_started)
         events.output.connect(self._on_activity)
         events.typed.connect(self._on_activity)
 
-    def _on_activity(self, _: Terminal, _data: bytes = b"") -> None:
+    def _on_started(self, terminal: Terminal) -> None:
+        self._inodes = None  # A terminal that a new host has just found may be listening already.
+        self._on_activity(terminal, b"")
+
+    def _on_activity(self, _: Terminal, _data: bytes) -> None:
         if not self._active:
             self._active = True
             self._check_within(1)
