@@ -10,6 +10,7 @@ import { fileURLToPath, URL } from "node:url";
 const LAYERS = [
   ["app"], // The frame: the desktop and phone screens, banners, the URL and the title.
   ["features/*"], // One folder for each feature.
+  ["features/commands"], // The New task dialog, which the welcome screen opens.
   ["features/landing"], // Landing several worktrees, which the fleet view starts.
   ["features/keep"], // The Keep dialog, which the review opens.
   ["features/conversation"], // Conversations, and the replies that other features show.

@@ -9,7 +9,7 @@ from tests.support.workspace import button, focused_other_than, row
 
 def test_the_first_run_says_that_output_is_stored(workspace, open_app):
     app = open_app(workspace, color_scheme="dark")
-    expect(app.page.get_by_role("heading", name="No terminal is open")).to_be_visible()
+    expect(app.page.get_by_role("heading", name="Welcome to Moorage")).to_be_visible()
     expect(note := app.page.get_by_role("note")).to_contain_text("Output is stored on disk")
     app.check_accessibility()
     button(app, "Use ephemeral").click()

@@ -32,6 +32,7 @@ import { installSearch } from "./features/search";
 import { installSettings } from "./features/settings";
 import { installThemes } from "./features/themes";
 import { installUsage } from "./features/usage";
+import { installWelcome } from "./features/welcome";
 import { installLayoutActions } from "./layout/actions";
 import { connect } from "./link";
 import { installTerminalActions } from "./operations/terminalActions";
@@ -73,6 +74,7 @@ const FEATURES = [
   installPaletteActions,
   installSettings,
   installThemes,
+  installWelcome,
 ];
 
 for (const install of FEATURES) install();

@@ -39,6 +39,7 @@ from moorage.host.repos.keep.calls import KeepCalls
 from moorage.host.repos.pull_requests import links as pull_request_links
 from moorage.host.repos.pull_requests.calls import PullRequestCalls
 from moorage.host.repos.pull_requests.polling import PullRequestPollers
+from moorage.host.repos.first_steps import calls as first_steps_calls
 from moorage.host.repos.services import RepoServices
 from moorage.host.repos.trees import calls as tree_calls
 from moorage.host.repos.trees.applying import roll_back_unfinished
@@ -192,6 +193,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     project_calls.register(router)
     issue_calls.register(router)
     command_calls.register(router, repo_services, preferences)
+    first_steps_calls.register(router, preferences)
     WorktreeCalls(repo_services, worktrees, pull_requests, home.data).register(router)
     PullRequestCalls(repo_services, pull_requests).register(router)
     tree_calls.register(router, repo_services, worktrees, preferences, turns.starts_of)

@@ -177,3 +177,7 @@ class WorkspaceSettings(Section, frozen=True):
     first_run_note: Annotated[
         bool, Meta(description="Show the note which says that terminal output is stored.")
     ] = True
+    banner: Annotated[
+        str,
+        Meta(max_length=200, description="A line shown above the app, to tell instances apart."),
+    ] = ""

@@ -10,6 +10,7 @@ const MAX_WARNINGS_SHOWN = 2;
 
 export function Banners() {
   const error = collection("settings").value.get("current")?.error;
+  const { banner } = settings.value.workspace;
   return (
     <>
       {connection.value === "offline" && (
@@ -21,6 +22,7 @@ export function Banners() {
           </Banner>
         </div>
       )}
+      {banner && <Banner tone="accent">{banner}</Banner>}
       {error && <Banner tone="danger">{error}</Banner>}
       {outdated.value && (
         <Banner tone="accent" actions={<Button onClick={() => location.reload()}>Reload</Button>}>

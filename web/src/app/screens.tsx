@@ -10,7 +10,7 @@ import { isPhone } from "../workspace/device";
 import { closePage } from "../workspace/navigation";
 import { actions, pages, runAction } from "../workspace/registry";
 
-const FIRST_SHORTCUTS = ["terminal.new", "palette.open", "settings.open", "settings.shortcuts"];
+const FIRST_SHORTCUTS = ["terminal.new", "palette.open", "settings.shortcuts"];
 
 function Card({ children }: { children: ComponentChildren }) {
   return (
@@ -65,14 +65,12 @@ export function Welcome() {
   const first = FIRST_SHORTCUTS.flatMap((id) => actions.get(id) ?? []);
   return (
     <Card>
-      <h2>No terminal is open</h2>
-      <p class="muted">Terminals keep running when you close this page.</p>
-      <div class="row state-actions">
-        <Button variant="primary" icon={Plus} onClick={() => runAction("terminal.new")}>
-          New terminal
-        </Button>
-        <Slot name="welcome" />
-      </div>
+      <h2>Welcome to Moorage</h2>
+      <p class="muted">Agents and terminals keep running when you close this page.</p>
+      <Slot name="welcome" />
+      <Button icon={Plus} onClick={() => runAction("terminal.new")}>
+        New terminal
+      </Button>
       {!isPhone.value && (
         <dl class="card-keys">
           {first.map(({ id, title }) => (

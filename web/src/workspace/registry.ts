@@ -84,7 +84,7 @@ export interface SlotProps {
   "worktree-row": { place: Place };
   /** Between a conversation and its prompt box. */
   "conversation-footer": { terminal: Terminal };
-  /** Buttons on the screen that shows while there is no terminal. */
+  /** The middle of the screen that shows while there is no terminal. */
   welcome: object;
   /** Always mounted while signed in. */
   overlay: object;

@@ -15,6 +15,8 @@ import {
 import { QueueCount, QueuePage } from "./QueuePage";
 import { askTask } from "./TaskDialog";
 
+export { askTask };
+
 const entry = (place: Place) => [{ label: "New task…", icon: Play, run: () => askTask(place) }];
 
 function NewTaskButton() {
@@ -61,5 +63,4 @@ export function installCommands(): void {
   registerMenu("project", (project) => entry({ ...project, worktree: project.repo }));
   registerSlot("sidebar-footer", { id: "queue", order: 80, component: QueueCount });
   registerSlot("sidebar-footer", { id: "task", order: 90, component: NewTaskButton });
-  registerSlot("welcome", { id: "task", order: 10, component: NewTaskButton });
 }

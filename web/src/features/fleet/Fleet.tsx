@@ -1,6 +1,6 @@
 /** The fleet view: every task in one table, with its keyboard and pointer handling. */
 import { ArrowDown, ArrowUp, ListTodo, Plus, Search } from "lucide-preact";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { loaded } from "../../link";
 import { attempt, Button, Empty, Loading, showMenu, VirtualList, type MenuItem } from "../../ui";
 import { isPhone } from "../../workspace/device";
@@ -14,7 +14,7 @@ import {
   cursorId,
   filter,
   lines,
-  sampleResources,
+  ResourceSampler,
   selectedIds,
   sort,
   sortBy,
@@ -35,7 +35,6 @@ export function Fleet() {
   const ref = useRef<HTMLDivElement>(null);
   const focus = (selector: string) => ref.current?.querySelector<HTMLElement>(selector)?.focus();
   const ready = loaded("runs").value;
-  useEffect(sampleResources, []);
   useLayoutEffect(() => void (isPhone.value || focus(".fleet-table")), [ready]);
   if (!ready) return <Loading />;
   return (
@@ -72,6 +71,7 @@ export function Fleet() {
         </Empty>
       )}
       <KeyHints />
+      <ResourceSampler />
     </div>
   );
 }

@@ -1,28 +1,22 @@
 /** The fleet view's rows, and how they are sorted, filtered and selected. */
-import { computed, effect, signal } from "@preact/signals";
-import { collection, connection, stream, terminals } from "../../link";
+import { computed, signal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import { collection, terminals } from "../../link";
 import type { HostResources } from "../../protocol/generated";
+import { useResources } from "../../workspace/resources";
 import { fleetLines, fleetRows, type FleetRow } from "./policy";
 
-const samples = signal<Record<string, HostResources>>({});
+const samples = signal<readonly HostResources[]>([]);
 
 export function resourcesOf({ id, terminal }: FleetRow) {
-  return terminal ? samples.value[terminal.location]?.terminals[id] : undefined;
+  return samples.value.find(({ location }) => location === terminal?.location)?.terminals[id];
 }
 
-/** Has the hosts measure their terminals, until the returned function is called. */
-export function sampleResources(): () => void {
-  const visible = signal(!document.hidden);
-  const ended = new AbortController();
-  document.addEventListener("visibilitychange", () => (visible.value = !document.hidden), ended);
-  const stop = effect(() => {
-    if (connection.value !== "online" || !visible.value) return;
-    const item = (host: HostResources) =>
-      (samples.value = { ...samples.peek(), [host.location]: host });
-    const open = stream("resources.watch", {}, { item });
-    return () => open.cancel();
-  });
-  return () => (stop(), ended.abort());
+/** Samples memory while it is mounted. It draws nothing, so a sample redraws only the cells. */
+export function ResourceSampler(): null {
+  const hosts = useResources();
+  useEffect(() => void (samples.value = hosts));
+  return null;
 }
 
 const SORT_VALUES = {

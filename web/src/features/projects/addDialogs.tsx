@@ -10,10 +10,13 @@ import { BaseField, FolderField } from "./fields";
 import { withTrust } from "./trust";
 import { showWarnings } from "./updating";
 
+/** Asks for a folder and opens it as a project, but starts no terminal. */
+export function chooseProject(location?: string): Promise<Project | undefined> {
+  return showDialog<Project>((close) => <OpenProjectForm location={location} close={close} />);
+}
+
 export async function askOpenProject(location?: string): Promise<void> {
-  const project = await showDialog<Project>((close) => (
-    <OpenProjectForm location={location} close={close} />
-  ));
+  const project = await chooseProject(location);
   if (!project) return;
   const inside = terminals.value.find(
     ({ location, git, cwd }) =>

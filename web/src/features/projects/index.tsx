@@ -9,7 +9,7 @@ import {
   Trash2,
 } from "lucide-preact";
 import { call, collection } from "../../link";
-import { baseName, Button, type MenuEntry } from "../../ui";
+import { baseName, type MenuEntry } from "../../ui";
 import { actionEntry } from "../../widgets/ActionButton";
 import { placeName, type Place } from "../../workspace/grouping";
 import { newTerminal } from "../../workspace/lifecycle";
@@ -19,8 +19,6 @@ import {
   registerMenu,
   registerPaletteSource,
   registerPlaces,
-  registerSlot,
-  runAction,
 } from "../../workspace/registry";
 import { askNewWorktree, askOpenProject } from "./addDialogs";
 import { askRemoveWorktree } from "./removeDialog";
@@ -28,6 +26,7 @@ import { askRestoreWorktree } from "./savedDialog";
 import { installUpdating } from "./updating";
 
 // What other features may use.
+export { chooseProject } from "./addDialogs";
 export { BaseField, FolderField, SuggestionField } from "./fields";
 export { RemovalLosses } from "./removeDialog";
 export { withTrust } from "./trust";
@@ -70,14 +69,6 @@ export function installProjects(): void {
       })),
   });
 
-  registerSlot("welcome", {
-    id: "project",
-    component: () => (
-      <Button icon={FolderOpen} onClick={() => runAction("project.open")}>
-        Open a project
-      </Button>
-    ),
-  });
 }
 
 function registerActions(): void {

@@ -1,0 +1,1 @@
+"""`moorage demo`: a throw-away instance with a sample repository and scripted stand-in agents."""
