@@ -7,6 +7,7 @@ export default defineConfig(
   { ignores: ["src/protocol/generated.ts"] },
   js.configs.recommended,
   layerRules,
+  { files: ["public/*.js"], languageOptions: { globals: { self: "readonly" } } },
   {
     files: ["**/*.ts", "**/*.tsx"],
     extends: [tseslint.configs.recommendedTypeChecked],

@@ -156,7 +156,7 @@ def test_a_device_is_paired_by_qr_code_and_signed_out(moorage, open_app):
     moorage.set("web.origin", f"http://localhost:{Site(moorage).port}")
     desk = open_app(moorage)
     run_action(desk, "signed-in devices")
-    button(desk, "Pair a device").click()
+    button(desk, "Pair a phone").click()
     expect(desk.page.get_by_role("img", name="QR code")).to_be_visible()
     desk.check_accessibility()
     button(desk, "Copy the link").click()

@@ -1,7 +1,6 @@
 """A new user's first minute: the empty app, the proposed commands, and the demo."""
 
 import json
-import os
 import signal
 from pathlib import Path
 
@@ -89,7 +88,9 @@ def test_the_demo_can_be_worked_through_and_leaves_nothing(stopped_moorage, open
 
             expect(task("CSV export")).to_contain_text("May I delete export.py?")
             expect(task("Document the")).to_have_attribute("data-group", "waiting")
-            expect(task("Add a discount code").first.locator("[data-check=passing]")).to_be_visible()
+            expect(
+                task("Add a discount code").first.locator("[data-check=passing]")
+            ).to_be_visible()
             expect(task("currency").locator("[data-check=failing]")).to_be_visible()
             page.screenshot(path="/tmp/th/demo.png")
             task("currency").get_by_role("button", name="More").click()
@@ -108,5 +109,5 @@ def test_the_demo_can_be_worked_through_and_leaves_nothing(stopped_moorage, open
         found = psutil.process_iter(["environ", "pid"])
         return [p for p in found if str(temporary) in (p.info["environ"] or {}).get("HOME", "")]
 
-    wait_until(lambda: not os.listdir(temporary) and not users())
+    wait_until(lambda: not any(temporary.iterdir()) and not users())
     assert set(stopped_moorage.folder.rglob("*")) == files_before

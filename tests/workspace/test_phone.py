@@ -1,9 +1,11 @@
 """The frame on a phone."""
 
+import re
+
 from playwright.sync_api import expect
 
 from moorage.protocol.records import DEFAULT_SIZE
-from tests.support.views import split
+from tests.support.views import set_clipboard, split
 from tests.support.workspace import PHONE, button, expect_panes, row
 
 
@@ -49,3 +51,35 @@ def test_the_app_can_be_installed(workspace, open_app):
     errors = browser.send("Page.getInstallabilityErrors")["installabilityErrors"]
     # A test's browser profile is a private one.
     assert {error["errorId"] for error in errors} <= {"in-incognito"}
+
+
+def test_its_menu_edits_and_back_a_reload_and_landscape_keep_its_tabs(workspace, open_app):
+    program = workspace.recorder("some words")
+    app = open_app(workspace, f"terminal={program.id}", **PHONE)
+    page = app.page
+    app.wait_text(program.id, "some words")
+    set_clipboard(app, "pasted")
+    button(app, "Terminal menu").tap()
+    expect(page.get_by_role("menuitem", name="Find")).to_be_visible()
+    expect(page.locator(".menu-hint:visible")).to_have_count(0)
+    page.get_by_role("menuitem", name="Paste").tap()
+    assert program.received(b"pasted") == b"pasted"
+
+    page.set_viewport_size({"width": 780, "height": 360})
+    app.pane(program.id).tap()
+    app.focused(program.id)
+    expect(button(app, "Inbox")).to_be_visible()
+    button(app, "Terminal menu").tap()
+    page.get_by_role("menuitem", name="Copy…").tap()
+    expect(page.locator(".history-reader")).to_contain_text("some words")
+    app.press("Escape")
+
+    current = page.locator(".phone-tabs [aria-current=true]")
+    button(app, "Workspace").tap()
+    button(app, "Inbox").tap()
+    expect(page).to_have_url(re.compile("#tab=inbox$"))
+    app.reload()
+    for name in ("Inbox", "Workspace"):
+        expect(current).to_have_text(name)
+        page.go_back()
+    expect_panes(app, program.id)

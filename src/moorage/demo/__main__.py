@@ -62,7 +62,9 @@ def _install_stand_in(folder: Path) -> None:
 
 
 def _make_repository(folder: Path) -> Path:
-    (folder / ".gitconfig").write_text("[user]\nname = Moorage demo\nemail = demo@example.invalid\n")
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = Moorage demo\nemail = demo@example.invalid\n"
+    )
     (repository := folder / "demo-shop").mkdir()
     for name, text in sample.FILES.items():
         (repository / name).write_text(text)

@@ -68,7 +68,11 @@ class Script(NamedTuple):
 SCRIPTS = {
     "Add a discount code": Script(
         (
-            Edit("cart.py", "\n\ndef total(prices)", '\nCODES = {"WELCOME": 0.1}\n\n\ndef total(prices, code=None)'),
+            Edit(
+                "cart.py",
+                "\n\ndef total(prices)",
+                '\nCODES = {"WELCOME": 0.1}\n\n\ndef total(prices, code=None)',
+            ),
             Edit("cart.py", "return amount", "return amount * (1 - CODES.get(code, 0))"),
         ),
         "`total` now takes a discount code.\n\n- `WELCOME` takes 10% off.\n"

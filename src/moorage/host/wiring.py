@@ -35,11 +35,11 @@ from moorage.host.repos import (
 )
 from moorage.host.repos import sensor as git_sensor
 from moorage.host.repos.checks.calls import CheckCalls
+from moorage.host.repos.first_steps import calls as first_steps_calls
 from moorage.host.repos.keep.calls import KeepCalls
 from moorage.host.repos.pull_requests import links as pull_request_links
 from moorage.host.repos.pull_requests.calls import PullRequestCalls
 from moorage.host.repos.pull_requests.polling import PullRequestPollers
-from moorage.host.repos.first_steps import calls as first_steps_calls
 from moorage.host.repos.services import RepoServices
 from moorage.host.repos.trees import calls as tree_calls
 from moorage.host.repos.trees.applying import roll_back_unfinished

@@ -28,6 +28,7 @@ from moorage.hub.dispatch import Dispatcher
 from moorage.hub.hosts.links import HostLink, HostLinks, LinkPolicy
 from moorage.hub.hosts.port_forwards import PortForwards
 from moorage.hub.landing.queue import LandingQueue
+from moorage.hub.push.subscriptions import PushSubscriptions
 from moorage.hub.remote.manager import RemoteHosts
 from moorage.hub.remote.ssh_questions import SshQuestions
 from moorage.hub.repos import editors, worktree_updates
@@ -151,6 +152,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         warnings, collections, settings, hosts, terminals, questions, serve, tasks
     )
     web = WebAccess(warnings, database, collections, settings, serve, tasks)
+    push = PushSubscriptions(collections, web.devices, terminals, presences, inbox, tasks)
 
     for part in (
         collections,
@@ -177,6 +179,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         remote_hosts,
         PortForwards(hosts),
         web,
+        push,
     ):
         part.register(router)
     terminal_calls.register(router, terminals=terminals)

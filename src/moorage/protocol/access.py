@@ -77,3 +77,17 @@ class RevokeTokens(Call[int], tag="tokens.revoke"):
     """Revoke the token whose id starts with `id`, or with null all of them. Returns how many."""
 
     id: str | None
+
+
+class WaitForPairing(Call[bool], tag="web.wait_for_pairing"):
+    """Return true once the code of this sign-in URL is used, or false once it has expired."""
+
+    url: str
+
+
+class GetTailscaleOrigin(Call[str | None], tag="web.tailscale_origin"):
+    """The address that Tailscale Serve would give the app. Null if Tailscale is not installed."""
+
+
+class ServeWithTailscale(Call[None], tag="web.serve_with_tailscale"):
+    """Have Tailscale Serve offer the app to the user's tailnet, and set `web.origin` to match."""

@@ -5,7 +5,14 @@ import { toast } from "../ui";
 import { dataLoaded } from "../workspace/derived";
 import { isPhone } from "../workspace/device";
 import { keepFocus } from "../workspace/focusKeeper";
-import { activate, activeId, currentPage, openTerminal, viewMode } from "../workspace/navigation";
+import {
+  activate,
+  activeId,
+  currentPage,
+  openTerminal,
+  phoneTab,
+  viewMode,
+} from "../workspace/navigation";
 import { waitUntil } from "../workspace/signals";
 
 const ARRIVAL_SECONDS = 5;
@@ -34,22 +41,29 @@ function readUrl(): void {
     currentPage.value = id ? { id, params } : null;
     if (id) return;
     viewMode.value = params.view === "canvas" ? "canvas" : "tabs";
+    phoneTab.value = params.tab ?? "terminal";
     if (params.terminal) void openByName(params.terminal);
   });
 }
 
 function writeUrl(): void {
+  const tab = isPhone.value && phoneTab.value !== "terminal" ? phoneTab.value : null;
   const shown = currentPage.value
     ? { ...currentPage.value.params, page: currentPage.value.id }
-    : {
-        ...(activeId.value && { terminal: activeId.value }),
-        ...(viewMode.value === "canvas" && { view: "canvas" }),
-      };
+    : tab
+      ? { tab }
+      : {
+          ...(activeId.value && { terminal: activeId.value }),
+          ...(viewMode.value === "canvas" && { view: "canvas" }),
+        };
   const fragment = new URLSearchParams(shown).toString();
   const before = new URLSearchParams(location.hash.slice(1));
   if (fragment === before.toString()) return;
-  // Only opening a page adds a history entry, so Back closes it instead of revisiting terminals.
-  const entering = currentPage.value && currentPage.value.id !== before.get("page");
+  // Only opening a page adds a history entry, so Back closes it instead of revisiting terminals. On
+  // a phone, so does every change of screen.
+  const otherPage = (currentPage.value?.id ?? null) !== before.get("page");
+  const otherTab = !currentPage.value && tab !== before.get("tab");
+  const entering = isPhone.value ? otherPage || otherTab : otherPage && currentPage.value;
   history[entering ? "pushState" : "replaceState"](null, "", fragment ? `#${fragment}` : "/");
 }
 

@@ -2,13 +2,13 @@
 import type { ComponentChildren, HTMLAttributes } from "preact";
 import { terminal as terminalSignal } from "../link";
 import { terminalMenu } from "../operations/operations";
-import { TerminalPane, viewActions, type PaneProps } from "../terminal";
-import { ErrorBoundary, showMenu, type MenuEntry } from "../ui";
-import { actionEntry } from "../widgets/ActionButton";
+import { TerminalPane, type PaneProps } from "../terminal";
+import { ErrorBoundary, showMenu } from "../ui";
 import { terminalLabel } from "../workspace/describe";
 import { wakeTerminals } from "../workspace/lifecycle";
 import { activate, activeId } from "../workspace/navigation";
 import { paletteOf } from "../workspace/theme";
+import { editEntries } from "./editEntries";
 import { PaneHeader } from "./PaneHeader";
 import { PaneOverlay } from "./PaneOverlay";
 import "./panes.css";
@@ -20,12 +20,6 @@ interface Props extends PaneProps {
   buttons?: ComponentChildren;
   /** Leaves out the header, where a tab already names the terminal. */
   headless?: boolean;
-}
-
-function editEntries(id: string): MenuEntry[] {
-  activate(id);
-  const copy = viewActions(id).hasSelection() && actionEntry("view.copy");
-  return [copy, actionEntry("view.paste"), actionEntry("view.find")];
 }
 
 export function Pane({ handle, buttons, headless, ...view }: Props) {

@@ -16,9 +16,11 @@ import { Slot } from "../widgets/Slot";
 import { StatusIcon } from "../widgets/StatusIcon";
 import { unreadIds } from "../workspace/derived";
 import { statusOf, terminalLabel } from "../workspace/describe";
+import { isPhone } from "../workspace/device";
 import { askName } from "../workspace/edits";
 import { currentTab, openTerminal, viewMode } from "../workspace/navigation";
 import { runAction } from "../workspace/registry";
+import { editEntries } from "./editEntries";
 
 interface Props {
   terminal: Terminal;
@@ -28,7 +30,12 @@ interface Props {
 
 export function PaneHeader({ terminal, handle, buttons }: Props) {
   const { id, agent, pr, progress } = terminal;
-  const menu = (event: Event) => showMenu(event, terminalMenu([terminal]));
+  const menu = (event: Event) =>
+    showMenu(event, [
+      ...(isPhone.value ? editEntries(id) : []),
+      "separator",
+      ...terminalMenu([terminal]),
+    ]);
   const onControl = (event: Event) => (event.target as Element).closest("button, a");
   const { kind, text } = statusOf(terminal);
   return (

@@ -86,6 +86,8 @@ export interface SlotProps {
   "conversation-footer": { terminal: Terminal };
   /** The middle of the screen that shows while there is no terminal. */
   welcome: object;
+  /** Banners at the top of the inbox on a phone. */
+  "phone-inbox": object;
   /** Always mounted while signed in. */
   overlay: object;
   /** Small badges in the header of a review column and of the Changes panel. */
@@ -172,6 +174,7 @@ export const slots: { [Name in SlotName]: Registry<SlotItem<Name>> } = {
   "worktree-row": new Registry(),
   "conversation-footer": new Registry(),
   welcome: new Registry(),
+  "phone-inbox": new Registry(),
   overlay: new Registry(),
   "review-badges": new Registry(),
   "review-actions": new Registry(),

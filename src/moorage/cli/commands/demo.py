@@ -15,7 +15,13 @@ from moorage.protocol.errors import Failure, MoorageError
 
 
 @click.command("demo", epilog=examples("moorage demo", "moorage demo --no-open"))
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The default is a free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="The default is a free one.",
+)
 @click.option("--no-open", is_flag=True, help="Print the URL, but open no browser.")
 @json_option
 def command(port: int, no_open: bool, as_json: bool) -> None:

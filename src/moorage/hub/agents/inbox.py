@@ -35,6 +35,7 @@ from moorage.protocol.privacy import redacted
 from moorage.protocol.records import OUT_OF_MEMORY, Authored
 from moorage.rpc.channel import Channel, decode
 from moorage.rpc.router import Router
+from moorage.rpc.signal import Signal
 from moorage.rpc.tasks import Tasks
 
 # A page that connects within this time still gets the notices that no page received. After a
@@ -60,6 +61,7 @@ class NoticeInbox:
         self._presences = presences
         self._command = command
         self._tasks = tasks
+        self.alerted: Signal[[Notice]] = Signal()  # Emits each notice once, when it is complete.
         self._notices = collections.stored(NOTICES, self._for_disk)
         # The clients that alert the user to new notices.
         self._pages: set[Channel] = set()
@@ -201,6 +203,7 @@ class NoticeInbox:
         if self._notices.get(notice.id) != notice:
             return
         self._collections.commit_and_publish()
+        self.alerted.emit(notice)
         for page in self._pages:
             with contextlib.suppress(MoorageError):
                 page.emit(notice)

@@ -13,9 +13,17 @@ from typing import TYPE_CHECKING
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.storage.collections import Collections
 from moorage.hub.storage.database import Database
-from moorage.hub.web import guard
+from moorage.hub.web import guard, tailscale
 from moorage.hub.web.tokens import AccessTokens
-from moorage.protocol.access import NewToken, Pair, RevokeTokens, WebSettings
+from moorage.protocol.access import (
+    GetTailscaleOrigin,
+    NewToken,
+    Pair,
+    RevokeTokens,
+    ServeWithTailscale,
+    WaitForPairing,
+    WebSettings,
+)
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.system import OpenWeb, SignIn
 from moorage.rpc.callee import Serve
@@ -47,6 +55,7 @@ class WebAccess:
         self._tasks = tasks
         self.url: str | None = None  # Of the web app, once it is served.
         self._tokens = AccessTokens(collections)
+        self.devices = self._tokens.devices
         # The port is stored, so that a page that was left open finds the next hub at that port.
         self._remembered = collections.private("web", int)
         self._server: WebServer | None = None
@@ -56,6 +65,9 @@ class WebAccess:
     def register(self, router: Router) -> None:
         router.add(OpenWeb, self._serve_open)
         router.add(Pair, self._serve_pair)
+        router.add(WaitForPairing, self._serve_wait_for_pairing)
+        router.add(GetTailscaleOrigin, lambda _call, _channel: tailscale.origin())
+        router.add(ServeWithTailscale, self._serve_with_tailscale)
         router.add(NewToken, self._serve_new_token)
         router.add(RevokeTokens, self._serve_revoke)
 
@@ -107,6 +119,14 @@ class WebAccess:
             closed = "only this machine can reach Moorage; set web.origin, or web.listen with TLS"
             raise MoorageError("conflict", server.exposure_error or closed)
         return SignIn(f"{server.public_origin}/#code={self._tokens.new_code()}")
+
+    async def _serve_wait_for_pairing(self, call: WaitForPairing, _: Channel) -> bool:
+        return await self._tokens.wait_until_used(call.url.partition("#code=")[2])
+
+    async def _serve_with_tailscale(self, _call: ServeWithTailscale, _: Channel) -> None:
+        server = await self._listen(None)
+        assert server.port is not None
+        self._settings.set(("web", "origin"), await tailscale.serve(server.port))
 
     async def _serve_new_token(self, call: NewToken, _: Channel) -> str:
         await self._listen(None)

@@ -3,6 +3,8 @@
 Only the hash of a token is stored, and that hash is the token's key.
 """
 
+import asyncio
+import contextlib
 import hashlib
 import secrets
 import time
@@ -13,6 +15,7 @@ from msgspec.structs import replace
 from moorage.hub.storage.collections import Collections
 from moorage.protocol.access import DEVICES, Device
 from moorage.protocol.errors import ErrorCode, MoorageError
+from moorage.rpc.signal import Signal
 
 CODE_SECONDS = 600.0
 MAX_CODES = 100
@@ -33,7 +36,8 @@ class AccessTokens:
         self.records = collections.private("sessions", TokenRecord)
         # When each unused code was made, by its hash.
         self._codes: dict[str, float] = {}
-        self._devices = collections.live(DEVICES)
+        self._redeemed: Signal[[str]] = Signal()
+        self.devices = collections.live(DEVICES)
         self.records.changed.connect(lambda key, _old, _new: self._publish_device(key))
         for key in self.records:
             self._publish_device(key)
@@ -53,7 +57,19 @@ class AccessTokens:
         made_at = self._codes.pop(_digest(code), None)
         if made_at is None or abs(time.time() - made_at) > CODE_SECONDS:
             return None
+        self._redeemed.emit(code)
         return present_token if self.key_of(present_token) else self.new_token(device)
+
+    async def wait_until_used(self, code: str) -> bool:
+        """False if the code is unknown, or expires first."""
+        used = asyncio.Event()
+        left = self._codes.get(_digest(code), 0) + CODE_SECONDS - time.time()
+        with (
+            self._redeemed.connected(lambda each: used.set() if each == code else None),
+            contextlib.suppress(TimeoutError),
+        ):
+            await asyncio.wait_for(used.wait(), left)
+        return used.is_set()
 
     def new_token(self, device: str) -> str:
         token = secrets.token_urlsafe(32)
@@ -92,7 +108,7 @@ class AccessTokens:
     def _publish_device(self, key: str) -> None:
         device_id = key[:SHOWN_ID_CHARS]
         if (record := self.records.get(key)) is None:
-            self._devices.drop(device_id)
+            self.devices.drop(device_id)
         else:
             device = Device(
                 id=device_id,
@@ -100,7 +116,7 @@ class AccessTokens:
                 created_at=record.created_at,
                 last_used_at=record.last_used_at,
             )
-            self._devices.put(device_id, device)
+            self.devices.put(device_id, device)
 
 
 def _digest(secret: str) -> str:

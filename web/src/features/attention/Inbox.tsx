@@ -1,6 +1,6 @@
 /** The inbox: the terminals that need the user, longest wait first. */
 import { BellOff, BellRing, Check, Inbox as InboxIcon, MessagesSquare } from "lucide-preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { loaded, settings, terminal as terminalSignal } from "../../link";
 import type { Notice } from "../../protocol/generated";
 import {
@@ -52,9 +52,14 @@ export function AllowNotifications() {
   );
 }
 
-export function Inbox() {
+/** The parameter `from` names a terminal, whose notice is then put first. */
+export function Inbox({ params }: { params?: Record<string, string> }) {
   const ref = useRef<HTMLDivElement>(null);
-  const notices = inbox.value;
+  const wanted = ({ terminal }: Notice) => Number(terminal === params?.from);
+  const notices = useMemo(
+    () => inbox.value.toSorted((a, b) => wanted(b) - wanted(a)),
+    [inbox.value, params?.from],
+  );
   // When an answered row disappears, focus the list rather than the next row. Otherwise a key
   // pressed twice would answer a question that was never read.
   useLayoutEffect(() => {
@@ -67,7 +72,7 @@ export function Inbox() {
   if (!loaded("notices").value) return <Loading />;
   return (
     <div ref={ref} class="inbox fill" tabIndex={-1} onKeyDown={arrowsMoveAmong("article")}>
-      {!isPhone.value && <AllowNotifications />}
+      {isPhone.value ? <Slot name="phone-inbox" /> : <AllowNotifications />}
       {notices.length === 0 ? (
         <Empty icon={InboxIcon} title="Nobody needs you">
           Questions, finished turns, errors and bells gather here.

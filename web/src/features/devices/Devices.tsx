@@ -1,56 +1,12 @@
-/** The devices that are signed in, and the QR code that signs in another. */
+/** The devices that are signed in. */
 import { QrCode as QrIcon } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { encode } from "uqr";
 import { call, collection, ownDeviceId } from "../../link";
 import type { Device } from "../../protocol/generated";
-import {
-  attempt,
-  Badge,
-  Button,
-  confirm,
-  copyText,
-  Dialog,
-  RelativeTime,
-  showDialog,
-} from "../../ui";
+import { attempt, Badge, Button, confirm, RelativeTime } from "../../ui";
+import { pair } from "./pairing";
 import { deviceName } from "./policy";
-
-export async function pair(): Promise<void> {
-  const { url } = await call("web.pair", {});
-  await showDialog((close) => (
-    <Dialog
-      title="Pair a device"
-      width={340}
-      onClose={() => close()}
-      footer={<Button onClick={() => void copyText(url)}>Copy the link</Button>}
-    >
-      <QrCode text={url} />
-      <p class="muted">
-        Scan it within a few minutes. It works once, and gives that device all of your terminals.
-      </p>
-    </Dialog>
-  ));
-}
-
-function QrCode({ text }: { text: string }) {
-  const { data, size } = encode(text, { border: 4 });
-  const squares = data.flatMap((row, y) =>
-    row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")),
-  );
-  // Scanners need dark on light, whatever the theme.
-  return (
-    <svg
-      viewBox={`0 0 ${size} ${size}`}
-      role="img"
-      aria-label="QR code"
-      shape-rendering="crispEdges"
-    >
-      <rect width={size} height={size} fill="#fff" />
-      <path d={squares.join("")} fill="#000" />
-    </svg>
-  );
-}
+import { PushSettings } from "./push";
 
 async function revoke({ id, name }: Device): Promise<void> {
   const title = `Sign out ${deviceName(name)}?`;
@@ -66,10 +22,11 @@ export function Devices() {
   useEffect(() => void attempt(ownDeviceId().then(setOwnId)), []);
   return (
     <div class="stack">
+      <PushSettings />
       <div class="row">
         <h4 class="grow caption">Signed in</h4>
         <Button icon={QrIcon} onClick={() => void attempt(pair)}>
-          Pair a device
+          Pair a phone
         </Button>
       </div>
       {devices

@@ -1,11 +1,15 @@
 /** Pairing other devices, and signing them out. */
 import { QrCode, Smartphone } from "lucide-preact";
 import { openPage } from "../../workspace/navigation";
-import { registerAction, registerSettingsSection } from "../../workspace/registry";
-import { Devices, pair } from "./Devices";
+import { registerAction, registerSettingsSection, registerSlot } from "../../workspace/registry";
+import { Devices } from "./Devices";
+import { pair } from "./pairing";
+import { openTappedNotices, PushOffer } from "./push";
 
 export function installDevices(): void {
   registerSettingsSection({ id: "web", title: "Web", component: Devices });
+  registerSlot("phone-inbox", { id: "push", component: PushOffer });
+  openTappedNotices();
   registerAction({
     id: "devices.open",
     title: "Signed-in devices",

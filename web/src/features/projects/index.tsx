@@ -68,7 +68,6 @@ export function installProjects(): void {
         run: () => newTerminal({ location: place.location, cwd: place.worktree }),
       })),
   });
-
 }
 
 function registerActions(): void {

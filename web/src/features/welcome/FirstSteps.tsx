@@ -4,7 +4,16 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { call, collection, reachable } from "../../link";
 import type { AgentOffer, Project } from "../../protocol/generated";
-import { attempt, Badge, baseName, Button, copyText, IconButton, messageOf, useAsync } from "../../ui";
+import {
+  attempt,
+  Badge,
+  baseName,
+  Button,
+  copyText,
+  IconButton,
+  messageOf,
+  useAsync,
+} from "../../ui";
 import { homePath } from "../../workspace/derived";
 import { askTask } from "../commands";
 import { chooseProject } from "../projects";
@@ -24,7 +33,11 @@ export function FirstSteps() {
   return (
     <ol class="first-steps">
       <Step title="Have a coding agent" done={!!agents?.some(({ found }) => found)}>
-        {agents ? <Agents agents={agents} reload={survey.reload} /> : <p class="muted">{survey.error ? messageOf(survey.error) : "Looking…"}</p>}
+        {agents ? (
+          <Agents agents={agents} reload={survey.reload} />
+        ) : (
+          <p class="muted">{survey.error ? messageOf(survey.error) : "Looking…"}</p>
+        )}
       </Step>
       <Step title="Choose a repository" done={!!project}>
         <div class="row first-choices">
@@ -39,16 +52,28 @@ export function FirstSteps() {
               {baseName(path)}
             </Button>
           ))}
-          <Button icon={FolderOpen} onClick={() => void chooseProject().then((picked) => picked && choose(picked))}>
+          <Button
+            icon={FolderOpen}
+            onClick={() => void chooseProject().then((picked) => picked && choose(picked))}
+          >
             Open a project
           </Button>
         </div>
         {project && <ScriptsOffer key={project.repo} project={project} />}
       </Step>
       <Step title="Start a task" done={false}>
-        <p class="muted">The agent works in a worktree of its own. You review what it did, and then keep it.</p>
+        <p class="muted">
+          The agent works in a worktree of its own. You review what it did, and then keep it.
+        </p>
         <div>
-          <Button variant="primary" guarded={false} icon={Play} onClick={() => void attempt(askTask(project ? { ...project, worktree: project.repo } : null))}>
+          <Button
+            variant="primary"
+            guarded={false}
+            icon={Play}
+            onClick={() =>
+              void attempt(askTask(project ? { ...project, worktree: project.repo } : null))
+            }
+          >
             New task
           </Button>
         </div>
@@ -94,7 +119,12 @@ function Agents({ agents, reload }: { agents: AgentOffer[]; reload: () => void }
         <summary class="muted">Install {found.length ? "another" : "one"}</summary>
         <div class="row first-choices">
           {missing.map((agent) => (
-            <Button key={agent.name} variant="ghost" aria-pressed={agent.name === wanted?.name} onClick={() => setWanted(agent)}>
+            <Button
+              key={agent.name}
+              variant="ghost"
+              aria-pressed={agent.name === wanted?.name}
+              onClick={() => setWanted(agent)}
+            >
               {agent.name}
             </Button>
           ))}
@@ -102,7 +132,11 @@ function Agents({ agents, reload }: { agents: AgentOffer[]; reload: () => void }
         {wanted && (
           <div class="row">
             <code class="grow first-command">{wanted.install}</code>
-            <IconButton icon={Copy} label="Copy the command" onClick={() => void copyText(wanted.install)} />
+            <IconButton
+              icon={Copy}
+              label="Copy the command"
+              onClick={() => void copyText(wanted.install)}
+            />
             <IconButton icon={RefreshCw} label="Look again" onClick={reload} />
           </div>
         )}

@@ -1,7 +1,16 @@
 /** Proposes a repository's set-up, check and dev commands, and saves them as its `.moorage.toml`. */
 import { call } from "../../link";
 import type { RepoScripts } from "../../protocol/generated";
-import { baseName, Button, FormDialog, showDialog, TextField, toast, useAsync, useForm } from "../../ui";
+import {
+  baseName,
+  Button,
+  FormDialog,
+  showDialog,
+  TextField,
+  toast,
+  useAsync,
+  useForm,
+} from "../../ui";
 import type { ProjectRef } from "../../workspace/grouping";
 
 const proposalFor = ({ location, repo }: ProjectRef) =>
@@ -35,7 +44,9 @@ function ScriptsForm(props: { project: ProjectRef; proposed: RepoScripts; close:
     await call("project.save_scripts", { location, path: repo, scripts });
     const file = (await call("command.list", { location, cwd: repo })).repo_file;
     // Only what the user has just written is trusted. Git filters are still asked about.
-    const asWritten = (["setup", "check", "dev"] as const).every((key) => file?.[key] === scripts[key].trim());
+    const asWritten = (["setup", "check", "dev"] as const).every(
+      (key) => file?.[key] === scripts[key].trim(),
+    );
     if (file && asWritten && !Object.keys({ ...file.commands, ...file.filters }).length) {
       await call("command.trust", { location, cwd: repo, digest: file.digest });
     }
@@ -43,10 +54,31 @@ function ScriptsForm(props: { project: ProjectRef; proposed: RepoScripts; close:
     props.close();
   };
   return (
-    <FormDialog title={`Commands for ${baseName(repo)}`} width={600} submitLabel="Save" submit={save} onClose={() => props.close()}>
-      <TextField label="Set-up" hint="Runs in each new worktree, before its agent starts." mono {...field("setup")} />
-      <TextField label="Check" hint="Runs after each turn that changed something." mono {...field("check")} />
-      <TextField label="Dev server" hint="Starts when you ask for a preview. $MOORAGE_PORT is the worktree's own port." mono {...field("dev")} />
+    <FormDialog
+      title={`Commands for ${baseName(repo)}`}
+      width={600}
+      submitLabel="Save"
+      submit={save}
+      onClose={() => props.close()}
+    >
+      <TextField
+        label="Set-up"
+        hint="Runs in each new worktree, before its agent starts."
+        mono
+        {...field("setup")}
+      />
+      <TextField
+        label="Check"
+        hint="Runs after each turn that changed something."
+        mono
+        {...field("check")}
+      />
+      <TextField
+        label="Dev server"
+        hint="Starts when you ask for a preview. $MOORAGE_PORT is the worktree's own port."
+        mono
+        {...field("dev")}
+      />
     </FormDialog>
   );
 }

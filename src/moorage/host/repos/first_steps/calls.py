@@ -27,8 +27,9 @@ MAX_REPOSITORIES = 8
 MAX_FOLDERS_SEARCHED = 3000
 MAX_DEPTH = 4
 # Large folders with no projects, and those for which macOS would ask the user's permission.
-_SKIPPED = frozenset(
-    "Applications Desktop Documents Downloads Library Movies Music Pictures node_modules snap".split()
+_SKIPPED = (
+    *("Applications", "Library", "Movies", "Music", "Pictures", "node_modules", "snap"),
+    *("Desktop", "Documents", "Downloads"),
 )
 
 
@@ -98,7 +99,9 @@ def _propose(top: Path) -> calls.RepoScripts | None:
 def _save(path: Path, scripts: calls.RepoScripts) -> None:
     given = {key: line.strip() for key, line in msgspec.structs.asdict(scripts).items()}
     # A JSON string is a TOML string too.
-    lines = [f"{key} = {msgspec.json.encode(line).decode()}\n" for key, line in given.items() if line]
+    lines = [
+        f"{key} = {msgspec.json.encode(line).decode()}\n" for key, line in given.items() if line
+    ]
     try:
         with path.open("x", encoding="utf-8") as file:
             file.writelines(["[worktrees]\n", *lines])

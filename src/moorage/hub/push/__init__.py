@@ -1,0 +1,1 @@
+"""Web Push: sending notices to devices whose page is closed."""
