@@ -11,6 +11,7 @@ import { syncTitle } from "./app/title";
 import { reloadAfterUpgrade } from "./app/upgrade";
 import { syncUrl } from "./app/url";
 import { installCanvasActions } from "./canvas/actions";
+import { installArchive } from "./features/archive";
 import { installAttention } from "./features/attention";
 import { installChecks } from "./features/checks";
 import { installCommands } from "./features/commands";
@@ -54,6 +55,7 @@ const FEATURES = [
   installDiagnostics,
   installFiles,
   installFleet,
+  installArchive,
   installHosts,
   installPreview,
   installPorts,

@@ -14,7 +14,7 @@ SECTIONS = {
     "Terminals": "new ls show attach send exec read wait search events resize rename intent "
     "sleep wake close reopen",
     "Agents": "top prompt queue answer transcript turns usage inbox explain mute mcp",
-    "Projects": "open worktree pr commands run runs tasks",
+    "Projects": "open worktree pr commands run runs tasks archive",
     "Machines and devices": "host pair tokens",
 }
 OTHER_VERBS = "Moorage itself"

@@ -3,6 +3,7 @@
 import os
 
 from moorage.client.agents import AgentOperations
+from moorage.client.archive import ArchiveOperations
 from moorage.client.checks import CheckOperations
 from moorage.client.conversations import ConversationOperations
 from moorage.client.fleet import FleetOperations
@@ -35,6 +36,7 @@ class Operations(
     ThemeOperations,
     TaskOperations,
     FleetOperations,
+    ArchiveOperations,
     SystemOperations,
 ):
     def __init__(self, home: str | os.PathLike[str] | Home | None, start: bool) -> None:

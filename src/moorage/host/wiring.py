@@ -44,6 +44,7 @@ from moorage.host.repos.services import RepoServices
 from moorage.host.repos.trees import calls as tree_calls
 from moorage.host.repos.trees.applying import roll_back_unfinished
 from moorage.host.repos.trees.store import TreeStores
+from moorage.host.repos.worktrees import archiving
 from moorage.host.repos.worktrees.calls import WorktreeCalls
 from moorage.host.repos.worktrees.watch import WorktreeWatcher
 from moorage.host.resources.calls import ResourceCalls
@@ -193,6 +194,7 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     project_calls.register(router)
     issue_calls.register(router)
     command_calls.register(router, repo_services, preferences)
+    archiving.register(router, repo_services)
     first_steps_calls.register(router, preferences)
     WorktreeCalls(repo_services, worktrees, pull_requests, home.data).register(router)
     PullRequestCalls(repo_services, pull_requests).register(router)

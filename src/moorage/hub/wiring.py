@@ -19,6 +19,9 @@ from moorage.hub.agents.memory_guard import MemoryGuard
 from moorage.hub.agents.notice_command import NoticeCommand
 from moorage.hub.agents.profiles import publish_profiles
 from moorage.hub.agents.prompts import AgentPrompts
+from moorage.hub.archive.planning import ArchivePlanner
+from moorage.hub.archive.requests import ArchiveRequests
+from moorage.hub.archive.store import ArchiveStore
 from moorage.hub.checks import calls as check_calls
 from moorage.hub.checks.failures import CheckFailures
 from moorage.hub.checks.records import CheckRecords
@@ -145,6 +148,11 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         settings, commands, worktrees, runs, run_requests, predecessors, scheduler, tasks
     )
 
+    # The archive
+    archive = ArchiveStore(home.data / "archive", collections, settings, terminals.closed, tasks)
+    planner = ArchivePlanner(hosts, terminals, runs, worktrees, pull_requests.records)
+    archiver = ArchiveRequests(hosts, terminals, commands, runs, worktrees, planner, archive, tasks)
+
     # Remote hosts and the web server bring in clients of their own, so they need `serve`.
     serve = Dispatcher(router, collections, settings, hosts, terminals, eco.before_relay).serve
     questions = SshQuestions(home, collections)
@@ -173,6 +181,8 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
         samples,
         task_requests,
         TaskControls(hosts, commands, runs, run_requests, runner, starter, scheduler),
+        archive,
+        archiver,
         comments,
         ReadingRecords(collections, hosts, tasks),
         questions,

@@ -10,6 +10,7 @@ from mcp.types import ToolAnnotations
 
 from moorage import __version__
 from moorage.client import AsyncClient, MoorageError
+from moorage.mcp.archive_tools import ArchiveTools
 from moorage.mcp.check_tools import CheckTools
 from moorage.mcp.port_tools import PortTools
 from moorage.mcp.pull_request_tools import PullRequestTools
@@ -28,6 +29,7 @@ _READ_ONLY_TOOLS = (
     "search",
     "list_commands",
     "fleet",
+    "read_archive",
     "list_tasks",
     "list_issues",
     "memory",
@@ -79,10 +81,12 @@ _OTHER_TOOLS = (
     "check",
     "land",
     "landing",
+    "archive",
+    "restore_task",
 )
 
 
-class _AllTools(Tools, CheckTools, PortTools, PullRequestTools):
+class _AllTools(Tools, ArchiveTools, CheckTools, PortTools, PullRequestTools):
     pass
 
 

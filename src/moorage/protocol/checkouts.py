@@ -105,6 +105,7 @@ class AddCheckout(Call[Created], tag="host.add_worktree"):
     at: str | None = None
     restore: str | None = None
     id: str | None = None
+    folder: str | None = None  # Where it must go. The default comes from the settings.
 
 
 class UndoCheckout(Call[None], tag="host.undo_worktree"):

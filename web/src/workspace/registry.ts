@@ -7,7 +7,7 @@
  */
 import { signal, type ReadonlySignal } from "@preact/signals";
 import type { ComponentType } from "preact";
-import type { Invocation, Terminal } from "../protocol/generated";
+import type { Invocation, Query, Terminal } from "../protocol/generated";
 import { attempt, type Icon, type MenuEntry } from "../ui";
 import type { Place, ProjectRef, Task } from "./grouping";
 
@@ -88,6 +88,8 @@ export interface SlotProps {
   welcome: object;
   /** Banners at the top of the inbox on a phone. */
   "phone-inbox": object;
+  /** Results from elsewhere than open terminals, at the top of the search page. */
+  "search-results": { query: Query };
   /** Always mounted while signed in. */
   overlay: object;
   /** Small badges in the header of a review column and of the Changes panel. */
@@ -175,6 +177,7 @@ export const slots: { [Name in SlotName]: Registry<SlotItem<Name>> } = {
   "conversation-footer": new Registry(),
   welcome: new Registry(),
   "phone-inbox": new Registry(),
+  "search-results": new Registry(),
   overlay: new Registry(),
   "review-badges": new Registry(),
   "review-actions": new Registry(),

@@ -11,10 +11,12 @@ from moorage.cli.arguments import TERMINAL, examples, json_option
 from moorage.cli.listing import label_of
 from moorage.cli.printing import print_error, print_text, printable, styled_text, to_json
 from moorage.client import Client, MoorageError
+from moorage.protocol.archive import ArchiveHit
 from moorage.protocol.conversations import FoundMessage
 from moorage.protocol.records import Terminal
 from moorage.protocol.search import MAX_MATCHES, FoundLine
 
+MAX_ARCHIVE_HITS = 1000
 Match = FoundLine | FoundMessage
 
 
@@ -38,8 +40,8 @@ Match = FoundLine | FoundMessage
 @click.option(
     "--in",
     "within",
-    type=click.Choice(("terminals", "conversations")),
-    help="Search only screens and histories, or only agents' conversations.",
+    type=click.Choice(("terminals", "conversations", "archive")),
+    help="Search only screens and histories, agents' conversations, or archived tasks.",
 )
 @json_option
 def command(
@@ -66,15 +68,21 @@ def command(
                 printer.print(known.get(terminal) or client.show(terminal), matches)
 
         try:
-            if within != "conversations":
+            if within in (None, "terminals"):
                 for found in client.search(text, **query, limit=limit):
                     omitted, printed = omitted + found.omitted, printed + len(found.lines)
                     show(found.terminal, found.lines, found.error)
-            if within != "terminals":
+            if within in (None, "conversations"):
                 left = None if limit is None else limit - printed
                 for hits in client.search_conversations(text, **query, limit=left):
                     more_messages |= hits.more
+                    printed += len(hits.messages)
                     show(hits.terminal, hits.messages, hits.error)
+            if within in (None, "archive") and not among:
+                left = MAX_ARCHIVE_HITS if limit is None else min(limit - printed, MAX_ARCHIVE_HITS)
+                query.pop("terminals")
+                for hit in client.search_archive(text, **query, limit=max(0, left)):
+                    printer.print_archived(hit)
         finally:
             printer.end()
     if omitted:
@@ -113,6 +121,9 @@ class _Printer:
             match = styled_text(text[line.start : line.end], "yellow")
             print_text(f"{number}  {text[: line.start]}{match}{text[line.end :]}\n")
 
+    def print_archived(self, hit: ArchiveHit) -> None:
+        print_text(f"archive:{hit.entry[:8]}\t{hit.kind}\t{printable(hit.text)}\n")
+
     def end(self) -> None:
         """Finish the output. Plain text needs no ending."""
 
@@ -120,13 +131,21 @@ class _Printer:
 class _JsonPrinter(_Printer):
     """Prints one JSON list, a part at a time as the matches arrive."""
 
+    _begun = False
+
     def print(self, terminal: Terminal, lines: Sequence[Match]) -> None:
         where: Any = {"terminal": terminal.id, "name": terminal.name, "location": terminal.location}
         where |= {"rows_below": 0}  # Scripts may read it from every match, and a message has none.
         matches = (to_json(where | msgspec.structs.asdict(line)) for line in lines)
-        print_text((",\n" if self._last else "[") + ",\n".join(matches))
-        self._last = terminal
+        self._print_items(",\n".join(matches))
+
+    def print_archived(self, hit: ArchiveHit) -> None:
+        self._print_items(to_json({"name": None, "rows_below": 0} | msgspec.structs.asdict(hit)))
+
+    def _print_items(self, items: str) -> None:
+        print_text((",\n" if self._begun else "[") + items)
+        self._begun = True
 
     def end(self) -> None:
-        if self._last or sys.exception() is None:
-            print_text("]\n" if self._last else "[]\n")
+        if self._begun or sys.exception() is None:
+            print_text("]\n" if self._begun else "[]\n")

@@ -1,19 +1,15 @@
 """`moorage transcript`: print an agent's conversation, or its last reply."""
 
-import re
 import sys
-import time
 
 import click
 import msgspec
 
 from moorage.cli.arguments import examples, json_option, terminal_argument
-from moorage.cli.printing import print_error, print_json, print_text, styled_text, to_json
+from moorage.cli.messages import format_message, without_controls
+from moorage.cli.printing import print_error, print_json, print_text, to_json
 from moorage.client import Client, MoorageError
 from moorage.protocol.conversations import Message
-
-_CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
-_STYLES = {"prompt": "blue", "reply": "green", "error": "red"}
 
 
 @click.command(
@@ -43,7 +39,7 @@ def command(terminal: str, last: bool, tools: bool, session: str | None, as_json
             if as_json:
                 print_text((",\n" if count else '{"messages":[') + to_json(message))
             else:
-                print_text("\n" * bool(count) + _format(message, tools))
+                print_text("\n" * bool(count) + format_message(message, tools))
             count += 1
 
         result = client.transcript(terminal, session=session, receive=print_message)
@@ -63,22 +59,8 @@ def _print_last(client: Client, terminal: str, as_json: bool) -> None:
     if as_json:
         print_json(msgspec.structs.asdict(reply))
         return
-    print_text((_harmless(reply.text) if sys.stdout.isatty() else reply.text).rstrip("\n") + "\n")
+    print_text(
+        (without_controls(reply.text) if sys.stdout.isatty() else reply.text).rstrip("\n") + "\n"
+    )
     if reply.source == "screen":
         print_error("this is the end of the agent's screen; its own words could not be read")
-
-
-def _format(message: Message, tools: bool) -> str:
-    if message.kind == "tool":
-        state = " (failed)" if message.failed else " (running)" if message.output is None else ""
-        line = styled_text(_harmless(f"[{message.tool}] {message.text}{state}"), "dim")
-        output = _harmless(message.output or "").rstrip("\n") if tools else ""
-        return f"{line}\n" + "".join(f"    {row}\n" for row in output.splitlines())
-    at = time.strftime(" %Y-%m-%d %H:%M", time.localtime(message.at)) if message.at else ""
-    heading = styled_text(f"[{message.kind}{at}]", _STYLES.get(message.kind, "dim"))
-    return f"{heading}\n{_harmless(message.text).rstrip()}\n"
-
-
-def _harmless(text: str) -> str:
-    """Without control characters, so that an agent's text cannot drive the user's terminal."""
-    return _CONTROLS.sub("", text)

@@ -146,7 +146,7 @@ class WorktreeManager:
         return await self.create(folder, add_call, folder.setup(None), NewTerminal())
 
     async def _serve_check(self, call: calls.CheckRemoval, channel: Channel) -> Removal:
-        return await self._inspect(
+        return await self.inspect(
             self._hosts.link_in_scope(call.location, channel.scope), call.path
         )
 
@@ -156,7 +156,7 @@ class WorktreeManager:
             link, call.path, call.confirmed, force=call.force, teardown=call.teardown
         )
 
-    async def _inspect(self, link: HostLink, path: str) -> Removal:
+    async def inspect(self, link: HostLink, path: str) -> Removal:
         project = self._projects.containing(link.location, path)
         removal = await link.call(
             checkouts.InspectCheckout(path, project.repo if project else None)
@@ -177,7 +177,7 @@ class WorktreeManager:
         force: bool = False,
         teardown: bool = True,
     ) -> Removed:
-        removal = await self._inspect(link, path)
+        removal = await self.inspect(link, path)
         if confirmed and confirmed.worktree != removal.worktree:
             confirmed = None
         if not force:

@@ -40,6 +40,8 @@ class ClosedTerminals:
         self._hosts = hosts
         self._tasks = tasks
         self.records = collections.private("closed", ClosedTerminal, _for_disk)
+        # Those that the archive keeps. They do not expire, and are found only by their whole id.
+        self._held = collections.private("held-terminals", bool)
         # Emits a terminal's id once its host has deleted it. Listeners drop what they keep about
         # it.
         self.purged: Signal[[str]] = Signal()
@@ -52,11 +54,25 @@ class ClosedTerminals:
         hours = self._settings.current.section(TerminalSettings).reopen_hours
         oldest = max(_AWAITING_DELETE, time.time() - hours * 3600)
         kept = [closed for closed in self.records.values() if closed.closed_at > oldest]
+        kept = [closed for closed in kept if closed.authored.id not in self._held]
         kept.sort(key=lambda closed: -closed.closed_at)
         return [c for c in kept[:MAX_KEPT] if scope in (None, c.authored.location)]
 
     def find(self, wanted: str, scope: str | None = None) -> ClosedTerminal:
+        if scope is None and wanted in self._held and wanted in self.records:
+            return self.records[wanted]
         return self.records[naming.find((c.authored for c in self.reopenable(scope)), wanted).id]
+
+    def hold(self, terminal: str) -> None:
+        """Keep a terminal, once it is closed, until it is released."""
+        self._held.put(terminal, True)
+
+    def release(self, terminal: str) -> None:
+        """End a hold. If the terminal is closed, it is deleted."""
+        self._held.drop(terminal)
+        if closed := self.records.get(terminal):
+            self.records.put(terminal, replace(closed, closed_at=_AWAITING_DELETE))
+            self._sweep()
 
     def add(
         self, halves: Halves, *, purge: bool, children: tuple[str, ...] = ()
@@ -64,7 +80,8 @@ class ClosedTerminals:
         """Record a close. The returned task ends once the host has ended the processes."""
         authored, observed = halves.authored, halves.observed
         hours = self._settings.current.section(TerminalSettings).reopen_hours
-        kept = not purge and authored.lifetime == "durable" and hours > 0
+        wanted = hours > 0 or authored.id in self._held
+        kept = not purge and authored.lifetime == "durable" and wanted
         authored = replace(authored, pr=authored.pr or (observed.pr if observed else None))
         observed = observed and without_live_fields(observed)
         closed_at = time.time() if kept else _AWAITING_DELETE
@@ -132,7 +149,7 @@ class ClosedTerminals:
 
     def _sweep(self) -> None:
         """Delete the terminals that can no longer be reopened, if their host is connected."""
-        kept = {closed.authored.id for closed in self.reopenable()}
+        kept = {closed.authored.id for closed in self.reopenable()} | self._held.keys()
         for key, closed in list(self.records.items()):
             link = self._hosts.links.get(closed.authored.location)
             if key not in kept and key not in self._ending and link and link.connected:

@@ -17,6 +17,7 @@ import {
 } from "./showing";
 
 export { Conversation };
+export { MessageRow } from "./rowViews";
 export { FoldedReply, FROM_SCREEN, ReplyText } from "./ReplyText";
 export {
   chooseOnPhone,

@@ -3,6 +3,7 @@ import { ArrowDown, ArrowUp, ListTodo, Plus, Search } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { loaded } from "../../link";
 import { attempt, Button, Empty, Loading, showMenu, VirtualList, type MenuItem } from "../../ui";
+import { ActionButton } from "../../widgets/ActionButton";
 import { isPhone } from "../../workspace/device";
 import { runAction } from "../../workspace/registry";
 import { moveInQueue, openTask, taskMenu } from "./actions";
@@ -37,6 +38,7 @@ export function Fleet() {
   const ready = loaded("runs").value;
   useLayoutEffect(() => void (isPhone.value || focus(".fleet-table")), [ready]);
   if (!ready) return <Loading />;
+  const hasLanded = allRows.value.some(({ group }) => group === "landed");
   return (
     <div ref={ref} class="fleet fill">
       <div class="toolbar row">
@@ -52,6 +54,8 @@ export function Fleet() {
           }
         />
         <SelectionBar />
+        {hasLanded && <Button guarded={false} onClick={() => runAction("archive.landed")}>Archive landed…</Button>}
+        <ActionButton id="archive.open" />
         <Button
           variant="primary"
           guarded={false}

@@ -16,6 +16,7 @@ import {
   plural,
   VirtualList,
 } from "../../ui";
+import { Slot } from "../../widgets/Slot";
 import { StatusIcon } from "../../widgets/StatusIcon";
 import { folderLabel } from "../../workspace/derived";
 import { terminalLabel } from "../../workspace/describe";
@@ -135,6 +136,7 @@ export function Search() {
           onClick={() => change({ regex: !regex })}
         />
       </div>
+      <Slot name="search-results" query={query.value} />
       {error ? (
         <ErrorState title="The search stopped" error={error} />
       ) : rows.length ? (
@@ -168,7 +170,7 @@ export function Search() {
           </VirtualList>
         </>
       ) : done ? (
-        <Empty icon={TextSearch} title={text ? "No terminal has that" : "Search all terminals"}>
+        <Empty icon={TextSearch} title={text ? "No open terminal has that" : "Search all terminals"}>
           Parked, sleeping and remote terminals are searched too, and none is woken.
         </Empty>
       ) : (

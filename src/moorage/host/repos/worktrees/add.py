@@ -72,6 +72,8 @@ async def add_worktree(
         raise MoorageError("conflict", f"{branch} is checked out in {in_use.path} already")
     folders = (Path(f"{folder_for(branch)}-{number}") for number in itertools.count(2))
     folder = next(f for f in itertools.chain([folder_for(branch)], folders) if not taken(f))
+    if call.folder and taken(folder := Path(call.folder)):
+        raise MoorageError("conflict", f"{folder} is in use; move or remove it first")
 
     checkout = _checkout_to_copy_from(source, listed, base)
     included = await files_to_include(checkout) if checkout else []
@@ -102,17 +104,14 @@ async def add_worktree(
 async def _call_to_restore(
     call: AddCheckout, saved: saved_work.SavedCommits, listed: list[ListedWorktree]
 ) -> AddCheckout:
-    """Use the old branch if it is free and where it was. Otherwise make one at the old commit."""
+    """Use the old branch if it is free and has not moved. Otherwise make one at the old commit."""
     if saved.head is None:
         hint = f"read its files with `git show {saved_work.SAVED_REFS}{saved.name}:FILE`"
         raise MoorageError("invalid", f"that worktree had no commit; {hint}")
     old, in_use = saved.branch, {entry.worktree.branch for entry in listed}
-    if (
-        old
-        and old not in in_use
-        and await resolve_commit(listed[0].folder, LOCAL_REFS + old) == saved.head
-    ):
-        return replace(call, branch=old, numbered=False)
+    tip = await resolve_commit(listed[0].folder, LOCAL_REFS + old) if old else None
+    if old and old not in in_use and tip in (None, saved.head):
+        return replace(call, branch=old, numbered=False, at=saved.head)
     branch = f"{saved.branch or saved.name}-restored"
     return replace(call, branch=branch, numbered=True, at=saved.head)
 

@@ -1,0 +1,177 @@
+"""Archives tasks, and restores them."""
+
+import asyncio
+import time
+import uuid
+
+from msgspec.structs import replace
+
+from moorage.hub.archive import policy
+from moorage.hub.archive.contents import fetch_work
+from moorage.hub.archive.planning import ArchivePlanner, Subject
+from moorage.hub.archive.store import ArchiveStore
+from moorage.hub.hosts.links import HostLink, HostLinks
+from moorage.hub.repos.commands import CommandCatalog
+from moorage.hub.repos.run_records import RunRecords
+from moorage.hub.repos.worktrees import WorktreeManager
+from moorage.hub.terminals.catalog import TerminalCatalog
+from moorage.protocol import archive as calls
+from moorage.protocol.archive import Archived, ArchivedTask, ArchiveItem, Restored
+from moorage.protocol.checkouts import AddCheckout
+from moorage.protocol.errors import MoorageError
+from moorage.protocol.terminals import NewTerminal
+from moorage.protocol.worktree_states import ReadWorktreeStates, WorktreeState
+from moorage.rpc.channel import Channel
+from moorage.rpc.router import Router
+from moorage.rpc.tasks import Tasks
+
+
+class ArchiveRequests:
+    def __init__(
+        self,
+        hosts: HostLinks,
+        terminals: TerminalCatalog,
+        commands: CommandCatalog,
+        runs: RunRecords,
+        worktrees: WorktreeManager,
+        planner: ArchivePlanner,
+        store: ArchiveStore,
+        tasks: Tasks,
+    ) -> None:
+        self._hosts = hosts
+        self._terminals = terminals
+        self._commands = commands
+        self._runs = runs
+        self._worktrees = worktrees
+        self._planner = planner
+        self._store = store
+        self._tasks = tasks
+        self._one_at_a_time = asyncio.Lock()  # So that a repeated request finds its work done.
+
+    def register(self, router: Router) -> None:
+        finish = self._tasks.finish
+        router.add(calls.PlanArchive, self._serve_plan)
+        router.add(calls.ArchiveTasks, lambda call, _: finish(self._archive_all(call)))
+        router.add(calls.RestoreTask, lambda call, _: finish(self._restore(call.entry)))
+
+    async def _serve_plan(self, call: calls.PlanArchive, _: Channel) -> list[ArchiveItem]:
+        return await self._planner.plan(call.tasks)
+
+    async def _archive_all(self, call: calls.ArchiveTasks) -> list[Archived]:
+        results = []
+        async with self._one_at_a_time:
+            for item in call.items:
+                try:
+                    results.append(await self._archive(item, call.delete_branches))
+                except MoorageError as error:
+                    results.append(Archived(title=item.title, error=error.message))
+            self._store.expire()
+        return results
+
+    async def _archive(self, shown: ArchiveItem, delete_branch: bool) -> Archived:
+        subject = self._planner.subject(shown.task)
+        item, state = await self._planner.item(subject)
+        if reason := policy.objection(shown, item):
+            raise MoorageError("conflict", reason)
+        if item.removal:
+            item.removal.require(shown.removal)
+        link, entry = self._hosts.link(subject.location), _entry_of(subject, item, state)
+        owner = subject.terminal.authored if subject.terminal else subject.run
+        if durable := bool(owner and owner.lifetime == "durable"):
+            entry = await self._store.add(entry, await fetch_work(link, self._runs, subject))
+        try:
+            if item.removal:
+                removed = await self._worktrees.remove(link, item.removal.worktree, shown.removal)
+                entry = replace(entry, saved=removed.saved, branch=entry.branch or removed.rescued)
+            else:
+                await self._terminals.close(subject.id)
+        except MoorageError:
+            # A terminal that was closed meanwhile can only come back through its entry.
+            if entry.terminal in (None, *self._terminals.authored):
+                self._store.drop(entry)
+            raise
+        if durable:
+            self._store.entries.put(entry.id, entry)
+        if subject.run:
+            self._runs.update(subject.run.id, reviewed=True)
+        if delete_branch and item.branch_merged and entry.repo and entry.branch and entry.head:
+            deleted = await link.call(calls.DeleteBranch(entry.repo, entry.branch, entry.head))
+            entry = replace(entry, branch_deleted=deleted)
+            if durable:
+                self._store.entries.put(entry.id, entry)
+        kept = entry if durable else None
+        return Archived(title=item.title, entry=kept, freed_bytes=item.freed_bytes)
+
+    async def _restore(self, wanted: str) -> Restored:
+        async with self._one_at_a_time:
+            entry = self._store.find(wanted)
+            warnings = await self._restore_worktree(self._hosts.link(entry.location), entry)
+            terminal = entry.terminal
+            if terminal in self._terminals.closed.records:
+                await self._terminals.reopen(terminal or "")
+            if terminal not in self._terminals.authored:
+                terminal = None
+            self._store.drop(entry)
+        # A program that is no agent would only run again, so it is left asleep.
+        if terminal and entry.agent:
+            try:
+                await self._terminals.wake(terminal)
+            except MoorageError as error:
+                warnings.append(f"its agent is still asleep: {error.message}")
+        return Restored(terminal=terminal, worktree=entry.worktree, warnings=tuple(warnings))
+
+    async def _restore_worktree(self, link: HostLink, entry: ArchivedTask) -> list[str]:
+        """Returns warnings. An agent finds its conversation by its folder, so that is the same."""
+        if not (entry.repo and entry.worktree):
+            return []
+        for state in await link.call(ReadWorktreeStates(entry.repo)):
+            if state.path == entry.worktree and state.branch == entry.branch:
+                return []
+        folder = await self._commands.survey_on(link, entry.repo)
+        adding = AddCheckout(
+            entry.repo,
+            entry.branch or f"restored-{entry.id[:8]}",
+            base=entry.base if entry.branch_deleted and not entry.saved else None,
+            at=entry.head,
+            restore=entry.saved,
+            folder=entry.worktree,
+        )
+        # Saved files expire, and git prunes the commits of a squashed branch that was deleted.
+        lesser = {
+            "its uncommitted files are no longer saved": replace(adding, restore=None),
+            "its last commit is gone": replace(adding, restore=None, at=None),
+        }
+        fallbacks = [(why, call) for why, call in lesser.items() if call != adding]
+        warnings: list[str] = []
+        while True:
+            try:
+                made = await self._worktrees.create(
+                    folder, adding, folder.setup(None), NewTerminal()
+                )
+                return [*warnings, *made.warnings]
+            except MoorageError as error:
+                if error.code != "not_found" or not fallbacks:
+                    raise
+                warning, adding = fallbacks.pop(0)
+                warnings.append(warning)
+
+
+def _entry_of(subject: Subject, item: ArchiveItem, state: WorktreeState | None) -> ArchivedTask:
+    observed = subject.terminal.observed if subject.terminal else None
+    conversation = observed.conversation if observed else None
+    return ArchivedTask(
+        id=str(uuid.uuid4()),
+        title=item.title,
+        location=subject.location,
+        archived_at=time.time(),
+        terminal=subject.id if subject.terminal else None,
+        agent=conversation.agent if conversation else None,
+        repo=subject.repo,
+        worktree=state.path if state else None,
+        branch=item.branch,
+        base=state.base if state else None,
+        head=state.head if state else None,
+        landed=item.landed,
+        tokens=conversation.tokens if conversation else None,
+        cost=conversation.cost if conversation else None,
+    )

@@ -1,0 +1,104 @@
+"""The archive: cleaning up tasks, finding them, and bringing them back."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from moorage.hub.archive.policy import expired
+from moorage.protocol.archive import ArchivedTask, ArchiveSettings, ArchiveTasks, PlanArchive
+from tests.support.repo import Repo
+from tests.support.workspace import button
+
+
+@pytest.mark.parametrize(
+    ("limits", "gone"),
+    [
+        ({}, []),
+        ({"days": 1.5}, ["2"]),
+        ({"megabytes": 2.5}, ["2"]),
+        ({"megabytes": 0.5}, ["1", "2"]),
+    ],
+)
+def test_the_oldest_entries_expire(limits, gone):
+    entries = [
+        ArchivedTask(id=str(n), title="", location="", archived_at=-n * 86_400, stored_bytes=10**6)
+        for n in range(3)
+    ]
+    assert expired(entries, ArchiveSettings(**limits), now=0) == gone
+
+
+def finished(moorage, repo, branch, prompt, *flags):
+    flags = ("--prompt", prompt, "--worktrees", "1", "--branch", branch, "--wait", *flags)
+    (run,) = moorage.json("run", "fake", *flags, cwd=repo.path)
+    return run
+
+
+def test_tasks_are_archived_found_and_restored(fake_agent):
+    moorage, repo = fake_agent.instance, Repo.create(fake_agent.instance)
+    moorage.set("terminal.reopen_hours", 0)
+    landed = finished(moorage, repo, "landed", "write a.md first; tokens 70 7; say A rare word.")
+    unlanded = finished(moorage, repo, "unlanded", "write b.md second")
+    private = finished(moorage, repo, "private", "say A secret word.", "--ephemeral")
+    session = fake_agent.session(landed["terminal"])
+    moorage.run("worktree", "keep", "landed", cwd=repo.path)
+
+    plan = moorage.call(PlanArchive())
+    assert [(item.branch, item.freed_bytes > 0) for item in plan] == [("landed", True)]
+    (later := Path(landed["worktree"], "later.md")).write_text("new")
+    (refused,) = moorage.call(ArchiveTasks(tuple(plan)))
+    assert "has not landed" in refused.error
+    later.unlink()
+
+    (result,) = moorage.json("archive", "landed", "--delete-branches")
+    assert result["entry"]["tokens"]["input"] == 70
+    assert "has not landed" in moorage.refusal("archive", "unlanded")
+    moorage.run("archive", "unlanded", private["id"], "--yes", "--delete-branches")
+    assert (repo.worktrees(), moorage.json("top")) == ([str(repo.path)], [])
+    assert repo.git("branch").split() == ["*", "main"]
+
+    moorage.restart()
+    assert [entry["branch"] for entry in moorage.json("archive")] == ["landed", "unlanded"]
+    assert "+first" in moorage.run("archive", "show", "landed", "--diff").stdout
+    hits = moorage.json("search", "rare word")
+    assert {(hit["entry"], hit["kind"]) for hit in hits} >= {(result["entry"]["id"], "reply")}
+    assert moorage.json("search", "secret word") == []
+
+    assert moorage.run("archive", "restore", "landed").stdout.strip() == landed["terminal"]
+    fake_agent.until(landed["terminal"], "idle")
+    launch = fake_agent.launches()[-1]
+    assert (session in launch["argv"], launch["cwd"]) == (True, landed["worktree"])
+    assert "archive ls" in moorage.refusal("archive", "restore", "landed")
+    moorage.run("archive", "restore", "unlanded")
+    assert Path(unlanded["worktree"], "b.md").read_text() == "second\n"
+
+    moorage.run("archive", "unlanded", "--yes")
+    assert "--yes" in moorage.refusal("archive", "purge")
+    moorage.run("archive", "purge", "--yes")
+    assert list((moorage.home.data / "archive").iterdir()) == []
+    assert "can be reopened" in moorage.refusal("reopen", unlanded["terminal"])
+
+
+def test_landed_tasks_are_archived_and_restored_in_the_app(fake_agent, open_app):
+    moorage, repo = fake_agent.instance, Repo.create(fake_agent.instance)
+    run = finished(moorage, repo, "greeting", "write a.md hello; say A **rare** word.")
+    moorage.run("worktree", "keep", "greeting", cwd=repo.path)
+    app = open_app(moorage, "page=fleet")
+    page = app.page
+    button(app, "Archive landed…").click()
+    expect(page.get_by_role("dialog")).to_contain_text("which frees")
+    app.check_accessibility()
+    page.screenshot(path="/tmp/th/archive1.png")
+    app.press("Control+Enter")
+    expect(page.locator(".toasts")).to_contain_text("Archived 1 task, and freed")
+    expect(page.locator("[data-task]")).to_have_count(0)
+
+    app.leader("/")
+    app.type("rare")
+    page.get_by_role("region", name="In the archive").get_by_role("button").click()
+    expect(page.locator(".message strong")).to_have_text("rare")
+    expect(page.locator(".archive-diff")).to_contain_text("+hello")
+    app.check_accessibility()
+    page.screenshot(path="/tmp/th/archive2.png")
+    button(app, "Restore").click()
+    app.wait_text(run["terminal"], "Resumed")
