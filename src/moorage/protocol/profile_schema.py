@@ -224,3 +224,4 @@ class Profile(Struct, frozen=True, kw_only=True):
     schedule_file: Annotated[
         str, _about("A file that exists while the process `{pid}` has a prompt scheduled.")
     ] = ""
+    install: Annotated[str, _about("A command that installs it, for the welcome screen.")] = ""

@@ -3,7 +3,22 @@ import { Archive, ArchiveRestore, ArrowLeft, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { call, collection, loaded, settings } from "../../link";
 import type { ArchivedTask } from "../../protocol/generated";
-import { attempt, Badge, Banner, baseName, Button, byteSize, confirm, Empty, ErrorState, IconButton, Loading, plural, RelativeTime, useAsync } from "../../ui";
+import {
+  attempt,
+  Badge,
+  Banner,
+  baseName,
+  Button,
+  byteSize,
+  confirm,
+  Empty,
+  ErrorState,
+  IconButton,
+  Loading,
+  plural,
+  RelativeTime,
+  useAsync,
+} from "../../ui";
 import { openPage, openTerminal } from "../../workspace/navigation";
 import { MessageRow } from "../conversation";
 import { ColoredCode } from "../diff";
@@ -27,7 +42,10 @@ async function purge(entries: readonly ArchivedTask[]): Promise<void> {
 }
 
 function facts({ repo, branch, agent, tokens, cost }: ArchivedTask): string {
-  const spent = [tokens && plural(tokens.input + tokens.output, "token"), cost && `$${cost.toFixed(2)}`];
+  const spent = [
+    tokens && plural(tokens.input + tokens.output, "token"),
+    cost && `$${cost.toFixed(2)}`,
+  ];
   return [repo && baseName(repo), branch, agent, ...spent].filter(Boolean).join(" · ");
 }
 
@@ -51,7 +69,8 @@ export function ArchivePage({ params }: { params: Record<string, string> }) {
       <div class="column stack">
         <div class="row">
           <p class="grow muted">
-            {plural(entries.length, "task")} in {size}, of at most {megabytes} MB. Each is kept for {plural(days, "day")}.
+            {plural(entries.length, "task")} in {size}, of at most {megabytes} MB. Each is kept for{" "}
+            {plural(days, "day")}.
           </p>
           <Button variant="ghost" icon={Trash2} onClick={() => void attempt(purge(entries))}>
             Delete all…
@@ -69,7 +88,11 @@ function Summary({ entry }: { entry: ArchivedTask }) {
   return (
     <div class="archive-entry box row">
       <div class="grow">
-        <button type="button" class="link-button truncate" onClick={() => openPage("archive", { entry: entry.id })}>
+        <button
+          type="button"
+          class="link-button truncate"
+          onClick={() => openPage("archive", { entry: entry.id })}
+        >
           {entry.title}
         </button>
         <p class="truncate muted">
@@ -98,7 +121,9 @@ function Entry({ entry }: { entry: ArchivedTask }) {
         </div>
         <Summary entry={entry} />
         {error ? <ErrorState title="It cannot be read" error={error} /> : !work && <Loading />}
-        {work?.left_out.map((sentence) => <Banner key={sentence}>{sentence}</Banner>)}
+        {work?.left_out.map((sentence) => (
+          <Banner key={sentence}>{sentence}</Banner>
+        ))}
         {work && !work.messages.length && <p class="plain-text">{work.prompt}</p>}
         {work && work.messages.length > count && (
           <Button onClick={() => setCount(count + MESSAGES_AT_A_TIME)}>Earlier messages</Button>

@@ -21,7 +21,8 @@ function ArchiveHits({ query }: { query: Query }) {
     if (!query.text) return;
     const stop = new AbortController();
     // The search of terminals reports a bad query.
-    const search = () => void call("archive.search", { query, limit: MAX_HITS }, stop.signal).then(setHits, () => {});
+    const search = () =>
+      void call("archive.search", { query, limit: MAX_HITS }, stop.signal).then(setHits, () => {});
     const timer = setTimeout(search, TYPING_PAUSE_MS);
     return () => (clearTimeout(timer), stop.abort());
   }, [query]);
@@ -30,7 +31,12 @@ function ArchiveHits({ query }: { query: Query }) {
   return (
     <section class="archive-hits" aria-label="In the archive">
       {first.map(({ entry, title, text }) => (
-        <Button key={entry} variant="ghost" icon={Archive} onClick={() => openPage("archive", { entry })}>
+        <Button
+          key={entry}
+          variant="ghost"
+          icon={Archive}
+          onClick={() => openPage("archive", { entry })}
+        >
           <b class="truncate">{title}</b>
           <span class="grow truncate mono muted">{text}</span>
         </Button>

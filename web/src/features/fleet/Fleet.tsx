@@ -54,7 +54,11 @@ export function Fleet() {
           }
         />
         <SelectionBar />
-        {hasLanded && <Button guarded={false} onClick={() => runAction("archive.landed")}>Archive landed…</Button>}
+        {hasLanded && (
+          <Button guarded={false} onClick={() => runAction("archive.landed")}>
+            Archive landed…
+          </Button>
+        )}
         <ActionButton id="archive.open" />
         <Button
           variant="primary"

@@ -170,7 +170,10 @@ export function Search() {
           </VirtualList>
         </>
       ) : done ? (
-        <Empty icon={TextSearch} title={text ? "No open terminal has that" : "Search all terminals"}>
+        <Empty
+          icon={TextSearch}
+          title={text ? "No open terminal has that" : "Search all terminals"}
+        >
           Parked, sleeping and remote terminals are searched too, and none is woken.
         </Empty>
       ) : (
