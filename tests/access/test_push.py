@@ -1,10 +1,14 @@
 """Push notifications, and pairing through Tailscale."""
 
 import json
+from typing import get_args
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
+from moorage.hub.push.messages import push_message
+from moorage.protocol.attention import Notice, NoticeKind
 from moorage.protocol.push import SubscribePush
 from tests.support.instance import wait_until
 from tests.support.workspace import PHONE, button, run_action
@@ -26,6 +30,12 @@ esac
 """
 
 
+@pytest.mark.parametrize("kind", get_args(NoticeKind))
+def test_any_notice_fits_in_a_message(kind):
+    notice = Notice(id="n", terminal="t", kind=kind, at=0, text="\x01" * 9000)
+    assert len(push_message(notice, "\x01" * 100, hide_text=False)) < 3900
+
+
 def test_a_phone_is_told_once_while_nobody_is_at_a_page(fake_agent, push_service, open_app):
     moorage, received = fake_agent.instance, push_service.received
     script = OWN_SERVICE.replace("SUBSCRIPTION", json.dumps(push_service.subscription))
@@ -42,7 +52,7 @@ def test_a_phone_is_told_once_while_nobody_is_at_a_page(fake_agent, push_service
     phone.online()
     moorage.run("prompt", asker, "ask May I push?", "--wait", status=None)
     (message,) = wait_until(lambda: received)
-    assert (message["title"], message["body"]) == ("api: Needs you", "May I push?")
+    assert (message["title"], message["body"]) == ("api: Needs you", "permission: May I push?")
     assert message["key"] == phone.page.evaluate("serverKey")
 
     shown = started.value.evaluate(
@@ -58,7 +68,7 @@ def test_a_phone_is_told_once_while_nobody_is_at_a_page(fake_agent, push_service
         }""",
         message,
     )
-    assert shown["body"] == "May I push?"
+    assert shown["body"] == message["body"]
     expect(phone.page.locator("article").first).to_contain_text("May I push?")
     phone.page.context.close()
 

@@ -91,7 +91,7 @@ SCRIPTS = {
         "I removed `export.py`. Nothing imported it.",
         question="May I delete export.py?",
     ),
-    "Charge shipping below 50": Script(
+    "Charge for shipping": Script(
         (Edit("cart.py", "return amount", "return amount if amount >= 50 else amount + 4.9"),),
         "Orders below 50 now pay 4.90 for shipping. Should the discount count toward that limit?",
     ),

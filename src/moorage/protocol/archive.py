@@ -17,7 +17,7 @@ from moorage.protocol.spending import Tokens
 
 MAX_ARCHIVED = 500
 # What an entry keeps of its conversation, and of its diff.
-MAX_CONVERSATION_CHARS = 2_000_000
+MAX_CONVERSATION_BYTES = 2_000_000
 MAX_DIFF_BYTES = 1_000_000
 
 

@@ -10,7 +10,7 @@ import { isPhone } from "../workspace/device";
 import { closePage } from "../workspace/navigation";
 import { actions, pages, runAction } from "../workspace/registry";
 
-const FIRST_SHORTCUTS = ["terminal.new", "palette.open", "settings.shortcuts"];
+const FIRST_SHORTCUTS = ["palette.open", "settings.shortcuts"];
 
 function Card({ children }: { children: ComponentChildren }) {
   return (

@@ -48,7 +48,7 @@ function readUrl(): void {
 
 function writeUrl(): void {
   const tab = isPhone.value && phoneTab.value !== "terminal" ? phoneTab.value : null;
-  const shown = currentPage.value
+  const shown: Record<string, string> = currentPage.value
     ? { ...currentPage.value.params, page: currentPage.value.id }
     : tab
       ? { tab }

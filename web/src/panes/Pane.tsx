@@ -2,7 +2,7 @@
 import type { ComponentChildren, HTMLAttributes } from "preact";
 import { terminal as terminalSignal } from "../link";
 import { terminalMenu } from "../operations/operations";
-import { TerminalPane, type PaneProps } from "../terminal";
+import { TerminalPane, viewActions, type PaneProps } from "../terminal";
 import { ErrorBoundary, showMenu } from "../ui";
 import { terminalLabel } from "../workspace/describe";
 import { wakeTerminals } from "../workspace/lifecycle";

@@ -1,23 +1,23 @@
 """Fetches a task's conversation and diff from its host, before they are gone."""
 
 import contextlib
-from collections import deque
 
+import msgspec
 from msgspec.structs import replace
 
 from moorage.hub.archive.planning import Subject
 from moorage.hub.hosts.links import HostLink
 from moorage.hub.repos.run_records import RunRecords
-from moorage.protocol.archive import MAX_CONVERSATION_CHARS, MAX_DIFF_BYTES, ArchivedWork
+from moorage.protocol.archive import MAX_CONVERSATION_BYTES, MAX_DIFF_BYTES, ArchivedWork
 from moorage.protocol.changes import Comparison, ReadDiff
 from moorage.protocol.checkouts import ShowCheckoutReview
-from moorage.protocol.conversations import NO_READER, ExportConversation, GetReply, Message
+from moorage.protocol.conversations import NO_READER, GetReply, Message, ReadConversation
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.turns import ListTurns
 
 
 async def fetch_work(link: HostLink, runs: RunRecords, subject: Subject) -> ArchivedWork:
-    messages, left_out = [], []
+    messages, left_out = list[Message](), list[str]()
     if subject.terminal and subject.terminal.observed and subject.terminal.observed.conversation:
         messages, left_out = await _conversation(link, subject.terminal.authored.id)
     diff = bytearray()
@@ -36,32 +36,23 @@ async def fetch_work(link: HostLink, runs: RunRecords, subject: Subject) -> Arch
 
 
 async def _conversation(link: HostLink, terminal: str) -> tuple[list[Message], list[str]]:
-    messages, size, left_out = deque[Message](), 0, dict[str, None]()
-    try:
-        async for page in (await link.ready()).stream(ExportConversation(terminal)):
-            messages += page.messages
-            size += sum(map(_length, page.messages))
-            while size > MAX_CONVERSATION_CHARS:
-                size -= _length(messages.popleft())
-                left_out["The start of the conversation is left out, because it is too long."] = (
-                    None
-                )
-            if page.problem:
-                left_out[page.problem] = None
-    except MoorageError as error:
-        if error.cause != NO_READER:
-            raise
-        reply = await link.call(GetReply(terminal))
-        messages += [Message(kind="reply", text=reply.text)] if reply else []
-        left_out["This agent's conversation cannot be read, so this is the end of its screen."] = (
-            None
-        )
-    return list(messages), list(left_out)
-
-
-def _length(message: Message) -> int:
-    overhead = 100
-    return overhead + len(message.text) + len(message.input or "") + len(message.output or "")
+    """Read from the end, a page at a time, until all is read or there is enough."""
+    messages: list[Message] = []
+    size, before = 0, None
+    while size < MAX_CONVERSATION_BYTES:
+        try:
+            page = await link.call(ReadConversation(terminal, before=before))
+        except MoorageError as error:
+            if error.cause != NO_READER:
+                raise
+            reply = await link.call(GetReply(terminal))
+            screen = [Message(kind="reply", text=reply.text)] if reply else []
+            return screen, ["This agent's files cannot be read, so this is the end of its screen."]
+        messages[:0] = page.messages
+        size += len(msgspec.json.encode(page.messages))
+        if (before := page.before) is None:
+            return messages, [page.problem] if page.problem else []
+    return messages, ["The start of the conversation is left out, because it is too long."]
 
 
 async def _comparison(link: HostLink, runs: RunRecords, subject: Subject) -> Comparison | None:

@@ -13,6 +13,7 @@ HEADLINES = {
     "bell": "Rang the bell",
     "notification": "Sent a notification",
     "exit": "Failed",
+    "check": "Failed its check",
     "limit": "Reached a limit",
 }
 # A message may have about 4,000 bytes, and JSON takes up to six for a character.

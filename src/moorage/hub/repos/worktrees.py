@@ -215,10 +215,10 @@ class WorktreeManager:
         self.removing.emit(link.location, removal.worktree)
         if script:
             if not force:
-                (await self._inspect(link, removal.worktree)).require(confirmed)
+                (await self.inspect(link, removal.worktree)).require(confirmed)
             warning = await run_teardown(terminals, script, settings.teardown_seconds, force=force)
             # What the teardown itself wrote needs no consent.
-            confirmed = await self._inspect(link, removal.worktree)
+            confirmed = await self.inspect(link, removal.worktree)
         # The host inspects the worktree again, since a program may have written more as it ended.
         delete_call = checkouts.DeleteCheckout(
             removal.worktree, project.repo if project else None, confirmed, force

@@ -26,7 +26,7 @@ const view = { id: "inbox", title: "Inbox", icon: InboxIcon, component: Inbox };
 
 export function installAttention(): void {
   registerPage(view);
-  registerPhoneTab({ ...view, count: () => unreadIds.value.size });
+  registerPhoneTab({ ...view, component: () => <Inbox />, count: () => unreadIds.value.size });
   registerSettingsSection({ id: "attention", title: "Attention", component: AllowNotifications });
   registerSlot("pane-header", { id: "cache", component: CacheCountdown });
   registerSlot("conversation-footer", { id: "question", component: OpenQuestion });

@@ -39,7 +39,7 @@ export function ScriptsOffer({ project }: { project: ProjectRef }) {
 
 function ScriptsForm(props: { project: ProjectRef; proposed: RepoScripts; close: () => void }) {
   const { location, repo } = props.project;
-  const [scripts, field] = useForm(() => ({ setup: "", check: "", dev: "", ...props.proposed }));
+  const [scripts, field] = useForm(() => props.proposed);
   const save = async () => {
     await call("project.save_scripts", { location, path: repo, scripts });
     const file = (await call("command.list", { location, cwd: repo })).repo_file;
