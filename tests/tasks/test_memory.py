@@ -65,12 +65,13 @@ def test_a_shortage_holds_the_queue_tells_once_and_sleeps_only_idle_agents(moora
     moorage.wait_text(large, "held")
 
     def memory_notices():
-        return [notice for notice in moorage.call(ListNotices()) if notice.title]
+        return [notice for notice in moorage.call(ListNotices()) if notice.kind == "memory"]
 
     moorage.set("fleet.reserve_mb", 10**9)
     (notice,) = wait_until(memory_notices)
     assert (notice.title, notice.offers_eco) == ("Memory is short", True)
     assert "Largest: build (6" in notice.text
+    assert f"Memory is short: {notice.text}" in moorage.run("inbox").stdout
     (run,) = moorage.call(QueueTasks((Task("hello"),), (AgentChoice("fake"),), str(repo.path)))
     assert run.waiting.text.startswith("Memory is short")
     moorage.restart()

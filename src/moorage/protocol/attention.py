@@ -10,7 +10,9 @@ from moorage.protocol.conversation_summary import ReplySource
 from moorage.protocol.privacy import AlwaysStored
 from moorage.protocol.settings import Section
 
-NoticeKind = Literal["question", "done", "error", "bell", "notification", "exit", "limit", "check"]
+NoticeKind = Literal[
+    "question", "done", "error", "bell", "notification", "exit", "limit", "memory", "check"
+]
 
 
 class Notice(Struct, frozen=True, kw_only=True):

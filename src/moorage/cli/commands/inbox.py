@@ -39,11 +39,18 @@ def command(terminal: str | None, mark: bool, as_json: bool) -> None:
                 labels.get(n.terminal),
                 _format_duration(time.time() - n.at),
                 n.kind,
-                n.title if n.kind == "limit" else n.text or _start_of_reply(n) or n.title,
+                _words_of(n),
             )
             for n in notices
         ],
     )
+
+
+def _words_of(notice: Notice) -> str:
+    if notice.kind == "memory":
+        return f"{notice.title}: {notice.text}"
+    usual = notice.text or _start_of_reply(notice) or notice.title
+    return notice.title if notice.kind == "limit" else usual
 
 
 def _start_of_reply(notice: Notice) -> str:

@@ -165,7 +165,7 @@ class MemoryGuard:
         notice = Notice(
             id=f"memory:{sample.location}",
             terminal=subject,
-            kind="notification",
+            kind="memory",
             at=time.time(),
             title=title if sample.location == LOCAL else f"{title} on {sample.location}",
             text=f"{left}Largest: {named}.{advice}",

@@ -38,6 +38,7 @@ const TONES: Record<Notice["kind"], Tone> = {
   exit: "danger",
   check: "danger",
   limit: "warn",
+  memory: "warn",
   bell: "muted",
   notification: "accent",
 };

@@ -10,6 +10,7 @@ export const HEADLINES: Record<Notice["kind"], string> = {
   exit: "Failed",
   check: "Failed its check",
   limit: "Reached a limit",
+  memory: "Low on memory",
 };
 
 export function longestWaitFirst(notices: Iterable<Notice>): Notice[] {
