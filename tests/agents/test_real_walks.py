@@ -8,6 +8,7 @@ import shlex
 import psutil
 import pytest
 
+from moorage.protocol.runs import WaitRun
 from tests.agents import model_service
 from tests.agents.real_agents import AGENTS, MOST_USED, point_at_mock
 from tests.agents.test_real_agents import moorage, repo, service  # noqa: F401 (fixtures)
@@ -189,6 +190,8 @@ def test_an_alias_through_every_state_and_a_wake(moorage, repo, service, name):
                 c for c in user.question()["choices"] if c["label"].strip("(")[0] in "DNR"
             )
             user("answer", refusal["key"])
+            if name == "kilo":
+                user("answer", "Reject permission")
             user("wait", "--agent", "idle", "--timeout", TIMEOUT)
             assert moorage.show(user.terminal).agent.reason != "error", user.screen
             assert not (repo.path / "hello.txt").exists()
@@ -207,6 +210,16 @@ def test_an_alias_through_every_state_and_a_wake(moorage, repo, service, name):
     finally:
         second.released.set()
         second.shutdown()
+
+
+@pytest.mark.parametrize("name", ["kimi"])
+def test_a_task_in_a_new_worktree_asks_for_trust_and_then_gets_its_prompt(moorage, repo, name):
+    (run,) = moorage.json("run", name, "--prompt=Hello", "--worktrees", 1, cwd=repo.path)
+    user = User(moorage, wait_until(lambda: moorage.json("runs")[0]["terminal"]))
+    user("wait", "--agent", "waiting", "--timeout", TIMEOUT)
+    user("answer", "Trust this folder")
+    assert moorage.call(WaitRun(run["id"])).outcome == "done"
+    assert user.said() == [("prompt", "Hello"), ("reply", model_service.REPLY)]
 
 
 @pytest.mark.parametrize("name", ["pi", "kimi", "vibe", "kilo"])

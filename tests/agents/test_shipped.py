@@ -14,6 +14,7 @@ from moorage.agents.state_machine import AgentStateMachine, TrackedState
 from moorage.host.agents.session_lookup import sessions_written
 from moorage.protocol.agents import AgentSettings
 from moorage.protocol.profiles import PATTERN_KEYS
+from moorage.protocol.runs import WaitRun
 from tests.agents.real_agents import AGENTS
 from tests.agents.test_same_agent import script
 from tests.support import recordings
@@ -111,6 +112,22 @@ def test_a_prompt_that_an_interrupt_puts_back_is_unsent_text(box, unsent):
     assert (machine.current.reason, machine.has_unsent_text(screen)) == ("interrupted", unsent)
 
 
+@pytest.mark.parametrize("cursor", [0, 1])
+def test_a_sentence_under_each_item_of_a_menu_describes_it(cursor):
+    items = [("Trust this folder", "It is remembered."), ("Don't trust", "It exits.")]
+    rows = ["  Trust this folder?", "  ↑↓ navigate · Enter select", "", "  It starts servers.", ""]
+    for index, (label, detail) in enumerate(items):
+        rows += [f"   {'❯' if index == cursor else ' '} {label}", f"     {detail}", ""]
+    menu = screen_rules.read(PROFILES["kimi"], "\n".join([*rows, " " + "─" * 20])).menu
+    assert (menu.cursor, [(each.label, each.detail) for each in menu.choices]) == (cursor, items)
+
+
+def test_the_second_step_of_a_rejection_offers_only_its_own_choice():
+    screen = "  ┃  △ Reject permission\n  ┃  Tell Kilo what to do\n  ┃   enter confirm  esc cancel"
+    choices = screen_rules.read(PROFILES["kilo"], screen).choices
+    assert [choice.label for choice in choices] == ["Reject permission"]
+
+
 def test_a_log_is_matched_by_its_folder_or_its_process(tmp_path):
     def found(name, logs):
         for path, content in logs.items():
@@ -144,6 +161,24 @@ def test_an_untried_agent_is_marked_and_its_wake_asks_first(moorage):
     assert "may be another one" in moorage.refusal("wake", terminal)
     moorage.run("wake", terminal, "--anyway")
     assert starts(moorage, 2) == ["--prompt-interactive=Fix it", "--continue"]
+
+
+def test_a_typed_prompt_waits_for_the_answer_to_a_question_at_the_start(moorage):
+    repo = Repo.create(moorage)
+    rules = {"screen_working": r"Thinking\Z", "screen_idle": r"^>.*\Z", "prompt_delivery": "type"}
+    moorage.set("agent.wary", rules)
+    steps = ('printf "Trust this folder? [y/n] "', 'printf "> "', "echo Thinking")
+    ending = 'echo "$line" > got; until [ -e ~/go ]; do sleep 0.1; done; printf "> "; read -r line'
+    script(moorage, "wary", "; read -r line\n".join(steps) + f"\n{ending}")
+    terminal = moorage.run("run", "wary", "--prompt=Fix it", cwd=repo.path).stdout.strip()
+    moorage.until(terminal, lambda t: t.agent and t.agent.state == "waiting")
+    moorage.send(terminal, "y\r")
+    moorage.until(terminal, lambda t: t.agent.state == "working")
+    (run,) = moorage.json("runs")
+    assert (run["outcome"], run["ended_at"]) == ("running", None)
+    (moorage.user_home / "go").touch()
+    assert moorage.call(WaitRun(run["id"])).outcome == "done"
+    assert (repo.path / "got").read_text() == "Fix it\n"
 
 
 def test_an_agent_that_renames_its_process_keeps_its_flags_or_says_so(moorage):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count, takewhile
 from typing import NamedTuple
 
 from moorage.protocol.agents import Choice
@@ -69,6 +70,8 @@ def arrow_menu(rows: Sequence[str]) -> Menu | None:
     if len(above) > MAX_ITEMS_ABOVE:
         above = []
     item_rows = [*above, cursor_row, *items_among(range(cursor_row + 1, len(rows)))]
+    if len(described := _described_items(rows, cursor_row, column)) > 1:
+        item_rows, above = described, described[: described.index(cursor_row)]
     if len(item_rows) < 2:
         return None
     labels = [rows[number][column:].strip(FRAME) for number in item_rows]
@@ -84,6 +87,21 @@ def is_highlighted(rows: Sequence[Sequence[PreviewRun]], label: str) -> bool:
                 alone = backgrounds[run.bg] == 1 and len(backgrounds) > 1
                 return alone and run.bg is not None and run.text.strip() == label
     return False
+
+
+def _described_items(rows: Sequence[str], cursor_row: int, column: int) -> list[int]:
+    """The rows of items that each have an unindented sentence, and then a blank row, under them."""
+
+    def is_item(number: int) -> bool:
+        if not 0 < number < len(rows) - 2:
+            return False
+        before, _, sentence, after = (row.strip(FRAME) for row in rows[number - 1 : number + 3])
+        lined_up = number == cursor_row or _indent(rows[number]) == column
+        return lined_up and not (before or after) and sentence.endswith(".")
+
+    above = takewhile(is_item, count(cursor_row - 3, -3))
+    below = list(takewhile(is_item, count(cursor_row, 3)))
+    return sorted([*above, *below]) if below else []
 
 
 def _menu(rows: Sequence[str], item_rows: list[int], labels: list[str], cursor: int | None) -> Menu:

@@ -142,8 +142,10 @@ def _agent_rows(profile: Profile, screen: str, rows_before_start: str) -> list[s
 
 def _choices(profile: Profile, menu: menus.Menu | None, text: str) -> tuple[Choice, ...]:
     if menu is None:
-        labels = enumerate((label for label in profile.answers if label in text), 1)
-        return tuple(Choice(str(number), label) for number, label in labels)
+        shown = [label for label in profile.answers if label in text]
+        # A label that is part of a longer one has only matched that one's text.
+        labels = (label for label in shown if sum(label in each for each in shown) == 1)
+        return tuple(Choice(str(number), label) for number, label in enumerate(labels, 1))
     return tuple(
         replace(choice, takes_text=bool(last_match(profile.text_choice, choice.label)))
         for choice in menu.choices

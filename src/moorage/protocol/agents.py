@@ -13,6 +13,8 @@ from moorage.protocol.settings import Section
 TURN_OVER: tuple[AgentState, ...] = ("idle", "waiting", "exited")
 # The cause of the refusal of an answer whose question is no longer shown.
 QUESTION_CHANGED = "question_changed"
+# The cause of the refusal of a prompt, of which nothing was typed, because a question is open.
+QUESTION_OPEN = "question_open"
 
 
 class Prompt(Call[Agent], tag="agent.prompt"):

@@ -10,7 +10,7 @@ from moorage.host.agents.tracker import RECHECK_SECONDS, AgentTracker
 from moorage.host.preferences import Preferences
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
-from moorage.protocol.agents import AgentSettings, AwaitStart, SubmitPrompt
+from moorage.protocol.agents import QUESTION_OPEN, AgentSettings, AwaitStart, SubmitPrompt
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.sensed import Agent
 from moorage.rpc.channel import Channel
@@ -100,7 +100,7 @@ async def wait_until_ready(
         screen_text = await tracker.read_screen()
         state = tracker.agent.state
         if state == "waiting":
-            raise _question_open_error(tracker, "nothing was typed")
+            raise _question_open_error(tracker, "nothing was typed", QUESTION_OPEN)
         if state == "idle" and tracker.machine.deciding_finding().state == "idle":
             if tracker.machine.is_starting(uptime(), takes_pastes=takes_pastes):
                 await tracker.wait_for_change(RECHECK_SECONDS)
@@ -178,8 +178,12 @@ async def submit(
     )
 
 
-def _question_open_error(tracker: AgentTracker, outcome: str) -> MoorageError:
+def _question_open_error(
+    tracker: AgentTracker, outcome: str, cause: str | None = None
+) -> MoorageError:
     text = " ".join(tracker.machine.current.text.split())[-200:]
     return MoorageError(
-        "conflict", f"{tracker.name} is asking something, so {outcome}; answer it first: {text}"
+        "conflict",
+        f"{tracker.name} is asking something, so {outcome}; answer it first: {text}",
+        cause=cause,
     )

@@ -7,7 +7,7 @@ from moorage.hub.agents.eco import Eco
 from moorage.hub.agents.recipients import recipient_in
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.hub.terminals.facts import FactHistory
-from moorage.protocol.agents import TURN_OVER, Prompt, SubmitPrompt, WaitAgent
+from moorage.protocol.agents import QUESTION_OPEN, TURN_OVER, Prompt, SubmitPrompt, WaitAgent
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.facts import Fact
 from moorage.protocol.prompt_queue import QueuePrompt
@@ -37,6 +37,16 @@ class AgentPrompts:
         """Give a prompt to a terminal's agent, first waking it if Eco put it to sleep."""
         await self._eco.wake_if_slept_by_eco(terminal)
         return await self._terminals.link(terminal).call(SubmitPrompt(terminal, text))
+
+    async def submit_first(self, terminal: str, text: str) -> Agent:
+        """Give a new agent its prompt, once the user has answered what it asks as it starts."""
+        while True:
+            try:
+                return await self.submit(terminal, text)
+            except MoorageError as error:
+                if error.cause != QUESTION_OPEN:
+                    raise
+            await _wait_for_state(self._terminals, self._facts, terminal, ("idle",), stalled=False)
 
     async def enqueue(self, terminal: str, text: str) -> None:
         """Add a prompt to the queue of a terminal's agent. It returns once that is stored."""

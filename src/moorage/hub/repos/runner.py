@@ -91,6 +91,8 @@ class Runner:
         # A short turn can begin and end between two reports of the terminal's state.
         run = self._by_terminal.get(fact.terminal)
         if run and fact.kind == "agent" and fact.state in ("working", "waiting"):
+            if fact.state == "waiting" and self._runs.tracking.get(run, RunTracking()).typing:
+                return  # It asks before it has its prompt, such as whether to trust the folder.
             self._runs.track(run, turn_began=True, turn_unseen=True)
             self.schedule(run)
 
@@ -215,7 +217,7 @@ class Runner:
 
     async def _type_prompt(self, run: str, terminal: str, prompt: str) -> None:
         try:
-            await self._prompts.submit(terminal, prompt)
+            await self._prompts.submit_first(terminal, prompt)
         except MoorageError as error:
             self._fail_undelivered(run, error.message)
         else:

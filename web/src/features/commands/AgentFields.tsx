@@ -1,5 +1,6 @@
 /** The agents of a task, each with its model and its permission mode. */
 import { Plus, X } from "lucide-preact";
+import { collection } from "../../link";
 import type { AgentChoice, OfferedCommand } from "../../protocol/generated";
 import { Button, humanizeName, IconButton, Select } from "../../ui";
 import { joinWords } from "../../workspace/commandLine";
@@ -14,7 +15,9 @@ interface Props {
 }
 
 function commandLabel({ name, command, source, trusted }: OfferedCommand): string {
-  if (source === "agent") return name;
+  if (source === "agent") {
+    return collection("known_agents").value.get(name)?.untried ? `${name} — not tried` : name;
+  }
   const about = command.description || joinWords(command.argv ?? []);
   return `${name} — ${about}${trusted ? "" : " (from the repository)"}`;
 }
