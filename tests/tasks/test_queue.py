@@ -11,7 +11,7 @@ from moorage.mcp.tools import Tools
 from moorage.protocol.projects import KeepWorktree
 from moorage.protocol.runs import WaitRun
 from moorage.protocol.system import PrepareStop
-from moorage.protocol.tasks import AgentChoice, QueueTasks, Task
+from moorage.protocol.tasks import AgentChoice, CancelTask, QueueTasks, Task
 from tests.support.fake_agent import install_fake_agent
 from tests.support.fake_gh import FakeGitHub
 from tests.support.instance import wait_until
@@ -192,6 +192,11 @@ def test_a_task_whose_worktree_cannot_be_made_fails_alone(shared_moorage, repo):
     assert (full.outcome, fine.outcome) == ("failed", "done")
     assert "git worktree failed" in full.error
     assert repo.worktrees() == [str(repo.path), fine.worktree]
+
+    # A task's branch wins over the start of a terminal's id.
+    like_an_id = Task("later", fine.terminal[:6], after=("fine",))
+    shared_moorage.call(QueueTasks((like_an_id,), call.agents, call.cwd))
+    assert shared_moorage.call(CancelTask(like_an_id.branch)).prompt == "later"
 
 
 def test_an_issue_lands_as_a_pull_request_and_a_task_from_mcp_follows(

@@ -193,10 +193,11 @@ class RunRecords:
         if (found := self.records.get(wanted)) and scope in (None, found.location):
             return found
         known = [run for run in self.records.values() if scope in (None, run.location)]
-        named = None
+        named, on_branch = None, [run for run in known if run.branch == wanted]
         with contextlib.suppress(MoorageError):
-            named = self._terminals.resolve(wanted, scope).id
-        on_branch = [run for run in known if run.branch == wanted]
+            terminal = self._terminals.resolve(wanted, scope)
+            # A branch such as `add` may also be the start of some terminal's id.
+            named = terminal.id if terminal.name == wanted or not on_branch else None
         matches = (
             [run for run in known if named and run.terminal == named]
             or [run for run in on_branch if run.outcome in IN_PROGRESS]
