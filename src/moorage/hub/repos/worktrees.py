@@ -105,9 +105,10 @@ class WorktreeManager:
         return created
 
     async def undo_unfinished(self, link: HostLink) -> None:
+        location = link.location
         for attempt in list(self._unfinished):
             # Looked up again, because an attempt may succeed while an earlier one is being undone.
-            if self._unfinished.get(attempt) == link.location and attempt not in self._awaited:
+            if self._unfinished.get(attempt) == location and attempt not in self._awaited:
                 observed = (
                     self._terminals.observed.get(t.id) for t in self._terminals.within(location)
                 )
