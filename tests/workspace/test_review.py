@@ -28,6 +28,11 @@ def test_a_typed_agents_worktree_is_read_commented_on_and_partly_undone(agents, 
     expect(page.locator(".diff-header", has_text="generated")).to_have_count(2)
     expect(line(app, "made").or_(line(app, "locked"))).to_have_count(0)
 
+    app.press("s")
+    changed_row = app.page.locator(".diff-row", has_text="'five'").locator(".diff-text")
+    expect(changed_row).to_have_text(["value_5 = 5", "value_5 = 'five'"])
+    app.press("s")
+
     line(app, "'five'").click()
     app.type("\nremove this leftover")
     expect(page.get_by_label("Comment", exact=True)).to_have_value("remove this leftover")
@@ -87,13 +92,17 @@ def test_a_slow_fan_out_is_shown_and_a_phone_stays_on_what_it_reads(agents, open
     app = open_app(moorage, f"terminal={shell}")
     app.leader("r")
     app.type("write a.txt first")
-    app.press("Tab", "2")
+    app.press("Tab", "3")
     app.page.get_by_label("Command", exact=True).select_option("fake")
     app.press("Control+Enter")
     focused_other_than(app, shell)
     gate.touch()
     runs = [moorage.call(WaitRun(run["id"])) for run in moorage.json("runs")]
     expect_panes(app, *(run.terminal for run in runs))
+
+    app.leader("v")
+    for run in runs:
+        expect(app.page.locator(f'[data-run="{run.id}"]')).to_be_in_viewport(ratio=0.99)
 
     phone = open_app(moorage, **PHONE)
     phone.page.get_by_role("button", name="Review").last.tap()

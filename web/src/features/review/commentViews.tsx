@@ -131,7 +131,7 @@ export function CommentCard(props: {
 export function SendBar({ count, busy, send }: { count: number; busy: boolean; send: () => void }) {
   return (
     <div class="unsent row">
-      <span class="grow truncate">{busy && "Waiting for the agent to be free…"}</span>
+      <span class="grow" />
       <Button variant="primary" icon={SendHorizontal} title="Shift+S" busy={busy} onClick={send}>
         Send {plural(count, "comment")}
       </Button>
