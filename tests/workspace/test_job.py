@@ -24,6 +24,7 @@ def test_five_agents_are_started_answered_reviewed_and_one_is_kept(agents, open_
 
     app.leader("r")
     app.type(TASK)
+    expect(page.get_by_label("New worktrees")).to_be_visible()
     app.press("Tab", "5")
     page.get_by_label("Command", exact=True).select_option("fake")
     app.check_accessibility()

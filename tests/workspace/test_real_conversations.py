@@ -36,8 +36,11 @@ def test_a_long_reply_is_whole_and_its_turn_is_linked(moorage, repo, service, na
 
     page.get_by_label("Next prompt").fill("And again")
     button(app, "Send the prompt").click()
-    expect(page.locator('.turn-end[data-turn="2"]')).to_be_in_viewport(timeout=90_000)
+    expect(page.locator(".turn-end")).to_have_count(2, timeout=90_000)
+    expect(page.locator(".turn-end").last).to_be_in_viewport()
     expect(page.locator(".message[data-kind=reply]").last.locator("li")).to_have_text(ITEMS)
     page.locator('.turn-end[data-turn="1"] button').click()
     expect(page.locator(".diff-path")).to_have_text(["hello.txt"])
     expect(page.get_by_label("Reply of turn 1").locator("li")).to_have_text(ITEMS)
+    turns = [(turn["prompt"], turn["outcome"]) for turn in moorage.json("turns", terminal)]
+    assert turns == [("MAKE a file", "done"), ("And again", "done")]

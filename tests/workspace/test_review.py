@@ -44,6 +44,7 @@ def test_a_typed_agents_worktree_is_read_commented_on_and_partly_undone(agents, 
     expect(above_comment).to_have_text("7+value_5 = 'five'")
     app.press("Shift+S")
     expect(page.locator(".toasts")).to_contain_text("Sent 1 comment")
+    wait_until(lambda: [turn for turn in moorage.json("turns", agent) if turn["ended_at"]])
     (entry,) = [e for e in agents.conversation(agents.session(agent)) if "prompt" in e]
     assert "app.py:7\n> value_5 = 'five'\nremove this leftover" in entry["prompt"]
 
@@ -92,7 +93,7 @@ def test_a_slow_fan_out_is_shown_and_a_phone_stays_on_what_it_reads(agents, open
     app = open_app(moorage, f"terminal={shell}")
     app.leader("r")
     app.type("write a.txt first")
-    app.press("Tab", "3")
+    app.page.get_by_label("New worktrees").fill("3")
     app.page.get_by_label("Command", exact=True).select_option("fake")
     app.press("Control+Enter")
     focused_other_than(app, shell)
