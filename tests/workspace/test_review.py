@@ -119,7 +119,7 @@ def test_a_slow_fan_out_is_shown_and_a_phone_stays_on_what_it_reads(agents, open
     expect(phone.page.locator(".run")).to_contain_text("Its worktree has been removed")
     run_action(app, "show unsent line comments")
     expect(app.page.get_by_role("dialog")).to_contain_text("not this")
-    button(app, "Delete comment").click()
+    app.page.get_by_role("dialog").get_by_label("Delete comment").click()
     expect(phone.page.locator(".diff-comment")).to_have_count(0)
 
 

@@ -18,6 +18,9 @@ const MAX_SIDE_BY_SIDE = 6;
 /** How long a terminal that the hub has started may take to be listed on this page. */
 const ARRIVAL_SECONDS = 10;
 
+/** A run that only waits for those before it to be started counts as starting. */
+const isQueued = ({ waiting }: Invocation) => !!waiting && waiting.reason !== "turn";
+
 function show(all: readonly Terminal[]): void {
   if (all.length > 1 && all.length <= MAX_SIDE_BY_SIDE) showSideBySide(all);
   else if (all[0]) openTerminal(all[0].id);
@@ -25,7 +28,7 @@ function show(all: readonly Terminal[]): void {
 
 /** A list that is too long to show side by side opens the fleet. */
 export async function showTasks(runs: readonly Invocation[], isList: boolean): Promise<void> {
-  const queued = runs.filter((run) => run.waiting);
+  const queued = runs.filter(isQueued);
   if (isList && (queued.length || runs.length > MAX_SIDE_BY_SIDE)) {
     const failed = runs.filter((run) => run.error).length;
     const summary = `${runs.length - queued.length - failed} started, ${queued.length} queued`;
@@ -39,7 +42,7 @@ export async function showTasks(runs: readonly Invocation[], isList: boolean): P
     const action = { label: "Start now", run: () => attempt(startNow) };
     toast(`Queued. ${queued[0].waiting.text}.`, { action });
   }
-  await showRuns(runs.filter((run) => !run.waiting));
+  await showRuns(runs.filter((run) => !isQueued(run)));
 }
 
 /** If the user has turned to something else by then, a toast offers the agents instead. */
@@ -48,10 +51,10 @@ async function showRuns(started: readonly Invocation[]): Promise<void> {
   const runs = () => started.flatMap(({ id }) => records.value.get(id) ?? []);
   const terminalOf = (run: Invocation) => terminal(run.terminal ?? run.setup_terminal ?? "").value;
   const terminals = () => runs().flatMap((run) => terminalOf(run) ?? []);
-  const preparing = () => runs().filter((run) => run.outcome === "preparing" && !run.waiting);
+  const preparing = () => runs().filter((run) => run.outcome === "preparing" && !isQueued(run));
   const allListed = () =>
     runs().length === started.length &&
-    runs().every((run) => run.error || run.waiting || terminalOf(run));
+    runs().every((run) => run.error || isQueued(run) || terminalOf(run));
   /** Waits, and tells whether the user did something outside these runs' terminals meanwhile. */
   const turnsAwayBefore = async (holds: () => boolean) => {
     const own = terminals().map(({ id }) => id);

@@ -61,7 +61,9 @@ export function ReviewPane({ place, run, agent, turn, title, keys = [] }: Review
   const onlyRecorded = removed || !!live.error || review?.changes.count === 0;
   const scope = chosen ?? (onlyRecorded && (removed || run?.kept) ? "run" : "review");
   const { lastTree } = reading;
-  const other = useScopedChanges(scope, { place, run, terminal, tree: review?.tree, lastTree });
+  const shownTurn = turns.value?.find(({ number }) => number === scope);
+  const trees = { tree: review?.tree, lastTree, turnEnd: shownTurn?.ended_at };
+  const other = useScopedChanges(scope, { place, run, terminal, ...trees });
   const shown = scope === "review" ? { ...live, value: review?.changes } : other;
   const changes = shown.value;
   const comments = useComments(place, agent, changes, setWriting);
@@ -181,12 +183,7 @@ export function ReviewPane({ place, run, agent, turn, title, keys = [] }: Review
           show={choose}
         />
       )}
-      {terminal && (
-        <AgentReply
-          terminal={terminal}
-          turn={turns.value?.find(({ number }) => number === scope)}
-        />
-      )}
+      {terminal && <AgentReply terminal={terminal} turn={shownTurn} />}
       {isLive && hasNews && (
         <button type="button" class="review-news" title="W" onClick={() => show("since")}>
           Show what changed since I last looked

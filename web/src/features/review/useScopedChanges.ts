@@ -18,10 +18,12 @@ interface ScopeInput {
   /** The worktree's present tree, and the one that the user last looked at. */
   tree: string | undefined;
   lastTree: string | null;
+  /** When the turn that is shown ended. Its changes are final only from then. */
+  turnEnd: number | null | undefined;
 }
 
 export function useScopedChanges(scope: ReviewScope, input: ScopeInput) {
-  const { place, run, terminal, tree, lastTree } = input;
+  const { place, run, terminal, tree, lastTree, turnEnd } = input;
   const where = { location: place.location, path: place.worktree };
   const uncommitted = useStream(
     place.location,
@@ -37,7 +39,7 @@ export function useScopedChanges(scope: ReviewScope, input: ScopeInput) {
   };
   const { value, error, reload } = useAsync(
     async () => ({ scope, changes: await read() }),
-    [scope, tree, lastTree, run, reachable(place.location)],
+    [scope, tree, lastTree, turnEnd, run, reachable(place.location)],
   );
   if (scope === "uncommitted") return uncommitted;
   return { value: value?.scope === scope ? value.changes : undefined, error, retry: reload };
