@@ -98,7 +98,7 @@ def test_a_flood_loses_no_line_however_it_scrolls(scroll):
     wide = b"".join(b"%-50d\r\n" % n for n in range(20_000))
     for start in range(0, len(wide), 30_000):
         screen.feed(wide[start : start + 30_000])
-    assert screen._tail._reuse.active, "the test is of what follows the reuse of pages"
+    assert screen._live.tail._reuse.active, "the test is of what follows the reuse of pages"
     screen.feed(b"".join(b"%d%b" % (n, scroll) for n in range(20_000, 45_000)))
     assert screen.text(history=True).replace(".", " ").split() == [*map(str, range(45_000))]
 

@@ -46,6 +46,12 @@ def test_the_latest_matches_are_kept_and_the_rest_counted(lines, limit):
         assert line.rows_below == len(rows)
 
 
+@given(st.text("kKsiIéÉ\u0130\u0131\u017f\u212a\n"), st.text("kSié", min_size=1), st.booleans())
+def test_the_quick_check_rules_out_no_match(text, query, ignore_case):
+    matcher = Matcher(Query(query, ignore_case=ignore_case))
+    assert matcher.may_match(text.encode()) or not matcher.find("t", text, cols=9, limit=9).lines
+
+
 def test_a_very_long_line_is_cut_around_its_match():
     (line,) = find("." * 50_000 + "pin" + "." * 50_000, "pin").lines
     assert (line.cut, len(line.text)) == (True, MAX_LINE_CHARS)

@@ -31,7 +31,8 @@ from moorage.screen.history.segments import (
     Segment,
     SegmentInfo,
 )
-from moorage.screen.model import DIVIDER, Screen, require_memory
+from moorage.screen.live import require_memory
+from moorage.screen.model import DIVIDER, Screen
 from moorage.screen.saved import ENGINE, SavedScreen, ScreenLoadError, ScreenSaveError
 from moorage.screen.snapshot.preview import PreviewRun
 

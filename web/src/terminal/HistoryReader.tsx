@@ -40,7 +40,7 @@ function HistoryReader({ terminal, firstPage, marked, close }: Props) {
     text.current!.scrollTop = atEnd ? text.current!.scrollHeight : 0;
     if (page === firstPage)
       text.current!.querySelector("mark")?.scrollIntoView({ block: "center" });
-    else text.current!.focus();
+    else text.current!.focus({ preventScroll: true });
   }, [page]);
 
   const turn = async (older: boolean): Promise<void> => {

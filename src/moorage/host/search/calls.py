@@ -1,6 +1,7 @@
 """Searching this host's terminals. No terminal is woken or paged in for it."""
 
 import asyncio
+import contextlib
 import os
 from collections import deque
 from concurrent.futures import Executor
@@ -10,7 +11,9 @@ import msgspec
 from moorage.host.preferences import Preferences
 from moorage.host.search import line_calls
 from moorage.host.search.history_text import history_text
-from moorage.host.search.messages import SearchJob, SearchSetup
+from moorage.host.search.matching import Matcher
+from moorage.host.search.messages import SearchJob, SearchSetup, TextPart
+from moorage.host.search.parts import search_parts
 from moorage.host.search.process import SearchProcess
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal
@@ -49,6 +52,15 @@ def register(
     line_calls.register(router, terminals)
 
 
+def _joined(older: SearchResult, newer: SearchResult) -> SearchResult:
+    return SearchResult(
+        terminal=newer.terminal,
+        lines=older.lines + newer.lines,
+        omitted=older.omitted + newer.omitted,
+        error=older.error or newer.error,
+    )
+
+
 class _Search:
     def __init__(
         self,
@@ -73,17 +85,21 @@ class _Search:
         await run_concurrently(self._work() for _ in range(count))
 
     async def _work(self) -> None:
-        setup = SearchSetup(
-            self._call.query, self._preferences.settings.section(SearchSettings).regex_seconds
-        )
-        async with SearchProcess.start(setup) as searcher:
+        query, settings = self._call.query, self._preferences.settings.section(SearchSettings)
+        async with contextlib.AsyncExitStack() as stack:
+            searcher: SearchProcess | Matcher
+            if query.regex:
+                setup = SearchSetup(query, settings.regex_seconds)
+                searcher = await stack.enter_async_context(SearchProcess.start(setup))
+            else:
+                searcher = Matcher(query)
             while self._waiting:
                 terminal = self._waiting.popleft()
                 self._done[terminal.id] = await self._search(terminal, searcher)
                 while self._unsent and self._unsent[0] in self._done:
                     self._send(self._done.pop(self._unsent.popleft()))
 
-    async def _search(self, terminal: Terminal, searcher: SearchProcess) -> SearchResult:
+    async def _search(self, terminal: Terminal, searcher: SearchProcess | Matcher) -> SearchResult:
         if terminal.id not in self._terminals:
             return SearchResult(terminal=terminal.id)
         limit, cols = min(self._lines_left, self._call.limit_each), terminal.observed.size.cols
@@ -92,20 +108,24 @@ class _Search:
             text = await history_text(terminal)
         except (OSError, MoorageError) as error:
             return SearchResult(terminal=terminal.id, error=f"its screen cannot be read: {error}")
-        batches, oldest = text.batches(), text.sealed.first_line
+
+        def job_of(parts: list[TextPart]) -> SearchJob:
+            oldest, left = text.sealed.first_line, limit - len(result.lines)
+            return SearchJob(
+                terminal=terminal.id, cols=cols, limit=left, oldest_line=oldest, parts=parts
+            )
+
+        def search_here(matcher: Matcher) -> SearchResult:
+            nonlocal result
+            for parts in batches:
+                result = _joined(search_parts(job_of(parts), matcher), result)
+            return result
+
+        batches = text.batches()
+        if isinstance(searcher, Matcher):
+            return await asyncio.to_thread(search_here, searcher)
         while parts := await asyncio.to_thread(next, batches, None):
-            left = limit - len(result.lines)
-            older = await searcher.search(
-                SearchJob(
-                    terminal=terminal.id, cols=cols, limit=left, oldest_line=oldest, parts=parts
-                )
-            )
-            result = SearchResult(
-                terminal=terminal.id,
-                lines=older.lines + result.lines,
-                omitted=older.omitted + result.omitted,
-                error=older.error or result.error,
-            )
+            result = _joined(await searcher.search(job_of(parts)), result)
         return result
 
     def _send(self, found: SearchResult) -> None:

@@ -130,8 +130,8 @@ class Tail:
         self._add_overlap(rows - kept)
         return True
 
-    def seal(self, encoded: EncodedTerminal, rows: int) -> None:
-        """`encoded` has at least the tail, which is `rows` long."""
+    def seal(self, encoded: EncodedTerminal, rows: int) -> bool:
+        """`encoded` has the tail, which is `rows` long. Returns False if no row could be sealed."""
         pages, history_rows = encoded.primary_pages()
         paged, terminal = sealing.PagedRows(pages), self._terminal
 
@@ -149,6 +149,7 @@ class Tail:
         self.sealed = sealed.within(self.limits, rows - count)
         self._checked_rows = 0 if count else rows
         self._add_overlap(count)
+        return count > 0
 
     def _add_overlap(self, rows: int) -> None:
         self._overlap = self.overlap + rows

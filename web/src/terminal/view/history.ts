@@ -131,7 +131,10 @@ export class History {
       return true;
     };
     this.overscrollRows = 0;
-    if (!select()) this.loadWindow(position.segment, () => void (select() || absent()));
+    if (select()) return;
+    const inWindow = (): void => this.loadWindow(position.segment, () => select() || absent());
+    if (this.surface.partial) inWindow();
+    else this.loadAll(() => select() || inWindow());
   }
 
   /** The furthest down that scrolling may go while the user is in a window of old history. */

@@ -1,15 +1,15 @@
 """The stored formats, without I/O. Each starts with its version."""
 
-import contextlib
 import struct
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import msgspec
-import zstandard
 from msgspec import Struct
 
+from moorage.host.terminal.storage.compression import Damaged as Damaged
+from moorage.host.terminal.storage.compression import compress, decompress
 from moorage.protocol.hosts import Ending, Launch
 from moorage.protocol.records import Observed, Size
 from moorage.screen import SegmentInfo
@@ -28,10 +28,6 @@ _OFFSET = struct.Struct("<Q")
 _OUTPUT, _RESIZE, _DELIVERED = 1, 2, 3
 # An entry of output is one read of a PTY, which is far less than this.
 _ENTRY_LENGTHS = {_OUTPUT: range(1 << 20), _RESIZE: (_SIZE.size,), _DELIVERED: (_OFFSET.size,)}
-
-
-class Damaged(Exception):
-    """Stored data is not what it should be."""
 
 
 class Record(Struct, kw_only=True):
@@ -108,35 +104,6 @@ class HistoryIndex(Struct, frozen=True):
     next_serial: int = 1
     next_line: int = 1
     width_changes: tuple[tuple[int, int], ...] = ()
-
-
-def compress(content: bytes) -> bytes:
-    with _short_of_memory():
-        return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(content)
-
-
-def decompress(frame: bytes) -> bytes:
-    try:
-        with _short_of_memory():
-            # Streaming, so that a damaged size field cannot ask for any amount of memory.
-            inflater = zstandard.ZstdDecompressor().decompressobj()
-            content = inflater.decompress(frame)
-    except zstandard.ZstdError as error:
-        raise Damaged(str(error)) from None
-    if not inflater.eof:
-        raise Damaged("it is cut short")
-    return content
-
-
-@contextlib.contextmanager
-def _short_of_memory() -> Iterator[None]:
-    """zstd has one kind of error, and a lack of memory must not be taken for damage."""
-    try:
-        yield
-    except zstandard.ZstdError as error:
-        if "not enough memory" in str(error):
-            raise MemoryError(str(error)) from None
-        raise
 
 
 def encode_checkpoint(header: CheckpointHeader, parts: Sequence[bytes]) -> bytes:

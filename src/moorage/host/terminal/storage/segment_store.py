@@ -16,7 +16,8 @@ from itertools import takewhile
 
 from moorage.host.terminal.storage import formats
 from moorage.host.terminal.storage.blob_stores import BlobStore, is_shortage
-from moorage.host.terminal.storage.formats import Damaged, HistoryIndex, SegmentPlace
+from moorage.host.terminal.storage.compression import Damaged, compress, decompress
+from moorage.host.terminal.storage.formats import HistoryIndex, SegmentPlace
 from moorage.screen import RawContent, SealedHistory, Segment
 
 # A pack is closed at this share of the history's size, within these bounds. Smaller packs would
@@ -53,12 +54,12 @@ class CompressedContent:
 
     def pages(self) -> bytes:
         with self._warning_of_damage():
-            return formats.decompress(self._read(self.place.text_bytes, self.place.pages_bytes))
+            return decompress(self._read(self.place.text_bytes, self.place.pages_bytes))
         return b""
 
     def text(self) -> bytes:
         with self._warning_of_damage():
-            return formats.decompress(self._read(0, self.place.text_bytes))
+            return decompress(self._read(0, self.place.text_bytes))
         return _DAMAGED_LINE + b"\n" * self.lines
 
     def compressed_text(self) -> bytes:
@@ -177,7 +178,7 @@ class SegmentStore:
         with self._lock:
             for segment in () if self._closed else sealed.segments:
                 if isinstance(raw := segment.content, RawContent):
-                    text, pages = formats.compress(raw.text()), formats.compress(raw.pages())
+                    text, pages = compress(raw.text()), compress(raw.pages())
                     place = SegmentPlace(0, 0, len(text), len(pages))
                     segment.content = CompressedContent(place, segment.info.lines, text + pages)
                 try:

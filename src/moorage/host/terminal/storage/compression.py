@@ -1,0 +1,44 @@
+"""zstd frames with checksums, which all stored screens and history are made of."""
+
+import contextlib
+from collections.abc import Iterator
+
+import zstandard
+
+# A frame that claims to be larger is streamed, which is slower, so that a damaged size field cannot
+# ask for any amount of memory.
+_TRUSTED_BYTES = 16 << 20
+
+
+class Damaged(Exception):
+    """Stored data is not what it should be."""
+
+
+def compress(content: bytes) -> bytes:
+    with _short_of_memory():
+        return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(content)
+
+
+def decompress(frame: bytes) -> bytes:
+    try:
+        with _short_of_memory():
+            if 0 < zstandard.frame_content_size(frame) <= _TRUSTED_BYTES:
+                return zstandard.ZstdDecompressor().decompress(frame)
+            inflater = zstandard.ZstdDecompressor().decompressobj()
+            content = inflater.decompress(frame)
+    except zstandard.ZstdError as error:
+        raise Damaged(str(error)) from None
+    if not inflater.eof:
+        raise Damaged("it is cut short")
+    return content
+
+
+@contextlib.contextmanager
+def _short_of_memory() -> Iterator[None]:
+    """zstd has one kind of error, and a lack of memory must not be taken for damage."""
+    try:
+        yield
+    except zstandard.ZstdError as error:
+        if "not enough memory" in str(error):
+            raise MemoryError(str(error)) from None
+        raise
