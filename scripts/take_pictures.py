@@ -11,8 +11,8 @@ from playwright.sync_api import Locator, Page, expect, sync_playwright
 from tests.support.browser import launch
 
 DOCS = Path(__file__).parents[1] / "docs"
-WIDTH = 1280
-PATIENCE_MS = 90_000
+WIDTH = 1440
+PATIENCE_MS = 60_000
 
 
 def save(page: Page, name: str, height: int) -> None:
@@ -41,13 +41,13 @@ def take_pictures(page: Page) -> None:
     currency = task(page, "Show prices with a currency")
     expect(task(page, "Remove the old CSV export")).to_contain_text("May I delete")
     expect(currency.locator("[data-check=failing]")).to_be_visible()
-    for title in ("Add a discount code", "Charge shipping below 50"):
+    for title in ("Add a discount code", "Charge for shipping"):
         expect(task(page, title).locator("[data-check=passing]")).to_be_visible()
-    save(page, "fleet", 560)
+    save(page, "fleet", 500)
 
     choose(task(page, "Add a discount code"), "Review")
     page.locator("[data-kind=added] .diff-text", has_text="CODES.get").wait_for()
-    save(page, "review", 640)
+    save(page, "review", 600)
 
     leader(page, "Shift+F")
     choose(currency, "Prompt…")
@@ -58,7 +58,7 @@ def take_pictures(page: Page) -> None:
     page.locator(".xterm").first.wait_for()
     leader(page, "Shift+C")
     page.locator("code", has_text="bread: $2.25").wait_for()
-    save(page, "conversation", 600)
+    save(page, "conversation", 500)
 
 
 def main() -> None:

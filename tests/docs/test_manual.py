@@ -60,6 +60,7 @@ def test_its_commands_run(moorage, page):
     (moorage.home.state / "config.toml").write_text("\n".join(blocks(page, "toml")))
     (moorage.bin / "claude").symlink_to(FakeAgent(moorage).program)
     moorage.set("agent.fake-agent.commands", ["claude", "fake-agent"])
+    moorage.set("agent.fake-agent.model_args", ["--model", "{model}"])
     programs = [["sh", "-exc", block] for block in blocks(page, "sh")]
     programs += [[sys.executable, "-c", block] for block in blocks(page, "python")]
     folder = sample_project(moorage, page)
@@ -131,9 +132,10 @@ def table_names(page, heading):
 def test_every_setting_that_it_names_exists():
     sections = re.split(r"(?m)^## ", (ROOT / "docs/settings.md").read_text())[1:]
     keys = {s.split()[0].removesuffix(".NAME"): re.findall(r"(?m)^\| `(\w+)`", s) for s in sections}
-    # These have the form of a setting, but are fields of a terminal's JSON.
-    fields = {("agent", "state"), ("agent", "reason"), ("agent", "limit"), ("agent", "reply")}
-    named = set(re.findall(rf"[` ]({'|'.join(keys)})\.(?:\w+\.)?(\w+)[` ]", TEXT)) - fields
+    named = set(re.findall(rf"[` ]({'|'.join(keys)})\.(?:\w+\.)?([a-z]\w+)[` ]", TEXT))
+    # These have the form of a setting, but are fields of a terminal's JSON, and a file.
+    named -= {("agent", field) for field in ("state", "reason", "limit", "reply")}
+    named -= {("terminal", "css")}
     assert len(named) > 30
     assert not [(section, key) for section, key in named if key not in keys[section]]
 
