@@ -56,11 +56,12 @@ def in_worktree(branch):
 
 @pytest.mark.parametrize("page", pages_with("sh", "python"))
 def test_its_commands_run(moorage, page):
-    """In a repository, with the page's own settings, and with the fake agent for Claude Code."""
+    """In a repository, with the page's own settings, and with the fake agent for real ones."""
     (moorage.home.state / "config.toml").write_text("\n".join(blocks(page, "toml")))
     (moorage.bin / "claude").symlink_to(FakeAgent(moorage).program)
     moorage.set("agent.fake-agent.commands", ["claude", "fake-agent"])
     moorage.set("agent.fake-agent.model_args", ["--model", "{model}"])
+    moorage.set("commands.codex.argv", ["fake-agent", "{prompt}"])
     programs = [["sh", "-exc", block] for block in blocks(page, "sh")]
     programs += [[sys.executable, "-c", block] for block in blocks(page, "python")]
     folder = sample_project(moorage, page)
