@@ -167,7 +167,7 @@ def test_a_device_is_paired_by_qr_code_and_signed_out(moorage, open_app):
     phone.page.goto(moorage.call(Pair()).url)
     phone.online()
 
-    desk.press("Escape")
+    expect(desk.page.get_by_role("dialog")).to_have_count(0)
     expect(desk.page.locator("[data-device]")).to_have_count(2)
     expect(desk.page.locator("[data-device]").first).to_contain_text("last used")
     expect(desk.page.locator("[data-device]").last).to_contain_text("This device")

@@ -160,7 +160,7 @@ def test_a_parked_terminal_sleeps_wakes_and_closes_cleanly(tidy_moorage, open_ap
     app.open(recorder.id)
     app.wait_text(recorder.id, "frozen")
     app.type("x")
-    expect(pane.get_by_role("status")).to_contain_text("Input not sent")
+    expect(pane.locator(".terminal-status")).to_contain_text("Input not sent")
 
     moorage.wake(recorder.id, "shell")
     app.wait_text(recorder.id, r"^\$$")

@@ -61,6 +61,7 @@ def test_five_agents_are_started_answered_reviewed_and_one_is_kept(agents, open_
     expect(columns.nth(1).locator(".diff-comment")).to_have_text("Keep this line")
     run_action(app, "send all line comments")
     expect(page.locator(".toasts")).to_contain_text("Sent 1 comment")
+    moorage.wait_text(best["terminal"], "Keep this line")
     sent = agents.conversation(agents.session(best["terminal"]))[-1]["prompt"]
     assert "a.txt" in sent
     assert "Keep this line" in sent

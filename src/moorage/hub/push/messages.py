@@ -15,6 +15,7 @@ HEADLINES = {
     "exit": "Failed",
     "check": "Failed its check",
     "limit": "Reached a limit",
+    "memory": "Low on memory",
 }
 # A message may have about 4,000 bytes, and JSON takes up to six for a character.
 MAX_NAME_CHARS, MAX_BODY_CHARS = 80, 400
