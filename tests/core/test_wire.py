@@ -19,8 +19,9 @@ from moorage.protocol.terminals import ListTerminals
 from tests.support.instance import Instance
 from tests.support.view import Peer
 
+KINDS_OF_ANY_LENGTH = sorted(set(Kind) - {Kind.ACK, Kind.DEADLINE})
 FRAMES = st.builds(
-    Frame, st.sampled_from(sorted(set(Kind) - {Kind.ACK})), st.integers(0, 2**32 - 1), st.binary()
+    Frame, st.sampled_from(KINDS_OF_ANY_LENGTH), st.integers(0, 2**32 - 1), st.binary()
 )
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),
