@@ -1,11 +1,12 @@
 """What a long history costs beside a short one, and what waiting for text costs.
 
-Times are the host's CPU time, which a busy machine does not distort.
+Times are the host's CPU time, which a busy machine distorts far less than elapsed time.
 """
 
 import contextlib
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -29,6 +30,7 @@ PATIENCE_SECONDS = 600
 LEVEL = Target("ratio", 1.5)
 ECHO_WRITES = "The bytes written for that echo"
 MEMORY = "The host's peak memory through all of those"
+TAB = "The browser's tab, scrolled to the top"
 ACTIONS = {
     "An echo after page-out, until paged out again": "ms of CPU",
     ECHO_WRITES: "kB",
@@ -39,11 +41,24 @@ ACTIONS = {
     MEMORY: "MB",
 }
 
+Figures = dict[str, list[float]]
+
 
 def measure(quick: bool) -> list[Row]:
     few, some, many = (100, 200, 6000) if quick else (peers.HISTORY, 100_000, 1_000_000)
     rounds = 1 if quick else 5
-    short, long = (costs(lines, rounds, quick) for lines in (few, many))
+    short: Figures = defaultdict(list)
+    long: Figures = defaultdict(list)
+    with printed(few) as small, printed(many) as large:
+        both = ((short, small), (long, large))
+        # In turn, since even CPU time drifts with the machine's load.
+        for turn in range(rounds):
+            for found, (moorage, terminal, _) in both:
+                for name, figure in zip(ACTIONS, one_round(moorage, terminal, turn), strict=True):
+                    found[name].append(figure)
+        for found, (moorage, terminal, highest) in both:
+            found[TAB], found["peak"] = tab_at_the_top(moorage, terminal, quick), [highest]
+            found["disk"] = [moorage.call(Costs())[terminal].stored_bytes / 1e6]
     with printed(some) as (_, _, level_peak):
         pass
     scaling = {"peer": f"Moorage with {few:,}", "scaling": True}
@@ -56,7 +71,7 @@ def measure(quick: bool) -> list[Row]:
             target=None if name == ECHO_WRITES else LEVEL,
             **scaling,
         )
-        for name, unit in (ACTIONS | {"The browser's tab, scrolled to the top": "MB"}).items()
+        for name, unit in (ACTIONS | {TAB: "MB"}).items()
     ]
     peak = {"unit": "MB", "ours": long["peak"]}
     return [
@@ -129,21 +144,14 @@ def printed(lines: int) -> Iterator[tuple[Instance, str, float]]:
         yield moorage, terminal, peak[0]
 
 
-def costs(lines: int, rounds: int, quick: bool) -> dict[str, list[float]]:
-    with printed(lines) as (moorage, terminal, peak):
-        found: dict[str, list[float]] = {name: [] for name in ACTIONS}
-        for turn in range(rounds):
-            for name, figure in zip(ACTIONS, one_round(moorage, terminal, turn), strict=True):
-                found[name].append(figure)
-        with pages.chromium() as chromium:
-            app = pages.moorage_page(chromium, moorage)
-            app.open(terminal)
-            app.wait_text(terminal, pages.LAST_LINE)
-            app.leader("Home")
-            app.wait_text(terminal, r"^000000\d\d\d ")
-            found["The browser's tab, scrolled to the top"] = readings(chromium, app, quick)["tab"]
-        disk = moorage.call(Costs())[terminal].stored_bytes / 1e6
-        return found | {"peak": [peak], "disk": [disk]}
+def tab_at_the_top(moorage: Instance, terminal: str, quick: bool) -> list[float]:
+    with pages.chromium() as chromium:
+        app = pages.moorage_page(chromium, moorage)
+        app.open(terminal)
+        app.wait_text(terminal, pages.LAST_LINE)
+        app.leader("Home")
+        app.wait_text(terminal, r"^000000\d\d\d ")
+        return readings(chromium, app, quick)["tab"]
 
 
 def one_round(moorage: Instance, terminal: str, turn: int) -> list[float]:
