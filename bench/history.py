@@ -101,6 +101,11 @@ def write_log(box: Instance, lines: int) -> Path:
     return log
 
 
+def at_the_end(screen: str) -> bool:
+    """The log has the same words here and there, but never as a line."""
+    return pages.LAST_LINE in screen.splitlines()
+
+
 def host_of(moorage: Instance) -> psutil.Process:
     return psutil.Process(moorage.pids()["host"])
 
@@ -138,7 +143,7 @@ def printed(lines: int) -> Iterator[tuple[Instance, str, float]]:
         with peak_megabytes(host_of(moorage)) as peak:
             moorage.send(terminal, "\r")
             # Not a wait for text, whose copy of the output would count as memory.
-            while pages.LAST_LINE not in moorage.read(terminal):
+            while not at_the_end(moorage.read(terminal)):
                 time.sleep(0.2)
             moorage.wait_paged_out(terminal)
         yield moorage, terminal, peak[0]
@@ -197,7 +202,7 @@ def tmux_peak(lines: int) -> float:
         tmux.run("set", "-g", "history-limit", lines)
         with peak_megabytes(tmux.server) as peak:
             session = tmux.new("sh", "-c", 'cat "$0"; exec cat', write_log(box, lines))
-            while pages.LAST_LINE not in tmux.run("capture-pane", "-p", "-t", session):
+            while not at_the_end(tmux.run("capture-pane", "-p", "-t", session)):
                 time.sleep(0.2)
         return peak[0]
 
