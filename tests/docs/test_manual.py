@@ -61,13 +61,16 @@ def test_its_commands_run(moorage, page):
     (moorage.bin / "claude").symlink_to(FakeAgent(moorage).program)
     moorage.set("agent.fake-agent.commands", ["claude", "fake-agent"])
     moorage.set("agent.fake-agent.model_args", ["--model", "{model}"])
-    moorage.set("commands.codex.argv", ["fake-agent", "{prompt}"])
+    for agent in ("claude", "codex"):  # Each task makes a file, so that there is work to keep.
+        moorage.set(f"commands.{agent}.argv", ["fake-agent", "run touch '{prompt}'"])
     programs = [["sh", "-exc", block] for block in blocks(page, "sh")]
     programs += [[sys.executable, "-c", block] for block in blocks(page, "python")]
     folder = sample_project(moorage, page)
     for program in programs:
         done = subprocess.run(program, cwd=folder, env=moorage.env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
+        if "keep_worktree" in program[-1]:
+            assert (folder / "Fix the login").exists()
 
 
 def run_session(moorage, page, **stand_ins):
