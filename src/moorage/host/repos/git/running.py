@@ -67,15 +67,17 @@ async def read_git(
     timeout: float = DEFAULT_TIMEOUT_SECONDS,
     limit: int = DEFAULT_LIMIT_BYTES,
     allow_truncation: bool = False,
+    programs: "RepoPrograms | None" = None,
 ) -> ProgramOutput:
     """Run git without optional locks, and without the repository's untrusted programs.
 
     `args` starts with the subcommand. An exit status outside `ok` raises. So does output over
     `limit`, unless `allow_truncation` is set. Outside a repository the error is `not_found`.
+    A caller that has just read the repository's `programs` passes them, to save a process.
     """
     config = dict(_READING_CONFIG)
     if args[0] not in _RUNS_NO_PROGRAMS:
-        config |= await _config_without_repo_programs(folder)
+        config |= _config_without(programs or await repo_programs(folder))
     reading = _READING_ENV | {"GIT_CONFIG_COUNT": str(len(config))} | dict(env or {})
     for number, (key, value) in enumerate(config.items()):
         reading |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
@@ -146,9 +148,8 @@ async def blocked_filters(folder: str | Path) -> set[str]:
     return (await repo_programs(folder)).blocked_filters
 
 
-async def _config_without_repo_programs(folder: str | Path) -> dict[str, str]:
+def _config_without(programs: RepoPrograms) -> dict[str, str]:
     """Settings that turn off hooks, and the repository's own filters unless they are trusted."""
-    programs = await repo_programs(folder)
     config = {f"{hook}.enabled": "false" for hook in programs.hooks}
     for name in programs.blocked_filters:
         config |= {f"filter.{name}.{step}": "" for step in ("clean", "smudge", "process")}

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from moorage.host.file_names import shown_name
 from moorage.host.repos.git import filters
-from moorage.host.repos.git.running import blocked_filters
+from moorage.host.repos.git.running import repo_programs
 from moorage.host.repos.trees import entries, stand_ins, submodules
 from moorage.host.repos.trees.entries import EXECUTABLE, FILE, SUBMODULE, Entry, entry_or_none
 from moorage.host.repos.trees.objects import ObjectFolder
@@ -89,14 +89,18 @@ class Snapshotter:
         self._submodule_objects = submodule_objects
         # By worktree and path: the file's size and times when it was read, and its entry.
         self._cache: dict[Path, dict[bytes, tuple[int, Entry]]] = {}
+        # By worktree: its last commit, and the tree of that.
+        self._head_trees: dict[Path, tuple[str | None, str]] = {}
 
     def forget(self) -> None:
         self._cache.clear()
+        self._head_trees.clear()
 
     async def take(self, store: ObjectFolder, *, contents: bool) -> Snapshot:
         """Without `contents`, the files' ids are computed, but the files are not stored."""
         top = store.repo.top
-        status, blocked = await asyncio.gather(store.git(*_STATUS), blocked_filters(top))
+        programs = await repo_programs(top)
+        status, blocked = await store.git(*_STATUS, programs=programs), programs.blocked_filters
         listed = parse_changes(status.fields)
         if len(listed.unread) > MAX_CHANGED_FILES:
             raise MoorageError(
@@ -105,7 +109,7 @@ class Snapshotter:
                 "add the generated ones to .gitignore",
             )
         edits = listed.known | await self._read_files(store, listed, blocked, contents=contents)
-        tree = await entries.edit_tree(store, await _tree_of(store, listed.head), edits)
+        tree = await entries.edit_tree(store, await self._tree_of(store, listed.head), edits)
         return await self._with_submodules(store, Snapshot(tree, listed.head), contents=contents)
 
     async def _with_submodules(
@@ -120,7 +124,7 @@ class Snapshotter:
             self._submodule_objects.add(repo.common_dir / "objects")
             inner_store = ObjectFolder(store.folder, repo, store.borrowed)
             inner = await self.take(inner_store, contents=contents)
-            if inner.head and inner.tree != await _tree_of(inner_store, inner.head):
+            if inner.head and inner.tree != await self._tree_of(inner_store, inner.head):
                 commit = await submodules.commit_uncommitted(inner_store, inner.tree, inner.head)
                 edits[path] = Entry(SUBMODULE, commit)
                 commits += [commit, *inner.submodule_commits]
@@ -165,11 +169,16 @@ class Snapshotter:
         }
         return edits | read
 
-
-async def _tree_of(store: ObjectFolder, commit: str | None) -> str:
-    if commit is None:
-        return await store.empty_tree()
-    return (await store.git("rev-parse", f"{commit}^{{tree}}")).text
+    async def _tree_of(self, store: ObjectFolder, commit: str | None) -> str:
+        known = self._head_trees.get(store.repo.top)
+        if known and known[0] == commit:
+            return known[1]
+        if commit is None:
+            tree = await store.empty_tree()
+        else:
+            tree = (await store.git("rev-parse", f"{commit}^{{tree}}")).text
+        self._head_trees[store.repo.top] = commit, tree
+        return tree
 
 
 async def _hash_files(
