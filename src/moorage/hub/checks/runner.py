@@ -63,10 +63,7 @@ class CheckRunner:
         folder = await self._commands.survey_on(link, path)
         if (worktree := folder.where.worktree) is None:
             raise MoorageError("not_found", f"{folder.where.folder} is not in a git repository")
-        command = folder.script("check")
-        if not (command or worktree.main):
-            # The file may be untracked in the main checkout, or newer than this branch.
-            command = (await self._commands.survey_on(link, folder.where.repo)).script("check")
+        command = await self._commands.script_for(folder, "check")
         command = command or self._settings.current.section(WorktreeSettings).check
         return CheckPlan(link, folder.where.repo, worktree.path, command.strip())
 

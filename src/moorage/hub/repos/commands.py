@@ -39,6 +39,8 @@ MAX_TRUSTED_REPOS = 2000
 # have their own digest so that a new filter does not end the trust in the repo's Commands.
 FILTERS_MARK = "+filters:"
 
+ScriptName = Literal["check", "dev", "teardown"]
+
 
 class CommandFolder(NamedTuple):
     """A folder on a host, and the Commands that can be run there."""
@@ -83,7 +85,7 @@ class CommandFolder(NamedTuple):
             raise self._untrusted("the set-up command")
         return (file and file.setup) or self.default_setup
 
-    def script(self, name: Literal["check", "dev", "teardown"]) -> str:
+    def script(self, name: ScriptName) -> str:
         """The repo's shell command of this name, or an empty one if it has none."""
         file = self.offer.repo_file
         if file and file.error:
@@ -146,6 +148,14 @@ class CommandCatalog:
         offered = policy.offered(own, file, survey.agents)
         offer = CommandList(commands=[described(each, agents) for each in offered], repo_file=file)
         return CommandFolder(link, where, offer, settings.section(WorktreeSettings).setup)
+
+    async def script_for(self, folder: CommandFolder, name: ScriptName) -> str:
+        """A worktree's script, or else that of the main checkout. Empty if neither has one."""
+        command, worktree = folder.script(name), folder.where.worktree
+        if command or worktree is None or worktree.main:
+            return command
+        # The file may be untracked in the main checkout, or newer than this branch.
+        return (await self.survey_on(folder.link, folder.where.repo)).script(name)
 
     async def _with_filters(
         self, link: HostLink, where: RepoLocation, file: RepoFile | None

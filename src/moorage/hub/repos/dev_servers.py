@@ -61,7 +61,7 @@ class DevServers:
             old = self._servers.get(key)
             if old and (seen := self._terminals.observed.get(old.terminal)) and seen.running:
                 return replace(old, started=False)
-            command, port = self._command(folder), await _free_port(folder)
+            command, port = await self._command(folder), await _free_port(folder)
             await self._close(key)
             start = NewTerminal(
                 argv=("/bin/sh", "-c", command),
@@ -88,8 +88,9 @@ class DevServers:
         await self._terminals.close(server.terminal)
         return True
 
-    def _command(self, folder: CommandFolder) -> str:
-        command = folder.script("dev") or self._settings.current.section(WorktreeSettings).dev
+    async def _command(self, folder: CommandFolder) -> str:
+        command = await self._commands.script_for(folder, "dev")
+        command = command or self._settings.current.section(WorktreeSettings).dev
         if not command.strip():
             raise MoorageError(
                 "not_found",

@@ -3,7 +3,7 @@
 import asyncio
 from typing import NamedTuple
 
-from moorage.hub.repos.commands import CommandFolder
+from moorage.hub.repos.commands import CommandCatalog, CommandFolder
 from moorage.hub.terminals.catalog import TerminalCatalog
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.ports import TEARDOWN_FAILED
@@ -16,11 +16,17 @@ class Teardown(NamedTuple):
     command: str
 
 
-def find_teardown(folder: CommandFolder, settings: WorktreeSettings) -> Teardown | None:
+async def find_teardown(
+    commands: CommandCatalog, folder: CommandFolder, settings: WorktreeSettings
+) -> Teardown | None:
     """Raises `confirm` if the repo has one that is not trusted."""
-    file = folder.offer.repo_file
-    # A repo's file that cannot be read must not keep its worktrees from being removed.
-    command = ("" if file and file.error else folder.script("teardown")) or settings.teardown
+    try:
+        command = await commands.script_for(folder, "teardown") or settings.teardown
+    except MoorageError as error:
+        # A repo's file that cannot be read must not keep its worktrees from being removed.
+        if error.code != "invalid":
+            raise
+        command = settings.teardown
     return Teardown(folder, command) if command.strip() else None
 
 

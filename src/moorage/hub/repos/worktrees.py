@@ -201,7 +201,7 @@ class WorktreeManager:
         try:
             if teardown:
                 folder = await self._commands.survey_on(link, removal.worktree)
-                script = find_teardown(folder, settings)
+                script = await find_teardown(self._commands, folder, settings)
         except MoorageError as error:
             if error.code == "confirm" and force:
                 warning = "its teardown command was not run, since you have not trusted it"

@@ -6,7 +6,7 @@ import { placeName, type Place } from "../../workspace/grouping";
 import { activeTerminal, openTerminal } from "../../workspace/navigation";
 import { changeRightPanel, openRightPanel } from "../../workspace/panels";
 import { waitUntil } from "../../workspace/signals";
-import { withTrust } from "../projects";
+import { withScriptTrust } from "../projects";
 
 const ARRIVAL_SECONDS = 5;
 /** How long a dev server is followed, to learn its real port or that it has failed. */
@@ -30,7 +30,7 @@ async function start(place: Place): Promise<DevServer | null> {
   const where = { location: place.location, path: place.worktree };
   try {
     const starting = () => call("worktree.dev", where);
-    return await withTrust({ location: place.location, cwd: place.worktree }, starting);
+    return await withScriptTrust(place, starting);
   } catch (error) {
     if (!(error instanceof LinkError && error.cause === "port_taken")) throw error;
     const { port, taken } = await call("worktree.ports", where);

@@ -29,7 +29,7 @@ import { installUpdating } from "./updating";
 export { chooseProject } from "./addDialogs";
 export { BaseField, FolderField, SuggestionField } from "./fields";
 export { RemovalLosses } from "./removeDialog";
-export { withTrust } from "./trust";
+export { withScriptTrust, withTrust } from "./trust";
 export { showWarnings } from "./updating";
 
 function places(): Place[] {

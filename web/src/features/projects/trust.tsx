@@ -3,6 +3,7 @@ import { call, LinkError } from "../../link";
 import type { RepoFile } from "../../protocol/generated";
 import { Button, Dialog, showDialog } from "../../ui";
 import { joinWords } from "../../workspace/commandLine";
+import type { Place } from "../../workspace/grouping";
 
 /** Lists every command that the file can run, in full, since the user approves what they see. */
 function describe({ setup, check, dev, teardown, commands, filters }: RepoFile): string {
@@ -58,4 +59,12 @@ export async function withTrust<T>(
     await call("command.trust", { ...where, digest: file.digest });
     return work();
   }
+}
+
+/** For a worktree's script, which comes from the main checkout if its own file names none. */
+export function withScriptTrust<T>(
+  { location, repo, worktree }: Place,
+  work: () => Promise<T>,
+): Promise<T> {
+  return withTrust({ location, cwd: repo }, () => withTrust({ location, cwd: worktree }, work));
 }
