@@ -1,6 +1,7 @@
 """Gives prompts to agents, and waits for an agent to reach a state."""
 
 import asyncio
+import contextlib
 import re
 
 from moorage.hub.agents.eco import Eco
@@ -49,8 +50,13 @@ class AgentPrompts:
             await _wait_for_state(self._terminals, self._facts, terminal, ("idle",), stalled=False)
 
     async def enqueue(self, terminal: str, text: str) -> None:
-        """Add a prompt to the queue of a terminal's agent. It returns once that is stored."""
+        """Add a prompt to the queue of a terminal's agent, and wake the agent if it sleeps."""
         await self._terminals.link(terminal).call(QueuePrompt(terminal, text))
+        authored = self._terminals.authored.get(terminal)
+        # Eco wakes its own. If a wake needs the user's consent, the queue shows as paused.
+        if authored and authored.state == "sleeping" and authored.slept_by != "eco":
+            with contextlib.suppress(MoorageError):
+                await self._terminals.wake(terminal)
 
     def agent_in(self, location: str, worktree: str, prefer: str | None = None) -> str | None:
         """The terminal of the agent that works in a worktree, whether it was launched or typed."""
