@@ -130,6 +130,18 @@ def test_a_choice_keeps_its_further_rows():
     ]
 
 
+def test_a_reply_above_a_dialog_without_choices_is_not_its_menu():
+    text = [
+        "Auto mode is off",
+        "The check fails.",
+        "You can stay.",
+        "enter to stay · esc to cancel",
+    ]
+    rows = ["● Running git status", "  ⎿  $ git status", "", "─" * 40, *(f"  {t}" for t in text)]
+    reading = screen_rules.read(in_force({})["claude"], "\n".join(rows))
+    assert (reading.question.split("\n"), reading.choices) == (text, ())
+
+
 def test_a_dialog_that_no_rule_knows_is_told_once_while_it_counts_down():
     dialog = "The browser tool wants a window ({} s)\n\n❯ 1. Allow\n  2. Deny (esc)"
     told = alerts_after("claude", "✳ Open it", *(dialog.format(left) for left in (10, 9, 8)))

@@ -92,6 +92,10 @@ def read(
         menu = menus.arrow_menu(spaced) if may_be_menu else None
         # The row with the cursor looks like an input line, so only a real input box closes this.
         menu = menu if is_open(menu, -1 if asking else box_row) else None
+        # A reply starts with a bullet, which looks like a cursor. A dialog under a border that has
+        # text of its own is not about what is above that border.
+        borders = (n for n in range(dialog_row - FOOTER_LINES) if _BORDER.match(rows[n]))
+        menu = menu if is_open(menu, max(borders, default=-1)) else None
 
     def asked(shows: ScreenContent, detail: str) -> ScreenReading:
         above = spaced[: menu.first_row] if menu else spaced
