@@ -1,8 +1,19 @@
 """Shortening long texts, so that the text itself says what is left out. Pure."""
 
+import re
+
 from msgspec.structs import replace
 
 from moorage.protocol.conversations import MAX_MESSAGE_CHARS, Message, Reply
+
+_BLOCK_MARK = re.compile(r"^ *(```.*|#{1,6} +|> )", re.MULTILINE)
+# Code, strong text or a link. Each has its words in a group.
+_SPAN = re.compile(r"`([^`\n]+)`|\*\*(\w[^*\n]*)\*\*|\[([^][\n]+)\]\(https?://[^)\s]+\)")
+
+
+def without_markdown(text: str) -> str:
+    """The words of a reply, for a place that shows plain text."""
+    return _SPAN.sub(lambda span: span[1] or span[2] or span[3], _BLOCK_MARK.sub("", text))
 
 
 def without_middle(text: str, limit: int) -> tuple[str, int]:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from moorage.agents import paths
 from moorage.agents.conversations.reader import one_line
+from moorage.agents.conversations.shortening import without_markdown
 from moorage.agents.conversations.tally import Amount, Tally
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.conversations.counting import Counter, CountJob, delete_old_reports
@@ -77,6 +78,8 @@ class ConversationSummaries:
         if reply.source == "screen":  # Its end is the part that is new.
             text = " ".join(text.split())
             text = f"…{text[1 - SHORT_REPLY_CHARS :]}" if len(text) > SHORT_REPLY_CHARS else text
+        else:
+            text = without_markdown(text)
         short = one_line(text, SHORT_REPLY_CHARS)
         self._publish(terminal, agent, reply=short, reply_source=reply.source)
         terminal.record_file.save_soon()
