@@ -174,12 +174,20 @@ def classify(
     if (agent and agent.reason == "error") or (run and run.outcome == "failed"):
         return "answer", "failed", (run and run.error) or ""
     if pull_request and pull_request.state != "closed":
-        if pull_request.failing or any(not each.own for each in pull_request.comments):
-            return "answer", "feedback", "Its pull request has a failing check or a comment"
+        if feedback := _feedback_on(pull_request):
+            return "answer", "feedback", feedback
         return "waiting", "pull request", ""
     if run or changed or (terminal and terminal.conversation and terminal.conversation.reply):
         return "review", "stopped" if run and run.outcome == "stopped" else "done", ""
     return "other", _resting_state(terminal), ""
+
+
+def _feedback_on(pull_request: PullRequestState) -> str:
+    """Its failing checks, or else the last comment by someone else."""
+    if pull_request.failing:
+        return "Failed: " + ", ".join(check.name for check in pull_request.failing)
+    others = [each for each in pull_request.comments if not each.own]
+    return f"{others[-1].author}: {others[-1].excerpt}" if others else ""
 
 
 def _resting_state(terminal: Terminal | None) -> str:

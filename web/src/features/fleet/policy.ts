@@ -132,12 +132,18 @@ function classify(
   if (agent?.reason === "error" || run?.outcome === "failed")
     return ["answer", "failed", run?.error];
   if (pullRequest && pullRequest.state !== "closed") {
-    return pullRequest.failing.length || pullRequest.comments.some(({ own }) => !own)
-      ? ["answer", "feedback", "Its pull request has a failing check or a comment"]
-      : ["waiting", "pull request"];
+    const feedback = feedbackOn(pullRequest);
+    return feedback ? ["answer", "feedback", feedback] : ["waiting", "pull request"];
   }
   if (!run && !changed && !conversation?.reply) return ["other", restingState(terminal)];
   return ["review", run?.outcome === "stopped" ? "stopped" : "done"];
+}
+
+/** Its failing checks, or else the last comment by someone else. */
+function feedbackOn({ failing, comments }: PullRequestState): string {
+  if (failing.length) return `Failed: ${failing.map(({ name }) => name).join(", ")}`;
+  const last = comments.findLast(({ own }) => !own);
+  return last ? `${last.author}: ${last.excerpt}` : "";
 }
 
 function restingState(terminal: Terminal | null): string {
