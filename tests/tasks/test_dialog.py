@@ -1,4 +1,4 @@
-"""The New task dialog, the queue's page and the memory notice, in the browser."""
+"""The New task dialog, the queue in the fleet view and the memory notice, in the browser."""
 
 from playwright.sync_api import expect
 
@@ -45,14 +45,20 @@ def test_a_list_and_issues_are_started_queued_and_remembered(moorage, fake_agent
     button(app, "Start 4 tasks").click()
 
     button(app, "3 queued").click()
-    rows = page.get_by_role("list", name="Queued tasks").get_by_role("listitem")
+    rows = page.locator(".fleet-row[data-group=waiting]")
+
+    def choose(row, action):
+        row.get_by_label("More").click()
+        page.get_by_role("menuitem", name=action).click()
+
     expect(rows).to_contain_text(["Fix the <b>login</b>", "Waiting for login to land", "free slot"])
     app.check_accessibility()
-    rows.last.get_by_label("Move to the front").click()
+    choose(rows.last, "Move to the front")
     expect(rows.first).to_contain_text("Drop it")
-    rows.first.get_by_label("Cancel").click()
+    choose(rows.first, "Cancel")
+    button(app, "Cancel them").click()
     expect(rows).to_have_count(2)
-    rows.first.get_by_label("Start now").click()
+    choose(rows.first, "Start now")
     assert moorage.call(WaitRun("login")).prompt == "Fix the <b>login</b>\nand test it"
     assert {"--helper", "small"} < set(fake_agent.launches()[-1]["argv"])
 

@@ -17,6 +17,7 @@ import {
 } from "../../ui";
 import { HostField } from "../../widgets/HostField";
 import { homePath } from "../../workspace/derived";
+import { isPhone } from "../../workspace/device";
 import { textDraft } from "../../workspace/drafts";
 import type { Place } from "../../workspace/grouping";
 import { activeTerminal } from "../../workspace/navigation";
@@ -122,7 +123,13 @@ function TaskDialog({ place, source, close }: Props) {
       </TabList>
       {form.source === "one" && (
         <>
-          <TextArea autofocus label="Prompt" hint="Ctrl+Enter starts it." rows={5} {...text} />
+          <TextArea
+            autofocus
+            label="Prompt"
+            hint={isPhone.value ? undefined : "Ctrl+Enter starts it."}
+            rows={5}
+            {...text}
+          />
           {isRepository && (
             <div class="task-fields">
               <TextField

@@ -1,18 +1,12 @@
-/** Tasks: the New task dialog, the places that open it, and the task queue. */
-import { CircleDot, ListOrdered, ListPlus, Play } from "lucide-preact";
+/** Tasks: the New task dialog, the places that open it, and the count of queued ones. */
+import { CircleDot, ListPlus, Play } from "lucide-preact";
 import { shortcutText } from "../../shortcuts/keys";
 import { Button } from "../../ui";
 import { actionEntry } from "../../widgets/ActionButton";
 import type { Place } from "../../workspace/grouping";
-import { currentPlace, openPage } from "../../workspace/navigation";
-import {
-  registerAction,
-  registerMenu,
-  registerPage,
-  registerSlot,
-  runAction,
-} from "../../workspace/registry";
-import { QueueCount, QueuePage } from "./QueuePage";
+import { currentPlace } from "../../workspace/navigation";
+import { registerAction, registerMenu, registerSlot, runAction } from "../../workspace/registry";
+import { QueueCount } from "./QueueCount";
 import { askTask } from "./TaskDialog";
 
 export { askTask };
@@ -50,14 +44,6 @@ export function installCommands(): void {
     icon: CircleDot,
     run: () => askTask(currentPlace.value, "issues"),
   });
-  registerAction({
-    id: "task.queue",
-    title: "Task queue",
-    icon: ListOrdered,
-    keywords: "waiting reorder cancel",
-    run: () => openPage("queue"),
-  });
-  registerPage({ id: "queue", title: "Task queue", icon: ListOrdered, component: QueuePage });
   registerMenu("new", () => [actionEntry("command.run")]);
   registerMenu("worktree", entry);
   registerMenu("project", (project) => entry({ ...project, worktree: project.repo }));

@@ -178,7 +178,10 @@ function Table({ focusFilter }: { focusFilter: () => void }) {
 
   const onClick = (event: MouseEvent, line: FleetLine) => {
     cursorId.value = line.id;
-    if ((event.target as Element).closest("button, input, a")) return;
+    const control = (event.target as Element).closest("button, input, a");
+    // A checkbox takes the focus from the table, whose keys must act on the new selection.
+    if (control?.matches("input")) control.closest<HTMLElement>(".fleet-table")!.focus();
+    if (control) return;
     if (isHeading(line) || event.ctrlKey || event.metaKey) toggleSelected(rowsOf(line));
     else openTask(line);
   };

@@ -1,5 +1,6 @@
 /** What can be done to tasks. An entry's `hint` is also its key in the fleet view. */
 import {
+  ArrowUpToLine,
   Ban,
   GitCompareArrows,
   GitMerge,
@@ -11,6 +12,7 @@ import {
   X,
 } from "lucide-preact";
 import { call } from "../../link";
+import type { Terminal } from "../../protocol/generated";
 import { confirm, plural, prompt, toast, type MenuEntry, type MenuItem } from "../../ui";
 import { closeTerminals, sleepTerminals, wakeTerminals } from "../../workspace/lifecycle";
 import { isPhone } from "../../workspace/device";
@@ -19,6 +21,7 @@ import { registeredMenuEntries } from "../../workspace/registry";
 import { askKeep } from "../keep";
 import { askToLand } from "../landing";
 import type { FleetRow } from "./policy";
+import { allRows } from "./state";
 
 /** Opens what the task needs: its review if it has work to read, or else its terminal. */
 export function openTask(row: FleetRow): void {
@@ -54,7 +57,13 @@ async function askPrompt(rows: readonly FleetRow[]): Promise<void> {
     confirmLabel: "Send",
     multiline: true,
   });
-  if (text?.trim()) await forEach(rows, ({ id }) => call("queue.add", { terminal: id, text }));
+  if (!text?.trim()) return;
+  const asleep: Terminal[] = [];
+  await forEach(rows, async ({ id, terminal }) => {
+    await call("queue.add", { terminal: id, text });
+    // The host itself wakes only an agent that Eco put to sleep.
+    if (terminal?.state === "sleeping" && terminal.slept_by !== "eco") asleep.push(terminal);
+  }).finally(() => wakeTerminals(asleep));
 }
 
 async function cancel(rows: readonly FleetRow[]): Promise<void> {
@@ -62,6 +71,14 @@ async function cancel(rows: readonly FleetRow[]): Promise<void> {
   const items = rows.map((row) => row.title);
   if (!(await confirm({ title, items, confirmLabel: "Cancel them", danger: true }))) return;
   await forEach(rows, ({ run }) => call("task.cancel", { run: run!.id }));
+}
+
+async function moveToFront(rows: readonly FleetRow[]): Promise<void> {
+  const first = allRows.value.find(
+    ({ id, run }) => run?.waiting && rows.every((row) => row.id !== id),
+  );
+  if (first)
+    await forEach(rows, ({ run }) => call("task.move", { run: run!.id, before: first.run!.id }));
 }
 
 function land(rows: readonly FleetRow[]): Promise<void> {
@@ -117,6 +134,11 @@ export function taskMenu(rows: readonly FleetRow[]): MenuEntry[] {
       { label: "Start now", icon: Play, hint: "S" },
       (row) => row.run?.waiting ?? neverStarted(row),
       (some) => forEach(some, ({ run }) => call("task.start", { run: run!.id })),
+    ),
+    entry(
+      { label: "Move to the front", icon: ArrowUpToLine },
+      ({ run }) => run?.waiting,
+      moveToFront,
     ),
     ...registeredMenuEntries("tasks", rows),
     entry(
