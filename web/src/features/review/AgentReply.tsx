@@ -1,8 +1,10 @@
 /** What the agent said of its work, above the diff: its last reply, or that of the shown turn. */
 import { ChevronDown, ChevronRight, MessagesSquare } from "lucide-preact";
-import { call, reachable, terminal as terminalSignal } from "../../link";
+import { useEffect } from "preact/hooks";
+import { call, collection, reachable, terminal as terminalSignal } from "../../link";
 import type { Turn } from "../../protocol/generated";
-import { IconButton, useAsync } from "../../ui";
+import { windowFocused } from "../../terminal";
+import { attempt, IconButton, useAsync } from "../../ui";
 import { isPhone } from "../../workspace/device";
 import { persistedSignal } from "../../workspace/signals";
 import { FROM_SCREEN, openConversation, ReplyText } from "../conversation";
@@ -17,6 +19,7 @@ export function AgentReply({ terminal, turn }: { terminal: string; turn?: Turn }
     () => call("conversation.reply", { terminal }),
     [terminal, conversation?.reply, agent?.since, reachable(location)],
   );
+  useMarkFinishRead(terminal);
   const { text, source = null } = turn
     ? { text: turn.reply, source: turn.reply_source }
     : (last ?? {});
@@ -60,6 +63,17 @@ export function AgentReply({ terminal, turn }: { terminal: string; turn?: Turn }
       )}
     </div>
   );
+}
+
+/** Who reviews an agent's work knows that it has finished. Its other notices stay unread. */
+function useMarkFinishRead(terminal: string): void {
+  const own = [...collection("notices").value.values()].filter(
+    (each) => each.terminal === terminal,
+  );
+  const seen = windowFocused.value && own.every(({ kind }) => kind === "done") && own[0]?.id;
+  useEffect(() => {
+    if (seen) void attempt(call("notices.read", { terminal }));
+  }, [seen, terminal]);
 }
 
 /** These keys would otherwise move the diff's cursor. */

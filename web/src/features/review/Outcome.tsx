@@ -12,7 +12,9 @@ const OUTCOMES: Record<Invocation["outcome"], [string, Tone]> = {
 };
 
 export function Outcome({ run }: { run: Invocation }) {
-  if (run.kept) return <Badge tone="accent">{run.kept}</Badge>;
+  // Work that went to a pull request has that address as its label.
+  const kept = run.kept?.replace(/^https?:.*\/(\d+)$/, "pull request #$1");
+  if (kept) return <Badge tone="accent">{kept}</Badge>;
   const asks = run.terminal && terminal(run.terminal).value?.agent?.state === "waiting";
   const [label, tone] = asks ? ["Needs you", "warn" as const] : OUTCOMES[run.outcome];
   return <Badge tone={tone}>{label}</Badge>;
