@@ -223,7 +223,9 @@ function KeepForm(props: FormProps) {
         label="Commit message"
         hint={
           plan.uncommitted.length || plan.squash
-            ? "Ctrl+Enter keeps."
+            ? isPhone.value
+              ? undefined
+              : "Ctrl+Enter keeps."
             : "All of it is committed already, and those commits keep their messages."
         }
         autofocus={!isPhone.value} // On a phone, the keyboard would cover the files.
