@@ -19,6 +19,7 @@ import {
 } from "../../ui";
 import { HostPlaceholder } from "../../widgets/HostPlaceholder";
 import type { ProjectRef } from "../../workspace/grouping";
+import { pullRequestOf } from "../../workspace/worktrees";
 import { CheckBadge } from "../checks";
 import { LineCounts } from "../diff";
 import { withTrust } from "../projects";
@@ -35,6 +36,10 @@ interface Props {
 
 const titleOf = ({ repo }: ProjectRef) => `Land several in ${baseName(repo)}`;
 
+/** Work that was merged as a pull request would land twice, since the local target may lack it. */
+const notMerged = ({ location, path }: WorktreeState) =>
+  pullRequestOf({ location, worktree: path })?.state !== "merged";
+
 export function ChooseDialog({ project, first, close }: Props) {
   const { location, repo } = project;
   const listed = useAsync(() => call("worktree.list", { location, path: repo }), []);
@@ -50,7 +55,7 @@ export function ChooseDialog({ project, first, close }: Props) {
 function ChooseForm({ project, first, close, states }: Props & { states: WorktreeState[] }) {
   const { location, repo } = project;
   const [rows, setRows] = useState(() =>
-    candidatesOf(states, [...collection("runs").peek().values()]),
+    candidatesOf(states.filter(notMerged), [...collection("runs").peek().values()]),
   );
   const [ticked, setTicked] = useState(
     () => new Set(rows.filter((row) => first?.includes(row.state.path) ?? row.suggested)),
