@@ -18,6 +18,9 @@ from moorage.protocol.sensed import PullRequest
 from moorage.protocol.spending import Tokens
 from moorage.protocol.worktree_states import WorktreeState
 
+# The pauses of a queue of prompts that the user did not ask for, and that no other state shows.
+_STUCK = ("ended", "interrupted", "failed")
+
 FleetGroup = Literal["answer", "review", "working", "waiting", "landed", "other"]
 GROUPS: tuple[FleetGroup, ...] = get_args(FleetGroup)
 MAX_TITLE_CHARS = 200
@@ -165,6 +168,8 @@ def classify(
         return "working", "setting up", ""
     if (agent and agent.state == "working") or (run and run.outcome == "running"):
         return "working", "working", ""
+    if terminal and terminal.queue and terminal.queue.paused in _STUCK:
+        return "answer", "paused", "Its queued prompts wait until you resume them"
     if run and run.kept and run.kept.startswith("merged into"):
         return "landed", "merged", run.kept
     if not (run or agent or (terminal and terminal.conversation)):

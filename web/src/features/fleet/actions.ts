@@ -57,10 +57,14 @@ async function askPrompt(rows: readonly FleetRow[]): Promise<void> {
     confirmLabel: "Send",
     multiline: true,
   });
-  if (!text?.trim()) return;
+  if (text?.trim()) await changeQueues(rows, (terminal) => call("queue.add", { terminal, text }));
+}
+
+/** Changes each agent's queue, and wakes those that sleep so that they get its prompts. */
+async function changeQueues(rows: readonly FleetRow[], change: (id: string) => Promise<unknown>) {
   const asleep: Terminal[] = [];
   await forEach(rows, async ({ id, terminal }) => {
-    await call("queue.add", { terminal: id, text });
+    await change(id);
     // The host itself wakes only an agent that Eco put to sleep.
     if (terminal?.state === "sleeping" && terminal.slept_by !== "eco") asleep.push(terminal);
   }).finally(() => wakeTerminals(asleep));
@@ -124,6 +128,11 @@ export function taskMenu(rows: readonly FleetRow[]): MenuEntry[] {
       { label: "Prompt…", icon: SendHorizontal, hint: "P" },
       ({ terminal }) => terminal?.agent ?? terminal?.last_agent_command,
       askPrompt,
+    ),
+    entry(
+      { label: "Resume its prompts", icon: Play, hint: "R" },
+      ({ state }) => state === "paused",
+      (some) => changeQueues(some, (terminal) => call("queue.pause", { terminal, paused: false })),
     ),
     entry(
       { label: single ? "Keep…" : "Land…", icon: GitMerge, hint: "K" },

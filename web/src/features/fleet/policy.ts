@@ -48,6 +48,8 @@ export interface FleetSources {
 type Pair = Pick<Task, "run" | "terminal">;
 
 const MAX_TITLE_CHARS = 200;
+/** The pauses of a queue of prompts that the user did not ask for, and that no other state shows. */
+const STUCK = ["ended", "interrupted", "failed"];
 const keyOf = ({ location, worktree }: Invocation) => `${location}:${worktree}`;
 const queuePosition = ({ run }: FleetRow) => (run?.waiting ? run.position : 0);
 
@@ -126,6 +128,8 @@ function classify(
   if (agent?.limit) return ["waiting", agent.limit.kind, agent.limit.text];
   if (run?.outcome === "preparing") return ["working", "setting up"];
   if (agent?.state === "working" || run?.outcome === "running") return ["working", "working"];
+  if (STUCK.includes(terminal?.queue?.paused ?? ""))
+    return ["answer", "paused", "Its queued prompts wait until you resume them"];
   if (run?.kept?.startsWith("merged into")) return ["landed", "merged", run.kept];
   if (!run && !agent && !conversation) return ["other", restingState(terminal)];
   if (pullRequest?.state === "merged") return ["landed", "merged"];
