@@ -10,9 +10,9 @@ from tests.support.workspace import PHONE, button, run_action
 
 FOLDER = "docs/guides/advanced/key-rotation/examples"
 TASKS = f"""# Today
-- ask Which way?; run mkdir -p {FOLDER}; write {FOLDER}/rotate_keys.py x; write a.txt one
+- ask Which way?; write {FOLDER}/rotate_keys.py x; write a.txt first
   branch: example
-- write a.txt two; say I wrote **two** in `a.txt`
+- write a.txt second; say I wrote **second** in `a.txt`
   branch: rival
 - say Nothing to change
   branch: idle
@@ -37,7 +37,7 @@ def test_a_day(moorage, fake_agent, open_app):
         wait_until(lambda: text in str(fake_agent.conversation(session)))
 
     expect(task("example")).to_have_attribute("data-group", "answer")
-    expect(task("rival").locator(".fleet-detail")).to_have_text("I wrote two in a.txt")
+    expect(task("rival").locator(".fleet-detail")).to_have_text("I wrote second in a.txt")
     expect(task("idle")).to_have_attribute("data-group", "review")
     fake_agent.notices(lambda found: len(found) == 3)
     task("rival").click()
