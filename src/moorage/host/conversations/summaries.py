@@ -172,7 +172,10 @@ class ConversationSummaries:
         if summary is None or summary.agent != agent:
             summary = ConversationSummary(agent=agent)
         terminal.observe(conversation=replace(summary, **fields))
-        if not terminal.running and terminal.observed.conversation != old:
+        # A turn's last tokens are often counted after its end has been saved.
+        agent_now = terminal.observed.agent
+        at_work = terminal.running and agent_now is not None and agent_now.state == "working"
+        if not at_work and terminal.observed.conversation != old:
             terminal.record_file.save_soon()
 
 
