@@ -86,5 +86,7 @@ def test_a_day(moorage, fake_agent, open_app):
     button(app, "Archive 1 task").click()
     expect(task("example")).to_have_count(0)
     assert torn_down.exists()
+    moorage.set("worktrees.setup", "true")
     moorage.run("archive", "restore", "example")
-    expect(task("example")).to_have_count(1)
+    expect(task("rotate_keys")).to_have_count(1)
+    wait_until(lambda: len(moorage.json("ls")) == 3)  # Its set-up has closed.

@@ -1,6 +1,7 @@
 """Archives tasks, and restores them."""
 
 import asyncio
+import contextlib
 import time
 import uuid
 
@@ -148,12 +149,20 @@ class ArchiveRequests:
                 made = await self._worktrees.create(
                     folder, adding, folder.setup(None), NewTerminal()
                 )
+                if made.setup_terminal:
+                    self._tasks.start(self._close_if_it_succeeds(made.setup_terminal))
                 return [*warnings, *made.warnings]
             except MoorageError as error:
                 if error.code != "not_found" or not fallbacks:
                     raise
                 warning, adding = fallbacks.pop(0)
                 warnings.append(warning)
+
+    async def _close_if_it_succeeds(self, setup: str) -> None:
+        """A set-up that has failed stays, so that its output can be read."""
+        with contextlib.suppress(MoorageError):
+            if await self._terminals.wait_for_exit(setup) == 0:
+                await self._terminals.close(setup)
 
 
 def _entry_of(subject: Subject, item: ArchiveItem, state: WorktreeState | None) -> ArchivedTask:
