@@ -18,7 +18,8 @@ def test_an_update_is_bounded():
     update = HostUpdate(epoch="e" * 10**6, terminals=terminals, warnings=("w" * 10**5,) * 1000)
     taken = trust.bounded(update)
     assert len(taken.terminals) == MAX_HOSTED
-    assert trust.size_of(taken) < 2 << 20
+    ordinary = HostUpdate(epoch="e", terminals=terminals[-MAX_HOSTED:])
+    assert trust.size_of(taken) - trust.size_of(ordinary) < 50_000
 
 
 def test_secrets_and_other_machines_stay_with_the_hub():

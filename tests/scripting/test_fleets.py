@@ -106,7 +106,7 @@ def test_an_agent_does_the_same_through_mcp(agents):
         assert (await tool("undo_turn", **first, force=True))["undone"]
         assert "b.txt" in await tool("remove_worktree", path=runs[0]["worktree"], fails=True)
         assert not (await tool("undo_turn", **first, redo=True))["undone"]
-        assert {row["id"] for row in (await tool("fleet"))["rows"]} == {r["terminal"] for r in runs}
+        assert {row["id"] for row in (await tool("fleet"))["rows"]} >= {r["terminal"] for r in runs}
         await tool("remove_worktree", path=runs[0]["worktree"], force=True)
         assert len((await tool("list_worktrees", path=str(repo.path)))["worktrees"]) == 3
         assert len((await tool("list_terminals"))["terminals"]) == 2

@@ -24,14 +24,15 @@ def test_groups_follow_the_terminals_and_work_by_keyboard(workspace, open_app):
     cart = workspace.shell(name="cart", cwd=fix, intent="Round the total")
     loose = workspace.shell(name="loose")
     app = open_app(workspace, f"terminal={loose}")
-    expect_rows(app, "shop", "main", "server", "fix", "cart", "Terminals", "loose")
-    expect(row(app, cart)).to_contain_text("Round the total")
+    expect_rows(app, "shop", "main", "server", "cart", "Terminals", "loose")
+    expect(row(app, cart)).to_contain_text("fix")
     app.check_accessibility()
 
     app.focused(loose)
     app.type(f"cd {fix}\n")
     expect_rows(app, "shop", "main", "server", "fix", "cart", "loose")
     expect_tabs(app, "cart", "loose")
+    expect(row(app, cart)).to_contain_text("Round the total")
 
     app.leader("s")
     app.press("Home", "ArrowDown", "ArrowLeft")

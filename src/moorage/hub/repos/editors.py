@@ -13,7 +13,8 @@ from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 
 # $1 is the file and $2 the line. As in git, the variable may hold arguments and quotes.
-_RUN_EDITOR = """editor=${VISUAL:-${EDITOR:-vi}}
+_RUN_EDITOR = """printf '\\033]2;Editor\\007'
+editor=${VISUAL:-${EDITOR:-vi}}
 program=${editor%% *}
 case ${program##*/} in
 code | code-insiders | codium | cursor) set -- --goto "$1:$2" ;;

@@ -13,7 +13,8 @@ export async function openInEditor(place: Place, file: string, line: number): Pr
   const [page, tab, active] = [currentPage.peek(), phoneTab.peek(), activeId.peek()];
   const id = await newTerminal({ location, cwd: worktree, argv, lifetime: "ephemeral" });
   const editor = terminal(id);
-  await waitUntil(() => !editor.value?.running);
+  // A terminal is listed a moment before it runs, so only an exit code or a close is its end.
+  await waitUntil(() => editor.value?.exit_code !== null);
   // After a failure the terminal stays, to show the editor's message.
   if (editor.peek()?.exit_code !== 0) return;
   if (activeId.peek() === id && !currentPage.peek()) {

@@ -165,8 +165,6 @@ def _loose_objects(objects: Path) -> dict[str, float]:
 
 
 def _delete_objects(objects: Path, names: Iterable[str]) -> None:
+    """The emptied folders stay, since git may be about to write a new object into one."""
     for name in names:
         (objects / name[:2] / name[2:]).unlink(missing_ok=True)
-    for folder in objects.glob("??"):
-        with contextlib.suppress(OSError):
-            folder.rmdir()
