@@ -202,7 +202,9 @@ class TurnRecorder:
             for other in self.running_in(shown_name(store.repo.top)):
                 _mark_shared(log, number, other.terminal)
                 _mark_shared(self._logs[other.terminal], other.number, log.terminal.id)
-                self._tasks.start(self._logs[other.terminal].save())
+                # The first mark must outlast a crash. Later ones are saved at that turn's end.
+                if not other.shared_with:
+                    self._tasks.start(self._logs[other.terminal].save())
             await self._changes.record_start(log, number, store, submission)
         except MoorageError as error:
             log.update(number, changes_error=error.message)
