@@ -1,5 +1,6 @@
 """`moorage top`: the fleet, live or as a list."""
 
+import importlib.util
 import sys
 import time
 
@@ -8,7 +9,7 @@ import click
 from moorage.cli.arguments import examples, json_option
 from moorage.cli.printing import print_json, print_table
 from moorage.cli.top.table import HEADER, cells_of
-from moorage.client import Client
+from moorage.client import Client, MoorageError
 
 
 @click.command("top", epilog=examples("moorage top", "moorage top --json"))
@@ -16,6 +17,10 @@ from moorage.client import Client
 def command(as_json: bool) -> None:
     """Show every task live, by what it needs from you. In a pipe, print the rows once."""
     if not as_json and sys.stdin.isatty() and sys.stdout.isatty():
+        if not importlib.util.find_spec("prompt_toolkit"):  # A remote host is not sent it.
+            raise MoorageError(
+                "invalid", "run this on your own machine; it shows every host's tasks"
+            )
         # Imported here, so that no other command pays for the TUI library.
         import asyncio
 
