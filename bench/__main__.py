@@ -4,6 +4,7 @@ import argparse
 import importlib
 import re
 import sys
+import time
 from collections.abc import Container
 from pathlib import Path
 
@@ -48,23 +49,24 @@ def main() -> int:
         parser.error("the figures of a quick run mean nothing, so they are not written")
     if options.write and (lacking := _lacking([*_earlier(), *(options.groups or GROUPS)])):
         parser.error(f"the page would lose {lacking}, which this checkout has not run")
-    measured: dict[str, list[Row]] = {}
+    status = 0
     for group in options.groups or GROUPS:
+        began = time.monotonic()
         try:
-            measured[group] = importlib.import_module(f"bench.{group}").measure(options.quick)
+            rows = importlib.import_module(f"bench.{group}").measure(options.quick)
         except Missing as error:
             print(f"{group} was not run: {error}", file=sys.stderr)
-        else:
-            print(f"\n{table(measured[group])}", flush=True)
+            status = MISSING_STATUS
+            continue
+        print(f"\n{group} took {time.monotonic() - began:.0f} s\n{table(rows)}", flush=True)
+        if not options.quick:  # After each group, so that an interrupted run loses little.
+            RESULTS.write_bytes(msgspec.json.encode(_earlier() | {group: rows}))
     if options.write:
-        write(measured)
-    return MISSING_STATUS * (len(measured) < len(set(options.groups or GROUPS)))
+        write(_earlier())
+    return status
 
 
 def write(measured: dict[str, list[Row]]) -> None:
-    """Groups that were not run keep the figures of their last run in this checkout."""
-    measured = _earlier() | measured
-    RESULTS.write_bytes(msgspec.json.encode(measured))
     if lacking := _lacking(measured):
         print(f"the page is left as it was, until there are figures of {lacking}", file=sys.stderr)
         return
@@ -75,6 +77,7 @@ def write(measured: dict[str, list[Row]]) -> None:
 
 
 def _earlier() -> dict[str, list[Row]]:
+    """Each group's figures from its last run in this checkout."""
     if not RESULTS.exists():
         return {}
     return msgspec.json.decode(RESULTS.read_bytes(), type=dict[str, list[Row]])

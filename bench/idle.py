@@ -35,7 +35,7 @@ def measure(quick: bool) -> list[Row]:
         terminals = fleet.in_moorage(many)
         fleet.wait_until_idle()
         memory[many] = held(moorage.daemons(), rest)
-        cpu = [peers.cpu_percent(moorage.daemons(), 4 * rest) for _ in range(3)]
+        cpu = [peers.cpu_percent(moorage.daemons(), 2 * rest) for _ in range(3)]
         stored = [cost.stored_bytes / 1e3 for cost in moorage.call(Costs()).values()]
         restarts[many] = [restart_seconds(moorage, terminals[n]) for n in rounds]
         tmux = peers.Tmux(moorage)

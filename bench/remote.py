@@ -32,7 +32,7 @@ def measure(quick: bool) -> list[Row]:
         for machine in machines:
             terminals = [moorage.new("cat", location=machine.name) for _ in range(each)]
         hub = [psutil.Process(moorage.pids()["hub"])]
-        cpu = [peers.cpu_percent(hub, 0.1 if quick else 10) for _ in range(3)]
+        cpu = [peers.cpu_percent(hub, 0.1 if quick else 5) for _ in range(3)]
         memory = [peers.megabytes(hub)]
         back = [
             timed(lambda: restart(moorage, hosts, terminals[0])) / 1e3 for _ in range(rounds)[::3]

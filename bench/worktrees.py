@@ -10,7 +10,7 @@ from tests.support.repo import Repo
 
 
 def measure(quick: bool) -> list[Row]:
-    count, files, seconds = (2, 10, 0.2) if quick else (40, 1000, 20)
+    count, files, seconds = (2, 10, 0.2) if quick else (40, 1000, 10)
     with sandbox() as moorage:
         moorage.start().sign_in_url()  # The web server is part of the cost.
         repo = Repo.create(moorage, {f"src/{n % 50}/{n}": f"{n}\n" for n in range(files)})

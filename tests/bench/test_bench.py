@@ -28,7 +28,7 @@ def test_a_quick_run_prints_its_rows(group):
     if bench.returncode == MISSING_STATUS:
         pytest.skip(errors.strip())
     assert bench.returncode == 0, errors
-    assert len(output.strip().splitlines()) > 2
+    assert len(output.strip().splitlines()) > 3
 
 
 def test_writing_one_group_in_a_new_checkout_does_not_drop_the_others(tmp_path):
