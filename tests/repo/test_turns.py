@@ -198,6 +198,10 @@ def test_a_repos_own_filters_run_once_it_is_trusted(fake, repo, kind):
     mark.unlink(missing_ok=True)
     assert "moorage commands --trust" in moorage.refusal("turns", "redo", agent, "1")
     assert not mark.exists()
+    # Earlier snapshots saw the trusted filter. A later one must not run the changed one.
+    held_turn(fake, agent, "write x.dat again")
+    moorage.run("turns", agent)
+    assert not mark.exists()
     moorage.close(agent)
 
 

@@ -9,6 +9,7 @@ from moorage.host.repos.git.locations import real_path, repo_folders
 from moorage.host.repos.trees import diffs, stand_ins
 from moorage.host.repos.trees.store import TreeStore, TreeStores
 from moorage.host.repos.trees.timing import tree_at
+from moorage.host.repos.worktrees.watch import WorktreeWatcher
 from moorage.host.turns.log import TurnLog
 from moorage.host.turns.submissions import Submission
 from moorage.protocol.changes import Changes, Comparison, ReviewSettings
@@ -23,8 +24,11 @@ LISTED_FILES = 10
 
 
 class TurnChanges:
-    def __init__(self, trees: TreeStores, preferences: Preferences) -> None:
+    def __init__(
+        self, trees: TreeStores, worktrees: WorktreeWatcher, preferences: Preferences
+    ) -> None:
         self._trees = trees
+        self._worktrees = worktrees
         self._preferences = preferences
 
     async def store_of(self, folder: str | None) -> TreeStore:
@@ -33,7 +37,9 @@ class TurnChanges:
         return await self.open(folder or "/")
 
     async def open(self, folder: str) -> TreeStore:
-        return self._trees.open(await repo_folders(await real_path(folder)))
+        # An agent's worktree is usually watched already, which saves a run of git.
+        repo = self._worktrees.repo_at(folder) or await repo_folders(await real_path(folder))
+        return self._trees.open(repo)
 
     async def compare(self, store: TreeStore, comparison: Comparison) -> Changes:
         settings = self._preferences.settings.section(ReviewSettings)

@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 from moorage.host.file_names import shown_name
 from moorage.host.repos.git import filters
-from moorage.host.repos.git.running import repo_programs
+from moorage.host.repos.git.locations import RepoFolders
+from moorage.host.repos.git.running import RepoPrograms, repo_programs
 from moorage.host.repos.trees import entries, stand_ins, submodules
 from moorage.host.repos.trees.entries import EXECUTABLE, FILE, SUBMODULE, Entry, entry_or_none
 from moorage.host.repos.trees.objects import ObjectFolder
@@ -91,15 +92,18 @@ class Snapshotter:
         self._cache: dict[Path, dict[bytes, tuple[int, Entry]]] = {}
         # By worktree: its last commit, and the tree of that.
         self._head_trees: dict[Path, tuple[str | None, str]] = {}
+        # By worktree: its repository's configuration, and the programs that are named there.
+        self._programs: dict[Path, tuple[bytes, RepoPrograms]] = {}
 
     def forget(self) -> None:
+        self._programs.clear()
         self._cache.clear()
         self._head_trees.clear()
 
     async def take(self, store: ObjectFolder, *, contents: bool) -> Snapshot:
         """Without `contents`, the files' ids are computed, but the files are not stored."""
         top = store.repo.top
-        programs = await repo_programs(top)
+        programs = await self._programs_of(store.repo)
         status, blocked = await store.git(*_STATUS, programs=programs), programs.blocked_filters
         listed = parse_changes(status.fields)
         if len(listed.unread) > MAX_CHANGED_FILES:
@@ -108,9 +112,21 @@ class Snapshotter:
                 f"{shown_name(top)} has over {MAX_CHANGED_FILES:,} changed files; "
                 "add the generated ones to .gitignore",
             )
-        edits = listed.known | await self._read_files(store, listed, blocked, contents=contents)
+        edits = dict(listed.known)
+        if listed.unread:
+            edits |= await self._read_files(store, listed, blocked, contents=contents)
         tree = await entries.edit_tree(store, await self._tree_of(store, listed.head), edits)
         return await self._with_submodules(store, Snapshot(tree, listed.head), contents=contents)
+
+    async def _programs_of(self, repo: RepoFolders) -> RepoPrograms:
+        config = await asyncio.to_thread(_own_config, repo)
+        if (known := self._programs.get(repo.top)) and known[0] == config:
+            return known[1]
+        programs = await repo_programs(repo.top)
+        # An included file could come to name a program while the others stay the same.
+        if b"include" not in config.lower():
+            self._programs[repo.top] = config, programs
+        return programs
 
     async def _with_submodules(
         self, store: ObjectFolder, outer: Snapshot, *, contents: bool
@@ -192,6 +208,14 @@ async def _hash_files(
         paths = b"".join(path + b"\0" for path in staged)
         await store.git("update-index", *options, "-z", "--stdin", stdin=paths, env=env)
         return await entries.read_index(store, env)
+
+
+def _own_config(repo: RepoFolders) -> bytes:
+    contents = []
+    for path in (repo.common_dir / "config", repo.git_dir / "config.worktree"):
+        with contextlib.suppress(OSError):
+            contents.append(path.read_bytes())
+    return b"\0".join(contents)
 
 
 def _signature(status: os.stat_result) -> tuple[int, ...]:

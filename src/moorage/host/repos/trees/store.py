@@ -94,7 +94,9 @@ class _RepoStore:
     async def sweep(self) -> None:
         self.submodule_objects -= {each for each in self.submodule_objects if not each.is_dir()}
         repo = RepoFolders(self.common_dir, self.common_dir, self.common_dir)
-        if await self.retention.sweep(_SweptFolder(self.folder, repo, self.submodule_objects)):
+        more = await self.retention.sweep(_SweptFolder(self.folder, repo, self.submodule_objects))
+        in_use = self.taken and file_time() - self.taken[-1][1].finished < RECENT_SECONDS
+        if more or in_use:
             self.sweeper.run_within(RECENT_SECONDS)
         else:
             self.snapshotter.forget()

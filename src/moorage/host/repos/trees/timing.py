@@ -37,7 +37,8 @@ async def tree_at(store: TreeStore, moment: float, *, fresh_since: float, hold: 
     if changes is None:
         committed = now.head or await store.empty_tree()
         changes = await entries.changed_entries(store, committed, now.tree)
-    late = await asyncio.to_thread(_changed_since, store.repo.top, changes, moment)
+    top = store.repo.top
+    late = await asyncio.to_thread(_changed_since, top, changes, moment) if changes else []
     if not late:
         return PastTree(now.tree, exact=True)
     old = {path: changes[path][0] for path in late}

@@ -44,6 +44,10 @@ class WatchedWorktree:
         self._debouncer = Debouncer(self._read, owner.tasks)
         self._debouncer.run_within(0)
 
+    @property
+    def is_current(self) -> bool:
+        return self._fully_watched and not self._needs_rescan
+
     def refresh_if_partly_watched(self) -> None:
         """Read again if some folders have no watch, since a change in them raises no event."""
         if not self._fully_watched:
@@ -122,6 +126,11 @@ class WorktreeWatcher:
         # Emitted when the remote's copy of the worktree's branch has moved.
         self.pushed: Signal[[WatchedWorktree]] = Signal()
         self._watched: dict[str, WatchedWorktree] = {}
+
+    def repo_at(self, root: str) -> RepoFolders | None:
+        """The folders of a watched worktree, unless they may have changed since they were read."""
+        worktree = self._watched.get(root)
+        return worktree.repo if worktree and worktree.is_current else None
 
     @contextlib.asynccontextmanager
     async def read_slot(self) -> AsyncIterator[None]:
