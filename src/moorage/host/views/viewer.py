@@ -20,6 +20,9 @@ from moorage.screen import Screen
 
 Reason = Literal["open", "skip", "history"]
 MAX_CELL_PIXELS = 1000
+# Input up to this size is acknowledged after its echo, or after a pause, so that the echo is first.
+KEY_BYTES = 64
+KEY_ACK_SECONDS = 0.05
 
 
 class _Taken(NamedTuple):
@@ -67,7 +70,7 @@ class Viewer:
         self._outbox = Outbox(preferences.settings.section(TerminalSettings).view_window_bytes)
         self._needs_attention = asyncio.Event()
         self._history_wanted: views.WantHistory | None = None
-        self._input_unacked = 0
+        self._input_unacked = self._keys_unacked = 0
 
     async def run(self, call: views.View) -> None:
         """Snapshots are taken here, one at a time. Live output needs no task."""
@@ -91,6 +94,7 @@ class Viewer:
     def send_live(self, content: bytes | views.Resized) -> None:
         self._outbox.add_live(content)
         self._send_queued()
+        self._ack_keys()
 
     def skip(self) -> None:
         self._outbox.fall_behind()
@@ -185,12 +189,21 @@ class Viewer:
             return
         self._claim_size()
         self._terminal.write(data)
-        if not pty.full and not self._input_unacked:
+        if pty.full or self._input_unacked:
+            if not self._input_unacked:
+                self._tasks.start(self._ack_when_there_is_room())
+            self._input_unacked += len(data)
+        elif len(data) > KEY_BYTES:
             self._channel.ack(len(data))
-            return
-        if not self._input_unacked:
-            self._tasks.start(self._ack_when_there_is_room())
-        self._input_unacked += len(data)
+        else:
+            if not self._keys_unacked:
+                asyncio.get_running_loop().call_later(KEY_ACK_SECONDS, self._ack_keys)
+            self._keys_unacked += len(data)
+
+    def _ack_keys(self) -> None:
+        if self._keys_unacked:
+            self._channel.ack(self._keys_unacked)
+            self._keys_unacked = 0
 
     async def _ack_when_there_is_room(self) -> None:
         if self._terminal.pty is not None:
