@@ -2,7 +2,7 @@ import re
 
 import psutil
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from moorage.client import MoorageError
@@ -46,7 +46,12 @@ def test_the_latest_matches_are_kept_and_the_rest_counted(lines, limit):
         assert line.rows_below == len(rows)
 
 
-@given(st.text("kKsiIéÉ\u0130\u0131\u017f\u212a\n"), st.text("kSié", min_size=1), st.booleans())
+LETTERS = "kKsSiIéÉ\u0130\u0131\u017f\u212a\0"
+
+
+@given(st.text(LETTERS + "\n"), st.text(LETTERS, min_size=1, max_size=3), st.booleans())
+@example("\0k", "k", False)
+@example("\u212aÉs", "kéS", True)
 def test_the_quick_check_rules_out_no_match(text, query, ignore_case):
     matcher = Matcher(Query(query, ignore_case=ignore_case))
     assert matcher.may_match(text.encode()) or not matcher.find("t", text, cols=9, limit=9).lines

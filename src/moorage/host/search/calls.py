@@ -5,12 +5,13 @@ import contextlib
 import os
 from collections import deque
 from concurrent.futures import Executor
+from functools import partial
 
 import msgspec
 
 from moorage.host.preferences import Preferences
 from moorage.host.search import line_calls
-from moorage.host.search.history_text import history_text
+from moorage.host.search.history_text import HistoryText, with_history_text
 from moorage.host.search.matching import Matcher
 from moorage.host.search.messages import SearchJob, SearchSetup, TextPart
 from moorage.host.search.parts import search_parts
@@ -103,29 +104,28 @@ class _Search:
         if terminal.id not in self._terminals:
             return SearchResult(terminal=terminal.id)
         limit, cols = min(self._lines_left, self._call.limit_each), terminal.observed.size.cols
-        result = SearchResult(terminal=terminal.id)
-        try:
-            text = await history_text(terminal)
-        except (OSError, MoorageError) as error:
-            return SearchResult(terminal=terminal.id, error=f"its screen cannot be read: {error}")
 
-        def job_of(parts: list[TextPart]) -> SearchJob:
-            oldest, left = text.sealed.first_line, limit - len(result.lines)
+        def job_of(text: HistoryText, parts: list[TextPart], newer: SearchResult) -> SearchJob:
+            oldest, left = text.sealed.first_line, limit - len(newer.lines)
             return SearchJob(
                 terminal=terminal.id, cols=cols, limit=left, oldest_line=oldest, parts=parts
             )
 
-        def search_here(matcher: Matcher) -> SearchResult:
-            nonlocal result
-            for parts in batches:
-                result = _joined(search_parts(job_of(parts), matcher), result)
+        def search_here(matcher: Matcher, text: HistoryText) -> SearchResult:
+            result = SearchResult(terminal=terminal.id)
+            for parts in text.batches():
+                result = _joined(search_parts(job_of(text, parts, result), matcher), result)
             return result
 
-        batches = text.batches()
-        if isinstance(searcher, Matcher):
-            return await asyncio.to_thread(search_here, searcher)
+        try:
+            if isinstance(searcher, Matcher):
+                return await with_history_text(terminal, partial(search_here, searcher))
+            text = await with_history_text(terminal, lambda text: text)
+        except (OSError, MoorageError) as error:
+            return SearchResult(terminal=terminal.id, error=f"its screen cannot be read: {error}")
+        result, batches = SearchResult(terminal=terminal.id), text.batches()
         while parts := await asyncio.to_thread(next, batches, None):
-            result = _joined(await searcher.search(job_of(parts)), result)
+            result = _joined(await searcher.search(job_of(text, parts, result)), result)
         return result
 
     def _send(self, found: SearchResult) -> None:

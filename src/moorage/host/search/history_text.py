@@ -2,14 +2,16 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 from moorage.host.search.messages import TextPart
 from moorage.host.terminal.storage.formats import Damaged
 from moorage.host.terminal.storage.segment_store import CompressedContent
 from moorage.host.terminal.terminal import Terminal
 from moorage.screen import Screen, SealedHistory, Segment
+
+T = TypeVar("T")
 
 # A search process is sent about this much at a time.
 BATCH_BYTES = 2 << 20
@@ -67,12 +69,13 @@ class HistoryText(NamedTuple):
         ]
 
 
-async def history_text(terminal: Terminal) -> HistoryText:
+async def with_history_text(terminal: Terminal, use: Callable[[HistoryText], T]) -> T:
+    """Calls `use` on a worker: the one that has read the checkpoint, if that is up to date."""
     if terminal.checkpointed:
+        journal, limits = terminal.journal, terminal.model.config.history
         with contextlib.suppress(OSError, Damaged):
-            stored = terminal.journal.stored_text
-            return HistoryText(*await asyncio.to_thread(stored, terminal.model.config.history))
-    return await terminal.read_screen(_text_of, history=True)
+            return await asyncio.to_thread(lambda: use(HistoryText(*journal.stored_text(limits))))
+    return await asyncio.to_thread(use, await terminal.read_screen(_text_of, history=True))
 
 
 def _text_of(screen: Screen) -> HistoryText:

@@ -1,8 +1,6 @@
 """The calls that read a terminal's history by line: to show a search hit, or a page of lines."""
 
-import asyncio
-
-from moorage.host.search.history_text import HistoryText, history_text
+from moorage.host.search.history_text import HistoryText, with_history_text
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.protocol.search import FoundLine, LinePage, LinePosition, LocateLine, ReadLines
 from moorage.rpc.channel import Channel
@@ -11,12 +9,12 @@ from moorage.rpc.router import Router
 
 def register(router: Router, terminals: TerminalRegistry) -> None:
     async def locate_line(call: LocateLine, _: Channel) -> LinePosition | None:
-        text = await history_text(terminals.require(call.terminal))
-        return await asyncio.to_thread(locate, text, call.found)
+        terminal = terminals.require(call.terminal)
+        return await with_history_text(terminal, lambda text: locate(text, call.found))
 
     async def read_lines(call: ReadLines, _: Channel) -> LinePage:
-        text = await history_text(terminals.require(call.terminal))
-        return await asyncio.to_thread(page, text, call.around, call.count)
+        terminal = terminals.require(call.terminal)
+        return await with_history_text(terminal, lambda text: page(text, call.around, call.count))
 
     router.add(LocateLine, locate_line)
     router.add(ReadLines, read_lines)

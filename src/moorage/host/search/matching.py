@@ -1,5 +1,6 @@
 """Finding a query's lines in a terminal's plain text. Pure."""
 
+import ctypes
 import itertools
 from collections.abc import Iterator
 
@@ -10,7 +11,18 @@ from moorage.protocol.search import MAX_LINE_CHARS, FoundLine, Query, SearchResu
 # When a long line is cut, this many characters before the match are kept.
 LEAD_CHARS = 200
 # Without regard to case, these match letters of ASCII: dotted and dotless I, long s and Kelvin.
-_ASCII_LOOKALIKES = [letter.encode() for letter in "\u0130\u0131\u017f\u212a"]
+_ASCII_LOOKALIKES = {"\u0130": b"i", "\u0131": b"i", "\u017f": b"s", "\u212a": b"k"}
+# The quick check looks for this much of a query, since `strstr` may be slow with a long one.
+_MAX_NEEDLE_BYTES = 64
+
+# It keeps the GIL, which would take longer to get back than the call takes.
+_strstr = ctypes.PyDLL(None).strstr
+_strstr.argtypes, _strstr.restype = (ctypes.c_char_p, ctypes.c_char_p), ctypes.c_void_p
+
+
+def _may_contain(data: bytes, needle: bytes) -> bool:
+    """Ten times as fast as `in` with glibc. `strstr` sees nothing past a NUL."""
+    return _strstr(data, needle) is not None or b"\0" in data
 
 
 class Matcher:
@@ -18,20 +30,25 @@ class Matcher:
 
     def __init__(self, query: Query) -> None:
         self._query = query
-        self._needle = query.text.encode(errors="replace")
+        needle = query.text.encode(errors="replace")
+        if query.ignore_case:  # Bytes have a case only in ASCII, so take the longest run of that.
+            needle = max(regex.split(rb"[\x80-\xff]", needle.lower()), key=len)
+        self._needle = needle[:_MAX_NEEDLE_BYTES]
+        self._lookalikes = [
+            other.encode() for other, letter in _ASCII_LOOKALIKES.items() if letter in self._needle
+        ]
         source = query.text if query.regex else regex.escape(query.text)
         self._search = regex.compile(source, regex.IGNORECASE if query.ignore_case else 0).search
 
     def may_match(self, utf8: bytes) -> bool:
         """A quick way to rule out most text, without decoding it."""
-        query, needle = self._query, self._needle
-        if query.regex:
+        if self._query.regex:
             return True
-        if not query.ignore_case:
-            return needle in utf8
-        if not needle.isascii() or needle.lower() in utf8.lower():
+        if not self._query.ignore_case:
+            return _may_contain(utf8, self._needle)
+        if _may_contain(utf8.lower(), self._needle):
             return True
-        return not utf8.isascii() and any(letter in utf8 for letter in _ASCII_LOOKALIKES)
+        return any(_may_contain(utf8, letter) for letter in self._lookalikes)
 
     def find(self, terminal: str, text: str, *, cols: int, limit: int) -> SearchResult:
         lines = text.split("\n")

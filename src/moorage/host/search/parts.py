@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 import msgspec
+import zstandard
 
 from moorage.host.search.matching import Matcher
 from moorage.host.search.messages import SearchJob
@@ -18,13 +19,15 @@ def search_parts(job: SearchJob, matcher: Matcher, bounded: Bounded = nullcontex
     """It goes from the newest part to the oldest, since the limit keeps the latest matches."""
     lines: list[FoundLine] = []
     omitted, error, parts = 0, None, list(job.parts)
+    decompressor = zstandard.ZstdDecompressor()
     while parts:
         joined = [parts.pop()]
         while parts and parts[-1].open_end:
             joined.append(parts.pop())
         try:
             data = b"".join(
-                decompress(p.data) if p.compressed else p.data for p in reversed(joined)
+                decompress(p.data, decompressor) if p.compressed else p.data
+                for p in reversed(joined)
             )
         except Damaged:
             error = "a part of its stored history is damaged"

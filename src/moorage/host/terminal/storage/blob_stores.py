@@ -73,9 +73,13 @@ class DiskBlobStore:
         return (self._folder / name).stat().st_size
 
     def read(self, name: str, limit: int = -1, start: int = 0) -> bytes:
-        with (self._folder / name).open("rb") as file:
-            file.seek(start)
-            return file.read(limit)
+        # A file object would make twice the system calls, and a search reads thousands of times.
+        descriptor = os.open(f"{self._folder}/{name}", os.O_RDONLY)
+        try:
+            length = os.fstat(descriptor).st_size if limit < 0 else limit
+            return os.pread(descriptor, length, start)
+        finally:
+            os.close(descriptor)
 
     def write_at(self, name: str, offset: int, content: bytes) -> None:
         descriptor = os.open(self._folder / name, os.O_WRONLY | os.O_CREAT, 0o600)

@@ -19,12 +19,14 @@ def compress(content: bytes) -> bytes:
         return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(content)
 
 
-def decompress(frame: bytes) -> bytes:
+def decompress(frame: bytes, reused: zstandard.ZstdDecompressor | None = None) -> bytes:
+    """Making a decompressor takes a third as long as a segment's text does."""
     try:
         with _short_of_memory():
+            decompressor = reused or zstandard.ZstdDecompressor()
             if 0 < zstandard.frame_content_size(frame) <= _TRUSTED_BYTES:
-                return zstandard.ZstdDecompressor().decompress(frame)
-            inflater = zstandard.ZstdDecompressor().decompressobj()
+                return decompressor.decompress(frame)
+            inflater = decompressor.decompressobj()
             content = inflater.decompress(frame)
     except zstandard.ZstdError as error:
         raise Damaged(str(error)) from None
