@@ -47,7 +47,7 @@ export class Surface {
   private paintedAt = 0;
   private readonly ended = new AbortController();
 
-  constructor(parent: HTMLElement, size: Size, appearance: ViewAppearance) {
+  constructor(parent: HTMLElement, size: Size, appearance: ViewAppearance, maxRows: number) {
     this.size = signal(size);
     this.options = optionsOf(appearance);
     this.element.className = "terminal-surface unready";
@@ -56,13 +56,15 @@ export class Surface {
       ...EMULATOR_OPTIONS,
       ...this.options,
       ...size,
+      // Most snapshots set just this. Any change of an option rewrites xterm.js's style sheets.
+      scrollback: maxRows,
       altClickMovesCursor: false,
       showCursorImmediately: true,
     });
     this.xterm = xterm;
     this.emulator = installEmulator(xterm);
-    xterm.open(this.element);
     useWholePixelCells(xterm);
+    xterm.open(this.element);
     undoScaleForMouse(xterm);
     for (const on of [xterm.onWriteParsed, xterm.onScroll, xterm.onSelectionChange]) {
       on(() => this.updateSignals());

@@ -178,7 +178,10 @@ export class TerminalView {
   }
 
   private makeSurface(size: Size): Surface {
-    const surface = untracked(() => new Surface(this.element, size, this.appearance.value));
+    const maxRows = settings.peek().ladder.view_history_lines;
+    const surface = untracked(
+      () => new Surface(this.element, size, this.appearance.value, maxRows),
+    );
     for (const bind of [bindKeyboard, bindPointer, bindClipboard, bindLinks]) bind(this, surface);
     surface.xterm.onData((text) => this.send(() => encoder.encode(text)));
     surface.xterm.onBinary((text) =>

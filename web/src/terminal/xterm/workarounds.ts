@@ -64,16 +64,19 @@ export function endComposition(xterm: Terminal): void {
 
 /**
  * Rounds a cell's width to whole device pixels. The WebGL renderer rounds it down and the DOM
- * renderer does not, so text would otherwise jump when a view switches between them.
+ * renderer does not, so text would otherwise jump when a view switches between them. Call this
+ * before `open`, which measures.
  */
 export function useWholePixelCells(xterm: Terminal): void {
-  const strategy = browserCoreOf(xterm)._charSizeService._measureStrategy;
-  const measure = strategy.measure.bind(strategy);
-  strategy.measure = () => {
-    const { width, height } = measure();
-    return { width: (Math.round(width * devicePixelRatio) + 1e-6) / devicePixelRatio, height };
-  };
-  browserCoreOf(xterm)._charSizeService.measure();
+  const core = browserCoreOf(xterm);
+  core.onWillOpen!(() => {
+    const strategy = core._charSizeService._measureStrategy;
+    const measure = strategy.measure.bind(strategy);
+    strategy.measure = () => {
+      const { width, height } = measure();
+      return { width: (Math.round(width * devicePixelRatio) + 1e-6) / devicePixelRatio, height };
+    };
+  });
 }
 
 /** Measures and draws glyphs again. Call this when a font has loaded after they were first used. */
