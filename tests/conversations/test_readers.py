@@ -140,7 +140,7 @@ def test_a_turn_from_10_to_20(script, reply, tokens):
 @pytest.mark.parametrize(
     ("files", "flag", "prints"),
     [
-        pytest.param([], "", "", id="none"),
+        pytest.param([], "", "\x1b[2m? for shortcuts\x1b[0m", id="none"),
         pytest.param(["home"], "", "home", id="the user's"),
         pytest.param(["home", "project"], "", "project", id="the project's wins"),
         pytest.param(["home", "project"], "--setting-sources=user", "home", id="unless ignored"),

@@ -84,3 +84,15 @@ def test_claude_reports_its_cost_and_shows_the_users_status_line(moorage, repo, 
     assert second == pytest.approx(first)
     moorage.sleep(terminal)
     assert moorage.json("usage")["total"]["cost"] == pytest.approx(first + second)
+
+
+@pytest.mark.parametrize("name", ["claude"])
+def test_an_ephemeral_claude_writes_no_cost_and_has_no_empty_row(moorage, repo, service, name):  # noqa: F811
+    service.usage = (1000, 100)
+    moorage.set("terminal.lifetime", "ephemeral")
+    terminal = typed_at_a_shell(moorage, repo, name)
+    reply_to(moorage, terminal, "Hello")
+    moorage.wait_text(terminal, r"\? for shortcuts")
+    assert not list(moorage.home.state.rglob("*.usage"))
+    moorage.run("send", terminal, "/exit")
+    moorage.until(terminal, lambda t: t.conversation.cost)

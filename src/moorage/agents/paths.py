@@ -7,6 +7,8 @@ from pathlib import Path
 
 # Names the folder in which an agent's hook or plugin reports its session id.
 REPORTS_VARIABLE = "MOORAGE_REPORTS"
+# Gives the terminal's lifetime, since an ephemeral one's usage must not be written to that folder.
+LIFETIME_VARIABLE = "MOORAGE_LIFETIME"
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::-([^}]*))?\}|(\w+))")
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from moorage.agents import arguments, identity, launcher
 from moorage.agents.masking import is_masked, masked
-from moorage.agents.paths import REPORTS_VARIABLE
+from moorage.agents.paths import LIFETIME_VARIABLE, REPORTS_VARIABLE
 from moorage.agents.resume_record import AgentLaunch
 from moorage.home import Home
 from moorage.host.agents import launcher_socket, resume_store, session_lookup, waking
@@ -177,6 +177,7 @@ class AgentLauncher:
         agents.starting[terminal.id] = StartingAgent(_as_text(launch), session, pid)
         env = arguments.launch_environment(profile, launch.env)
         env[REPORTS_VARIABLE] = str(agents.reports_folder)
+        env[LIFETIME_VARIABLE] = terminal.lifetime
         return _Prepared([*launch.runner, *argv], env)
 
 

@@ -16,6 +16,8 @@ from typing import Any
 
 # With these flags Claude Code may ignore a project's settings, so their command must not run.
 _IGNORES_PROJECT = re.compile(r" --(setting-sources|restricted|safe-mode|bare)\b")
+# Any status line takes a row, and hides this hint. For a user who has none, the row shows the hint.
+_HINT = "\x1b[2m? for shortcuts\x1b[0m"
 
 
 def keep_numbers(status: Any) -> None:
@@ -55,11 +57,13 @@ def main(claude_pid: str) -> None:
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         status = json.loads(given)
         project = status.get("workspace", {}).get("project_dir") or project
-        keep_numbers(status)
+        if os.environ.get("MOORAGE_LIFETIME") != "ephemeral":
+            keep_numbers(status)
     if command := users_command(Path(project, ".claude"), claude_pid):
         import subprocess
 
         sys.exit(subprocess.run(command, shell=True, input=given, check=False).returncode)
+    sys.stdout.write(_HINT)
 
 
 if __name__ == "__main__":
