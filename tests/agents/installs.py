@@ -30,8 +30,10 @@ def pypi(package, folder):
 
 
 def program_in(folder, name):
-    npm_program = Path(folder, "node_modules/.bin", name)
-    return (npm_program if npm_program.exists() else Path(folder, "bin", name)).resolve(strict=True)
+    # npm 10 deletes Cline's link, along with the other platforms' packages that have the same one.
+    places = ("node_modules/.bin", f"node_modules/{name}/bin", "bin")
+    programs = [Path(folder, place, name) for place in places]
+    return next(filter(Path.exists, programs), programs[0]).resolve(strict=True)
 
 
 def todays_installation(name, install, package):

@@ -148,6 +148,25 @@ def test_a_dialog_that_no_rule_knows_is_told_once_while_it_counts_down():
     assert told == [("question", "The browser tool wants a window (10 s)")]
 
 
+DIALOG = "Deploy?\n❯ 1. Yes\n  2. Type something\nenter to select"
+IN_TEXT = "Deploy?\n  1. Yes\n❯ 2. Type something\nenter to select"
+SILENCE = [b""] * 8
+
+
+@pytest.mark.parametrize(
+    ("events", "times"),
+    [
+        pytest.param([b"1", *SILENCE], 1, id="it is slow to read the answer"),
+        pytest.param([b"1", DIALOG, b"", DIALOG], 1, id="it blinks before it reads the answer"),
+        pytest.param([b"\x1b[B", IN_TEXT, b"a", IN_TEXT, *SILENCE], 1, id="the user types text"),
+        pytest.param([b"1", *SILENCE, DIALOG, *SILENCE], 2, id="it does ask again"),
+    ],
+)
+def test_a_question_is_told_again_only_if_it_is_asked_again(events, times):
+    told = alerts_after("claude", {"state": "blocked"}, DIALOG, *events, {"state": "working"})
+    assert [kind for kind, _ in told] == ["question"] * times
+
+
 @pytest.mark.parametrize(
     ("name", "title", "topic"),
     [

@@ -71,6 +71,7 @@ def test_prompt_permission_done_sleep_and_wake(moorage, repo, service, name, typ
     assert outcome(moorage, "wait", terminal, "--agent", "waiting") == "waiting"
     question = moorage.json("answer", terminal)
     assert model_service.COMMAND in question["text"]
+    assert not question["cut"], question["text"]
     moorage.run("answer", terminal, question["choices"][0]["key"])
     assert outcome(moorage, "wait", terminal, "--agent", "idle") == "idle"
     assert (repo.path / "hello.txt").exists()
@@ -84,6 +85,7 @@ def test_prompt_permission_done_sleep_and_wake(moorage, repo, service, name, typ
     assert outcome(moorage, "prompt", terminal, "And afterwards", "--wait") == "idle"
     assert any("MAKE a file" in each and "And afterwards" in each for each in service.requests)
     assert moorage.show(terminal).agent_session == session
+    assert [turn["number"] for turn in moorage.json("turns", terminal)] == [1, 2]
 
 
 def test_a_refused_permission_ends_the_turn_without_an_error(moorage, repo, name):

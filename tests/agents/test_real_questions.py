@@ -5,6 +5,7 @@
 
 import pytest
 
+from moorage.agents.screen_rules import CUT_MARK
 from tests.agents import model_service
 from tests.agents.test_real_agents import (  # noqa: F401 (fixtures)
     moorage,
@@ -30,8 +31,12 @@ def test_a_tall_permission_is_whole_or_marked_and_is_answered_after_the_cursor_m
     assert outcome(moorage, "prompt", terminal, "MAKE a file", "--wait") == "waiting"
     moorage.send(terminal, "", "right" if name == "opencode" else "down")
     question = moorage.json("answer", terminal)
-    assert question["cut"] is (name == "opencode")
-    assert "\n".join(rows[: 3 if question["cut"] else None]) in question["text"]
+    # OpenCode leaves out the end. Gemini CLI draws the command twice, so its top is off the screen.
+    lines = question["text"].split("\n")
+    marks = [number for number, line in enumerate(lines) if line == CUT_MARK]
+    assert marks == {"opencode": [len(lines) - 1], "gemini": [0]}.get(name, [])
+    assert question["cut"] is bool(marks)
+    assert "\n".join(rows[: 3 if name == "opencode" else None]) in question["text"]
     moorage.run("answer", terminal, "1", "--question", question["id"])
     assert outcome(moorage, "wait", terminal, "--agent", "idle") == "idle"
     assert (repo.path / "file13").exists()

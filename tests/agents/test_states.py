@@ -169,12 +169,14 @@ def test_a_stall_is_noticed_though_the_screen_was_read_after_the_last_output():
     assert machine.next_deadline() == pytest.approx(1 + settings.stall_seconds, abs=0.1)
 
 
-def alerts_after(name, *events):
-    """The notices, after each title, report or screen has stood for a second."""
+def events_after(name, *events):
+    """What is raised, after each title, report, screen or key has stood for a second."""
     machine, screen = AgentStateMachine(in_force({})[name], AgentSettings(), TrackedState(), 0), ""
     for now, event in enumerate(events):
         if isinstance(event, dict):
             machine.on_status(event, now)
+        elif isinstance(event, bytes):
+            machine.on_input(event, now)
         elif "\n" in event:
             machine.on_output(now)
             screen = event
@@ -182,12 +184,27 @@ def alerts_after(name, *events):
             machine.on_title(event, now)
         while machine.next_deadline() < now + 1:
             machine.advance(max(now, machine.next_deadline()), screen)
-    return [(each.kind, each.text) for each in machine.take_events() if isinstance(each, Alert)]
+    return machine.take_events()
+
+
+def alerts_after(name, *events):
+    raised = events_after(name, *events)
+    return [(each.kind, each.text) for each in raised if isinstance(each, Alert)]
 
 
 def test_a_title_that_spins_while_codex_loads_is_no_turn():
-    assert alerts_after("codex", "⠋ app", {"state": "idle"}, "app") == []
+    for ending in ([{"state": "idle"}, "app"], ["app", {"state": "idle"}]):
+        assert [each[0] for each in events_after("codex", "⠋ app", *ending)] == ["idle"]
+    assert events_after("codex", b"Hello\r", "⠋ app")[-1].state == "working"
     assert alerts_after("codex", "⠋ app", {"state": "done"}, "app") == [("done", "")]
+
+
+def test_work_that_follows_start_up_at_once_is_a_turn():
+    machine = AgentStateMachine(in_force({})["claude"], AgentSettings(), TrackedState(), 0)
+    machine.on_title("◐ Claude Code", 1)
+    for state in ("idle", "working"):
+        machine.on_status({"state": state}, 2)
+    assert (machine.current.in_turn, machine.current.turns) == (True, 1)
 
 
 def test_an_error_that_is_reported_without_words_takes_those_on_screen():

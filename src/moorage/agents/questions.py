@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from moorage.agents.keystrokes import Keystroke
 from moorage.protocol.agents import Choice
 
-# A dialog that is still shown this long after a key that answers it is a new one with the same
-# words.
-ASKED_AGAIN_SECONDS = 1.5
+# A dialog that is still shown this long after the agent's reaction to an answer is a new one with
+# the same words. An agent that reports its state gets longer, since it normally tells of both, and
+# its first output may be only a blinking mark.
+ASKED_AGAIN_SECONDS, REPORTED_ASKED_AGAIN_SECONDS = 1.5, 5.0
 
 # Line breaks, frames and spinners change when a dialog is redrawn.
 _LAYOUT = re.compile(r"[^\w!-~]")
@@ -27,21 +28,37 @@ class OpenQuestion:
     """What has been seen of one question, and whether it has had an answer."""
 
     def __init__(self) -> None:
-        self.answered_at = math.inf
+        self.asked_again_at = math.inf
+        self._answered_at = math.inf
         self._words = {"dialog": "", "report": ""}
 
     def on_key(self, stroke: Keystroke, now: float, *, has_choices: bool) -> None:
         is_shortcut = has_choices and stroke.kind == "text" and len(stroke.text) == 1
         if is_shortcut or stroke.kind in ("submit", "interrupt"):
-            self.answered_at = now
+            self._answered_at, self.asked_again_at = now, math.inf
+
+    def on_output(self, now: float, *, reported: bool) -> bool:
+        """True if this is the first output since an answer.
+
+        The time counts from here, because a busy agent may read the key seconds after it was sent.
+        """
+        if self._answered_at == math.inf or self.asked_again_at < math.inf:
+            return False
+        patience = REPORTED_ASKED_AGAIN_SECONDS if reported else ASKED_AGAIN_SECONDS
+        self.asked_again_at = now + patience
+        return True
+
+    def forget_answer(self) -> None:
+        self._answered_at = self.asked_again_at = math.inf
 
     @property
     def answered(self) -> bool:
-        return self.answered_at < math.inf
+        return self._answered_at < math.inf
 
-    @property
-    def asked_again_at(self) -> float:
-        return self.answered_at + ASKED_AGAIN_SECONDS
+    def is_closing(self, now: float) -> bool:
+        """True while an answer is expected to close the dialog, or to bring the next question."""
+        just_answered = self._answered_at <= now < self._answered_at + ASKED_AGAIN_SECONDS
+        return just_answered or self.asked_again_at < math.inf
 
     def is_replaced_by(self, *, dialog: str, report: str) -> bool:
         """Note the words that are shown now. True if they are those of another question."""

@@ -98,6 +98,7 @@ class AgentStateMachine:
         self.hidden_work = ""
         self.open_question = OpenQuestion()
         self._prompted = False  # True from the submit of a prompt until the state changes.
+        self._loading = True  # Until a prompt is submitted, or the end of a turn is reported.
         self._claims = self._read_claims()
         self._reading: screen_rules.ScreenReading | None = None
         self._bottom: str | None = None  # The end of a screen not yet examined for a limit.
@@ -122,11 +123,13 @@ class AgentStateMachine:
         current = self.current
         fields = status.without_background(fields, self.profile.status_background)
         if not current.reports and fields.get("state") == "idle" and self._submitted_at < 0:
-            # Nothing was submitted yet, so any turn so far was only start-up. Codex, for one,
-            # shows its working title while it loads.
+            # Nothing was submitted yet, so any turn so far was only start-up.
             current.in_turn, current.turns, current.first_turn_at = False, 0, None
-        if fields.get("state") in ("done", "error") and "id" not in fields and self._prompted:
-            self.on_missed_turn(now)
+        if fields.get("state") in ("done", "error") and "id" not in fields:
+            self._loading = False
+            self._update_claims(now)
+            if self._prompted:
+                self.on_missed_turn(now)
         current.reports = status.after_report(current.reports, fields)
         self._stalled = False
         self._update_claims(now)
@@ -140,8 +143,9 @@ class AgentStateMachine:
     def on_output(self, now: float) -> bool:
         """Returns True if `next_deadline` may now be sooner. This runs for each chunk of output."""
         self._output_at = now
+        reacted = self.open_question.on_output(now, reported=bool(self.current.reports))
         if self._unread_since is not None:
-            return False
+            return reacted
         self._unread_since = now
         return True
 
@@ -153,7 +157,7 @@ class AgentStateMachine:
                 self._interrupted_at, self.draft = now, ""
             if current.state == "waiting":
                 # The key goes to the dialog, not to the input box.
-                self.open_question.on_key(stroke, now, has_choices=bool(self.choices))
+                self.open_question.on_key(stroke, now, has_choices=self._takes_shortcuts())
                 if stroke.kind == "submit" or any(stroke.text == c.key for c in self.choices):
                     self._picked_at = now
                 continue
@@ -163,6 +167,7 @@ class AgentStateMachine:
                 self._submitted_draft = self.draft
                 current.typed_since_submit, self.draft, self._submitted_at = False, "", now
                 self._interrupted_at, self._stalled = -math.inf, False
+                self._loading &= not self._prompted
             else:
                 current.typed_since_submit = True
                 self.draft = (self.draft + stroke.text)[-DRAFT_CHARS:]
@@ -227,7 +232,7 @@ class AgentStateMachine:
         if screen is not None and self.hidden_work and self.profile.working_files:
             self._unread_since = now  # No output need come when such a file changes.
         if screen is not None and now >= self.open_question.asked_again_at:
-            self.open_question.answered_at = math.inf  # The agent is about to leave `waiting`.
+            self.open_question.forget_answer()  # The agent is about to leave `waiting`.
         if self._pending_alert and now >= self._pending_alert.due:
             self._events.append(self._pending_alert.alert)
             self._pending_alert = None
@@ -303,6 +308,11 @@ class AgentStateMachine:
     def choices(self) -> tuple[Choice, ...]:
         return self._reading.choices if self._reading else ()
 
+    def _takes_shortcuts(self) -> bool:
+        """True if one letter may answer the dialog. In a choice that takes text, it is text."""
+        cursor = self.menu.cursor if self.menu else None
+        return bool(self.choices) and (cursor is None or not self.choices[cursor].takes_text)
+
     def _hidden_finding(self) -> Finding | None:
         """Hidden work keeps a turn going. It starts one only once a prompt has caused output."""
         begun = self.current.in_turn or (self._prompted and not self._screen_shows("input_box"))
@@ -315,7 +325,13 @@ class AgentStateMachine:
 
     def _read_claims(self) -> Claims:
         reported = evidence.from_status(status.deciding_report(self.current.reports))
-        return Claims(reported, evidence.from_title(self.profile, self.title))
+        titled = evidence.from_title(self.profile, self.title)
+        # Codex's title spins while it loads, and with no idle title nothing tells that from a turn.
+        # A first turn that no key has started is left to its report, or to the screen.
+        in_doubt = self.profile.app and not self.profile.title_idle and not self.current.turns
+        if titled.state == "working" and self._loading and in_doubt:
+            titled = Finding("title", None, f"{titled.detail}, as it does while it loads")
+        return Claims(reported, titled)
 
     def _update_claims(self, now: float) -> None:
         before, self._claims = self._claims.state, self._read_claims()
@@ -347,7 +363,9 @@ class AgentStateMachine:
         """Follow the evidence: at once for work or a visible dialog, otherwise once it settles."""
         finding = self.deciding_finding()
         dialog_seen = just_read and self._screen_shows("dialog")
-        if finding.state == self.current.state:
+        # Work that follows start-up with no pause is a turn, though the state stays the same.
+        begins_turn = finding.state == "working" and not self.current.in_turn
+        if finding.state == self.current.state and not begins_turn:
             self._pending_state = None
             if finding.state == "waiting" and just_read:
                 self._update_question(finding, now)

@@ -68,12 +68,8 @@ async def _open_question(tracker: AgentTracker) -> Question | None:
         if not tracker.agent.state == machine.deciding_finding().state == "waiting":
             return None
         asked, waited = tracker.question, uptime() - machine.current.since
-        # After a key that answers it, a dialog is about to close or to become the next question.
-        if (
-            asked
-            and not machine.open_question.answered
-            and (asked.text or waited >= DIALOG_SECONDS)
-        ):
+        closing = machine.open_question.is_closing(uptime())
+        if asked and not closing and (asked.text or waited >= DIALOG_SECONDS):
             return asked
         await tracker.wait_for_change(RECHECK_SECONDS)
 
