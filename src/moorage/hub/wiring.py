@@ -114,11 +114,11 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     projects = OpenProjects(collections, settings, hosts, terminals, tasks)
     commands = CommandCatalog(collections, settings, hosts, tasks)
     runs = RunRecords(collections, settings, hosts, terminals, tasks)
-    worktree_states = WorktreeStates(collections, hosts, projects, runs, tasks)
     worktrees = WorktreeManager(
         collections, settings, hosts, terminals, projects, commands, runs, tasks
     )
     pull_requests = PullRequests(collections, hosts, terminals, inbox, prompts, worktrees, tasks)
+    worktree_states = WorktreeStates(collections, hosts, projects, runs, pull_requests, tasks)
     kept_labels = KeptLabels(hosts, runs, worktree_states, tasks)
     keep = KeepRequests(hosts, terminals, runs, worktrees, kept_labels, tasks)
     runner = Runner(settings, hosts, terminals, facts, prompts, runs, tasks)

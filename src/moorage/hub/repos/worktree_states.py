@@ -9,12 +9,14 @@ from msgspec.structs import asdict, replace
 
 from moorage.hub.hosts.links import HostLink, HostLinks
 from moorage.hub.repos.projects import MAX_WORKTREES, OpenProjects
+from moorage.hub.repos.pull_requests import PullRequests
 from moorage.hub.repos.run_records import RunRecords
 from moorage.hub.storage.collections import Collections
 from moorage.protocol import worktree_states as calls
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.ports import ListFirstPorts
 from moorage.protocol.projects import Project, Worktree
+from moorage.protocol.pull_requests import PullRequestState
 from moorage.protocol.runs import Invocation
 from moorage.protocol.worktree_states import WORKTREE_STATES, WorktreeReport, WorktreeState
 from moorage.rpc.channel import Channel
@@ -29,6 +31,7 @@ class WorktreeStates:
         hosts: HostLinks,
         projects: OpenProjects,
         runs: RunRecords,
+        pull_requests: PullRequests,
         tasks: Tasks,
     ) -> None:
         self.records = collections.live(WORKTREE_STATES)
@@ -37,11 +40,13 @@ class WorktreeStates:
         self._hosts = hosts
         self._projects = projects
         self._runs = runs
+        self._pull_requests = pull_requests.records
         self._tasks = tasks
         self._watches: dict[str, asyncio.Task[None]] = {}
         hosts.connected.connect(self._on_connected)
         projects.records.changed.connect(self._on_project_changed)
         runs.records.changed.connect(self._on_run_changed)
+        pull_requests.records.changed.connect(self._on_pull_request_changed)
 
     def register(self, router: Router) -> None:
         router.add(calls.ListWorktrees, self._serve_list, scoped=True)
@@ -68,9 +73,16 @@ class WorktreeStates:
     def _on_run_changed(self, _: str, old: Invocation | None, new: Invocation | None) -> None:
         """A run that is added or forgotten changes which worktrees are rivals."""
         if (run := new or old) and run.group and not (old and new):
-            states = [state for state in self.records.values() if state.location == run.location]
-            for state in self._located(run.location, states):
-                self.records.put(state.key, state)
+            self._refresh(run.location)
+
+    def _on_pull_request_changed(self, _: str, _old: object, new: PullRequestState | None) -> None:
+        if new and new.state == "merged":
+            self._refresh(new.location)
+
+    def _refresh(self, location: str) -> None:
+        states = [state for state in self.records.values() if state.location == location]
+        for state in self._located(location, states):
+            self.records.put(state.key, state)
 
     def _stop_watching(self, key: str) -> None:
         if watch := self._watches.pop(key, None):
@@ -94,19 +106,29 @@ class WorktreeStates:
             self.records.put(state.key, state)
 
     def _located(self, location: str, states: list[WorktreeState]) -> list[WorktreeState]:
-        """Add what only the hub knows: the host's name, and which worktrees are rivals."""
+        """Add what only the hub knows: the host's name, the rivals, and what GitHub has merged."""
         runs = self._runs.records.values()
         groups = {run.worktree: run.group for run in runs if run.group and run.location == location}
+        # Git does not know of a squash on GitHub, and finds conflicts in work that has landed.
+        merged = {state.path for state in states if self._is_merged(location, state)}
 
         def located(state: WorktreeState) -> WorktreeState:
+            if state.path in merged:
+                return replace(state, location=location, conflicts=(), collides=())
             group = groups.get(state.path)
             collides = tuple(
                 replace(other, rival=group is not None and groups.get(other.worktree) == group)
                 for other in state.collides
+                if other.worktree not in merged
             )
             return replace(state, location=location, collides=collides)
 
         return [located(state) for state in states]
+
+    def _is_merged(self, location: str, state: WorktreeState) -> bool:
+        """Whether the worktree holds only what its pull request merged."""
+        pr = self._pull_requests.get(f"{location}:{state.path}")
+        return bool(pr and pr.state == "merged" and pr.head == state.head and not state.dirty)
 
     async def _serve_list(
         self, call: calls.ListWorktrees, channel: Channel
