@@ -86,6 +86,7 @@ def test_the_demo_can_be_worked_through_and_leaves_nothing(stopped_moorage, open
                 return page.locator("[data-task]", has_text=words)
 
             expect(task("CSV export")).to_contain_text("May I delete export.py?")
+            expect(task("CSV export").locator(".fleet-tokens")).not_to_be_empty()
             expect(task("Document the")).to_have_attribute("data-group", "waiting")
             expect(
                 task("Add a discount code").first.locator("[data-check=passing]")

@@ -29,7 +29,7 @@ def test_a_part_is_kept_by_keyboard_after_the_difference_is_shown(workspace, ope
     app.press("ArrowDown", "ArrowDown", "Space")
     expect(dialog.locator('[data-file="long"]')).to_contain_text("1 hunk left out")
     expect(dialog.get_by_label("Squash")).to_be_disabled()
-    dialog.get_by_label("Target branch").select_option("stable")
+    dialog.get_by_label("Base branch").select_option("stable")
     app.check_accessibility()
 
     worktree.write({"late": "<b>unseen</b>\n"})

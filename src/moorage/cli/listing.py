@@ -5,6 +5,8 @@ import sys
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from moorage.cli.printing import Styled, print_json, print_table
 from moorage.client import Connection
 from moorage.client.here import this_terminal
@@ -39,7 +41,9 @@ def tty_table(terminals: Sequence[Terminal]) -> tuple[list[str], list[list[objec
     """A header and rows for a tty, without the columns that are empty or hold only the default."""
     rows = [_row(terminal, _short_folder(terminal)) for terminal in terminals]
     for terminal, row in zip(terminals, rows, strict=True):
-        row[COLUMNS.index("NAME")] = terminal.name or Styled(terminal_label(terminal), "dim")
+        # The intent has a column of its own.
+        label = terminal_label(replace(terminal, intent=None))
+        row[COLUMNS.index("NAME")] = terminal.name or Styled(label, "dim")
         state, limit, queue = state_of(terminal), _limit_of(terminal), _queue_of(terminal)
         if limit or queue:
             words = ", ".join(filter(None, (limit or state, queue)))

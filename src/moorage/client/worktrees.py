@@ -18,14 +18,14 @@ class WorktreeOperations:
     def update_worktree(
         self, path: Folder, *, force: bool = False, host: str | None = None
     ) -> Steps[calls.Updated]:
-        """Merge a worktree's target branch into it. While its agent works, that needs `force`."""
+        """Merge a worktree's base branch into it. While its agent works, that needs `force`."""
         return (yield from ask(calls.UpdateWorktree(folder_on(host, path), force, host)))
 
     @operation
     def ask_to_resolve(
         self, path: Folder, *, host: str | None = None
     ) -> Steps[calls.ResolveRequest]:
-        """Ask a worktree's agent to merge the target branch and to resolve the conflicts."""
+        """Ask a worktree's agent to merge the base branch and to resolve the conflicts."""
         return (yield from ask(calls.AskToResolve(folder_on(host, path), host)))
 
     @operation

@@ -99,6 +99,9 @@ class Conversation:
         script = script_for([each["text"] for each in records if each["kind"] == "prompt"])
         show(f"\x1b[1m> {prompt}\x1b[m\n\n")
         report("working")
+        # The counts are made up, so that the fleet view and the usage page have some to show.
+        tokens = {"input": 700 * len(prompt), "output": 12 * len(script.reply)}
+        self._record(kind="usage", id=str(uuid.uuid4()), tokens=tokens, model=NAME)
         work(script.seconds)
         allowed = not script.question or is_allowed(script.question)
         for edit in script.edits if allowed else ():

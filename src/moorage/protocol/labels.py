@@ -19,13 +19,14 @@ def without_spinner(title: str) -> str:
 
 
 def terminal_label(terminal: Terminal) -> str:
-    """Its name, else its agent's topic or name, its title, what it runs, or its folder."""
+    """Its name, else its agent's task, topic or name, its title, what it runs, or its folder."""
     if terminal.name:
         return terminal.name
+    task = _shorten(terminal.intent) if terminal.intent else terminal.topic
     if terminal.agent:
-        return terminal.topic or terminal.agent.name
+        return task or terminal.agent.name
     if not terminal.running and terminal.last_agent_command:
-        return terminal.topic or _base_name(terminal.last_agent_command[0])
+        return task or _base_name(terminal.last_agent_command[0])
     title = "" if _PROMPT_TITLE.match(terminal.title) else without_spinner(terminal.title)
     if title and not _SHELL.fullmatch(title):
         return title
@@ -47,7 +48,11 @@ def _program(terminal: Terminal) -> str:
     if not terminal.argv and (front is None or front.pid == terminal.pid):
         return ""
     script = next((word for word in argv[1:] if not word.startswith("-")), "")
-    label = " ".join(script.split()) if " " in script else _base_name(script)
+    return _shorten(script if " " in script else _base_name(script))
+
+
+def _shorten(text: str) -> str:
+    label = " ".join(text.split())
     return label if len(label) <= MAX_LABEL_CHARS else f"{label[: MAX_LABEL_CHARS - 1]}…"
 
 

@@ -2,7 +2,7 @@
 import type { Palette, Terminal } from "../protocol/generated";
 import { StatusIcon } from "../widgets/StatusIcon";
 import { folderLabel } from "../workspace/derived";
-import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
+import { besideLabel, lastCommand, statusOf, terminalLabel } from "../workspace/describe";
 import type { PaletteItem } from "../workspace/registry";
 
 export function searchableTerminal(terminal: Terminal) {
@@ -10,8 +10,10 @@ export function searchableTerminal(terminal: Terminal) {
   return {
     id,
     title: terminalLabel(terminal),
-    detail: [folderLabel(terminal), intent ?? lastCommand(terminal)].filter(Boolean).join(" — "),
-    keywords: [title, cwd, agent?.name, agent?.state, pr && `#${pr.number}`].join(" "),
+    detail: [folderLabel(terminal), besideLabel(terminal) ?? lastCommand(terminal)]
+      .filter(Boolean)
+      .join(" — "),
+    keywords: [intent, title, cwd, agent?.name, agent?.state, pr && `#${pr.number}`].join(" "),
   };
 }
 

@@ -11,7 +11,7 @@ import { closeTerminals } from "../workspace/lifecycle";
 import { activeId, focusActive, openTerminal } from "../workspace/navigation";
 import { newTerminalIn, rowMenu, targetsOf } from "./menus";
 import type { SidebarRow } from "./policy";
-import { detailOf, HeadingRow, TerminalRow } from "./rows";
+import { hasTwoLines, HeadingRow, TerminalRow } from "./rows";
 import {
   filterText,
   fold,
@@ -28,7 +28,7 @@ const touch = mediaQuery("(pointer: coarse)");
 /** Groups at the top level have a gap above them. */
 function heightOf(row: SidebarRow): number {
   const line = touch.value ? 42 : 28;
-  if (row.kind === "terminal") return detailOf(row) ? line + 15 : line;
+  if (row.kind === "terminal") return hasTwoLines(row) ? line + 15 : line;
   return row.depth === 0 ? line + 8 : line;
 }
 

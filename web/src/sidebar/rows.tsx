@@ -22,7 +22,7 @@ import { Slot } from "../widgets/Slot";
 import { QueueMark } from "../widgets/QueueMark";
 import { StatusIcon } from "../widgets/StatusIcon";
 import { homePath, hostName, unreadIds } from "../workspace/derived";
-import { lastCommand, statusOf, terminalLabel } from "../workspace/describe";
+import { besideLabel, lastCommand, statusOf, terminalLabel } from "../workspace/describe";
 import { placeName, type TerminalGroup } from "../workspace/grouping";
 import { layout } from "../workspace/layout/store";
 import { pullRequestOf, worktreeState } from "../workspace/worktrees";
@@ -31,31 +31,56 @@ import type { SidebarRow } from "./policy";
 type TerminalRowData = SidebarRow & { kind: "terminal" };
 
 /** The second line of a terminal's row: its agent's limit, question or error, or else its intent. */
-export function detailOf({ terminal, group }: TerminalRowData): string | null {
+function detailOf({ terminal, group }: TerminalRowData): string | null {
   const { agent, intent } = terminal;
   if (agent?.limit) return statusOf(terminal).text;
   if (agent?.state === "idle" && agent.reason === "error") return "Stopped with an error";
-  return (agent?.state === "waiting" && agent.reason) || (group ? null : intent);
+  if (agent?.state === "waiting" && agent.reason) return agent.reason;
+  return !group && besideLabel(terminal) === intent ? intent : null;
 }
+
+/** What a row that stands for a worktree is called. Without a task, it has its branch's name. */
+function taskOf({ terminal, group }: TerminalRowData): string | null {
+  return (group && (terminal.name ?? terminal.intent ?? terminal.topic)) || null;
+}
+
+export const hasTwoLines = (row: TerminalRowData) => !!(taskOf(row) ?? detailOf(row));
 
 export function TerminalRow({ row }: { row: TerminalRowData }) {
   const { terminal, group } = row;
-  const { id, last_activity_at: at } = terminal;
-  const detail = detailOf(row);
+  const [task, detail] = [taskOf(row), detailOf(row)];
   return (
     <>
       <StatusIcon terminal={terminal} />
       <span class="tree-text grow">
         <span class="row">
-          {group ? (
-            <WorktreeName group={group} task={terminal.name ?? terminal.intent} />
+          {task ? (
+            <span class="tree-name truncate grow" title={task}>
+              {task}
+            </span>
+          ) : group ? (
+            <WorktreeName group={group} />
           ) : (
             <TerminalName terminal={terminal} />
           )}
+          <TerminalMarks terminal={terminal} />
         </span>
         <span class="visually-hidden">{statusOf(terminal).text}</span>
-        {detail && <span class="tree-detail truncate">{detail}</span>}
+        {hasTwoLines(row) && (
+          <span class="tree-second row">
+            {detail && <span class="tree-detail truncate grow">{detail}</span>}
+            {task && <WorktreeName group={group!} second />}
+          </span>
+        )}
       </span>
+    </>
+  );
+}
+
+function TerminalMarks({ terminal }: { terminal: Terminal }) {
+  const { id, last_activity_at: at } = terminal;
+  return (
+    <>
       {layout.value.floating?.terminal === id && (
         <IconIndicator icon={PictureInPicture2} label="Floating" />
       )}
@@ -135,8 +160,8 @@ function HostName({ location }: { location: string }) {
   );
 }
 
-/** With a `task`, that is the name, and the branch follows as far as there is room. */
-function WorktreeName({ group, task }: { group: TerminalGroup; task?: string | null }) {
+/** A worktree's branch and its marks. On a row's `second` line, the branch is not the row's name. */
+function WorktreeName({ group, second }: { group: TerminalGroup; second?: boolean }) {
   const { place, terminals } = group;
   if (!place) return <span class="tree-name truncate grow">Terminals</span>;
   const here = terminals.filter(({ git }) => git?.worktree === place.worktree);
@@ -151,14 +176,9 @@ function WorktreeName({ group, task }: { group: TerminalGroup; task?: string | n
     drift && [drift.ahead && `↑${drift.ahead}`, drift.behind && `↓${drift.behind}`].filter(Boolean);
   return (
     <>
-      <span class="row grow">
-        {task && (
-          <span class="tree-name truncate" title={task}>
-            {task}
-          </span>
-        )}
+      <span class="tree-place row grow">
         <NumberedName
-          class={task ? "tree-branch muted" : "tree-name"}
+          class={second ? "muted" : "tree-name"}
           text={placeName(place)}
           title={homePath(place.location, place.worktree)}
         />

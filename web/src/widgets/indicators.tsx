@@ -13,6 +13,7 @@ import {
 import type { PullRequest, Terminal } from "../protocol/generated";
 import { NumberedName, type Icon } from "../ui";
 import { folderLabel, homePath } from "../workspace/derived";
+import { besideLabel } from "../workspace/describe";
 import "./widgets.css";
 
 const PR_ICONS = {
@@ -30,7 +31,7 @@ export function IconIndicator({ icon: Icon, label }: { icon: Icon; label: string
   );
 }
 
-/** A terminal's folder and, as far as there is room, its intent. */
+/** A terminal's folder and, as far as there is room, what its label leaves out. */
 export function FolderAndIntent({
   terminal,
   class: extra = "",
@@ -38,11 +39,12 @@ export function FolderAndIntent({
   terminal: Terminal;
   class?: string;
 }) {
-  const { location, cwd, intent } = terminal;
+  const { location, cwd } = terminal;
+  const note = besideLabel(terminal);
   return (
     <span class={`row grow muted ${extra}`} title={cwd ? homePath(location, cwd) : undefined}>
       <NumberedName text={folderLabel(terminal)} />
-      {intent && <span class="truncate grow">— {intent}</span>}
+      {note && <span class="truncate grow">— {note}</span>}
     </span>
   );
 }

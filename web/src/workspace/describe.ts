@@ -12,14 +12,15 @@ const MAX_LABEL_CHARS = 60;
 const DAY_SECONDS = 86_400;
 
 /**
- * Its name, else its agent's topic or name, its title, what it runs, or its folder. Python's
+ * Its name, else its agent's task, topic or name, its title, what it runs, or its folder. Python's
  * `terminal_label` follows the same rules, and the two share test vectors.
  */
 export function terminalLabel(terminal: Terminal): string {
   const { name, title, topic, agent, running, last_agent_command: lastAgent, cwd } = terminal;
   if (name) return name;
-  if (agent) return topic || agent.name;
-  if (!running && lastAgent?.[0]) return topic || baseName(lastAgent[0]);
+  const task = terminal.intent ? shorten(terminal.intent) : topic;
+  if (agent) return task || agent.name;
+  if (!running && lastAgent?.[0]) return task || baseName(lastAgent[0]);
   const own = PROMPT_TITLE.test(title) ? "" : title.replace(TITLE_SPINNER, "").trim();
   if (own && !SHELLS.test(own)) return own;
   return programLabel(terminal) || baseName(cwd ?? "shell");
@@ -31,8 +32,19 @@ function programLabel(terminal: Terminal): string {
   if (!program || !SHELLS.test(program)) return program ?? "";
   const command = terminal.foreground?.argv.length ? terminal.foreground.argv : terminal.argv;
   const script = command.slice(1).find((word) => !word.startsWith("-")) ?? "";
-  const label = script.includes(" ") ? script.trim().replace(/\s+/g, " ") : baseName(script);
-  return label.length <= MAX_LABEL_CHARS ? label : `${label.slice(0, MAX_LABEL_CHARS - 1)}…`;
+  return shorten(script.includes(" ") ? script : baseName(script));
+}
+
+function shorten(text: string): string {
+  const letters = [...text.trim().replace(/\s+/g, " ")];
+  if (letters.length > MAX_LABEL_CHARS) letters.splice(MAX_LABEL_CHARS - 1, Infinity, "…");
+  return letters.join("");
+}
+
+/** What to show beside its label: its intent, or its agent's name if the intent is the label. */
+export function besideLabel(terminal: Terminal): string | null {
+  const { intent, agent } = terminal;
+  return intent && shorten(intent) === terminalLabel(terminal) ? (agent?.name ?? null) : intent;
 }
 
 /** A shell's last command, which helps to tell shells apart. Null for an agent. */

@@ -21,10 +21,14 @@ HEADLINES = {
 MAX_NAME_CHARS, MAX_BODY_CHARS = 80, 400
 
 
+def headline_of(notice: Notice) -> str:
+    return "Pull request" if notice.pull_request else HEADLINES[notice.kind]
+
+
 def push_message(notice: Notice, name: str, *, hide_text: bool) -> bytes:
-    title, body = f"Moorage: {HEADLINES[notice.kind]}", ""
+    title, body = f"Moorage: {headline_of(notice)}", ""
     if not hide_text:
-        title = f"{name[:MAX_NAME_CHARS]}: {HEADLINES[notice.kind]}"
+        title = f"{name[:MAX_NAME_CHARS]}: {headline_of(notice)}"
         body = notice.reply or ": ".join(filter(None, (notice.title, notice.text)))
     return msgspec.json.encode(
         {

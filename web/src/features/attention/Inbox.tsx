@@ -27,7 +27,7 @@ import { askPermission, permission } from "./alerts";
 import "./attention.css";
 import { CacheCountdown } from "./CacheCountdown";
 import { inbox, markRead } from "./notices";
-import { besidesReply, HEADLINES } from "./policy";
+import { besidesReply, headlineOf } from "./policy";
 import { NextPrompt, QuestionReply } from "./Reply";
 
 const MAX_ROWS = 100;
@@ -120,14 +120,14 @@ function NoticeRow({ notice }: { notice: Notice }) {
   return (
     <article
       class="notice box stack"
-      aria-label={`${terminalLabel(terminal)}: ${HEADLINES[notice.kind]}`}
+      aria-label={`${terminalLabel(terminal)}: ${headlineOf(notice)}`}
       data-notice={notice.kind}
       data-from={id}
       tabIndex={0}
       onKeyDown={onKeyDown}
     >
       <div class="notice-head row">
-        <Badge tone={TONES[notice.kind]}>{HEADLINES[notice.kind]}</Badge>
+        <Badge tone={TONES[notice.kind]}>{headlineOf(notice)}</Badge>
         <button type="button" class="link-button truncate" onClick={() => openTerminal(id)}>
           {terminalLabel(terminal)}
         </button>

@@ -8,7 +8,7 @@ import { unreadIds } from "../../workspace/derived";
 import { terminalLabel } from "../../workspace/describe";
 import { openTerminal } from "../../workspace/navigation";
 import { FROM_SCREEN } from "../conversation";
-import { besidesReply, HEADLINES } from "./policy";
+import { besidesReply, headlineOf } from "./policy";
 
 const MAX_SHOWN = 50;
 /** Long enough for the browser's other tabs to hear of the same notice. */
@@ -38,7 +38,7 @@ function alertUser(notice: Notice): void {
   if (sound) chime(notice.kind === "question" ? [660, 880] : [880, 660]);
   if (!desktop || permission.peek() !== "granted" || shown.size >= MAX_SHOWN) return;
   const from = terminal(notice.terminal).peek();
-  const title = `${from ? terminalLabel(from) : "Moorage"}: ${HEADLINES[notice.kind]}`;
+  const title = `${from ? terminalLabel(from) : "Moorage"}: ${headlineOf(notice)}`;
   try {
     const options = { body: alertText(notice), tag: notice.id, icon: "/icon-192.png" };
     const notification = new Notification(title, options);

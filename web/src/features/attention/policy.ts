@@ -1,7 +1,7 @@
 /** The order of the inbox, and the words for a notice. Pure. */
 import type { Notice } from "../../protocol/generated";
 
-export const HEADLINES: Record<Notice["kind"], string> = {
+const HEADLINES: Record<Notice["kind"], string> = {
   question: "Needs you",
   done: "Finished",
   error: "Stopped with an error",
@@ -12,6 +12,11 @@ export const HEADLINES: Record<Notice["kind"], string> = {
   limit: "Reached a limit",
   memory: "Low on memory",
 };
+
+/** Python's `headline_of` has the same words. */
+export function headlineOf({ kind, pull_request }: Pick<Notice, "kind" | "pull_request">): string {
+  return pull_request ? "Pull request" : HEADLINES[kind];
+}
 
 export function longestWaitFirst(notices: Iterable<Notice>): Notice[] {
   return [...notices].sort((a, b) => a.at - b.at);

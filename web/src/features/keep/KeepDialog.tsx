@@ -238,7 +238,7 @@ function KeepForm(props: FormProps) {
         <Select label="Then" options={methods} value={how} onValue={field("how").onValue} />
         {plan.targets.length > 0 && (
           <Select
-            label="Target branch"
+            label="Base branch"
             options={[
               ...(firstPlan.into ? [] : [{ value: "", label: "None" }]),
               ...plan.targets.map((value) => ({ value, label: value })),

@@ -1,4 +1,4 @@
-/** Shows how a worktree stands against its target branch, and brings that branch in. */
+/** Shows how a worktree stands against its base branch, and brings that branch in. */
 import { ArrowDownToLine, Bot, GitCompareArrows, TriangleAlert } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { call, LinkError } from "../../link";

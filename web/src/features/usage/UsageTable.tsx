@@ -67,7 +67,9 @@ function Name({ group }: { group: UsageGroup }) {
     <div class="usage-name">
       {terminal ? (
         <button type="button" class="truncate" onClick={() => openTerminal(terminal.id)}>
-          {terminal.name || terminal.topic ? terminalLabel(terminal) : group.name}
+          {terminal.name || terminal.intent || terminal.topic
+            ? terminalLabel(terminal)
+            : group.name}
         </button>
       ) : (
         <span class="truncate">{group.name}</span>
