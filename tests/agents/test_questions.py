@@ -163,7 +163,7 @@ SILENCE = [b""] * 8
     ],
 )
 def test_a_question_is_told_again_only_if_it_is_asked_again(events, times):
-    told = alerts_after("claude", {"state": "blocked"}, DIALOG, *events, {"state": "working"})
+    told = alerts_after("claude", {"state": "blocked"}, DIALOG, *events)
     assert [kind for kind, _ in told] == ["question"] * times
 
 
@@ -186,5 +186,5 @@ def test_the_topic_in_a_title(name, title, topic):
 @pytest.mark.parametrize(("fields", "label"), LABELS)
 def test_labels(fields, label):
     seen = {"id": "t", "running": True, "pid": 1, "cwd": "/work/shop"} | fields
-    terminal = join(Authored(id="t", name=fields.get("name")), msgspec.convert(seen, Observed))
+    terminal = join(msgspec.convert(seen, Authored), msgspec.convert(seen, Observed))
     assert terminal_label(terminal) == label
