@@ -50,7 +50,8 @@ def test_the_editor_variable_may_hold_arguments(tmp_path, editor, arguments):
     program.chmod(0o755)
     env = {"PATH": f"{tmp_path}:{os.defpath}", "EDITOR": editor}
     argv = editor_launch(EditorSettings(), FILE, None).argv
-    assert subprocess.check_output(argv, env=env, text=True).splitlines() == arguments
+    title, printed = subprocess.check_output(argv, env=env, text=True).split("\a")
+    assert (title, printed.splitlines()) == ("\x1b]2;Editor", arguments)
 
 
 def test_the_reviews_read_longest_ago_are_forgotten():
