@@ -21,4 +21,5 @@ def test_a_wake_shows_what_differs_and_resumes_only_when_told_to(fake_agent, ope
     app.check_accessibility()
     assert not moorage.show(terminal).running
     button(app, "Resume anyway").click()
+    moorage.until(terminal, lambda t: t.running)
     moorage.wait_text(terminal, f"Resumed {session}")
