@@ -49,10 +49,17 @@ def safe_pieces(terminal: GhosttyTerminal, output: bytes) -> Iterator[bytes]:
     This reads the cursor as it goes, so write each piece before taking the next.
     """
     cols, rows = terminal.size
-    done = 0
-    for run in _PAST_LATIN_1.finditer(output):
+    done = searched = next_margins = 0
+    while run := _PAST_LATIN_1.search(output, searched):
         yield output[done : run.start()]
-        done = run.start()
+        done, searched = run.span()
+        if done >= next_margins:
+            found = _SETS_MARGINS.search(output, searched)
+            next_margins = found.end() if found else len(output)
+            # Programs mostly set margins only for a moment, to scroll.
+            if rows > 1 and _bottom_margin(terminal) == rows:
+                searched = next_margins
+                continue
         y = terminal.cursor_row
         # Skip a run that is too short to reach the last row, or that scrolls inside the margins.
         if y + len(run[0]) // (cols - 1 or 1) + 2 < rows or (
