@@ -8,12 +8,11 @@ from playwright.sync_api import Browser, Error, Page
 
 from bench import pages, peers, workloads
 from bench.pages import LAST_LINE, until_painted
+from bench.peers import SIZE
 from bench.report import Row, Target
-from moorage.protocol.records import Size
 from tests.support import views
 from tests.support.instance import Instance, sandbox
 
-SIZE = Size(peers.COLS, peers.ROWS)
 # Ctrl-C drops output in mid-sequence, so the prompt may have anything before and after it.
 PROMPT = "@@ready@@"
 # "The same" allows for the noise between two medians.

@@ -12,9 +12,11 @@ from pathlib import Path
 
 import psutil
 
+from moorage.protocol.records import Size
 from tests.support.instance import Instance, wait_until
 
 COLS, ROWS, HISTORY = 120, 40, 10_000
+SIZE = Size(COLS, ROWS)
 PEERS_FOLDER = Path(os.environ.get("BENCH_PEERS") or Path(__file__).parent.parent / ".peers")
 INSTALL_PEERS = "`micromamba create -p .peers -c conda-forge tmux ttyd`"
 
@@ -80,9 +82,9 @@ class Tmux:
         command = [*self.command, *map(str, arguments)]
         return subprocess.check_output(command, env=self._box.env, text=True).strip()
 
-    def new(self, *argv: object, cwd: Path | None = None) -> str:
+    def new(self, *argv: object, cwd: Path | None = None, size: Size = SIZE) -> str:
         """Returns the id of the new session."""
-        where = ("-x", COLS, "-y", ROWS, "-c", cwd or self._box.user_home)
+        where = ("-x", size.cols, "-y", size.rows, "-c", cwd or self._box.user_home)
         return self.run("new-session", "-d", "-P", "-F", "#{session_id}", *where, *argv)
 
 

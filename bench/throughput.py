@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench import peers, workloads
 from bench.report import Row, Target
+from moorage.keeper.spawn import set_window
+from moorage.protocol.records import Size
 from tests.support.instance import sandbox
 
 # A terminal answers this query only after all that came before it. No workload asks the same.
@@ -35,10 +37,10 @@ Start = Callable[..., object]
 
 
 def measure(quick: bool) -> list[Row]:
-    size, rounds = (200_000, 1) if quick else (30_000_000, 5)
+    total_bytes, rounds = (200_000, 1) if quick else (30_000_000, 5)
     kinds = {
-        "coloured log": workloads.log_lines(),
-        "CJK and emoji": workloads.cjk_lines(),
+        "coloured log": {peers.SIZE: workloads.log_lines()},
+        "CJK and emoji": {peers.SIZE: workloads.cjk_lines()},
         "vim": workloads.recorded_screens("programs/vim*"),
         "agents": workloads.recorded_screens("agents/*"),
     }
@@ -46,13 +48,12 @@ def measure(quick: bool) -> list[Row]:
     with sandbox() as moorage:
         moorage.start()
         tools = {"Moorage": moorage.new, "tmux": peers.Tmux(moorage).new, "bare": bare_read_loop}
-        for kind, pieces in kinds.items():
-            path = moorage.folder / "workload"
-            path.write_bytes(workloads.filled(pieces, size).replace(QUERY, b""))
+        for kind, parts in kinds.items():
+            files = write_workload(moorage.folder, parts, total_bytes)
             speeds: dict[str, list[float]] = {name: [] for name in tools}
             for _ in range(rounds):
                 for name, start in tools.items():
-                    speeds[name].append(speed(start, path))
+                    speeds[name].append(speed(start, files))
                     for terminal in moorage.json("ls") if name == "Moorage" else ():
                         moorage.close(terminal["id"])
             shared = {"unit": "MB/s", "ours": speeds["Moorage"], "better": "higher"}
@@ -68,20 +69,37 @@ def measure(quick: bool) -> list[Row]:
     return rows
 
 
-def speed(start: Start, workload: Path) -> float:
+def write_workload(
+    folder: Path, parts: dict[Size, Iterator[bytes]], total_bytes: int
+) -> dict[Size, Path]:
+    """One file for each size of terminal."""
+    files = {size: folder / f"workload-{size.cols}x{size.rows}" for size in parts}
+    for size, path in files.items():
+        content = workloads.filled(parts[size], total_bytes // len(parts))
+        path.write_bytes(content.replace(QUERY, b""))
+    return files
+
+
+def speed(start: Start, files: dict[Size, Path]) -> float:
+    megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
+    return megabytes / sum(seconds(start, path, size) for size, path in files.items())
+
+
+def seconds(start: Start, workload: Path, size: Size) -> float:
     result = workload.with_name("seconds")
     os.mkfifo(result)
     pipe = os.open(result, os.O_RDWR)  # So that the program need not wait for a reader.
     try:
-        start(sys.executable, "-S", "-c", TIMED_CAT, workload, result)
-        return workload.stat().st_size / 1e6 / float(os.read(pipe, 100))
+        start(sys.executable, "-S", "-c", TIMED_CAT, workload, result, size=size)
+        return float(os.read(pipe, 100))
     finally:
         os.close(pipe)
         result.unlink()
 
 
-def bare_read_loop(*argv: object) -> None:
+def bare_read_loop(*argv: object, size: Size) -> None:
     master, slave = os.openpty()
+    set_window(master, size.cols, size.rows)
     with subprocess.Popen(list(map(str, argv)), stdin=slave, stdout=slave):
         for _ in range(2):
             tail = b""

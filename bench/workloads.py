@@ -6,6 +6,7 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
+from moorage.protocol.records import Size
 from tests.support import recordings
 
 LINE_COLUMNS = 90
@@ -42,10 +43,13 @@ def recorded_output(path: Path) -> list[tuple[float, bytes]]:
     return [(at, data) for at, kind, data in events if kind == "o"]
 
 
-def recorded_screens(pattern: str) -> Iterator[bytes]:
-    """The whole output of each matching recording, over and over."""
-    outputs = map(recorded_output, recordings.find(pattern))
-    return itertools.cycle([b"".join(data for _, data in output) for output in outputs])
+def recorded_screens(pattern: str) -> dict[Size, Iterator[bytes]]:
+    """The whole output of each matching recording, over and over, by the size it was made at."""
+    outputs: dict[Size, list[bytes]] = {}
+    for path in recordings.find(pattern):
+        output = b"".join(data for _, data in recorded_output(path))
+        outputs.setdefault(Size(*recordings.read(path)[0]), []).append(output)
+    return {size: itertools.cycle(each) for size, each in outputs.items()}
 
 
 def filled(pieces: Iterator[bytes], size: int) -> bytes:
