@@ -80,6 +80,19 @@ def test_a_turn_is_checked_and_its_failure_is_sent_once(repo, fake):
     assert listed(worktree) == "passing"
 
 
+@pytest.mark.parametrize(
+    ("text", "warning"), [("BUG", "Warning: its check failed: a.txt:BUG\n"), ("fixed since", "")]
+)
+def test_keep_warns_if_the_check_failed_on_these_files(repo, text, warning):
+    worktree = add(repo)
+    worktree.write({"a.txt": "BUG"})
+    repo.instance.call(StartCheck(str(worktree.path)))
+    checked(worktree, "failing")
+    worktree.write({"a.txt": text})
+    assert repo.instance.run("worktree", "keep", "work", cwd=repo.path).stderr == warning
+    assert repo.read("a.txt") == text
+
+
 def test_failures_are_sent_by_themselves_only_as_often_as_is_set(repo, fake):
     moorage = repo.instance
     moorage.set("worktrees.check_retries", 2)

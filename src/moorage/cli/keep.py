@@ -23,6 +23,7 @@ from moorage.client.here import folder_on, this_terminal
 from moorage.protocol import LOCAL, keeping
 from moorage.protocol import projects as calls
 from moorage.protocol.changes import ReadDiff
+from moorage.protocol.checks import ShowCheck
 from moorage.protocol.keeping import FilePart, KeepChoice, ShowReview, WorktreeReview
 from moorage.protocol.runs import ListRuns
 
@@ -131,6 +132,7 @@ def keep(
         )
         others = _rest_of_fan_out(hub, names.root, host) if remove_others else []
         removals = tuple(confirm_removals(hub, others, host, yes=yes))
+        _warn_of_failed_check(hub, names.root, host)
         _warn_of_agents(hub.call(keeping.ListAgentsAtWork(path, host)), ask=not yes)
         with _showing_difference(hub, ShowReview(path, into, run, expect, host)):
             call = calls.KeepWorktree(path, message, how, into, removals, host, choice, text)
@@ -223,6 +225,13 @@ def _showing_difference(hub: Connection, since_shown: ShowReview) -> Iterator[No
             with contextlib.suppress(MoorageError):  # The expected tree may be unknown.
                 print_diff(_text_of(hub, hub.call(since_shown), since_shown.location), err=True)
         raise
+
+
+def _warn_of_failed_check(hub: Connection, root: str, host: str | None) -> None:
+    with contextlib.suppress(MoorageError):  # Most often, no check has run there.
+        check = hub.call(ShowCheck(root, location=host)).check
+        if check.state == "failing" and not check.stale:
+            click.echo(printable(f"Warning: its check failed: {check.summary}"), err=True)
 
 
 def _warn_of_agents(terminals: Iterable[str], *, ask: bool) -> None:
