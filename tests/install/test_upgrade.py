@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from moorage.protocol.changes import LineComment, SetComment
-from tests.install.virtual_environment import PIP, ROOT, VirtualEnvironment
+from tests.install.virtual_environment import ROOT, UV, VirtualEnvironment
 from tests.support.repo import Repo
 
 RELEASE = "ef82b73227619732d0baf7a55fbaabeaf68d6847"
@@ -41,7 +41,7 @@ def released_source(tmp_path):
 
 
 def install_without_web_app(source, venv, folder):
-    command = [*PIP, "wheel", "--no-deps", "--wheel-dir", folder, source]
+    command = [*UV, "build", "--wheel", "--python", sys.executable, "--out-dir", folder, source]
     subprocess.run(command, env=os.environ | {"HATCH_BUILD_NO_HOOKS": "true"}, check=True)
     (wheel,) = folder.glob("*.whl")
     venv.install(wheel, source)

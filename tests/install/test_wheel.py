@@ -1,13 +1,17 @@
 """A wheel built from the last commit installs without Node, and upgrades with programs running."""
 
+import json
 import re
+import signal
 import subprocess
+import sys
 import zipfile
 
 import pytest
+from playwright.sync_api import expect
 
 from moorage import __version__
-from tests.install.virtual_environment import PIP, ROOT, VirtualEnvironment
+from tests.install.virtual_environment import ROOT, VirtualEnvironment
 
 OLDER = "0.0.1"
 
@@ -17,7 +21,7 @@ def wheel(tmp_path_factory):
     """From a git URL, which is also how `pip install` of that URL gets its wheel."""
     folder = tmp_path_factory.mktemp("wheel")
     command = ["wheel", "--no-deps", "--no-cache-dir", "--wheel-dir", folder, f"git+file://{ROOT}"]
-    subprocess.run([*PIP, *command], check=True)
+    subprocess.run([sys.executable, "-m", "pip", "--quiet", *command], check=True)
     (built,) = folder.glob("*.whl")
     return built
 
@@ -72,3 +76,13 @@ def test_an_upgrade_keeps_programs_screens_and_an_open_page(wheel, stopped_moora
     assert f"before-{shell_pid}" in app.wait_text(watched, f"after-{shell_pid}")
     assert not moorage.json("status")["warnings"]
     assert all(str(venv.folder) in process.cmdline()[0] for process in moorage.daemons())
+
+
+def test_the_installed_demo_runs_outside_the_checkout(wheel, stopped_moorage, open_app):
+    VirtualEnvironment(stopped_moorage).install(wheel)
+    with stopped_moorage.popen("demo", "--no-open", "--json") as demo:
+        page = open_app(stopped_moorage, url=json.loads(demo.stdout.readline())["url"]).page
+        expect(page.get_by_text("May I delete export.py?").first).to_be_visible()
+        page.context.close()
+        demo.send_signal(signal.SIGINT)
+    assert demo.returncode == 0

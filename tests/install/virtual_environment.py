@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+UV = [Path(sys.executable).with_name("uv"), "--quiet"]
 
 
 class VirtualEnvironment:
@@ -18,9 +18,7 @@ class VirtualEnvironment:
 
     def install(self, wheel, source=ROOT):
         """Install a wheel, with the dependencies that are locked in its source tree."""
-        pip = [*PIP, "--python", self.folder / "bin/python"]
-        if (self.folder / "bin/moorage").exists():
-            # Otherwise pip would keep the installed one if the two have the same version.
-            subprocess.run([*pip, "uninstall", "--yes", "moorage"], check=True)
-        locked = source / "requirements/run.txt"
-        subprocess.run([*pip, "install", "--no-compile", wheel, "--constraint", locked], check=True)
+        install = [*UV, "pip", "install", "--python", self.folder / "bin/python"]
+        # The installed one may have the same version.
+        install += ["--reinstall-package", "moorage", "--constraint", "requirements/run.txt", wheel]
+        subprocess.run(install, cwd=source, check=True)
