@@ -13,6 +13,7 @@ from pyghostty._ffi import ffi, lib
 from moorage.screen.ghostty import records
 from moorage.screen.ghostty.state import read_state
 from moorage.screen.ghostty.terminal import MAX_UNFINISHED_BYTES, GhosttyError, GhosttyTerminal
+from tests.screen.judge import new_screen
 
 ALTERNATE = "\x1b[?47h"
 # A cluster that is narrow until its last code point arrives.
@@ -54,6 +55,15 @@ def test_wrap_crash_workaround_is_needed():
         -signal.SIGSEGV,
         -signal.SIGBUS,
     )
+
+
+@pytest.mark.parametrize("earlier", ["", "\x1b[1;3r─", "\x1b[1;2r─\x1b[r─", "─\x1b[1;3r─\x1b[H─"])
+def test_the_corner_is_guarded_whatever_margins_came_earlier_in_the_read(earlier):
+    output = f"{earlier}\x1b[1;2r\x1b[3;2H{WIDENS}".encode()
+    in_bytes = new_screen(2, 3)
+    for byte in output:
+        in_bytes.feed(bytes([byte]))
+    assert new_screen(2, 3, output).snapshot() == in_bytes.snapshot()
 
 
 UNSTORABLE = {
