@@ -148,6 +148,13 @@ def test_a_dialog_that_no_rule_knows_is_told_once_while_it_counts_down():
     assert told == [("question", "The browser tool wants a window (10 s)")]
 
 
+def test_a_prompt_of_two_lines_is_no_menu_while_the_reported_dialog_is_still_to_come():
+    box = ["─" * 40, "❯ ", "─" * 40, "  esc to interrupt"]
+    rows = ["Claude Code", "", "❯ Make a file", "  with a second line", "", "✻ Waiting…", *box]
+    reading = screen_rules.read(in_force({})["claude"], "\n".join(rows), asking=True)
+    assert (reading.shows, reading.choices) == ("work", ())
+
+
 DIALOG = "Deploy?\n❯ 1. Yes\n  2. Type something\nenter to select"
 IN_TEXT = "Deploy?\n  1. Yes\n❯ 2. Type something\nenter to select"
 SILENCE = [b""] * 8

@@ -91,7 +91,10 @@ def read(
         may_be_menu = asking or ends_in_question or dialog_row > box_row
         menu = menus.arrow_menu(spaced) if may_be_menu else None
         # The row with the cursor looks like an input line, so only a real input box closes this.
-        menu = menu if is_open(menu, -1 if asking else box_row) else None
+        # An agent's report can come before its dialog, so a menu above the box is closed even then.
+        box = last_match(profile.screen_idle, text) if asking else None
+        above_box = text.count("\n", 0, box.start()) - 1 if box else box_row
+        menu = menu if is_open(menu, above_box) else None
         # A reply starts with a bullet, which looks like a cursor. A dialog under a border that has
         # text of its own is not about what is above that border.
         borders = (n for n in range(dialog_row - FOOTER_LINES) if _BORDER.match(rows[n]))
