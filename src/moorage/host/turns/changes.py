@@ -52,7 +52,7 @@ class TurnChanges:
         if number not in log.turns:
             await asyncio.sleep(AHEAD_SECONDS)
         if number not in log.turns or log.turns[number].ended_at:
-            await self.release(log, number)
+            self.release(log, number)
 
     async def record_start(
         self, log: TurnLog, number: int, store: TreeStore, submission: Submission
@@ -87,10 +87,10 @@ class TurnChanges:
             end_missed=turn.end_missed or not past.exact,
         )
 
-    async def release(self, log: TurnLog, number: int) -> None:
+    def release(self, log: TurnLog, number: int) -> None:
         """Delete the turn's snapshots. What its diff needs is pinned."""
         with contextlib.suppress(MoorageError):
-            await self._trees.release(log.pin_name(number))
+            self._trees.release_soon(log.pin_name(number))
 
     async def forget(self, log: TurnLog, numbers: list[int]) -> None:
         names = (name(n) for n in numbers for name in (log.pin_name, log.undo_pin_name))

@@ -235,7 +235,7 @@ class TurnRecorder:
         else:
             log.update(number, ended_at=max(moment, turn.started_at), outcome=outcome or "done")
         await log.save()
-        await self._changes.release(log, number)
+        self._changes.release(log, number)
         if number in log.turns and not log.removed:
             self._announce(log.terminal, log.turns[number])
 

@@ -47,6 +47,7 @@ UNPINNED = "live"
 ORPHAN_SECONDS = 30 * 24 * 3600.0
 # How many of the latest snapshots of a repository are remembered with their times.
 TIMED_SNAPSHOTS = 256
+SHARED_SWEEP_SECONDS = 5.0
 
 
 class TimedSnapshot(NamedTuple):
@@ -183,7 +184,7 @@ class TreeStore(ObjectFolder):
                 else:
                     objects = await self._needed_for(before, after, all_folders=all_folders)
                     await self._retention.pins.add(self, name, objects)
-        self._shared.sweeper.run_within(0)
+        self._shared.sweeper.run_within(SHARED_SWEEP_SECONDS if before == after else 0)
 
     async def _needed_for(self, before: str, after: str, *, all_folders: bool) -> set[str]:
         roots = await self.git("rev-parse", f"{before}^{{tree}}", f"{after}^{{tree}}")
@@ -249,6 +250,12 @@ class TreeStores:
         for shared in list(self._stores.values()):
             if shared.retention.release(check_name(hold)):
                 await shared.sweep()
+
+    def release_soon(self, hold: str) -> None:
+        """Like `release`, but holds that end at about the same time share one sweep."""
+        for shared in self._stores.values():
+            if shared.retention.release(check_name(hold)):
+                shared.sweeper.run_within(SHARED_SWEEP_SECONDS)
 
     async def unpin(self, *names: str) -> None:
         """Delete all that is kept under each name: a pin, a hold and a run's folder."""
