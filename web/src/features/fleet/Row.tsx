@@ -1,5 +1,8 @@
 /** The cells of a task's row. */
+import { computed } from "@preact/signals";
 import { Ellipsis, Hourglass, CircleX, CircleCheck } from "lucide-preact";
+import { useMemo } from "preact/hooks";
+import type { ResourceUse } from "../../protocol/generated";
 import { baseName, IconButton, NumberedName, RelativeTime, showMenu } from "../../ui";
 import { PullRequestLink, UnreadDot } from "../../widgets/indicators";
 import { QueueMark } from "../../widgets/QueueMark";
@@ -11,6 +14,7 @@ import type { FleetRow } from "./policy";
 import { resourcesOf, selectedIds, toggleSelected } from "./state";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
 export function TaskCells({ row }: { row: FleetRow }) {
   const { run, terminal, place, size, pullRequest } = row;
@@ -82,13 +86,22 @@ export function TaskCells({ row }: { row: FleetRow }) {
   );
 }
 
-/** A component of its own, so that a sample draws only this cell again. */
+/** The text is a signal of its own, so that a sample touches only the cells that it changes. */
 function Memory({ row }: { row: FleetRow }) {
-  const use = resourcesOf(row);
-  const cpu = use && `${Math.round(use.cpu_percent)}% of a core`;
+  const [megabytes, cpu] = useMemo(() => {
+    const shown = (text: (use: ResourceUse) => string) =>
+      computed(() => {
+        const use = resourcesOf(row);
+        return use && text(use);
+      });
+    return [
+      shown((use) => `${whole.format(use.memory_bytes / 1e6)} MB`),
+      shown((use) => `${Math.round(use.cpu_percent)}% of a core`),
+    ];
+  }, [row.id, row.terminal?.location]);
   return (
     <span role="gridcell" class="fleet-memory fleet-number muted" title={cpu}>
-      {use && `${Math.round(use.memory_bytes / 1e6).toLocaleString("en")} MB`}
+      {megabytes}
     </span>
   );
 }
