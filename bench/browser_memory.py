@@ -34,7 +34,7 @@ def measure(quick: bool) -> list[Row]:
     some, many = (VISIBLE + 1, VISIBLE + 2) if quick else (200, 1000)
     at_once = {"park_after_seconds": 0.1, "warm_tabs": 0, "keep_last_left": False}
     (empty, few, more), sent = visit((some, many), at_once if quick else {}, quick)
-    (_, unladdered), _ = visit((some,), LADDER_OFF, quick)
+    (unladdered,), _ = visit((some,), LADDER_OFF, quick)
     rows = []
     for part, title in (("tab", "The browser's tab"), ("whole", "All of Chromium")):
         rows += [
@@ -69,7 +69,10 @@ def measure(quick: bool) -> list[Row]:
 
 
 def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[Readings], int]:
-    """The memory with no terminal and at each count, and the bytes then sent for parked ones."""
+    """The memory at each count, and the bytes then sent for parked terminals.
+
+    With the ladder on, the memory with no terminal comes first.
+    """
     with sandbox() as moorage, pages.chromium() as chromium:
         log = moorage.folder / "log"
         full, short = (
@@ -80,7 +83,7 @@ def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[Readin
         moorage.set("terminal.compact_after_seconds", 0)  # It takes time, and no page can tell.
         app = pages.moorage_page(chromium, moorage)
         terminals: list[str] = []
-        memory = [readings(chromium, app, quick)]
+        memory = [] if ladder is LADDER_OFF else [readings(chromium, app, quick)]
         for count in counts:
             while len(terminals) < count:
                 size = Size(peers.COLS, peers.ROWS)

@@ -7,7 +7,7 @@ from bench.report import Row, Target
 from moorage.protocol.tasks import AgentChoice, QueueTasks, StartTask, Task
 from tests.support.browser import App
 from tests.support.fake_agent import FakeAgent
-from tests.support.instance import sandbox
+from tests.support.instance import Instance, sandbox
 from tests.support.repo import Repo
 
 AT_WORK = 5
@@ -28,6 +28,7 @@ def measure(quick: bool) -> list[Row]:
             queue = QueueTasks(tasks=tasks, agents=(AgentChoice("fake"),), cwd=str(repo.path))
             for run in moorage.call(queue)[::5]:
                 moorage.call(StartTask(run.id))
+            wait_for_finished(moorage, (count - min(count, 5 * AT_WORK)) // 5)
             app.page.wait_for_selector("[data-task]")
             memory[count] = browser_memory.readings(chromium, app, quick)["tab"]
             work[count] = [main_thread_share(app, 0.2 if quick else 8) for _ in range(3)]
@@ -48,6 +49,14 @@ def measure(quick: bool) -> list[Row]:
             **shared,
         ),
     ]
+
+
+def wait_for_finished(moorage: Instance, count: int) -> None:
+    """One at a time, since starting them all takes longer than a single wait allows."""
+    for some in range(1, count + 1):
+        moorage.watch(
+            "runs", lambda runs, n=some: sum(bool(r.ended_at) for r in runs.values()) >= n
+        )
 
 
 def main_thread_share(app: App, seconds: float) -> float:

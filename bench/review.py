@@ -23,7 +23,7 @@ _SCROLL = """async (frames) => {
 
 
 def measure(quick: bool) -> list[Row]:
-    scale, frames, rounds = (50, 5, 1) if quick else (1, 300, 5)
+    scale, frames, rounds = (50, 5, 1) if quick else (1, 300, 3)
     with pages.chromium() as chromium, sandbox() as box:
         page = pages.moorage_page(chromium, box.start()).page
 

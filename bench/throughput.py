@@ -37,7 +37,7 @@ Start = Callable[..., object]
 
 
 def measure(quick: bool) -> list[Row]:
-    total_bytes, rounds = (200_000, 1) if quick else (30_000_000, 5)
+    total_bytes, rounds = (200_000, 1) if quick else (30_000_000, 3)
     kinds = {
         "coloured log": {peers.SIZE: workloads.log_lines()},
         "CJK and emoji": {peers.SIZE: workloads.cjk_lines()},

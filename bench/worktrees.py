@@ -25,7 +25,7 @@ def measure(quick: bool) -> list[Row]:
             "worktree_states",
             lambda states: sum(bool(s.collides) for s in states.values()) == count,
         )
-        time.sleep(seconds)
+        time.sleep(2 * seconds)
         cpu = [peers.cpu_percent(moorage.daemons(), seconds) for _ in range(1 if quick else 3)]
     name = "CPU with 40 idle worktrees in an open project"
     return [Row(measure=name, unit="% of a core", ours=cpu, target=Target("value", 1))]
