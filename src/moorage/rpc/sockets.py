@@ -33,6 +33,7 @@ class FrameStream(asyncio.Protocol, Generic[E]):
         self.endpoint = make_endpoint(self._send)
         self._buffer = bytearray()
         self._transport: asyncio.Transport | None = None
+        self._unsent = b""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -58,7 +59,11 @@ class FrameStream(asyncio.Protocol, Generic[E]):
         transport = self._transport
         if transport is None or transport.is_closing():
             return
-        transport.write(encode_frame(kind, channel, payload))
+        self._unsent += encode_frame(kind, channel, payload)
+        if kind == Kind.DEADLINE:
+            return  # It goes with the key that follows, so that the reader wakes only once.
+        transport.write(self._unsent)
+        self._unsent = b""
         if transport.get_write_buffer_size() > MAX_UNSENT_BYTES:
             transport.abort()
 
