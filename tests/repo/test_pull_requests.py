@@ -8,6 +8,7 @@ from moorage.host.repos.pull_requests.polling import next_interval
 from moorage.protocol import pull_requests as calls
 from moorage.protocol.attention import MarkRead
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.projects import PlanKeep
 from tests.repo.test_real_repositories import branches, clone_of, head
 from tests.repo.test_worktrees import add
 from tests.support.fake_agent import FakeAgent
@@ -32,6 +33,18 @@ def opened(repo):
 def followed(work, holds):
     key = f"local:{work.path}"
     return work.instance.watch("pull_requests", lambda found: key in found and holds(found[key]))
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+def test_keep_warns_of_base_commits_that_a_pull_request_would_carry(moorage, pushed):
+    FakeGitHub(repo := Repo.create(moorage))
+    repo.commit({"earlier": "landed"})
+    if pushed:
+        repo.git("push", "--quiet", "origin", "main")
+    (work := add(repo)).write({"new": "1"})
+    assert call(work, PlanKeep).unpushed_commits == (not pushed)
+    kept = moorage.run("worktree", "keep", work.path, "-m", "Add new", "--pull-request")
+    assert ("commits of main that are not pushed" in kept.stderr) is not pushed
 
 
 def test_a_draft_gets_feedback_is_fixed_merged_and_cleaned_up(moorage):

@@ -365,6 +365,8 @@ class KeepPlan(Struct, frozen=True, kw_only=True):
     only_in_history: tuple[str, ...] = ()  # Files that the commits hold, and the tree does not.
     upstream_commits: int = 0  # Commits that come along from the remote's copy of `into`.
     working: tuple[str, ...] = ()  # The terminals there whose agents are working or asking.
+    # Commits of `into` that its copy on the remote lacks. A pull request would carry them too.
+    unpushed_commits: int = 0
 
 
 class PlanKeep(Call[KeepPlan], tag="worktree.plan_keep"):

@@ -289,6 +289,12 @@ function PlanNotes(props: { plan: KeepPlan; review: WorktreeReview; how: KeepMet
           {plan.only_in_history.join(", ")}
         </Banner>
       )}
+      {how === "pull_request" && plan.unpushed_commits > 0 && (
+        <Banner>
+          The pull request would also hold {plural(plan.unpushed_commits, "commit")} of {plan.into}{" "}
+          that you have not pushed, and that this list does not show. Push {plan.into} first.
+        </Banner>
+      )}
       {how === "merge" && plan.upstream_commits > 0 && (
         <p class="muted">
           {plan.into} also gets {plural(plan.upstream_commits, "commit")} from its copy on the

@@ -19,7 +19,13 @@ from moorage.host.repos.keep.commit import commit_with_hooks, write_commit
 from moorage.host.repos.keep.fork import record_squash
 from moorage.host.repos.keep.history import forget_discarded
 from moorage.host.repos.keep.merge import MergeTarget
-from moorage.host.repos.keep.plan import KeptWork, TrialMerge, try_merge, uncommitted_in_the_way
+from moorage.host.repos.keep.plan import (
+    KeptWork,
+    TrialMerge,
+    count_unpushed,
+    try_merge,
+    uncommitted_in_the_way,
+)
 from moorage.host.repos.keep.submodule_commits import save_submodule_commits
 from moorage.host.repos.pull_requests import create
 from moorage.host.repos.trees.entries import changed_objects
@@ -61,6 +67,9 @@ async def _keep_as_pull_request(
         cause = f"the work is committed on {branch}, but is in no pull request: {error.message}"
         cause += "; push it from the pull request" if error.code == "confirm" else ""
         raise MoorageError(error.code, cause) from None
+    if await count_unpushed(store, work.review):
+        warning = f"the pull request also holds commits of {target.base} that are not pushed"
+        kept = replace(kept, warnings=(*kept.warnings, f"{warning}; push {target.base}"))
     return replace(kept, pull_request=url)
 
 

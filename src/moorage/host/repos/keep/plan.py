@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from moorage.host.file_names import shown_name
 from moorage.host.repos.git.locations import exists_in_worktree, repo_folders
-from moorage.host.repos.git.refs import LOCAL_REFS, MAX_BRANCHES, branch_refs, push_remote
+from moorage.host.repos.git.refs import (
+    LOCAL_REFS,
+    MAX_BRANCHES,
+    branch_refs,
+    push_remote,
+    resolve_commit,
+)
 from moorage.host.repos.git.status import read_status, summarize_names
 from moorage.host.repos.keep.history import BranchHistory, read_history
 from moorage.host.repos.keep.merge import MergeTarget, merge_trees, trial_commit
@@ -16,6 +22,7 @@ from moorage.host.repos.keep.review import ReviewState, read_review, require_as_
 from moorage.host.repos.keep.selection import Selection, select
 from moorage.host.repos.trees.entries import changed_entries, entries_around
 from moorage.host.repos.trees.store import TreeStore
+from moorage.host.repos.worktrees.targets import find_upstream
 from moorage.host.user_environment import user_environment
 from moorage.protocol.checkouts import KeepContext
 from moorage.protocol.keeping import KeepChoice
@@ -101,11 +108,11 @@ async def describe_plan(store: TreeStore, work: KeptWork) -> KeepPlan:
     target, branch = review.target, review.worktree.branch
     commits, upstream, trial, blocked = 0, 0, None, list[bytes]()
     if target and review.heads:
-        commits = await _count_beyond(store, review.heads[:1], target)
+        commits = await _count_beyond(store, review.heads[:1], target.tip)
         trial = await try_merge(store, work, target, work.selection.tree)
         blocked = await uncommitted_in_the_way(store, target, trial.tree)
         if trial.fast_forward or not work.squash:
-            upstream = await _count_beyond(store, review.fork.commits, target)
+            upstream = await _count_beyond(store, review.fork.commits, target.tip)
     local = (ref for ref in await branch_refs(top) if ref.startswith(LOCAL_REFS))
     names = [name for ref in local if (name := ref.removeprefix(LOCAL_REFS)) != branch]
     return KeepPlan(
@@ -125,11 +132,20 @@ async def describe_plan(store: TreeStore, work: KeptWork) -> KeepPlan:
         squash=work.squash,
         only_in_history=summarize_names(work.only_in_history),
         upstream_commits=upstream,
+        unpushed_commits=await count_unpushed(store, review),
     )
 
 
-async def _count_beyond(store: TreeStore, commits: Sequence[str], target: MergeTarget) -> int:
-    return int((await store.git("rev-list", "--count", *commits, f"^{target.tip}", "--")).text)
+async def count_unpushed(store: TreeStore, review: ReviewState) -> int:
+    """How many commits from before the review's start the target's copy on the remote lacks."""
+    top = store.repo.top
+    upstream = await find_upstream(top, review.target.branch) if review.target else None
+    pushed = await resolve_commit(top, upstream.ref) if upstream else None
+    return await _count_beyond(store, review.fork.commits, pushed) if pushed else 0
+
+
+async def _count_beyond(store: TreeStore, commits: Sequence[str], tip: str) -> int:
+    return int((await store.git("rev-list", "--count", *commits, f"^{tip}", "--")).text)
 
 
 async def uncommitted_in_the_way(store: TreeStore, target: MergeTarget, result: str) -> list[bytes]:
