@@ -59,9 +59,9 @@ def test_a_turn_is_checked_and_its_failure_is_sent_once(repo, fake):
 
     with pytest.raises(MoorageError, match="has run again since"):
         moorage.call(SendCheckFailure(str(worktree.path), "an earlier id"))
-    for _ in range(2):
+    for again in (False, True):
         sent = moorage.run("worktree", "check", "work", "--send", cwd=repo.path)
-        assert sent.stdout == f"{agent}\n"
+        assert (sent.stdout, "sent already" in sent.stderr) == (f"{agent}\n", again)
     wait_until(lambda: len(prompts(fake, agent)) > 2)
     fake.turn(agent, "write a.txt fixed")
     passed = checked(worktree, "passing")
@@ -114,6 +114,7 @@ def test_a_repos_check_needs_trust_and_any_run_is_checked(repo):
     assert "commands --trust" in moorage.refusal("worktree", "check", cwd=worktree.path)
     assert (listed(worktree), (repo.path / "niceness").exists()) == (None, False)
     assert "check: nice >" in moorage.run("commands", "--trust", cwd=repo.path).stderr
+    checked(worktree, "passing")  # The check that was refused runs by itself now.
     assert moorage.json("worktree", "check", cwd=worktree.path)["check"]["state"] == "passing"
     assert int(repo.read("niceness")) == min(19, os.nice(0) + 10)
     worktree.write({".moorage.toml": '[worktrees]\ncheck = "true"\n'})

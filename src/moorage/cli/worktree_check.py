@@ -45,6 +45,8 @@ def check(
             hub.call(checks.StopCheck(path, host))
             return
         if send:
+            if hub.call(checks.ShowCheck(path, location=host)).check.sent_to:
+                print_error("it was sent already; run the check again to send a new failure")
             sent = hub.call(checks.SendCheckFailure(path, None, host))
             print_json(sent) if as_json else click.echo(sent.sent_to)
             return

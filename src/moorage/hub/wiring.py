@@ -129,7 +129,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     # Checks, and landing several worktrees
     checks = CheckRecords(collections, projects, worktree_states)
     checker = CheckRunner(settings, hosts, commands, worktrees, checks, tasks)
-    CheckTriggers(settings, hosts, terminals, facts, runs, checks, checker, tasks)
+    CheckTriggers(settings, hosts, terminals, facts, runs, commands, checks, checker, tasks)
     failures = CheckFailures(settings, terminals, inbox, prompts, checks, checker, tasks)
     check_calls.register(router, hosts=hosts, records=checks, runner=checker, failures=failures)
     LandingQueue(collections, hosts, keep, checker, tasks).register(router)

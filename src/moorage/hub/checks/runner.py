@@ -89,7 +89,9 @@ class CheckRunner:
         task.add_done_callback(lambda _: self._running.pop(check.id))
         return check
 
-    def refuse(self, link: HostLink, worktree: str, error: MoorageError) -> None:
+    def refuse(
+        self, link: HostLink, worktree: str, terminal: str | None, error: MoorageError
+    ) -> None:
         """Record why a worktree's check could not be started."""
         check = Check(
             id=uuid.uuid4().hex,
@@ -98,6 +100,7 @@ class CheckRunner:
             command="",
             state="untrusted" if error.code == "confirm" else "stopped",
             summary=error.message,
+            terminal=terminal,
             ended_at=time.time(),
         )
         self._records.add(check)

@@ -3,6 +3,7 @@
 from moorage.hub.checks.records import CheckRecords
 from moorage.hub.checks.runner import CheckRunner
 from moorage.hub.hosts.links import HostLinks
+from moorage.hub.repos.commands import CommandCatalog
 from moorage.hub.repos.run_records import RunRecords
 from moorage.hub.settings.live import LiveSettings
 from moorage.hub.terminals.catalog import TerminalCatalog
@@ -23,6 +24,7 @@ class CheckTriggers:
         terminals: TerminalCatalog,
         facts: FactHistory,
         runs: RunRecords,
+        commands: CommandCatalog,
         records: CheckRecords,
         runner: CheckRunner,
         tasks: Tasks,
@@ -35,6 +37,12 @@ class CheckTriggers:
         self._tasks = tasks
         facts.added.connect(self._on_fact)
         runs.records.changed.connect(self._on_run_changed)
+        commands.trusted.connect(self._on_trusted)
+
+    def _on_trusted(self, location: str) -> None:
+        for check in self._records.latest.values():
+            if (check.location, check.state) == (location, "untrusted"):
+                self._tasks.start(self._check(location, check.worktree, check.terminal))
 
     def _on_fact(self, fact: Fact) -> None:
         if fact.kind == "turn" and fact.state == "changed" and fact.path:
@@ -59,7 +67,7 @@ class CheckTriggers:
             tree = await link.call(ReadPresentTree(worktree))
         except MoorageError as error:
             if error.code not in ("unreachable", "not_found"):
-                self._runner.refuse(link, worktree, error)
+                self._runner.refuse(link, worktree, terminal, error)
             return
         self._records.note_tree(plan.key, tree)
         check = self._runner.covers(plan, tree, "running", "passing", "failing")

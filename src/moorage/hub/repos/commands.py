@@ -30,6 +30,7 @@ from moorage.protocol.profiles import ProfileSettings
 from moorage.protocol.projects import WorktreeSettings
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
+from moorage.rpc.signal import Signal
 from moorage.rpc.tasks import Tasks
 
 # How many versions of one repo's file stay trusted. Each branch may have its own version.
@@ -107,6 +108,8 @@ class CommandCatalog:
     def __init__(
         self, collections: Collections, settings: LiveSettings, hosts: HostLinks, tasks: Tasks
     ) -> None:
+        # Emits a host's name when the user has trusted a repository there.
+        self.trusted: Signal[[str]] = Signal()
         self._settings = settings
         self._hosts = hosts
         # For each `location:repo`, the digests of the versions of its file that are trusted.
@@ -198,3 +201,4 @@ class CommandCatalog:
         others = [digest for digest in self._trusted.get(key, []) if digest not in added]
         self._trusted.put(key, [*others, *added][-MAX_DIGESTS:])
         await self._send_trusted_filters(folder.link)
+        self.trusted.emit(folder.link.location)
