@@ -73,6 +73,12 @@ def test_other_errors_and_replies_about_limits_are_no_limit(error):
     assert limits.find(profiles.in_force({})["claude"], "idle", error, screen, NOW) is None
 
 
+@pytest.mark.parametrize(("wait", "kind"), [("34s", "retrying"), ("1h 5m", "limited")])
+def test_a_retry_that_also_gives_the_time_of_day(wait, kind):
+    screen = f"✻ 5-hour limit reached · retrying in {wait} (6:10am) · attempt 1/10"
+    assert limits.find(profiles.in_force({})["claude"], "working", "", screen, NOW).kind == kind
+
+
 def test_the_agents_own_files_name_a_limit_of_this_turn_only():
     error = AgentError(kind="rate_limit", text="Slow down", at=10, until=99)
     assert limits.with_recorded(None, "idle", error, turn_started=9).until == 99

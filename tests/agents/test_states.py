@@ -199,6 +199,13 @@ def test_a_title_that_spins_while_codex_loads_is_no_turn():
     assert alerts_after("codex", "⠋ app", {"state": "done"}, "app") == [("done", "")]
 
 
+@pytest.mark.parametrize(("answer", "reason"), [(b"y\r", "done"), (b"n\r", "interrupted")])
+def test_a_turn_of_which_only_a_question_was_seen(answer, reason):
+    asks = "> Make it\nRun shell command? (Y)es/(N)o [Yes]:"
+    events = events_after("aider", "Aider\n>", b"", b"Make it\r", asks, answer, "Made\n>", b"")
+    assert [each.reason for each in events if not isinstance(each, Alert)][-1] == reason
+
+
 def test_work_that_follows_start_up_at_once_is_a_turn():
     machine = AgentStateMachine(in_force({})["claude"], AgentSettings(), TrackedState(), 0)
     machine.on_title("◐ Claude Code", 1)

@@ -94,5 +94,7 @@ def test_an_ephemeral_claude_writes_no_cost_and_has_no_empty_row(moorage, repo, 
     reply_to(moorage, terminal, "Hello")
     moorage.wait_text(terminal, r"\? for shortcuts")
     assert not list(moorage.home.state.rglob("*.usage"))
-    moorage.run("send", terminal, "/exit")
+    moorage.send(terminal, "/exit")
+    moorage.wait_text(terminal, "❯.?/exit")
+    moorage.send(terminal, "", "enter")
     moorage.until(terminal, lambda t: t.conversation.cost)

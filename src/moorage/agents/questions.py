@@ -29,10 +29,13 @@ class OpenQuestion:
 
     def __init__(self) -> None:
         self.asked_again_at = math.inf
+        self.said_yes = False
         self._answered_at = math.inf
         self._words = {"dialog": "", "report": ""}
 
     def on_key(self, stroke: Keystroke, now: float, *, has_choices: bool) -> None:
+        if stroke.kind != "submit":
+            self.said_yes = stroke.text.lower() == "y"
         is_shortcut = has_choices and stroke.kind == "text" and len(stroke.text) == 1
         if is_shortcut or stroke.kind in ("submit", "interrupt"):
             self._answered_at, self.asked_again_at = now, math.inf

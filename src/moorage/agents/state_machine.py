@@ -408,7 +408,12 @@ class AgentStateMachine:
 
     def _enter(self, finding: Finding, now: float) -> None:
         current, state = self.current, finding.state or "unknown"
+        if state == "waiting" and self._prompted and not self._claims.state and not current.in_turn:
+            # The work before this question was too short to be seen on the screen.
+            self._enter(Finding("screen", "working", "it took a prompt"), now)
         reason, text, alert = finding.reason, "", None
+        # A turn that ends straight from a question was refused, unless the answer was a plain yes.
+        refused = current.state == "waiting" and not self.open_question.said_yes
         self.open_question, self._prompted = OpenQuestion(), False
         if state == "working" and not current.in_turn:
             current.in_turn, current.turns = True, current.turns + 1
@@ -424,8 +429,7 @@ class AgentStateMachine:
         elif state == "idle" and current.in_turn:
             current.in_turn, text = False, finding.text
             ended_at = self._activity_at if self._claims.state else self._output_at
-            # A turn that ends straight from a question was refused by the user.
-            by_user = current.state == "waiting" or ended_at - self._interrupted_at < CAUSE_SECONDS
+            by_user = refused or ended_at - self._interrupted_at < CAUSE_SECONDS
             reason = reason or ("interrupted" if by_user else "done")
             if reason != "interrupted" and current.reason != "stalled":
                 alert = Alert("error" if reason == "error" else "done", text=text)
