@@ -12,5 +12,5 @@ def question_text(question: Question) -> str:
 
 
 def _choice_line(choice: Choice) -> str:
-    detail = "answer with your own text" if choice.takes_text else choice.detail
+    detail = "answer with your own text" if choice.takes_text else choice.detail.strip("()")
     return f"{choice.key}. {choice.label}" + (f" ({detail})" if detail else "")

@@ -38,7 +38,9 @@ def held_by(
         rivals.setdefault(_task_of(key, runs), []).append(runs.get(key))
     for each in rivals.values():
         if all(obstacles := [_obstacle(other, was_removed) for other in each]):
-            return Waiting("blocked", f"{obstacles[0]}; start this one now, or cancel it")
+            can_go_on = any(other and other.terminal and not was_removed(other) for other in each)
+            advice = "prompt that one again, start" if can_go_on else "start"
+            return Waiting("blocked", f"{obstacles[0]}; {advice} this one now, or cancel it")
     names = [_name(next(filter(None, each))) for each in rivals.values()]
     return Waiting("after", f"Waiting for {', '.join(names[:3])} to land") if names else None
 

@@ -118,8 +118,8 @@ function Output({ report }: { report: CheckReport | undefined }) {
   useLayoutEffect(() => {
     if (follows.current) ref.current!.scrollTop = ref.current!.scrollHeight;
   }, [report?.output]);
-  const onScroll = () => {
-    const { scrollHeight, scrollTop, clientHeight } = ref.current!;
+  const onScroll = (event: Event) => {
+    const { scrollHeight, scrollTop, clientHeight } = event.currentTarget as HTMLElement;
     follows.current = scrollHeight - scrollTop - clientHeight < FOLLOW_PIXELS;
   };
   return (

@@ -29,7 +29,8 @@ export async function runCheck(place: CheckPlace): Promise<boolean> {
 export async function sendFailure(place: CheckPlace): Promise<void> {
   const check = checkOf(place);
   if (check?.state !== "failing") return toast("There is no failed check to send.");
-  if (check.sent_to) return toast("The agent has this failure already.");
+  if (check.sent_to)
+    return toast("The agent has this failure already. Run the check again to send a new one.");
   await call("check.send", { ...addressOf(place), id: check.id });
-  toast("Sent the failure to the agent.", { tone: "ok" });
+  toast("Added the failure to the agent's queue.", { tone: "ok" });
 }

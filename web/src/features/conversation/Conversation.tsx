@@ -82,7 +82,9 @@ function AgentConversation({ terminal }: { terminal: Terminal }) {
     else void reading.showLatest();
   }
   function onScroll(): void {
-    const { scrollTop, scrollHeight, clientHeight } = place.scroller.current!;
+    // The browser may deliver a last scroll event after the view has closed.
+    if (!place.scroller.current) return;
+    const { scrollTop, scrollHeight, clientHeight } = place.scroller.current;
     place.onScroll();
     if (place.isFollowing()) return;
     if (scrollTop < READ_AHEAD_PIXELS) reading.extend("before");

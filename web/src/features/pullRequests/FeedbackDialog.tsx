@@ -29,7 +29,7 @@ interface Props {
 /** Resolves with true if something was sent. */
 export async function askSendFeedback(place: WorktreeRef): Promise<boolean> {
   const sent = await showDialog<boolean>((close) => <FeedbackDialog {...{ place, close }} />);
-  if (sent) toast("Sent the feedback to the agent.", { tone: "ok" });
+  if (sent) toast("Added the feedback to the agent's queue.", { tone: "ok" });
   return !!sent;
 }
 

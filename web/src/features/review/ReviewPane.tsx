@@ -173,6 +173,9 @@ export function ReviewPane({ place, run, agent, turn, title, keys = [] }: Review
       {!!review?.mixed.length && (
         <Banner>These files also hold earlier uncommitted work: {review.mixed.join(", ")}</Banner>
       )}
+      {subject.run?.warnings.map((warning) => (
+        <Banner key={warning}>{messageOf(warning)}</Banner>
+      ))}
       {removed && <Banner tone="muted">Its worktree has been removed.</Banner>}
       {!removed && <Slot name="review-banners" {...subject} />}
       {turnsOpen && turns.error && <Banner tone="danger">{messageOf(turns.error)}</Banner>}
