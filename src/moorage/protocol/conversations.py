@@ -47,7 +47,7 @@ class ConversationSettings(Section, frozen=True):
             le=3600,
             description="How often the tokens and errors of a working agent are read.",
         ),
-    ] = 5
+    ] = 10
     reply_wait_seconds: Annotated[
         float,
         Meta(

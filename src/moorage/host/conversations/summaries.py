@@ -31,7 +31,7 @@ from moorage.rpc.tasks import Tasks
 T = TypeVar("T")
 
 # Changes of state that come within this time share a read.
-GATHER_SECONDS = 0.1
+GATHER_SECONDS = 0.3
 
 
 class ConversationSummaries:
