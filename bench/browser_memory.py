@@ -4,7 +4,9 @@ A visit scrolls to the top and back. Without that a view would fetch no history,
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 from playwright.sync_api import Browser
@@ -12,7 +14,6 @@ from playwright.sync_api import Browser
 from bench import pages, peers, workloads
 from bench.report import Row, Target
 from moorage.protocol.ladder import LadderSettings
-from moorage.protocol.records import Size
 from moorage.protocol.views import Costs
 from tests.support import views
 from tests.support.browser import App
@@ -74,33 +75,41 @@ def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[Readin
     With the ladder on, the memory with no terminal comes first.
     """
     with sandbox() as moorage, pages.chromium() as chromium:
-        log = moorage.folder / "log"
-        full, short = (
-            workloads.log(lines) + pages.LAST_LINE.encode()
-            for lines in (100 if quick else peers.HISTORY, peers.ROWS)
-        )
+        full, short = moorage.folder / "full", moorage.folder / "short"
+        for log, lines in ((full, 100 if quick else peers.HISTORY), (short, peers.ROWS)):
+            log.write_bytes(workloads.log(lines) + pages.LAST_LINE.encode())
         views.set_ladder(moorage.start(), **ladder)
         moorage.set("terminal.compact_after_seconds", 0)  # It takes time, and no page can tell.
         app = pages.moorage_page(chromium, moorage)
         terminals: list[str] = []
         memory = [] if ladder is LADDER_OFF else [readings(chromium, app, quick)]
         for count in counts:
-            while len(terminals) < count:
-                size = Size(peers.COLS, peers.ROWS)
-                passing = counts[0] <= len(terminals) < count - READ_AT_THE_END
-                log.write_bytes(short if passing else full)
-                terminals.append(moorage.new("sh", "-c", 'cat "$0"; exec cat', log, size=size))
-                moorage.wait_text(terminals[-1], pages.LAST_LINE)
-                if passing:
-                    app.open(terminals[-1])
+            passing = range(counts[0], count - READ_AT_THE_END)
+            logs = [short if n in passing else full for n in range(len(terminals), count)]
+            for terminal, log in zip(printed(moorage, logs), logs, strict=True):
+                terminals.append(terminal)
+                if log == short:
+                    app.open(terminal)
                 else:
-                    read_through(app, terminals[-1])
+                    read_through(app, terminal)
             views.split(moorage, *terminals[-VISIBLE:])
             for terminal in terminals[-VISIBLE:]:
                 read_through(app, terminal)
             time.sleep(0.5 if quick else LadderSettings().park_after_seconds + 2)
             memory.append(readings(chromium, app, quick))
         return memory, bytes_for_parked(moorage) if ladder is not LADDER_OFF else 0
+
+
+def printed(moorage: Instance, logs: Sequence[Path]) -> Iterator[str]:
+    """A terminal for each log. The next ones print while the caller visits this one."""
+
+    def start(log: Path) -> str:
+        terminal = moorage.new("sh", "-c", 'cat "$0"; exec cat', log, size=peers.SIZE)
+        moorage.wait_text(terminal, pages.LAST_LINE)
+        return terminal
+
+    with ThreadPoolExecutor(1) as pool:
+        yield from pool.map(start, logs)
 
 
 def read_through(app: App, terminal: str) -> None:

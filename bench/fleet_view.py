@@ -4,13 +4,15 @@ import time
 
 from bench import browser_memory, pages
 from bench.report import Row, Target
+from moorage.protocol.runs import WaitRun
 from moorage.protocol.tasks import AgentChoice, QueueTasks, StartTask, Task
 from tests.support.browser import App
 from tests.support.fake_agent import FakeAgent
-from tests.support.instance import Instance, sandbox
+from tests.support.instance import sandbox
 from tests.support.repo import Repo
 
 AT_WORK = 5
+AT_ONCE = 15
 
 
 def measure(quick: bool) -> list[Row]:
@@ -26,9 +28,13 @@ def measure(quick: bool) -> list[Row]:
             steps = ("hold" if n < 5 * AT_WORK else "write a.txt new" for n in range(first, count))
             tasks = tuple(Task(f"Task {n}; {step}") for n, step in enumerate(steps, first))
             queue = QueueTasks(tasks=tasks, agents=(AgentChoice("fake"),), cwd=str(repo.path))
-            for run in moorage.call(queue)[::5]:
-                moorage.call(StartTask(run.id))
-            wait_for_finished(moorage, (count - min(count, 5 * AT_WORK)) // 5)
+            started = moorage.call(queue)[::5]
+            for at in range(0, len(started), AT_ONCE):
+                for run in (batch := started[at : at + AT_ONCE]):
+                    moorage.call(StartTask(run.id))
+                for run in batch:
+                    if not run.prompt.endswith("hold"):
+                        moorage.call(WaitRun(run.id))
             app.page.wait_for_selector("[data-task]")
             memory[count] = browser_memory.readings(chromium, app, quick)["tab"]
             work[count] = [main_thread_share(app, 0.2 if quick else 8) for _ in range(3)]
@@ -49,14 +55,6 @@ def measure(quick: bool) -> list[Row]:
             **shared,
         ),
     ]
-
-
-def wait_for_finished(moorage: Instance, count: int) -> None:
-    """One at a time, since starting them all takes longer than a single wait allows."""
-    for some in range(1, count + 1):
-        moorage.watch(
-            "runs", lambda runs, n=some: sum(bool(r.ended_at) for r in runs.values()) >= n
-        )
 
 
 def main_thread_share(app: App, seconds: float) -> float:
