@@ -5,7 +5,7 @@ import { terminalMenu } from "../operations/operations";
 import { TerminalPane, viewActions, type PaneProps } from "../terminal";
 import { ErrorBoundary, showMenu } from "../ui";
 import { terminalLabel } from "../workspace/describe";
-import { wakeTerminals } from "../workspace/lifecycle";
+import { wakeInPane } from "../workspace/lifecycle";
 import { activate, activeId } from "../workspace/navigation";
 import { paletteOf } from "../workspace/theme";
 import { editEntries } from "./editEntries";
@@ -32,7 +32,7 @@ export function Pane({ handle, buttons, headless, ...view }: Props) {
     if (viewActions(view.id).inCopyMode()) return;
     event.preventDefault();
     event.stopPropagation();
-    void wakeTerminals([terminal]);
+    void wakeInPane(terminal);
   };
   return (
     <div

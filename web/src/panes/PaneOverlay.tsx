@@ -10,7 +10,7 @@ import { StatusIcon } from "../widgets/StatusIcon";
 import { hostName } from "../workspace/derived";
 import { statusOf } from "../workspace/describe";
 import { connectHost } from "../workspace/hosts";
-import { closeTerminals, wakeTerminals } from "../workspace/lifecycle";
+import { closeTerminals, wakeInPane } from "../workspace/lifecycle";
 
 const SLEPT_BY = {
   user: "",
@@ -27,7 +27,7 @@ export function PaneOverlay({ terminal }: { terminal: Terminal }) {
   const asleep = terminal.state === "sleeping";
   const wake = async () => {
     setWaking(true);
-    await wakeTerminals([terminal], asleep ? "auto" : "again");
+    await wakeInPane(terminal, asleep ? "auto" : "again");
     setWaking(false);
   };
   return (

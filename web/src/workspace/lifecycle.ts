@@ -171,6 +171,20 @@ export async function wakeTerminals(
   await askHowToStart(asking.filter((failure) => !differs(failure)));
 }
 
+/** Wakes a terminal from its own pane. What is typed meanwhile goes to its new program. */
+export async function wakeInPane(target: Terminal, start?: WakeTerminal["start"]): Promise<void> {
+  const { id } = target;
+  const release = bufferTyping();
+  const isRunning = () => !!terminal(id).value?.running;
+  try {
+    await wakeTerminals([target], start);
+    const settled = () => focusedTerminal.value === id || activeId.value !== id;
+    if (isRunning()) await waitUntil(settled, ARRIVAL_SECONDS);
+  } finally {
+    release(isRunning() ? id : null);
+  }
+}
+
 /** The host's reason for not waking, without its advice on the command line's flags. */
 function wakeRefusal({ error }: TerminalFailure): string {
   return messageOf(error).replace(/; wake it with --.*/s, "");
