@@ -12,7 +12,7 @@ export function useReadingPlace(isLive: () => boolean) {
   const [atEnd, setAtEnd] = useState(true);
   // Safari has no scroll anchoring, and no browser has it at the very top.
   const anchor = useRef<{ row: HTMLElement; top: number } | null>(null);
-  const lastTop = useRef(0);
+  const last = useRef({ scrollTop: 0, scrollHeight: 0, clientHeight: 0 });
 
   const follow = (on: boolean) => setAtEnd((following.current = on));
   function remember(): void {
@@ -21,7 +21,7 @@ export function useReadingPlace(isLive: () => boolean) {
     const rows = [...list.current!.querySelectorAll<HTMLElement>("[data-message]")];
     const row = rows.find((each) => each.offsetTop + each.offsetHeight > scrollTop);
     anchor.current = row ? { row, top: row.offsetTop } : null;
-    lastTop.current = scrollTop;
+    last.current = { scrollTop, scrollHeight, clientHeight };
   }
   function restore(): void {
     const element = scroller.current!;
@@ -31,7 +31,12 @@ export function useReadingPlace(isLive: () => boolean) {
     remember();
   }
   function onScroll(): void {
-    if (scroller.current!.scrollTop < lastTop.current) follow(false);
+    const [now, before] = [scroller.current!, last.current];
+    // The browser also scrolls up when a row shrinks or the view grows, which is not the user.
+    const resized =
+      now.scrollHeight !== before.scrollHeight || now.clientHeight !== before.clientHeight;
+    if (resized && following.current) return restore();
+    if (now.scrollTop < before.scrollTop) follow(false);
     remember();
   }
   useLayoutEffect(() => {
