@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from moorage.hub.archive.policy import expired
 from moorage.protocol.archive import ArchivedTask, ArchiveSettings, ArchiveTasks, PlanArchive
+from tests.support.instance import wait_until
 from tests.support.repo import Repo
 from tests.support.workspace import button
 
@@ -49,6 +50,7 @@ def test_tasks_are_archived_found_and_restored(fake_agent):
     (refused,) = moorage.call(ArchiveTasks(tuple(plan)))
     assert "has not landed" in refused.error
     later.unlink()
+    wait_until(lambda: moorage.call(PlanArchive()))
 
     (result,) = moorage.json("archive", "landed", "--delete-branches")
     assert result["entry"]["tokens"]["input"] == 70

@@ -56,6 +56,7 @@ def test_a_day(moorage, fake_agent, open_app):
     fake_agent.until(moorage.call(ShowRun("example")).terminal, "idle")
     phone.page.get_by_role("button", name="Fleet").tap()
     expect(task("example", phone.page)).to_contain_text("+2")
+    expect(task("example", phone.page)).to_have_attribute("data-group", "review")
     task("example", phone.page).tap()
     name = phone.page.locator(".diff-path").get_by_text("rotate_keys.py")
     assert name.evaluate("(span) => span.scrollWidth <= span.clientWidth")

@@ -31,7 +31,7 @@ from moorage.rpc.tasks import Tasks
 T = TypeVar("T")
 
 # Changes of state that come within this time share a read.
-GATHER_SECONDS = 0.3
+GATHER_SECONDS = 0.1
 
 
 class ConversationSummaries:
@@ -108,6 +108,7 @@ class ConversationSummaries:
     def _on_ended(self, terminal: Terminal) -> None:
         if terminal.id in self._following or terminal.id in self._due:
             self._read_soon(terminal)
+            self._soon.run_within(0)  # After a restart, nothing would say that it is uncounted.
 
     @property
     def _read_seconds(self) -> float:
