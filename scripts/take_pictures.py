@@ -43,6 +43,7 @@ def take_pictures(page: Page) -> None:
     expect(currency.locator("[data-check=failing]")).to_be_visible()
     for title in ("Add a discount code", "Charge for shipping"):
         expect(task(page, title).locator("[data-check=passing]")).to_be_visible()
+        expect(task(page, title)).to_contain_text("+")
     save(page, "fleet", 500)
 
     choose(task(page, "Add a discount code"), "Review")
