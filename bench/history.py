@@ -15,6 +15,7 @@ import psutil
 
 from bench import pages, peers, workloads
 from bench.browser_memory import readings
+from bench.peers import SIZE
 from bench.report import Row, Target
 from moorage.protocol.records import Size
 from moorage.protocol.terminals import Resize, WaitText
@@ -24,7 +25,6 @@ from tests.support.view import View
 
 # It prints the log each time that a line is typed.
 PRINTER = 'while read -r _; do cat "$0"; done'
-SIZE = Size(peers.COLS, peers.ROWS)
 ATTACH_ROWS = 2000
 PATIENCE_SECONDS = 600
 LEVEL = Target("ratio", 1.5)

@@ -9,8 +9,8 @@ from moorage.agents.keystrokes import Keystroke
 from moorage.protocol.agents import Choice
 
 # A dialog that is still shown this long after the agent's reaction to an answer is a new one with
-# the same words. An agent that reports its state gets longer, since it normally tells of both, and
-# its first output may be only a blinking mark.
+# the same words. An agent that reports its state gets longer, since it normally reports a new
+# question itself, and its first output may be only a blinking mark.
 ASKED_AGAIN_SECONDS, REPORTED_ASKED_AGAIN_SECONDS = 1.5, 5.0
 
 # Line breaks, frames and spinners change when a dialog is redrawn.
@@ -45,7 +45,7 @@ class OpenQuestion:
 
         The time counts from here, because a busy agent may read the key seconds after it was sent.
         """
-        if self._answered_at == math.inf or self.asked_again_at < math.inf:
+        if not self.answered or self.asked_again_at < math.inf:
             return False
         patience = REPORTED_ASKED_AGAIN_SECONDS if reported else ASKED_AGAIN_SECONDS
         self.asked_again_at = now + patience

@@ -91,7 +91,7 @@ def read(
         may_be_menu = asking or ends_in_question or dialog_row > box_row
         menu = menus.arrow_menu(spaced) if may_be_menu else None
         # The row with the cursor looks like an input line, so only a real input box closes this.
-        # An agent's report can come before its dialog, so a menu above the box is closed even then.
+        # An agent may claim to wait before it draws its dialog. A menu above the box is not that.
         box = last_match(profile.screen_idle, text) if asking else None
         above_box = text.count("\n", 0, box.start()) - 1 if box else box_row
         menu = menu if is_open(menu, above_box) else None

@@ -36,6 +36,8 @@ DRAFT_CHARS = 12
 # After this many times `start_seconds`, an agent counts as started even if it never goes quiet or
 # never turns on bracketed paste.
 MAX_START_PERIODS = 5
+# Stands for work after a prompt that was over before the screen showed it.
+_UNSEEN_WORK = Finding("screen", "working", "it took a prompt")
 
 
 class Alert(NamedTuple):
@@ -167,7 +169,8 @@ class AgentStateMachine:
                 self._submitted_draft = self.draft
                 current.typed_since_submit, self.draft, self._submitted_at = False, "", now
                 self._interrupted_at, self._stalled = -math.inf, False
-                self._loading &= not self._prompted
+                if self._prompted:
+                    self._loading = False
             else:
                 current.typed_since_submit = True
                 self.draft = (self.draft + stroke.text)[-DRAFT_CHARS:]
@@ -178,7 +181,7 @@ class AgentStateMachine:
         Agents draw their state once a frame, and on a busy machine a short turn fits between two.
         """
         if self.current.state == "idle":
-            self._enter(Finding("screen", "working", "it took a prompt"), now)
+            self._enter(_UNSEEN_WORK, now)
             self._decide(now, just_read=False)
 
     def on_failed_submit(self, text: str) -> None:
@@ -410,7 +413,7 @@ class AgentStateMachine:
         current, state = self.current, finding.state or "unknown"
         if state == "waiting" and self._prompted and not self._claims.state and not current.in_turn:
             # The work before this question was too short to be seen on the screen.
-            self._enter(Finding("screen", "working", "it took a prompt"), now)
+            self._enter(_UNSEEN_WORK, now)
         reason, text, alert = finding.reason, "", None
         # A turn that ends straight from a question was refused, unless the answer was a plain yes.
         refused = current.state == "waiting" and not self.open_question.said_yes

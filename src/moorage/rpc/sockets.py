@@ -61,7 +61,7 @@ class FrameStream(asyncio.Protocol, Generic[E]):
             return
         self._unsent += encode_frame(kind, channel, payload)
         if kind == Kind.DEADLINE:
-            return  # It goes with the key that follows, so that the reader wakes only once.
+            return  # A deadline goes out with its input, so that the reader wakes only once.
         transport.write(self._unsent)
         self._unsent = b""
         if transport.get_write_buffer_size() > MAX_UNSENT_BYTES:

@@ -14,6 +14,10 @@ const WAKES_AT_ONCE = 4;
 const CALLS_AT_ONCE = 16;
 /** How long to wait for a new terminal to be listed, and then for it to take the focus. */
 const ARRIVAL_SECONDS = 5;
+
+/** Waits until a terminal has the keyboard, or the user has gone to another one. */
+const waitForFocus = (id: string) =>
+  waitUntil(() => focusedTerminal.value === id || activeId.value !== id, ARRIVAL_SECONDS);
 const ASK_HOST_MS = 3000;
 
 interface TerminalFailure {
@@ -71,7 +75,7 @@ export async function newTerminal(
     await waitUntil(() => terminal(id!).value, ARRIVAL_SECONDS);
     place?.(id);
     openTerminal(id);
-    await waitUntil(() => focusedTerminal.value === id || activeId.value !== id, ARRIVAL_SECONDS);
+    await waitForFocus(id);
     return id;
   } finally {
     release(id);
@@ -178,8 +182,7 @@ export async function wakeInPane(target: Terminal, start?: WakeTerminal["start"]
   const isRunning = () => !!terminal(id).value?.running;
   try {
     await wakeTerminals([target], start);
-    const settled = () => focusedTerminal.value === id || activeId.value !== id;
-    if (isRunning()) await waitUntil(settled, ARRIVAL_SECONDS);
+    if (isRunning()) await waitForFocus(id);
   } finally {
     release(isRunning() ? id : null);
   }

@@ -108,7 +108,8 @@ class ConversationSummaries:
     def _on_ended(self, terminal: Terminal) -> None:
         if terminal.id in self._following or terminal.id in self._due:
             self._read_soon(terminal)
-            self._soon.run_within(0)  # After a restart, nothing would say that it is uncounted.
+            # At once, since a restarted host does not know of a closed terminal's last tokens.
+            self._soon.run_within(0)
 
     @property
     def _read_seconds(self) -> float:

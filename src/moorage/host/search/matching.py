@@ -15,7 +15,7 @@ _ASCII_LOOKALIKES = {"\u0130": b"i", "\u0131": b"i", "\u017f": b"s", "\u212a": b
 # The quick check looks for this much of a query, since `strstr` may be slow with a long one.
 _MAX_NEEDLE_BYTES = 64
 
-# It keeps the GIL, which would take longer to get back than the call takes.
+# `PyDLL` keeps the GIL, which would take longer to get back than the call takes.
 _strstr = ctypes.PyDLL(None).strstr
 _strstr.argtypes, _strstr.restype = (ctypes.c_char_p, ctypes.c_char_p), ctypes.c_void_p
 

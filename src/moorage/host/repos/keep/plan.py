@@ -137,7 +137,7 @@ async def describe_plan(store: TreeStore, work: KeptWork) -> KeepPlan:
 
 
 async def count_unpushed(store: TreeStore, review: ReviewState) -> int:
-    """How many commits from before the review's start the target's copy on the remote lacks."""
+    """The number of commits up to the fork point that the remote's copy of the target lacks."""
     top = store.repo.top
     upstream = await find_upstream(top, review.target.branch) if review.target else None
     pushed = await resolve_commit(top, upstream.ref) if upstream else None

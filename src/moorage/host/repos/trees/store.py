@@ -47,6 +47,7 @@ UNPINNED = "live"
 ORPHAN_SECONDS = 30 * 24 * 3600.0
 # How many of the latest snapshots of a repository are remembered with their times.
 TIMED_SNAPSHOTS = 256
+# A sweep runs git, so turns that end within this time share one.
 SHARED_SWEEP_SECONDS = 5.0
 
 

@@ -20,7 +20,7 @@ def compress(content: bytes) -> bytes:
 
 
 def decompress(frame: bytes, reused: zstandard.ZstdDecompressor | None = None) -> bytes:
-    """Making a decompressor takes a third as long as a segment's text does."""
+    """Give `reused` in a loop: a new decompressor adds a third to the time for a segment."""
     try:
         with _short_of_memory():
             decompressor = reused or zstandard.ZstdDecompressor()
