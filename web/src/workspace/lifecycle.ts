@@ -14,6 +14,7 @@ const WAKES_AT_ONCE = 4;
 const CALLS_AT_ONCE = 16;
 /** How long to wait for a new terminal to be listed, and then for it to take the focus. */
 const ARRIVAL_SECONDS = 5;
+const STATE_LAG_SECONDS = 1;
 
 /** Waits until a terminal has the keyboard, or the user has gone to another one. */
 const waitForFocus = (id: string) =>
@@ -182,6 +183,8 @@ export async function wakeInPane(target: Terminal, start?: WakeTerminal["start"]
   const isRunning = () => !!terminal(id).value?.running;
   try {
     await wakeTerminals([target], start);
+    // The page may apply the new state a moment after the call's result.
+    await waitUntil(isRunning, STATE_LAG_SECONDS);
     if (isRunning()) await waitForFocus(id);
   } finally {
     release(isRunning() ? id : null);
