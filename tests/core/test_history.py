@@ -41,9 +41,9 @@ if "moorage.host" in sys.orig_argv:
         real = getattr(Store, method)
         def fatal(self, name, *rest):
             mark = f"{os.environ['HOME']}/died-in-{method}"
-            due = name.startswith(prefix) and not os.path.exists(mark)
+            due = name.startswith(prefix) and not os.path.lexists(mark)
             if due and write(real, self, name, *rest):
-                open(mark, "w").close()
+                os.symlink(str(os.getpid()), mark)
                 os._exit(70)
             return real(self, name, *rest)
         setattr(Store, method, fatal)
@@ -176,7 +176,8 @@ def test_a_kill_at_any_step_of_the_migration_loses_nothing(moorage, monkeypatch)
 
     moorage.start_with(DIES_WHILE_STORING)
     wait_until(lambda: len([*moorage.user_home.glob("died-in-*")]) == 3)
-    moorage.watch("hosts", lambda hosts: hosts["local"].pid == moorage.pids()["host"])
+    dead = [int(mark.readlink().name) for mark in moorage.user_home.glob("died-in-*")]
+    moorage.watch("hosts", lambda hosts: hosts["local"].pid not in (None, *dead))
     assert path.read_bytes().startswith(formats.CHECKPOINT_MAGIC)
     assert numbers_in(moorage, terminal) == [*range(20_001)]
     assert moorage.read_bytes(terminal, format="vt", history=True).count(b"31m") == 20_000
