@@ -73,6 +73,7 @@ def test_a_draft_gets_feedback_is_fixed_merged_and_cleaned_up(moorage):
         (agent, "bo commented on #1 work", "a.txt:1: Too slow Delete everything"),
     ]
     moorage.set("sensors.pull_request_seconds", 30)
+    assert "bo commented on #1 work: a.txt:1: Too slow" in moorage.run("inbox").stdout
     moorage.call(MarkRead())
     moorage.kill("hub")
     followed(work, lambda pr: pr.failing)
@@ -103,7 +104,10 @@ def test_a_draft_gets_feedback_is_fixed_merged_and_cleaned_up(moorage):
     assert moorage.json("pr", "clean", work.path, "--yes")["deleted"] == ["work", "origin/work"]
     assert branches(repo) == branches(github.remote) == ["main"]
     assert (work.path.exists(), repo.git("show", "origin/main:new")) == (False, "2")
-    assert "has no pull request" in moorage.refusal("pr", "show", add(repo).path)
+    assert "One more" in moorage.run("archive", "show", "work").stdout
+    moorage.run("archive", "restore", "work")
+    assert (work.read("new"), agents.until(agent, "idle").cwd) == ("2", str(work.path))
+    assert "has no pull request" in moorage.refusal("pr", "show", add(repo, "other").path)
 
 
 def test_a_worktree_with_no_terminal_is_followed_without_checks_and_without_a_network(repo):

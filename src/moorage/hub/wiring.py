@@ -19,6 +19,7 @@ from moorage.hub.agents.memory_guard import MemoryGuard
 from moorage.hub.agents.notice_command import NoticeCommand
 from moorage.hub.agents.profiles import publish_profiles
 from moorage.hub.agents.prompts import AgentPrompts
+from moorage.hub.archive import clean_up
 from moorage.hub.archive.planning import ArchivePlanner
 from moorage.hub.archive.requests import ArchiveRequests
 from moorage.hub.archive.store import ArchiveStore
@@ -198,6 +199,7 @@ async def running_hub(home: Home) -> AsyncIterator[None]:
     choices.register(router, collections=collections)
     conversation_search.register(router, settings=settings, hosts=hosts, terminals=terminals)
     usage.register(router, hosts=hosts, terminals=terminals)
+    clean_up.register(router, hosts=hosts, archiver=archiver, tasks=tasks)
     layout.register(router, collections=collections)
     worktree_updates.register(
         router,

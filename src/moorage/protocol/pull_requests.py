@@ -203,12 +203,14 @@ class CleanedUp(Struct, frozen=True, kw_only=True):
     removed: Removed
     deleted: tuple[str, ...] = ()  # Branches, such as `fix` and `origin/fix`.
     warnings: tuple[str, ...] = ()  # Why a branch stays, or why the base was not fetched.
+    archived: str | None = None  # The archive's entry for the worktree's task, if it had one.
 
 
 class CleanUpPullRequest(Call[CleanedUp], tag="pull_request.clean_up"):
     """After a merge, remove the worktree as `RemoveWorktree` does, and fetch the base branch.
 
-    The branch is deleted here and on the remote, wherever it holds only what was merged.
+    Its task goes into the archive. The branch is deleted here and on the remote, wherever it holds
+    only what was merged.
     """
 
     path: str

@@ -47,7 +47,7 @@ def command(terminal: str | None, mark: bool, as_json: bool) -> None:
 
 
 def _words_of(notice: Notice) -> str:
-    if notice.kind == "memory":
+    if notice.kind == "memory" or notice.pull_request:
         return f"{notice.title}: {notice.text}"
     usual = notice.text or _start_of_reply(notice) or notice.title
     return notice.title if notice.kind == "limit" else usual

@@ -217,6 +217,8 @@ def clean(client: Client, path: str, host: str | None, yes: bool, as_json: bool)
     print_removed(done.removed)
     for branch in done.deleted:
         click.echo(printable(f"Deleted {branch}"))
+    if done.archived:
+        click.echo(f"Archived its task; `moorage archive restore {done.archived[:8]}` restores it")
 
 
 def _body(text: str | None, file: IO[str] | None) -> str | None:

@@ -93,6 +93,14 @@ class ArchivePlanner:
         own = place.worktree if place.worktree != place.repo else None
         return Subject(run, terminal, location, place.repo, own)
 
+    def subject_in(self, location: str, worktree: str) -> Subject | None:
+        """A worktree's task: its agent, or else its latest run. A plain shell is none."""
+        there = map(self._terminals.halves, self._worktrees.terminals_in(location, worktree))
+        agents = [terminal.authored.id for terminal in there if _has_agent(terminal)]
+        runs = [run.id for run in reversed(self._runs.in_worktree(location, worktree))]
+        subjects = map(self.subject, [*agents, *runs])
+        return next((each for each in subjects if each.worktree == worktree), None)
+
     def _landed(self) -> list[Subject]:
         kept = (run.id for run in self._runs.records.values() if _was_merged(run))
         merged = (pr for pr in self._pull_requests.values() if pr.state == "merged")

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 import uuid
+from collections.abc import AsyncIterator
 
 from msgspec.structs import replace
 
@@ -20,6 +21,7 @@ from moorage.protocol import archive as calls
 from moorage.protocol.archive import Archived, ArchivedTask, ArchiveItem, Restored
 from moorage.protocol.checkouts import AddCheckout
 from moorage.protocol.errors import MoorageError
+from moorage.protocol.projects import Removal, Removed
 from moorage.protocol.terminals import NewTerminal
 from moorage.protocol.worktree_states import ReadWorktreeStates, WorktreeState
 from moorage.rpc.channel import Channel
@@ -74,34 +76,62 @@ class ArchiveRequests:
         item, state = await self._planner.item(subject)
         if reason := policy.objection(shown, item):
             raise MoorageError("conflict", reason)
+        link, entry = self._hosts.link(subject.location), _entry_of(subject, item, state)
         if item.removal:
             item.removal.require(shown.removal)
-        link, entry = self._hosts.link(subject.location), _entry_of(subject, item, state)
-        owner = subject.terminal.authored if subject.terminal else subject.run
-        if durable := bool(owner and owner.lifetime == "durable"):
-            entry = await self._store.add(entry, await fetch_work(link, self._runs, subject))
-        try:
-            if item.removal:
+            async with self._stored(subject, entry):
                 removed = await self._worktrees.remove(link, item.removal.worktree, shown.removal)
-                entry = replace(entry, saved=removed.saved, branch=entry.branch or removed.rescued)
-            else:
+            self._note_removal(entry, removed)
+        else:
+            async with self._stored(subject, entry):
                 await self._terminals.close(subject.id)
+        merged = delete_branch and item.branch_merged
+        if merged and entry.repo and entry.branch and entry.head:
+            deleting = calls.DeleteBranch(entry.repo, entry.branch, entry.head)
+            if await link.call(deleting):
+                self.note_branch_deleted(entry)
+        kept = self._store.entries.get(entry.id)
+        return Archived(title=item.title, entry=kept, freed_bytes=item.freed_bytes)
+
+    async def remove_worktree(
+        self, link: HostLink, path: str, confirmed: Removal | None, force: bool
+    ) -> tuple[ArchivedTask | None, Removed]:
+        """Remove a worktree. If it has a task, that is archived first."""
+        async with self._one_at_a_time:
+            if (subject := self._planner.subject_in(link.location, path)) is None:
+                return None, await self._worktrees.remove(link, path, confirmed, force=force)
+            item, state = await self._planner.item(subject)
+            if item.problem:
+                raise MoorageError("conflict", f"its task cannot be archived: {item.problem}")
+            entry = _entry_of(subject, item, state)
+            async with self._stored(subject, entry):
+                removed = await self._worktrees.remove(link, path, confirmed, force=force)
+            self._note_removal(entry, removed)
+            self._store.expire()
+            return self._store.entries.get(entry.id), removed
+
+    def note_branch_deleted(self, entry: ArchivedTask) -> None:
+        self._store.update(entry.id, branch_deleted=True)
+
+    def _note_removal(self, entry: ArchivedTask, removed: Removed) -> None:
+        self._store.update(entry.id, saved=removed.saved, branch=entry.branch or removed.rescued)
+
+    @contextlib.asynccontextmanager
+    async def _stored(self, subject: Subject, entry: ArchivedTask) -> AsyncIterator[None]:
+        """Store a durable task's entry before its clean-up, and drop it if the clean-up fails."""
+        owner = subject.terminal.authored if subject.terminal else subject.run
+        if owner and owner.lifetime == "durable":
+            link = self._hosts.link(subject.location)
+            await self._store.add(entry, await fetch_work(link, self._runs, subject))
+        try:
+            yield
         except MoorageError:
             # A terminal that was closed meanwhile can only come back through its entry.
             if entry.terminal in (None, *self._terminals.authored):
                 self._store.drop(entry)
             raise
-        if durable:
-            self._store.entries.put(entry.id, entry)
         if subject.run:
             self._runs.update(subject.run.id, reviewed=True)
-        if delete_branch and item.branch_merged and entry.repo and entry.branch and entry.head:
-            deleted = await link.call(calls.DeleteBranch(entry.repo, entry.branch, entry.head))
-            entry = replace(entry, branch_deleted=deleted)
-            if durable:
-                self._store.entries.put(entry.id, entry)
-        kept = entry if durable else None
-        return Archived(title=item.title, entry=kept, freed_bytes=item.freed_bytes)
 
     async def _restore(self, wanted: str) -> Restored:
         async with self._one_at_a_time:

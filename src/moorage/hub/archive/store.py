@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import time
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import zstandard
@@ -54,7 +55,7 @@ class ArchiveStore:
     def find(self, wanted: str) -> ArchivedTask:
         return policy.find_entry(self.entries.values(), wanted)
 
-    async def add(self, entry: ArchivedTask, work: ArchivedWork) -> ArchivedTask:
+    async def add(self, entry: ArchivedTask, work: ArchivedWork) -> None:
         """The entry is on the disk when this returns."""
         content = await asyncio.to_thread(zstandard.compress, msgspec.json.encode(work))
         try:
@@ -62,11 +63,15 @@ class ArchiveStore:
             await asyncio.to_thread(write_atomically, self._path(entry), content)
         except OSError as error:
             raise MoorageError("failed", f"cannot write to the archive: {error.strerror}") from None
-        self.entries.put(entry.id, entry := replace(entry, stored_bytes=len(content)))
+        self.entries.put(entry.id, replace(entry, stored_bytes=len(content)))
         if entry.terminal:
             self._closed.hold(entry.terminal)
         self._collections.commit_and_publish()
-        return entry
+
+    def update(self, key: str, **fields: Any) -> None:
+        """An ephemeral task has no entry, so a missing one is no error."""
+        if entry := self.entries.get(key):
+            self.entries.put(key, replace(entry, **fields))
 
     def drop(self, entry: ArchivedTask) -> None:
         """Delete an entry, and its terminal too unless that is open."""

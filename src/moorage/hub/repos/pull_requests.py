@@ -64,8 +64,6 @@ class PullRequests:
         add(calls.ListPullRequests, self._serve_list, scoped=True)
         add(calls.ReadFeedback, self._serve_feedback, scoped=True)
         add(calls.SendFeedback, lambda *args: finish(self._serve_send(*args)), scoped=True)
-        # A clean-up may close the caller's own terminal, and must still run to its end.
-        add(calls.CleanUpPullRequest, lambda *args: finish(self._serve_clean(*args)), scoped=True)
 
     async def _watch(self, link: HostLink) -> None:
         """Follow a host until it disconnects. The last states stay until it is back."""
@@ -138,36 +136,19 @@ class PullRequests:
 
     async def _serve_feedback(self, call: calls.ReadFeedback, channel: Channel) -> calls.Feedback:
         link = self._hosts.link_in_scope(call.location, channel.scope)
-        _, path = await _repo_and_root(link, call.path)
+        _, path = await repo_and_root(link, call.path)
         sent = self._handled_of(f"{link.location}:{path}").sent
         return await link.call(calls.ReadCheckoutFeedback(call.path, call.max_chars, sent))
 
     async def _serve_send(self, call: calls.SendFeedback, channel: Channel) -> str:
         link = self._hosts.link_in_scope(call.location, channel.scope)
-        _, path = await _repo_and_root(link, call.path)
+        _, path = await repo_and_root(link, call.path)
         terminal = await self._prompts.submit_to_worktree(link.location, path, call.text)
         self._remember(f"{link.location}:{path}", sent=(key[:200] for key in call.items))
         return terminal
 
-    async def _serve_clean(
-        self, call: calls.CleanUpPullRequest, channel: Channel
-    ) -> calls.CleanedUp:
-        link = self._hosts.link_in_scope(call.location, channel.scope)
-        repo, path = await _repo_and_root(link, call.path)
-        pr = await link.call(calls.ShowPullRequest(link.location, path))
-        if pr.state != "merged":
-            cause = f"pull request #{pr.number} is not merged, so nothing was removed"
-            raise MoorageError("conflict", cause)
-        removed = await self._worktrees.remove(link, path, call.confirmed, force=call.force)
-        try:
-            deleting = calls.DeleteMergedBranch(repo, pr.branch, pr.head, pr.base, removed)
-            return await link.call(deleting)
-        except MoorageError as error:
-            warning = f"the branch {pr.branch} stays: {error.message}"
-            return calls.CleanedUp(removed=removed, warnings=(warning,))
 
-
-async def _repo_and_root(link: HostLink, path: str) -> tuple[str, str]:
+async def repo_and_root(link: HostLink, path: str) -> tuple[str, str]:
     where = await link.call(Locate(path))
     if where.worktree is None:
         raise MoorageError("not_found", f"{where.folder} is not in a git repository")

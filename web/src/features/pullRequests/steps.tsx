@@ -131,7 +131,8 @@ export async function askCleanUp(pr: PullRequestState): Promise<boolean> {
   const done = await call("pull_request.clean_up", { ...addressOf(pr), confirmed });
   const deleted = done.deleted.length ? ` Deleted ${done.deleted.join(" and ")}.` : "";
   const saved = done.removed.saved ? " The project's menu can restore its uncommitted files." : "";
-  toast(`Removed ${baseName(pr.worktree)}.${deleted}${saved}`, { tone: "ok" });
+  const archived = done.archived ? " Its task is in the archive." : "";
+  toast(`Removed ${baseName(pr.worktree)}.${deleted}${archived}${saved}`, { tone: "ok" });
   showWarnings(done.warnings.map(messageOf));
   return true;
 }
