@@ -205,6 +205,8 @@ async def start_host(home: Home, keeper: KeeperLink) -> RunningHost:
     recovery = Recovery(keeper, terminals, services, storage, lifecycle, tasks)
     await recovery.recover()
     queues.recover()
+    if facts.cold_start:
+        turns.report_cut_turns()
     tasks.start(compactor.replay_logs())
     tasks.start(uploads.prune_daily(uploads_folder, preferences))
     return RunningHost(server, recovery)

@@ -28,6 +28,9 @@ from moorage.protocol.turns import Turn, TurnSettings
 from moorage.rpc.signal import Signal
 from moorage.rpc.tasks import Tasks
 
+_CUT_TURN = "The machine stopped before its turn had ended. Prompt it again to go on."
+_CUT_TURN_NOTE = "cut_turn"  # The number of the last turn of which the user was told that.
+
 
 class TurnRecorder:
     def __init__(
@@ -62,6 +65,19 @@ class TurnRecorder:
         events.started.connect(self._on_started)
         events.ended.connect(lambda terminal: self._end(terminal, "exited"))
         events.removed.connect(self._on_removed)
+
+    def report_cut_turns(self) -> None:
+        """After a reboot, tell the user once of each agent that it ended during a turn."""
+        for terminal in self._terminals.values():
+            record = resume_store.load(terminal)
+            if terminal.record.ending != "lost" or not (record and record.resume_at_wake):
+                continue
+            turn = next(reversed(self.log_of(terminal).turns.values()), None)
+            # At a shutdown, the agent may have been seen to exit just before the host stopped.
+            unfinished = turn and turn.outcome in (None, "exited")
+            if turn and unfinished and terminal.note(_CUT_TURN_NOTE, int) != turn.number:
+                terminal.set_note(_CUT_TURN_NOTE, turn.number)
+                terminal.raise_fact("attention", agent=turn.agent, reason="error", text=_CUT_TURN)
 
     def log_of(self, terminal: Terminal) -> TurnLog:
         if terminal.id not in self._logs:
