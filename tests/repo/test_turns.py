@@ -1,13 +1,16 @@
 """Turns of fake agents in real repositories, and the store behind turns and runs."""
 
+import asyncio
 import os
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from moorage.agents import arguments, prompt_text
 from moorage.agents.prompt_text import Draft
+from moorage.host.repos.trees import retention
 from moorage.protocol.changes import WatchChanges
 from moorage.protocol.profile_schema import Profile
 from moorage.protocol.runs import StartRuns, WaitRun
@@ -123,6 +126,9 @@ def test_turns_that_overlap_outlive_a_host_and_stay_off_the_disk(fake_agent):
     moorage.start()
     (turn,) = moorage.call(ListTurns(two))
     assert (turn.outcome, turn.end_missed, turn.changed_files) == ("exited", True, ("late",))
+    moorage.watch("notices", lambda notices: any(n.kind == "error" for n in notices.values()))
+    (cut,) = [notice for notice in moorage.json("inbox") if notice["kind"] == "error"]
+    assert (cut["terminal"], "before its turn had ended" in cut["text"]) == (two, True)
 
 
 def test_a_run_that_changes_nothing_stores_nothing_and_can_go_on(fake, repo):
@@ -144,6 +150,21 @@ def test_a_run_that_changes_nothing_stores_nothing_and_can_go_on(fake, repo):
     repo.write({"dirty/1": "between the turns\n"})
     held_turn(fake, run.terminal, "write dirty/2 changed")
     moorage.watch("runs", lambda runs: runs[run.id].changed_files == ("dirty/2",))
+
+
+def test_a_long_snapshot_holds_up_neither_a_pin_nor_the_end_of_a_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(retention, "SWEEP_PATIENCE_SECONDS", 0.05)
+
+    async def check():
+        objects = retention.Retention(tmp_path, lambda: 1 << 20)
+        async with objects.writing():
+            sweep = asyncio.create_task(objects.sweep(None))
+            await asyncio.sleep(0)
+            assert not objects.packing.locked()
+            assert await asyncio.wait_for(sweep, PATIENCE), "it is to be tried again"
+
+    with ThreadPoolExecutor() as pool:  # Playwright may have a loop running in this thread.
+        pool.submit(asyncio.run, check()).result()
 
 
 def test_a_runs_diff_opens_after_its_commits_are_pruned(repo):

@@ -33,6 +33,8 @@ from moorage.rpc.tasks import Tasks
 # Every page watches every run, so the watched record holds only the start of the prompt. `ShowRun`
 # and `ListRuns` return all of it.
 MAX_WATCHED_PROMPT_CHARS = 2000
+# A list waits this long for runs that are starting or ending. In a large fleet some always are.
+LIST_WAIT_SECONDS = 5.0
 
 
 class TaskSource(Struct, frozen=True, kw_only=True):
@@ -144,7 +146,7 @@ class RunRecords:
         )
         return sorted((run for run in here if run.terminal), key=lambda run: run.started_at)
 
-    async def wait_for_steps(self, scope: str | None) -> None:
+    async def wait_for_steps(self, scope: str | None, worktree: str | None = None) -> None:
         """Wait for the runner's current steps on connected hosts, so the records are current."""
         links = self._hosts.links
         steps = [
@@ -152,6 +154,7 @@ class RunRecords:
             for key, step in self.steps.items()
             if (run := self.records.get(key))
             and scope in (None, run.location)
+            and worktree in (None, run.worktree)
             and run.location in links
             and links[run.location].connected
         ]
@@ -235,7 +238,8 @@ class RunRecords:
         return self.with_full_prompt(run.id)
 
     async def _serve_list(self, _: calls.ListRuns, channel: Channel) -> list[Invocation]:
-        await self.wait_for_steps(channel.scope)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.wait_for_steps(channel.scope), LIST_WAIT_SECONDS)
         listed = [run for run in self.records.values() if channel.scope in (None, run.location)]
         return [self.with_full_prompt(run.id) for run in sorted(listed, key=_age_order)]
 

@@ -213,7 +213,7 @@ class WorktreeManager:
             *(terminals.close(t) for t in removal.terminals if t in terminals.authored)
         )
         # The runs record their changes from the worktree's files, so let them finish first.
-        await self._runs.wait_for_steps(link.location)
+        await self._runs.wait_for_steps(link.location, removal.worktree)
         self.removing.emit(link.location, removal.worktree)
         if script:
             if not force:

@@ -20,6 +20,9 @@ from moorage.host.repos.trees.snapshots import Snapshot
 RECENT_SECONDS = 120.0
 # A named hold whose owner never came back is dropped after this long.
 MAX_HOLD_SECONDS = 7 * 24 * 3600.0
+# A sweep is put off after this long. Many agents' snapshots can overlap for minutes, and the end of
+# a run waits for its sweep.
+SWEEP_PATIENCE_SECONDS = 3.0
 
 _NO_ALTERNATES = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": ""}
 
@@ -83,7 +86,12 @@ class Retention:
 
     async def sweep(self, store: ObjectFolder) -> bool:
         """Delete what nothing needs. Returns whether a later sweep may find more to delete."""
-        async with self.packing:
+        try:
+            async with asyncio.timeout(SWEEP_PATIENCE_SECONDS):
+                await self._lock_packing_between_writers()
+        except TimeoutError:
+            return True
+        try:
             more = await self._delete_loose(store)
             while self.pins.needs_repack(self._cap()):
                 await self._repack(store)
@@ -92,13 +100,27 @@ class Retention:
                     break
                 for name in expired:
                     self.pins.remove(name)
+        finally:
+            self.packing.release()
         return more or bool(self._recent)
 
-    @contextlib.asynccontextmanager
-    async def _without_writers(self) -> AsyncIterator[None]:
+    async def _wait_for_writers(self) -> None:
         while self._writers:
             self._no_writers.clear()
             await self._no_writers.wait()
+
+    async def _lock_packing_between_writers(self) -> None:
+        """It waits without the lock, so that pins go ahead meanwhile."""
+        while True:
+            await self._wait_for_writers()
+            await self.packing.acquire()
+            if not self._writers:
+                return
+            self.packing.release()
+
+    @contextlib.asynccontextmanager
+    async def _without_writers(self) -> AsyncIterator[None]:
+        await self._wait_for_writers()
         async with self._deleting:
             yield
 
