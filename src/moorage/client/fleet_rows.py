@@ -182,6 +182,8 @@ def classify(
         if feedback := _feedback_on(pull_request):
             return "answer", "feedback", feedback
         return "waiting", "pull request", ""
+    if agent and agent.reason == "interrupted":
+        return "review", "interrupted", "Its last turn was interrupted"
     if run or changed or (terminal and terminal.conversation and terminal.conversation.reply):
         return "review", "stopped" if run and run.outcome == "stopped" else "done", ""
     return "other", _resting_state(terminal), ""

@@ -139,6 +139,8 @@ function classify(
     const feedback = feedbackOn(pullRequest);
     return feedback ? ["answer", "feedback", feedback] : ["waiting", "pull request"];
   }
+  if (agent?.reason === "interrupted")
+    return ["review", "interrupted", "Its last turn was interrupted"];
   if (!run && !changed && !conversation?.reply) return ["other", restingState(terminal)];
   return ["review", run?.outcome === "stopped" ? "stopped" : "done"];
 }
