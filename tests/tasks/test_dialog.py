@@ -28,7 +28,10 @@ def test_a_list_and_issues_are_started_queued_and_remembered(moorage, fake_agent
 
     button(app, "New task").first.click()
     expect(page.get_by_label("New worktrees")).to_have_value("1")
-    page.get_by_role("tab", name="A list").click()
+    page.get_by_role("textbox", name="Prompt").fill("- One\n- Two")
+    button(app, "Split into tasks").click()
+    expect(page.get_by_label("Branch of task")).to_have_count(2)
+    page.get_by_role("dialog").locator("textarea").fill("")
     page.locator("input[type=file]").set_input_files(listing)
     branches = page.get_by_label("Branch of task")
     expect(branches).to_have_count(4)

@@ -64,10 +64,12 @@ def test_a_list_goes_through_the_queue(moorage, fake_agent):
     start = ("run", "fake", "--tasks", "build/todo.md")
     assert "it has no tasks" in moorage.refusal(*start[:3], "build/empty.md", cwd=repo.path)
     assert "no Command is named" in moorage.refusal("run", "x", "--queue", cwd=repo.path)
-    assert "\nui\tapi\t" in moorage.run(*start, "--dry-run", cwd=repo.path, status=1).stdout
+    planned = moorage.run(*start, "--dry-run", cwd=repo.path, status=1)
+    assert "\nui\tapi\t" in planned.stdout
     assert moorage.json("runs") == []
 
     errors = moorage.run(*start, cwd=repo.path, status=1).stderr.splitlines()
+    assert errors == planned.stderr.splitlines()
     causes = ("api: another task", "loop: its waits form a cycle", "later: no Command is named")
     assert [cause in line for cause, line in zip(causes, errors, strict=True)] == [True] * 3
     assert queue_of(moorage) == [

@@ -58,7 +58,10 @@ def queue(client: Client, call: QueueTasks) -> list[Invocation]:
 
 
 def print_plan(client: Client, call: QueueTasks, *, as_json: bool) -> None:
-    planned = client.call(PlanTasks(call.tasks, call.cwd, call.location, call.copies))
+    search_path = (call.inherit or {}).get("PATH")
+    planned = client.call(
+        PlanTasks(call.tasks, call.cwd, call.location, call.copies, call.agents, search_path)
+    )
     if as_json:
         print_json(planned)
     else:

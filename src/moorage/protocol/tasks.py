@@ -109,6 +109,9 @@ class PlanTasks(Call[list[PlannedTask]], tag="task.plan"):
     cwd: str
     location: str | None = None
     copies: Annotated[int, Meta(ge=1, le=MAX_FAN_OUT)] = 1
+    # With these, it also checks that each task's agent can be started, as `QueueTasks` does.
+    agents: tuple[AgentChoice, ...] = ()
+    search_path: str | None = None
 
 
 class QueueTasks(Call[list[Invocation]], tag="task.queue"):

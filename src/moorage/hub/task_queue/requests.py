@@ -1,6 +1,8 @@
 """Serves the calls that turn a task list into queued runs."""
 
 import asyncio
+import contextlib
+import itertools
 import time
 import uuid
 from typing import NamedTuple
@@ -67,13 +69,22 @@ class TaskRequests:
         return task_list.parse(call.text)
 
     async def _serve_plan(self, call: calls.PlanTasks, channel: Channel) -> list[calls.PlannedTask]:
-        folder = await self._commands.survey(call.location, call.cwd, channel)
+        folder = await self._commands.survey(call.location, call.cwd, channel, call.search_path)
         plans = await self._plan(folder, call.tasks, call.copies)
-        names = [plan.branches[0] if call.copies == 1 else plan.name for plan in plans]
-        return [
-            calls.PlannedTask(task=task, branch=name, problem=plan.problem)
-            for task, name, plan in zip(call.tasks, names, plans, strict=True)
-        ]
+        in_turn, installed, planned = itertools.cycle(call.agents), set[str](), []
+        for task, plan in zip(call.tasks, plans, strict=True):
+            problem = plan.problem
+            for agent in itertools.islice(in_turn, call.copies):
+                # A plan runs nothing, so it need not ask whether the repository is trusted.
+                with contextlib.suppress(MoorageError):
+                    choice = _choice_for(task, agent)
+                    _, error = await self._command(
+                        folder, choice, task, call.search_path, installed
+                    )
+                    problem = problem or error
+            branch = plan.branches[0] if call.copies == 1 else plan.name
+            planned.append(calls.PlannedTask(task=task, branch=branch, problem=problem))
+        return planned
 
     async def _serve(self, call: QueueTasks, channel: Channel) -> list[Invocation]:
         batch = call.batch or str(uuid.uuid4())
@@ -144,7 +155,9 @@ class TaskRequests:
             group = str(uuid.uuid4()) if call.copies > 1 else None
             for key, branch in zip(own_ids, plan.branches, strict=True):
                 choice = _choice_for(task, call.agents[len(new) % len(call.agents)])
-                command, error = await self._command(folder, choice, task, source, installed)
+                command, error = await self._command(
+                    folder, choice, task, source.search_path, installed
+                )
                 error = plan.problem or error
                 run = Invocation(
                     id=key,
@@ -185,13 +198,13 @@ class TaskRequests:
         folder: CommandFolder,
         choice: AgentChoice,
         task: Task,
-        source: TaskSource,
+        search_path: str | None,
         installed: set[str],
     ) -> tuple[Command | None, str | None]:
         """The task's Command, or why it has none. The user is asked about trust for all at once."""
         try:
             command = await self._run_requests.runnable(
-                folder, choice, task.prompt, source.search_path, installed
+                folder, choice, task.prompt, search_path, installed
             )
         except MoorageError as error:
             if error.code in ("confirm", "unreachable"):

@@ -5,6 +5,7 @@ import type { Invocation } from "../../protocol/generated";
 import {
   Banner,
   baseName,
+  Button,
   FormDialog,
   messageOf,
   plural,
@@ -23,6 +24,7 @@ import type { Place } from "../../workspace/grouping";
 import { activeTerminal } from "../../workspace/navigation";
 import { BaseField, FolderField } from "../projects";
 import { AgentFields } from "./AgentFields";
+import { isOnlyAList } from "./policy";
 import { showTasks } from "./showRuns";
 import { IssuePicker, ListField, useSettled } from "./sources";
 import { choicesOf, loadFolder, planOf, startTasks, type Source, type TaskForm } from "./taskForm";
@@ -130,6 +132,16 @@ function TaskDialog({ place, source, close }: Props) {
             rows={5}
             {...text}
           />
+          {isRepository && isOnlyAList(text.value) && (
+            <Banner
+              tone="accent"
+              actions={
+                <Button onClick={() => field("source").onValue("list")}>Split into tasks</Button>
+              }
+            >
+              One agent gets this whole list.
+            </Banner>
+          )}
           {isRepository && (
             <div class="task-fields">
               <TextField

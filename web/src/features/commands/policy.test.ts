@@ -1,6 +1,12 @@
 import { expect, test } from "vitest";
 import type { OfferedCommand } from "../../protocol/generated";
-import { editKeys, offeredChoices, withEdits } from "./policy";
+import { editKeys, isOnlyAList, offeredChoices, withEdits } from "./policy";
+
+test.each([
+  ["# Today\r\n\r\n- [ ] One\r\n  more\r\n2. Two\r\n", true],
+  ["Do these:\n- One\n- Two", false],
+  ["- One", false],
+])("whether %j is only a list", (text, expected) => expect(isOnlyAList(text)).toBe(expected));
 
 test("a wait follows a task that is renamed", () => {
   const tasks = [{ prompt: "a" }, { prompt: "b", after: ["a", "old"] }, { prompt: "c" }];

@@ -8,6 +8,12 @@ export interface TaskEdit {
   after?: boolean;
 }
 
+/** A prompt may hold a list of steps, so only text that is nothing but a list counts. */
+export function isOnlyAList(text: string): boolean {
+  const unindented = text.split(/\r?\n/).filter((line) => /^\S/.test(line) && !/^#+ /.test(line));
+  return unindented.length > 1 && unindented.every((line) => /^([-*+]|\d+[.)]) /.test(line));
+}
+
 /** Edits follow a task's text, so they stay with it when lines are added above. */
 export function editKeys(tasks: readonly Task[]): string[] {
   const seen = new Map<string, number>();
