@@ -101,8 +101,10 @@ class SessionWatcher:
                 return
             turns = self._machine.current.turns
             others = self._sessions_of_others() if self._machine.profile.session_logs else set()
-            cwd = await asyncio.to_thread(self._folder_now, self._terminal.observed.cwd)
-            found = await asyncio.to_thread(self._look_up_session, before, others)
+            shown = self._terminal.observed.cwd
+            cwd, found = await asyncio.to_thread(
+                lambda: (self._folder_now(shown), self._look_up_session(before, others))
+            )
             same_session = before.session in (None, found.id)
             # A session that is found late still has the turn that it was found for.
             had_turn = turns > min(self._turns_at_check, self._submit.turns)

@@ -256,14 +256,16 @@ class Terminal:
         self._warn(cause and f"its output is held up, and none is lost: {cause}", "stalled ")
 
     def _deliver(self, effects: list[Effect]) -> None:
-        if effects:
-            # Logged before delivery, so that a host that dies here repeats no effect on replay.
-            self.journal.append(EffectsDelivered(self.offset))
+        if not effects:
+            return
+        # Logged before delivery, so that a host that dies here repeats no effect on replay.
+        self.journal.append(EffectsDelivered(self.offset))
+        replies = b"".join(effect.data for effect in effects if isinstance(effect, Reply))
+        if replies and self.pty is not None:
+            self.pty.reply(replies)
         for effect in effects:
             if not isinstance(effect, Reply):
                 self._events.effect.emit(self, effect)
-            elif self.pty is not None:
-                self.pty.reply(effect.data)
 
     def _warn(self, text: str | None, subject: str = "") -> None:
         """Set this terminal's warning, or clear it with None. A worker thread may call it."""
