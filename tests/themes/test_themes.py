@@ -69,6 +69,13 @@ def test_a_file_gives_the_same_theme_however_it_was_saved(text):
         assert list(read_themes(content).values()) == [WANTED]
 
 
+def test_a_file_may_name_its_theme_or_have_one_for_each_mode():
+    assert read_themes(f"## name: Rosé Pine\r\n{GHOSTTY}".encode()) == {"Rosé Pine": WANTED}
+    plain = plistlib.loads(iterm(plistlib.FMT_XML))
+    both = {f"{key} ({mode})": color for key, color in plain.items() for mode in ("Light", "Dark")}
+    assert read_themes(plistlib.dumps(plain | both)) == {"-light": WANTED, "-dark": WANTED}
+
+
 def test_a_binary_iterm_file_is_read():
     assert read_themes(iterm(plistlib.FMT_BINARY)) == {"": WANTED}
 
@@ -79,6 +86,9 @@ def test_a_binary_iterm_file_is_read():
         ("", "no theme of Ghostty"),
         ("[1, 2]", "no theme of Ghostty"),
         ('{"schemes": []}', "no theme of Ghostty"),
+        ("font-size = 9\ntheme = Nord\n", "only refers to Nord;"),
+        ('[general]\nimport = [\n "~/nord.toml"]', "only refers to ~/nord.toml;"),
+        ('{"defaults": {"colorScheme": "Nord"}, "schemes": []}', "only refers to Nord;"),
         ("<plist><dict>", "cannot be read"),
         ("[colors.primary]\nforeground = ", "cannot be read"),
         (GHOSTTY.replace("palette = 3=", "# "), r"no colour 3 \(yellow\)"),

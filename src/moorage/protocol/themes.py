@@ -1,9 +1,16 @@
 """Calls to import and remove terminal themes. The `palettes` collection lists all themes."""
 
+import re
+
 from moorage.protocol.calls import Call
 
 MAX_THEME_FILE_BYTES = 500_000
 MAX_IMPORTED_THEMES = 500
+
+
+def theme_name(text: str) -> str:
+    """`Tokyo Night` and `tokyo_night` are both `tokyo-night`."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:60]
 
 
 class ImportThemes(Call[list[str]], tag="theme.import"):

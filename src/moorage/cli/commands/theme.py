@@ -5,6 +5,7 @@ import click
 from moorage.cli.arguments import examples, json_option
 from moorage.cli.printing import print_json, print_text
 from moorage.client import Client, MoorageError
+from moorage.protocol.themes import theme_name
 
 
 @click.group(
@@ -34,6 +35,7 @@ def list_themes(as_json: bool) -> None:
 )
 def use(name: str, when: str | None) -> None:
     """Make a theme that of every terminal which has none of its own."""
+    name = theme_name(name)
     with Client() as client:
         if name not in client.themes():
             raise MoorageError("not_found", f"no theme is named {name!r}; see `moorage theme ls`")
@@ -55,4 +57,4 @@ def import_themes(file: str, name: str | None) -> None:
 def remove(name: str) -> None:
     """Remove an imported theme."""
     with Client() as client:
-        client.remove_theme(name)
+        client.remove_theme(theme_name(name))

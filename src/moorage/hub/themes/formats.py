@@ -24,46 +24,59 @@ _SETTING_LINE = re.compile(
     r"""|(foreground|background|cursor)(?:-color)?)[ \t=]+"?([^\s"]+)""",
     re.MULTILINE,
 )
+_KITTY_NAME = re.compile(r"^## name:(.+)", re.MULTILINE)
+# How a config of Ghostty, kitty, Alacritty or Windows Terminal names a theme that is elsewhere.
+_OTHER_THEME = re.compile(
+    r"""(?:^[ \t]*(?:theme|include|import)\b|"colorScheme")[\s=:"'\[]+([^"'\r\n]+)""", re.MULTILINE
+)
 # Windows Terminal's JSON allows comments and trailing commas. Strings are matched to skip them.
 _JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])')
 
 
 def read_themes(content: bytes) -> dict[str, Palette]:
-    """The file's themes by the names that it gives them. An unnamed theme has the empty name."""
+    """The file's themes by the names that it gives them.
+
+    An unnamed theme has the empty name, or only a suffix such as `-dark`.
+    """
     try:
         found = _read_colors(content)
     except (ValueError, ExpatError) as error:
         raise MoorageError("invalid", f"the file cannot be read: {error}") from None
     except (AttributeError, KeyError, TypeError):
         found = {}
+    if not any(found.values()) and (other := _OTHER_THEME.search(decode_text(content))):
+        advice = "import that theme's file, or find it in `moorage theme ls`"
+        raise MoorageError("invalid", f"the file only refers to {other[1]:.100}; {advice}")
     if not any(found.values()):
         raise MoorageError("invalid", f"the file holds no theme of {SUPPORTED}")
     return {name: _palette(colors) for name, colors in found.items()}
 
 
-def theme_name(text: str) -> str:
-    """`Tokyo Night` and `tokyo_night` are both `tokyo-night`."""
-    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:60]
-
-
 def _read_colors(content: bytes) -> dict[str, Colors]:
     if content.startswith(b"bplist"):
-        return {"": _iterm(plistlib.loads(content))}
+        return _iterm_themes(plistlib.loads(content))
     text = decode_text(content).strip()
     if text.startswith("<"):
-        return {"": _iterm(plistlib.loads(text.encode()))}
+        return _iterm_themes(plistlib.loads(text.encode()))
     if re.search(r"^[ \t]*\[colors\b", text, re.MULTILINE):
         return {"": _alacritty(tomllib.loads(text)["colors"])}
-    if text.startswith(("{", "[", "//", "/*")):
+    if re.match(r"\{|/[/*]|\[\s*[^\sa-z\[]", text):  # Not `[table]`, which is TOML.
         document = json.loads(_TRAILING_COMMA.sub(r"\1", _JSON_COMMENT.sub(r"\1", text)))
         schemes = document if isinstance(document, list) else document.get("schemes", [document])
         return {str(scheme.get("name", "")): _windows_terminal(scheme) for scheme in schemes}
     lines = _SETTING_LINE.findall(text)
-    return {"": {name or int(number): color for number, name, color in lines}}
+    title = named[1].strip() if (named := _KITTY_NAME.search(text)) else ""
+    return {title: {name or int(number): color for number, name, color in lines}}
 
 
-def _iterm(document: Mapping[str, Any]) -> Colors:
+def _iterm_themes(document: Mapping[str, Any]) -> dict[str, Colors]:
+    """A file may have separate colours for the light and the dark mode."""
+    by_mode = {f"-{mode.lower()}": _iterm(document, f" ({mode})") for mode in ("Light", "Dark")}
+    return by_mode if all(by_mode.values()) else {"": _iterm(document, "")}
+
+
+def _iterm(document: Mapping[str, Any], suffix: str) -> Colors:
     keys: dict[str | int, str] = {number: f"Ansi {number} Color" for number in range(16)}
     keys |= {name: f"{name.title()} Color" for name in ("foreground", "background", "cursor")}
 
@@ -71,7 +84,8 @@ def _iterm(document: Mapping[str, Any]) -> Colors:
         parts = (float(color[f"{part} Component"]) for part in ("Red", "Green", "Blue"))
         return bytes(round(255 * min(max(part, 0), 1)) for part in parts).hex()
 
-    return {slot: to_hex(document[key]) for slot, key in keys.items() if key in document}
+    colors = {slot: document.get(key + suffix) for slot, key in keys.items()}
+    return {slot: to_hex(color) for slot, color in colors.items() if color}
 
 
 def _alacritty(tables: Mapping[str, Any]) -> Colors:

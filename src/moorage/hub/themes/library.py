@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 import msgspec
 
 from moorage.hub.storage.collections import Collections
-from moorage.hub.themes.formats import read_themes, theme_name
+from moorage.hub.themes.formats import read_themes
 from moorage.protocol.appearance import PALETTES, THEMES
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.hosts import Palette
@@ -15,13 +15,18 @@ from moorage.protocol.themes import (
     MAX_THEME_FILE_BYTES,
     ImportThemes,
     RemoveTheme,
+    theme_name,
 )
 from moorage.rpc.channel import Channel
 from moorage.rpc.router import Router
 
 # The web app's build writes the well-known themes there. See web/tools/themes.ts.
 BUNDLED = Path(__file__).parent.parent / "static" / "themes.json"
-THEME_SUFFIXES = (".itermcolors", ".toml", ".conf", ".json", ".txt")
+THEME_SUFFIXES = (".itermcolors", ".toml", ".conf", ".ghostty", ".json", ".txt")
+
+
+def _is_suffix(name: str) -> bool:
+    return not name or name.startswith("-")
 
 
 class ThemeLibrary:
@@ -45,11 +50,14 @@ class ThemeLibrary:
             found = read_themes(call.content)
         except MoorageError as error:
             raise MoorageError(error.code, f"{call.file_name}: {error.message}") from None
-        if call.name and len(found) > 1:
+        if call.name and len(found) > 1 and not all(map(_is_suffix, found)):
             raise MoorageError("invalid", f"{call.file_name} holds several themes; give no name")
         file = PurePath(call.file_name)
         stem = file.stem if file.suffix.lower() in THEME_SUFFIXES else file.name
-        named = {theme_name(call.name or name or stem): palette for name, palette in found.items()}
+        named = {
+            theme_name((call.name or stem) + name if _is_suffix(name) else call.name or name): each
+            for name, each in found.items()
+        }
         if "" in named:
             raise MoorageError("invalid", "a theme's name needs a letter or a digit")
         if len(named.keys() | self._imported.keys()) > MAX_IMPORTED_THEMES:
