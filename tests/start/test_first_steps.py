@@ -1,6 +1,7 @@
 """A new user's first minute: the empty app, the proposed commands, and the demo."""
 
 import json
+import runpy
 import signal
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from moorage.demo import sample, stand_in
 from moorage.host.repos.first_steps.proposals import propose
 from tests.support.fake_agent import FakeAgent
 from tests.support.instance import wait_until
@@ -110,3 +112,20 @@ def test_the_demo_can_be_worked_through_and_leaves_nothing(stopped_moorage, open
 
     wait_until(lambda: not any(temporary.iterdir()) and not users())
     assert set(stopped_moorage.folder.rglob("*")) == files_before
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_stand_in_resolves_the_demos_conflict(stopped_moorage, monkeypatch, step):
+    landed, waiting = ("Add a discount code", "Charge for shipping")[::step]
+    repo = Repo.create(stopped_moorage, sample.FILES)
+    stopped_moorage.lend_environment(monkeypatch)
+    monkeypatch.chdir(repo.path)
+    monkeypatch.setattr(stand_in, "work", lambda _: None)
+    stand_in.Conversation("first").take_turn(landed)
+    repo.commit({})
+    repo.git("switch", "--quiet", "-c", "work", "main~")
+    second = stand_in.Conversation("second")
+    second.take_turn(waiting)
+    second.take_turn("Merge main, and resolve the conflicts in cart.py")
+    assert repo.git("status", "--porcelain") + repo.git("rev-list", "work..main") == ""
+    assert runpy.run_path("cart.py")["total"]([50], "WELCOME") == pytest.approx(49.9)

@@ -62,8 +62,15 @@ class Script(NamedTuple):
     reply: str
     question: str = ""  # Asked before the edits.
     seconds: float = 1.5
+    # Git's arguments for each step that comes before the edits, and for each that follows them.
+    git_before: tuple[str, ...] = ()
+    git_after: tuple[str, ...] = ()
     follow_up: "Script | None" = None  # What the next prompt gets.
 
+
+# Whichever of the discount and the shipping lands second conflicts with the other in this line.
+_DISCOUNTED = "return amount * (1 - CODES.get(code, 0))"
+_SHIPPED = "return amount if amount >= 50 else amount + 4.9"
 
 SCRIPTS = {
     "Add a discount code": Script(
@@ -73,7 +80,7 @@ SCRIPTS = {
                 "\n\ndef total(prices)",
                 '\nCODES = {"WELCOME": 0.1}\n\n\ndef total(prices, code=None)',
             ),
-            Edit("cart.py", "return amount", "return amount * (1 - CODES.get(code, 0))"),
+            Edit("cart.py", "return amount", _DISCOUNTED),
         ),
         "`total` now takes a discount code.\n\n- `WELCOME` takes 10% off.\n"
         "- An unknown code changes nothing.",
@@ -92,7 +99,7 @@ SCRIPTS = {
         question="May I delete export.py?",
     ),
     "Charge for shipping": Script(
-        (Edit("cart.py", "return amount", "return amount if amount >= 50 else amount + 4.9"),),
+        (Edit("cart.py", "return amount", _SHIPPED),),
         "Orders below 50 now pay 4.90 for shipping. Should the discount count toward that limit?",
     ),
     "Speed up the product search": Script(
@@ -105,12 +112,23 @@ SCRIPTS = {
         "The README has a section on discounts.",
     ),
 }
+_RESOLVE = Script(
+    (
+        Edit("cart.py", _SHIPPED, _DISCOUNTED),
+        Edit("cart.py", _DISCOUNTED, f"amount *= 1 - CODES.get(code, 0)\n    {_SHIPPED}"),
+    ),
+    "I merged main. The discount now comes first, and shipping is charged on what is left.",
+    git_before=("commit -qam Update", "merge -q --no-commit -X ours main"),
+    git_after=("commit -qam Merge",),
+)
 # Tasks that stay in the queue until another has landed.
 WAITS_FOR = {"Document the discount codes": "Add a discount code"}
 
 
 def script_for(prompts: list[str]) -> Script:
     """The script for the last of a conversation's prompts."""
+    if "resolve the conflicts in cart.py" in prompts[-1]:
+        return _RESOLVE
     script = SCRIPTS.get(prompts[0])
     for _ in prompts[1:]:
         script = script.follow_up if script else None

@@ -7,6 +7,7 @@ import argparse
 import base64
 import json
 import re
+import subprocess
 import sys
 import termios
 import time
@@ -83,6 +84,12 @@ def apply(edit: Edit) -> None:
         path.write_text(text.replace(edit.old, edit.new, 1) if edit.old else text + edit.new)
 
 
+def run_git(steps: tuple[str, ...]) -> None:
+    for step in steps:
+        show(f"\x1b[32m●\x1b[m git {step}\n")
+        subprocess.run(["git", *step.split()], stdin=subprocess.DEVNULL, check=False)
+
+
 class Conversation:
     def __init__(self, session: str) -> None:
         self._path = Path.home() / "conversations" / f"{session}.jsonl"
@@ -104,10 +111,12 @@ class Conversation:
         self._record(kind="usage", id=str(uuid.uuid4()), tokens=tokens, model=NAME)
         work(script.seconds)
         allowed = not script.question or is_allowed(script.question)
+        run_git(script.git_before)
         for edit in script.edits if allowed else ():
             apply(edit)
             show(f"\x1b[32m●\x1b[m Edit({edit.path})\n")
             self._record(kind="tool", tool="Edit", text=edit.path, input=edit.new, output="Done")
+        run_git(script.git_after)
         reply = script.reply if allowed else "I left everything as it is."
         self._record(kind="reply", text=reply)
         show(f"\n{reply}\n\n")

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import shutil
+import sys
 from collections import deque
 from pathlib import Path
 
@@ -25,11 +26,11 @@ from moorage.rpc.router import Router
 
 MAX_REPOSITORIES = 8
 MAX_FOLDERS_SEARCHED = 3000
-MAX_DEPTH = 4
+MAX_DEPTH = 5
 # Large folders with no projects, and those for which macOS would ask the user's permission.
 _SKIPPED = (
     *("Applications", "Library", "Movies", "Music", "Pictures", "node_modules", "snap"),
-    *("Desktop", "Documents", "Downloads"),
+    *(("Desktop", "Documents", "Downloads") if sys.platform == "darwin" else ()),
 )
 
 
