@@ -79,7 +79,12 @@ def test_its_menu_edits_and_back_a_reload_and_landscape_keep_its_tabs(workspace,
     button(app, "Inbox").tap()
     expect(page).to_have_url(re.compile("#tab=inbox$"))
     app.reload()
-    for name in ("Inbox", "Workspace"):
+    button(app, "Fleet").tap()
+    button(app, "New task").first.tap()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    for name in ("Fleet", "Inbox", "Workspace"):
         expect(current).to_have_text(name)
         page.go_back()
     expect_panes(app, program.id)

@@ -1,7 +1,7 @@
 /** Keeps the URL's fragment and what is shown in step: `#terminal=ID`, `#page=settings`. */
 import { batch, effect } from "@preact/signals";
 import { call, terminals } from "../link";
-import { toast } from "../ui";
+import { openDialogs, toast } from "../ui";
 import { dataLoaded } from "../workspace/derived";
 import { isPhone } from "../workspace/device";
 import { keepFocus } from "../workspace/focusKeeper";
@@ -16,6 +16,9 @@ import {
 import { waitUntil } from "../workspace/signals";
 
 const ARRIVAL_SECONDS = 5;
+
+/** The URL of the present history entry, if that was added only so that Back can close a dialog. */
+let dialogEntry: string | null = null;
 
 /** The id of the one terminal with this id, name or id prefix. */
 function findTerminalId(wanted: string): string | undefined {
@@ -64,7 +67,25 @@ function writeUrl(): void {
   const otherPage = (currentPage.value?.id ?? null) !== before.get("page");
   const otherTab = !currentPage.value && tab !== before.get("tab");
   const entering = isPhone.value ? otherPage || otherTab : otherPage && currentPage.value;
-  history[entering ? "pushState" : "replaceState"](null, "", fragment ? `#${fragment}` : "/");
+  const method = entering && !dialogEntry ? "pushState" : "replaceState";
+  history[method](null, "", fragment ? `#${fragment}` : "/");
+  dialogEntry = null;
+}
+
+/** A dialog that closes by itself leaves its entry, because `history.back` would come too late. */
+function closeDialogsOnBack(): void {
+  effect(() => {
+    if (!openDialogs.value.length || !isPhone.value || dialogEntry) return;
+    history.pushState(null, "");
+    dialogEntry = location.href;
+  });
+  addEventListener("popstate", () => {
+    const leftDialogEntry = dialogEntry === location.href;
+    dialogEntry = null;
+    const top = openDialogs.value.at(-1);
+    if (leftDialogEntry && top) top.dispatchEvent(new Event("cancel"));
+    else if (leftDialogEntry) history.back();
+  });
 }
 
 export function syncUrl(): void {
@@ -72,6 +93,7 @@ export function syncUrl(): void {
     readUrl();
     addEventListener("hashchange", readUrl);
     effect(writeUrl);
+    closeDialogsOnBack();
     // The terminal that takes over from a closed one counts as used.
     activeId.subscribe((id) => id && activate(id));
     keepFocus();

@@ -108,7 +108,9 @@ function Footer() {
   const state = connection.value;
   const count = (wanted: string) =>
     terminals.value.filter(({ agent }) => agent?.state === wanted).length;
-  const agents = ["waiting", "working"].filter(count).map((each) => `${count(each)} ${each}`);
+  const agents = Object.entries({ waiting: "asking", working: "working" })
+    .filter(([each]) => count(each))
+    .map(([each, word]) => `${count(each)} ${word}`);
   const summary = agents.join(" · ") || plural(terminals.value.length, "terminal");
   return (
     <div class="sidebar-footer row">

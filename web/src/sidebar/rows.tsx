@@ -136,7 +136,7 @@ export function HeadingRow({ row }: { row: Exclude<SidebarRow, { kind: "terminal
         </span>
       )}
       {row.kind === "worktree" && <WorktreeName group={row.group} />}
-      {row.folded && waiting > 0 && <Badge tone="warn">{waiting} waiting</Badge>}
+      {row.folded && waiting > 0 && <Badge tone="warn">{waiting} asking</Badge>}
       {row.folded && row.terminals.some(({ id }) => unreadIds.value.has(id)) && <UnreadDot />}
       {row.folded && <span class="tree-aside">{row.terminals.length}</span>}
     </>

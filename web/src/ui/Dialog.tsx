@@ -1,4 +1,5 @@
 /** Modal dialogs on the browser's own `<dialog>`, which traps the focus and gives it back. */
+import { signal } from "@preact/signals";
 import { X } from "lucide-preact";
 import { render, type ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -18,6 +19,9 @@ interface DialogProps {
   children?: ComponentChildren;
 }
 
+/** The open dialogs, the topmost last. */
+export const openDialogs = signal<readonly HTMLDialogElement[]>([]);
+
 /** The focus goes to the element marked `autofocus`, or else to the first field. */
 export function Dialog({ title, onClose, onSubmit, footer, width = 460, ...rest }: DialogProps) {
   const ref = useRef<HTMLDialogElement>(null);
@@ -29,7 +33,11 @@ export function Dialog({ title, onClose, onSubmit, footer, width = 460, ...rest 
       dialog.querySelector<HTMLElement>("input, textarea, select, [type=submit]");
     first?.focus();
     if (first instanceof HTMLInputElement) first.select();
-    return () => dialog.close();
+    openDialogs.value = [...openDialogs.peek(), dialog];
+    return () => {
+      dialog.close();
+      openDialogs.value = openDialogs.peek().filter((other) => other !== dialog);
+    };
   }, []);
   return (
     <dialog

@@ -11,7 +11,7 @@ export { choose, confirm, prompt } from "./prompts";
 export { Badge, Button, IconButton, type Icon, type Tone } from "./Button";
 export { clickGuardSeconds, takesClicks, useClickGuard } from "./clickGuard";
 export { now } from "./clock";
-export { Dialog, showDialog } from "./Dialog";
+export { Dialog, openDialogs, showDialog } from "./Dialog";
 export { Checkbox, Select, TextArea, TextField } from "./fields";
 export { baseName, byteSize, humanizeName, plural, shortDuration, shortPath } from "./format";
 export { FormDialog, useForm } from "./FormDialog";
