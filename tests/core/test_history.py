@@ -133,6 +133,17 @@ def test_a_line_keeps_its_number_through_a_resize_a_kill_and_the_limit(moorage, 
     assert bool([*moorage.home.state.rglob("history.*")]) == (lifetime == "durable")
 
 
+def test_a_lowered_cap_frees_the_disk_of_a_quiet_terminal(moorage):
+    moorage.set("terminal.compact_after_seconds", 0.1)
+    terminal = counter(moorage)
+    count(moorage, terminal, 1, 60_001)
+    moorage.wait_paged_out(terminal)
+    before = moorage.call(Costs())[terminal].stored_bytes
+    moorage.set("terminal.history_max_bytes", before // 4)
+    wait_until(lambda: moorage.call(Costs())[terminal].stored_bytes < before // 2)
+    assert numbers_in(moorage, terminal)[-1] == 60_000
+
+
 def test_a_damaged_segment_costs_only_its_own_lines(moorage):
     moorage.set("terminal.compact_after_seconds", 0.1)
     terminal = counter(moorage)

@@ -1,5 +1,7 @@
 """Takes settings and colours from the hub, and applies them to the terminals."""
 
+import asyncio
+
 from moorage.host.preferences import Preferences
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.services import TerminalServices
@@ -21,12 +23,21 @@ def register(
 ) -> None:
     # The last config sent to each model. The model's own value lags while its queue is busy.
     requested: dict[str, ScreenConfig] = {}
+    freeing = asyncio.Lock()  # Each checkpoint holds a screen in memory.
 
     def refresh(terminal: Terminal) -> None:
         config = preferences.screen_config(terminal.record)
-        if config != requested.get(terminal.id, terminal.model.config):
+        if config != (old := requested.get(terminal.id, terminal.model.config)):
             requested[terminal.id] = config
             terminal.set_screen_config(config)
+            if config.history.size < old.history.size:
+                tasks.start(free_disk(terminal, config.history.size))
+
+    async def free_disk(terminal: Terminal, cap: int) -> None:
+        """Only a checkpoint deletes history, and a quiet terminal would never write one."""
+        async with freeing:
+            if await asyncio.to_thread(terminal.journal.stored_bytes) > cap:
+                await terminal.checkpoint()
 
     def configure_reads() -> None:
         settings = preferences.settings.section(TerminalSettings)
