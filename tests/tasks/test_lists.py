@@ -39,11 +39,23 @@ TWO = ["Fix login", "Add search"]
             id="a code block",
         ),
         pytest.param("Go\n  after: that, test it", ["Go\nafter: that, test it"], id="no option"),
+        pytest.param("- [x] Old\n  - [ ] Fix login\n- [ ] Add search", TWO, id="an open child"),
+        pytest.param("- Fix login\n- ~~Old~~\n- [-] Older\n- Add search", TWO, id="cancelled"),
+        pytest.param("Fix login\nAdd search\n\n- Go", [*TWO, "Go"], id="lines before a bullet"),
+        pytest.param("Soon.\n- Fix login\n# B\nLater.\n- Add search\n\nThanks!", TWO, id="prose"),
+        pytest.param("- Fix\nlogin\n- Add search", TWO, id="a wrapped item"),
+        pytest.param("Here it is:\n```\n- Fix login\n- Add search\n```\n", TWO, id="from a chat"),
+        pytest.param("Fix:\n```\nan error\n```", ["Fix:\n```\nan error\n```"], id="one block"),
         pytest.param("# Nothing\n\n", [], id="empty"),
     ],
 )
 def test_what_counts_as_a_task(text, prompts):
     assert parse(text) == [Task(prompt) for prompt in prompts]
+
+
+@pytest.mark.parametrize("line", ["After: api", "after:api", "after: api,", "after: api # first"])
+def test_an_option_may_be_written_loosely(line):
+    assert parse(f"- Draw it\n  {line}") == [Task("Draw it", after=("api",))]
 
 
 def test_indented_options_are_not_part_of_the_prompt():
@@ -89,6 +101,11 @@ def test_every_run_gets_a_free_name_and_chosen_names_come_first():
     assert [each.branches for each in plans] == [["fix-2"], ["fix"], ["fix-3"], ["docs-2"]]
     (rivals,) = planned(Task("Fix"), taken=["me/fix-1"], prefix="me/", copies=2)
     assert rivals.branches == ["me/fix-2", "me/fix-3"]
+
+
+def test_a_task_that_is_added_to_a_list_waits_for_the_earlier_run():
+    plans = planned(Task("1", "old"), Task("2", after=("old",)), taken=["old"])
+    assert (plans[1].after_tasks, plans[1].after_runs) == ([], ["run-1"])
 
 
 def test_a_problem_belongs_to_its_task_alone():

@@ -248,3 +248,15 @@ def test_a_usage_limit_holds_that_agents_tasks_and_a_stop_starts_none(moorage, f
     moorage.call(PrepareStop(all=True))
     until(moorage, "next", lambda run: run.waiting and run.waiting.reason == "host")
     assert len(fake_agent.launches()) == 2
+
+
+def test_a_task_starts_though_the_branch_it_was_queued_from_is_gone(moorage, fake_agent):
+    repo = Repo.create(moorage)
+    moorage.set("fleet.max_working", 0)
+    repo.git("switch", "--quiet", "-c", "feature")
+    (run,) = moorage.json("run", "fake", "--queue", "--prompt", "Go", cwd=repo.path)
+    repo.git("switch", "--quiet", "main")
+    repo.git("branch", "-d", "feature")
+    moorage.set("fleet.max_working", 1)
+    ended = moorage.watch("runs", lambda runs: runs[run["id"]].ended_at and runs[run["id"]])
+    assert (ended.outcome, "feature no longer exists" in ended.warnings[-1]) == ("done", True)

@@ -42,7 +42,8 @@ class TaskSource(Struct, frozen=True, kw_only=True):
 
     root: str  # The worktree from which it was queued.
     subfolder: str
-    base: str | None
+    base: str | None = None
+    base_implied: bool = False  # `base` is only the branch that was checked out at the time.
     fresh: bool
     setup: str
     inherits: bool  # Its host holds the environment of the command line that queued it.

@@ -84,7 +84,9 @@ def plan(
     for index, (task, each) in enumerate(zip(tasks, plans, strict=True)):
         for name in task.after:
             other = named.get(name, named.get(prefix + name))
-            if other in (None, index) and (runs := earlier_runs(name)):
+            # A list that is run again names tasks that have their branches already.
+            can_run = other is not None and other != index and not plans[other].problem
+            if not can_run and (runs := earlier_runs(name)):
                 each.after_runs += runs
             elif other is not None:
                 each.after_tasks.append(other)

@@ -238,6 +238,7 @@ def _source_of(call: QueueTasks, folder: CommandFolder) -> TaskSource:
         root=folder.root,
         subfolder=folder.subfolder,
         base=call.base or (None if call.fresh else present),
+        base_implied=not (call.base or call.fresh),
         fresh=call.fresh,
         setup=folder.setup(call.setup),
         inherits=call.inherit is not None,

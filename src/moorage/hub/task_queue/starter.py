@@ -8,6 +8,8 @@ import asyncio
 import time
 import weakref
 
+from msgspec.structs import replace
+
 from moorage.hub.hosts.links import HostLink, HostLinks
 from moorage.hub.repos import policy
 from moorage.hub.repos.commands import CommandCatalog, CommandFolder
@@ -96,7 +98,15 @@ class TaskStarter:
         )
         inherit = await self._runner.environment_of(run)
         template = NewTerminal(lifetime=run.lifetime, size=tracking.size, inherit=inherit)
-        created = await self._worktrees.create(folder, add_call, source.setup, template)
+        try:
+            created = await self._worktrees.create(folder, add_call, source.setup, template)
+        except MoorageError as error:
+            if not (error.code == "not_found" and source.base_implied and source.base):
+                raise
+            add_call = replace(add_call, base=None, fresh=True)
+            created = await self._worktrees.create(folder, add_call, source.setup, template)
+            warning = f"it starts from the default branch, since {source.base} no longer exists"
+            created = replace(created, warnings=(*created.warnings, warning))
         path = created.worktree.path
         self._runs.track(run.id, head=created.commit)
         self._runs.update(

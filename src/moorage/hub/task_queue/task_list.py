@@ -10,15 +10,21 @@ from moorage.protocol.tasks import MAX_LIST_BYTES, MAX_QUEUED, Task
 # Byte order marks, and the colour codes of a list that a program printed.
 _UNPRINTED = re.compile(r"\ufeff|\x1b\[[0-9;]*m")
 _MARKER = re.compile(r"(?:[-*+•◦▪–]|\d{1,4}[.)])(?:\s+|$)")
-_CHECKBOX = re.compile(r"\[([ xX])\](?:\s+|$)")
+_CHECKBOX = re.compile(r"\[([ xX-])\](?:\s+|$)")
+_OPEN_ITEM = re.compile(r"[-*+] +\[ \]")
 _HEADING = re.compile(r"#{1,6}(\s.*)?|\*\*[^*]+\*\*:?")
 _RULE = re.compile(r"([-=_*])(\s*\1){2,}")
 _FENCE = re.compile(r"```(?!.*`)|~~~")
 _LIST_TITLE = re.compile(r"(?i)(my )?(tasks?|task list|to[- ]?dos?|prompts?|backlog):?")
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
 _COMMENT = re.compile(r"^<!--.*?-->", re.DOTALL | re.MULTILINE)
-# In lower case and with one word for a value, so that a sentence is not taken for an option.
-_OPTION = re.compile(r"(?:[-*] )?(branch|after|agent|model|permissions): +([^\s,]+(?:, *[^\s,]+)*)")
+# A list as it is copied from a chat: in a code block, perhaps after a line that introduces it.
+_IN_CODE_BLOCK = re.compile(r"\s*(.*:\s*\n)?```(?:md|markdown|te?xt)?\n((?:(?!```).*\n)+)```\s*")
+_STRUCK_OUT = re.compile(r"~~.+~~")
+# Its value is one word, so that a sentence is not taken for it. `Model: User` is often no option.
+_OPTION = re.compile(
+    r"(?:[-*] )?((?i:branch|after|agent|permissions?)|model): *([^\s,]+(?:, *[^\s,]+)*),?(?: +#.*)?"
+)
 
 
 @dataclass
@@ -35,17 +41,16 @@ class _Entry:
 
 
 def parse(text: str) -> list[Task]:
-    """Headings, an introduction before a Markdown list, and checked items are not tasks."""
+    """Headings, the prose around a Markdown list, and checked items are not tasks."""
     if len(text.encode(errors="replace")) > MAX_LIST_BYTES:
         raise MoorageError("limit", f"a task list may have {MAX_LIST_BYTES:,} bytes; split it")
     if "\0" in text:
         raise MoorageError("invalid", "the task list is not text; save it as plain UTF-8")
     text = re.sub(r"\r\n?", "\n", _UNPRINTED.sub("", text).replace("\xa0", " "))
+    if (block := _IN_CODE_BLOCK.fullmatch(text)) and (not block[1] or _is_list(block[2])):
+        text = block[2]
     entries = _entries(_COMMENT.sub("", _FRONT_MATTER.sub("", text)).split("\n"))
-    first_item = next((at for at, entry in enumerate(entries) if entry.is_item), 0)
-    if first_item and entries[first_item - 1].blank_follows:
-        entries = entries[first_item:] if _is_introduction(entries, first_item) else entries
-    tasks = [task for entry in entries if (task := _task_of(entry))]
+    tasks = [task for entry in _without_prose(entries) if (task := _task_of(entry))]
     if len(tasks) > MAX_QUEUED:
         raise MoorageError(
             "limit", f"the list has {len(tasks):,} tasks, and the queue holds {MAX_QUEUED:,}"
@@ -53,10 +58,27 @@ def parse(text: str) -> list[Task]:
     return tasks
 
 
-def _is_introduction(entries: list[_Entry], count: int) -> bool:
-    """True if the first `count` entries are prose, and not the start of a list of plain lines."""
-    plain = (entry for entry in entries[count:] if not entry.is_item)
-    return not any(map(_task_of, plain)) and not any(entry.options for entry in entries[:count])
+def _is_list(text: str) -> bool:
+    return all(_MARKER.match(line) for line in text.splitlines() if line[:1].strip())
+
+
+def _without_prose(entries: list[_Entry]) -> list[_Entry]:
+    """Only the items, if every other line looks like prose. Otherwise the list is a mixed one."""
+    items = [entry for entry in entries if entry.is_item]
+    first = entries.index(items[0]) if items else 0
+    introduction = first if 0 < first <= len(items) and entries[first - 1].blank_follows else 0
+
+    def is_prose(at: int, entry: _Entry) -> bool:
+        return not entry.options and (at < introduction or entry.text.endswith((".", "!")))
+
+    plain = ((at, e) for at, e in enumerate(entries) if not e.is_item and _task_of(e))
+    return items if items and all(is_prose(*each) for each in plain) else entries
+
+
+def _continues_sentence(entry: _Entry, text: str) -> bool:
+    """Markdown lets an item's text wrap onto a line that is not indented."""
+    unfinished = entry.text[:1].isupper() and not entry.text.endswith((".", "!", "?", ":"))
+    return entry.is_item and unfinished and not entry.rest and text[:1].islower()
 
 
 def _entries(lines: list[str]) -> list[_Entry]:
@@ -75,8 +97,11 @@ def _entries(lines: list[str]) -> list[_Entry]:
             current.blank_follows = True
         elif current and indent > current.indent + 1:
             if option := _OPTION.fullmatch(text):
-                earlier = current.options.get("after", "") if option[1] == "after" else ""
-                current.options[option[1]] = f"{earlier},{option[2]}".lstrip(",")
+                name = option[1].lower().removesuffix("s")
+                earlier = current.options.get("after", "") if name == "after" else ""
+                current.options[name] = f"{earlier},{option[2]}".lstrip(",")
+            elif current.skipped and _OPEN_ITEM.match(text):
+                entries.append(current := _entry_of(text, indent))
             else:
                 current.rest.append(line.rstrip())
         elif _RULE.fullmatch(text):
@@ -86,6 +111,8 @@ def _entries(lines: list[str]) -> list[_Entry]:
             current = None
         elif _HEADING.fullmatch(text) or _LIST_TITLE.fullmatch(text) or at_fence:
             current = None
+        elif current and _continues_sentence(current, text):
+            current.text += f" {text}"
         elif text:
             entries.append(current := _entry_of(text, indent))
     return entries
@@ -96,7 +123,8 @@ def _entry_of(text: str, indent: int) -> _Entry:
         text = text[marker.end() :]
     if box := _CHECKBOX.match(text):
         text = text[box.end() :]
-    return _Entry(text, indent, bool(marker or box), skipped=bool(box and box[1] != " "))
+    skipped = (box and box[1] != " ") or _STRUCK_OUT.fullmatch(text)
+    return _Entry(text, indent, bool(marker or box), skipped=bool(skipped))
 
 
 def _task_of(entry: _Entry) -> Task | None:
@@ -111,5 +139,5 @@ def _task_of(entry: _Entry) -> Task | None:
         after=tuple(re.findall(r"[^\s,]+", entry.options.get("after", ""))),
         command=entry.options.get("agent"),
         model=entry.options.get("model"),
-        permission_mode=entry.options.get("permissions"),
+        permission_mode=entry.options.get("permission"),
     )
