@@ -6,7 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from moorage.hub.archive.policy import expired
-from moorage.protocol.archive import ArchivedTask, ArchiveSettings, ArchiveTasks, PlanArchive
+from moorage.protocol.archive import (
+    ArchivedTask,
+    ArchiveSettings,
+    ArchiveTasks,
+    PlanArchive,
+    ShowArchived,
+)
 from tests.support.instance import wait_until
 from tests.support.repo import Repo
 from tests.support.workspace import button
@@ -102,3 +108,37 @@ def test_landed_tasks_are_archived_and_restored_in_the_app(fake_agent, open_app)
     app.check_accessibility()
     button(app, "Restore").click()
     app.wait_text(run["terminal"], "Resumed")
+
+
+def test_all_that_was_said_is_archived_and_no_later_task_is_restored_over(fake_agent):
+    moorage, repo = fake_agent.instance, Repo.create(fake_agent.instance)
+    first = finished(moorage, repo, "fix", "write old.md 1; say Before the clear.")
+    session = fake_agent.session(first["terminal"])
+    fake_agent.turn(first["terminal"], "clear")
+    moorage.until(first["terminal"], lambda t: t.agent_session not in (None, session))
+    fake_agent.turn(first["terminal"], "say After it.")
+    reviewer = fake_agent.idle(cwd=first["worktree"])
+    fake_agent.turn(reviewer, "say Looks fine.")
+    moorage.until(reviewer, lambda t: t.conversation)
+    moorage.close(first["terminal"], purge=False)
+    moorage.run("archive", first["id"], "--yes", "--delete-branches")
+    work = moorage.call(ShowArchived("fix"))
+    replies = [message.text for message in work.messages if message.kind == "reply"]
+    assert {"Before the clear.", "After it.", "Looks fine."} <= set(replies)
+
+    second = finished(moorage, repo, "fix", "write new.md 1")
+    assert "another task now works" in moorage.refusal("archive", "restore", "fix")
+    moorage.run("worktree", "remove", second["worktree"], "--yes")
+    assert moorage.json("archive", "restore", "fix")["terminal"] == first["terminal"]
+    assert Path(first["worktree"], "old.md").exists()
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+def test_a_task_that_is_merged_by_hand_has_landed(fake_agent, how):
+    moorage, repo = fake_agent.instance, Repo.create(fake_agent.instance)
+    run = finished(moorage, repo, "work", "write new.md 1")
+    Repo(moorage, run["worktree"]).commit({})
+    repo.git("merge", "--quiet", "--no-commit", how, "work")
+    repo.commit({})
+    moorage.watch("runs", lambda runs: runs[run["id"]].kept == "merged into main")
+    assert [item.branch for item in moorage.call(PlanArchive())] == ["work"]

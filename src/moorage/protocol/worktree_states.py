@@ -34,6 +34,7 @@ class WorktreeState(Worktree, frozen=True, kw_only=True):
     insertions: int = 0
     deletions: int = 0
     conflicts: tuple[str, ...] = ()  # The files in which merging with `target` would conflict.
+    absorbed: bool = False  # `target` has its changes but not its commits, as after a squash.
     collides: tuple[Collision, ...] = ()
     unresolved: tuple[str, ...] = ()  # The files of a merge or rebase that stopped on a conflict.
     error: str | None = None  # Why it could not be read.

@@ -1,6 +1,7 @@
 """Fetches a task's conversation and diff from its host, before they are gone."""
 
 import contextlib
+from collections.abc import AsyncIterator
 
 import msgspec
 from msgspec.structs import replace
@@ -11,15 +12,24 @@ from moorage.hub.repos.run_records import RunRecords
 from moorage.protocol.archive import MAX_CONVERSATION_BYTES, MAX_DIFF_BYTES, ArchivedWork
 from moorage.protocol.changes import Comparison, ReadDiff
 from moorage.protocol.checkouts import ShowCheckoutReview
-from moorage.protocol.conversations import NO_READER, GetReply, Message, ReadConversation
+from moorage.protocol.conversations import (
+    NO_READER,
+    ConversationPage,
+    GetReply,
+    Message,
+    ReadConversation,
+)
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.turns import ListTurns
 
 
-async def fetch_work(link: HostLink, runs: RunRecords, subject: Subject) -> ArchivedWork:
-    messages, left_out = list[Message](), list[str]()
-    if subject.terminal and subject.terminal.observed and subject.terminal.observed.conversation:
-        messages, left_out = await _conversation(link, subject.terminal.authored.id)
+async def fetch_work(
+    link: HostLink, runs: RunRecords, subject: Subject, other_agents: list[str]
+) -> ArchivedWork:
+    """`other_agents` are the other terminals that the task's clean-up closes."""
+    observed = subject.terminal.observed if subject.terminal else None
+    own = [subject.id] if observed and observed.conversation else []
+    messages, left_out = await _conversations(link, [*own, *other_agents])
     diff = bytearray()
     if comparison := await _comparison(link, runs, subject):
         with (await link.ready()).open(ReadDiff(link.location, comparison)) as channel:
@@ -35,24 +45,38 @@ async def fetch_work(link: HostLink, runs: RunRecords, subject: Subject) -> Arch
     )
 
 
-async def _conversation(link: HostLink, terminal: str) -> tuple[list[Message], list[str]]:
-    """Read from the end, a page at a time, until all is read or there is enough."""
-    messages: list[Message] = []
-    size, before = 0, None
-    while size < MAX_CONVERSATION_BYTES:
-        try:
-            page = await link.call(ReadConversation(terminal, before=before))
-        except MoorageError as error:
-            if error.cause != NO_READER:
-                raise
-            reply = await link.call(GetReply(terminal))
-            screen = [Message(kind="reply", text=reply.text)] if reply else []
-            return screen, ["This agent's files cannot be read, so this is the end of its screen."]
-        messages[:0] = page.messages
-        size += len(msgspec.json.encode(page.messages))
-        if (before := page.before) is None:
-            return messages, [page.problem] if page.problem else []
-    return messages, ["The start of the conversation is left out, because it is too long."]
+async def _conversations(link: HostLink, terminals: list[str]) -> tuple[list[Message], list[str]]:
+    """Read from the end, until all is read or there is enough. The first terminal's come last."""
+    messages, left_out, size = list[Message](), list[str](), 0
+    for terminal in terminals:
+        async for page in _pages_backwards(link, terminal):
+            if size >= MAX_CONVERSATION_BYTES:
+                too_long = "The start of the conversation is left out, because it is too long."
+                return messages, [*left_out, too_long]
+            messages[:0] = page.messages
+            size += len(msgspec.json.encode(page.messages))
+            if page.problem and page.problem not in left_out:
+                left_out.append(page.problem)
+    return messages, left_out
+
+
+async def _pages_backwards(link: HostLink, terminal: str) -> AsyncIterator[ConversationPage]:
+    """The pages of the terminal's conversations, of which each `/clear` begins one."""
+    try:
+        page = await link.call(ReadConversation(terminal))
+    except MoorageError as error:
+        if error.cause != NO_READER:
+            raise
+        reply = await link.call(GetReply(terminal))
+        screen = [Message(kind="reply", text=reply.text)] if reply else []
+        problem = "This agent's files cannot be read, so this is the end of its screen."
+        yield ConversationPage(agent="", messages=screen, problem=problem)
+        return
+    earlier = [session for session in page.sessions if session != page.session]
+    yield page
+    while page.before is not None or earlier:
+        session = page.session if page.before is not None else earlier.pop()
+        yield (page := await link.call(ReadConversation(terminal, session, before=page.before)))
 
 
 async def _comparison(link: HostLink, runs: RunRecords, subject: Subject) -> Comparison | None:

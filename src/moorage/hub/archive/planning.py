@@ -83,6 +83,10 @@ class ArchivePlanner:
             run = self._runs.find(wanted, None)
             if run.terminal in self._terminals.authored:
                 terminal = self._terminals.halves(run.terminal or "")
+            # Its host still has a closed terminal, and with it the way to its conversation.
+            for closed in self._terminals.closed.reopenable():
+                if closed.authored.id == run.terminal:
+                    terminal = Halves(closed.authored, closed.observed)
         else:
             with contextlib.suppress(MoorageError):
                 run = self._runs.find(terminal.authored.id, None)
@@ -95,11 +99,15 @@ class ArchivePlanner:
 
     def subject_in(self, location: str, worktree: str) -> Subject | None:
         """A worktree's task: its agent, or else its latest run. A plain shell is none."""
-        there = map(self._terminals.halves, self._worktrees.terminals_in(location, worktree))
-        agents = [terminal.authored.id for terminal in there if _has_agent(terminal)]
+        agents = self.agents_in(location, worktree)
         runs = [run.id for run in reversed(self._runs.in_worktree(location, worktree))]
         subjects = map(self.subject, [*agents, *runs])
         return next((each for each in subjects if each.worktree == worktree), None)
+
+    def agents_in(self, location: str, worktree: str) -> list[str]:
+        """The terminals there in which an agent has had a conversation."""
+        there = map(self._terminals.halves, self._worktrees.terminals_in(location, worktree))
+        return [terminal.authored.id for terminal in there if _has_agent(terminal)]
 
     def _landed(self) -> list[Subject]:
         kept = (run.id for run in self._runs.records.values() if _was_merged(run))
@@ -143,7 +151,7 @@ class ArchivePlanner:
             landed = pull_request.head == state.head and not state.dirty
         elif any(map(_was_merged, self._runs.in_worktree(subject.location, state.path))):
             review = await link.call(ShowCheckoutReview(state.path, None, None, None))
-            landed = not review.changes.files
+            landed = state.absorbed or not review.changes.files
         return replace(
             item,
             branch=state.branch,

@@ -84,7 +84,8 @@ class ArchiveRequests:
             self._note_removal(entry, removed)
         else:
             async with self._stored(subject, entry):
-                await self._terminals.close(subject.id)
+                if subject.id in self._terminals.authored:
+                    await self._terminals.close(subject.id)
         merged = delete_branch and item.branch_merged
         if merged and entry.repo and entry.branch and entry.head:
             deleting = calls.DeleteBranch(entry.repo, entry.branch, entry.head)
@@ -103,6 +104,8 @@ class ArchiveRequests:
             item, state = await self._planner.item(subject)
             if item.problem:
                 raise MoorageError("conflict", f"its task cannot be archived: {item.problem}")
+            if item.removal and not force:
+                item.removal.require(confirmed)
             entry = _entry_of(subject, item, state)
             async with self._stored(subject, entry):
                 removed = await self._worktrees.remove(link, path, confirmed, force=force)
@@ -122,7 +125,10 @@ class ArchiveRequests:
         owner = subject.terminal.authored if subject.terminal else subject.run
         if owner and owner.lifetime == "durable":
             link = self._hosts.link(subject.location)
-            await self._store.add(entry, await fetch_work(link, self._runs, subject))
+            there = self._planner.agents_in(link.location, entry.worktree) if entry.worktree else []
+            others = [self._terminals.authored[key] for key in there if key != subject.id]
+            durable = [other.id for other in others if other.lifetime == "durable"]
+            await self._store.add(entry, await fetch_work(link, self._runs, subject, durable))
         try:
             yield
         except MoorageError:
@@ -157,7 +163,10 @@ class ArchiveRequests:
             return []
         for state in await link.call(ReadWorktreeStates(entry.repo)):
             if state.path == entry.worktree and state.branch == entry.branch:
-                return []
+                if self._has_later_task(entry, state.path):
+                    cause = f"another task now works in {state.path}; archive that one first"
+                    raise MoorageError("conflict", cause)
+                return ["its worktree exists already, and is left as it is"]
         folder = await self._commands.survey_on(link, entry.repo)
         adding = AddCheckout(
             entry.repo,
@@ -187,6 +196,11 @@ class ArchiveRequests:
                     raise
                 warning, adding = fallbacks.pop(0)
                 warnings.append(warning)
+
+    def _has_later_task(self, entry: ArchivedTask, worktree: str) -> bool:
+        runs = self._runs.in_worktree(entry.location, worktree)
+        others = set(self._planner.agents_in(entry.location, worktree)) - {entry.terminal}
+        return bool(others) or any(run.started_at > entry.archived_at for run in runs)
 
     async def _close_if_it_succeeds(self, setup: str) -> None:
         """A set-up that has failed stays, so that its output can be read."""

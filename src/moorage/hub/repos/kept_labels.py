@@ -3,7 +3,8 @@
 import contextlib
 
 from moorage.hub.hosts.links import HostLinks
-from moorage.hub.repos.run_records import RunRecords
+from moorage.hub.repos import outcomes
+from moorage.hub.repos.run_records import RunRecords, RunTracking
 from moorage.hub.repos.worktree_states import WorktreeStates
 from moorage.protocol.checkouts import CheckKept
 from moorage.protocol.errors import MoorageError
@@ -46,7 +47,17 @@ class KeptLabels:
     def _on_state(self, _: str, old: WorktreeState | None, new: WorktreeState | None) -> None:
         if new and new.tree and not (old and _position(old) == _position(new)):
             for run in self._runs.in_worktree(new.location, new.path):
+                self._mark_if_merged_by_hand(run, old, new)
                 self._check_soon(run.id)
+
+    def _mark_if_merged_by_hand(
+        self, run: Invocation, old: WorktreeState | None, new: WorktreeState
+    ) -> None:
+        last_tree = self._runs.tracking.get(run.id, RunTracking()).after
+        unmerged = run.kept in (None, "committed")
+        if unmerged and outcomes.was_merged_by_hand(run, last_tree, old, new):
+            self._runs.update(run.id, kept=f"merged into {new.target}")
+            self._runs.track(run.id, kept_tree=new.tree, kept_check=None)
 
     def _check_soon(self, run: str) -> None:
         if run not in self._checking:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from moorage.protocol.records import Halves
 from moorage.protocol.runs import Invocation, Outcome
+from moorage.protocol.worktree_states import WorktreeState
 
 IN_PROGRESS: tuple[Outcome, ...] = ("preparing", "running")
 
@@ -32,6 +33,18 @@ def outcome_of(
     if agent and agent.state == "idle" and turn_began:
         return "failed" if agent.reason == "error" else "done"
     return None
+
+
+def was_merged_by_hand(
+    run: Invocation, last_tree: str | None, old: WorktreeState | None, new: WorktreeState
+) -> bool:
+    """Whether the target got the run's work without Keep. `last_tree` is what the run left."""
+    if not (run.outcome == "done" and run.changed_count and new.target) or new.dirty:
+        return False
+    if new.ahead:
+        return new.absorbed and not run.group  # A rival may have made the very same change.
+    # Otherwise its work may have been discarded.
+    return new.tree == last_tree or bool(old and old.ahead and old.head == new.head)
 
 
 def overlaps(run: Invocation, others: Iterable[Invocation]) -> tuple[str, ...]:

@@ -125,3 +125,4 @@ async def _compare(found: Measurement, branch: str | None, committed: str, reada
         # commits is not blamed on a worktree that merely has them.
         found.landed = await commit_of(store, merged, head, target.commit)
         found.touched = TouchedPaths.of(await changed_entries(store, target.commit, merged))
+        found.fields["absorbed"] = bool(counts) and not (conflicts or found.touched.files)
