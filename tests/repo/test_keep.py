@@ -236,6 +236,46 @@ def test_a_run_in_the_main_checkout_gives_only_its_own_changes(repo):
     assert (listed(repo, run=started.id), label(repo.instance, started)) == ([], "committed")
 
 
+def test_a_discard_of_a_run_leaves_the_users_part_of_a_shared_file(repo):
+    repo.write({"notes": "mine\n", "todo": "mine\n"})
+    code = "for name in 'notes', 'todo': print('run', file=open(name, 'a'))"
+    started = run(repo, repo.python_command(code))
+    repo.instance.run("worktree", "discard", ".", "notes", "--run", started.id, cwd=repo.path)
+    assert repo.read("notes") == "mine\n"
+    kept = keep(repo, how="commit", run=started.id)
+    assert kept.warnings == ("these files also hold your own uncommitted work: todo",)
+
+
+def test_keep_names_what_the_diff_does_not_make_plain(repo):
+    worktree = add(repo)
+    worktree.commit({"secret": "", "data": "<<<<<<< a\n=======\n>>>>>>> b\n"})
+    (worktree.path / "secret").unlink()
+    worktree.git("init", "--quiet", "app")
+    worktree.write({"app/main.py": ""})
+    assert review(worktree).nested == ("app/",)
+    named = [warning.rpartition(": ")[2] for warning in keep(worktree).warnings]
+    assert named == ["data", "secret", "app/"]
+
+
+def test_work_is_still_shown_after_its_base_is_deleted(repo):
+    repo.git("branch", "feature")
+    created = repo.instance.call(NewWorktree(str(repo.path), "work", base="feature"))
+    worktree = Repo(repo.instance, created.worktree.path)
+    worktree.commit({"new": ""})
+    repo.git("branch", "-d", "feature")
+    assert listed(worktree) == ["new"]
+
+
+def test_an_update_after_a_squash_finds_no_conflict_with_the_squash(repo):
+    worktree = add(repo)
+    worktree.commit({"a.txt": "first\n"})
+    repo.commit({"other": ""})
+    keep(worktree, squash=True)
+    worktree.commit({"a.txt": "second\n"})
+    repo.instance.run("worktree", "update", worktree.path)
+    assert (worktree.read("other"), listed(worktree)) == ("", ["a.txt"])
+
+
 def test_keep_warns_of_an_agent_at_work_and_the_label_stays_true(repo, fake):
     moorage, prompt = repo.instance, "write half 1; ask Go on?; write rest 2"
     (started,) = moorage.call(StartRuns(("fake",), str(repo.path), prompt, worktrees=1))
@@ -350,6 +390,9 @@ def test_a_resolved_merge_is_concluded(repo):
     repo.commit({"a.txt": "theirs\n", "other": ""})
     worktree.git("merge", "main", check=False)
     with pytest.raises(MoorageError, match=r"not resolved in a\.txt"):
+        keep(worktree)
+    worktree.git("add", "a.txt")
+    with pytest.raises(MoorageError, match=r"left conflict markers in a\.txt"):
         keep(worktree)
     worktree.write({"a.txt": "both\n"})
     worktree.git("add", "a.txt")

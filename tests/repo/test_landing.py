@@ -103,3 +103,16 @@ def test_a_stop_a_kill_and_a_target_that_moves(moorage):
         assert outcomes(client.land([second.path])) == ["landed"]
     assert repo.git("rev-parse", "main^{tree}") == client.last_check(second.path).check.tree
     assert [each.git("status", "--porcelain") for each in (repo, first, second)] == [""] * 3
+
+
+def test_neither_a_report_of_the_check_nor_a_deleted_file_lands(moorage):
+    repo = Repo.create(moorage)
+    moorage.set("worktrees.check", "echo ran >> report.xml")
+    worktree = add(repo)
+    worktree.commit({"secret": "", "new": ""})
+    (worktree.path / "secret").unlink()
+    moorage.run("worktree", "check", worktree.path)
+    moorage.run("worktree", "land", worktree.path)
+    assert repo.git("log", "--format=", "--name-only", "main~..main") == "new"
+    assert repo.git("log", "main", "--", "secret") == ""
+    assert worktree.read("report.xml") == "ran\nran\n"

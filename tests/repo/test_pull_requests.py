@@ -163,6 +163,15 @@ def test_feedback_holds_what_is_open_on_every_page_and_the_logs_that_can_be_had(
     assert 0 < small.omitted == 4 - len(small.items)
 
 
+def test_no_pull_request_is_opened_for_nothing_or_with_a_discarded_file(repo):
+    moorage, github, work = repo.instance, FakeGitHub(repo), add(repo)
+    assert "has no changes" in moorage.refusal("worktree", "keep", work.path, "--pull-request")
+    work.commit({"new": "", "secret": ""})
+    moorage.run("worktree", "discard", work.path, "secret")
+    assert "that you discarded" in moorage.refusal("pr", "create", work.path)
+    assert branches(github.remote) == ["main"]
+
+
 def test_no_push_merge_or_clean_up_loses_a_commit(repo):
     github, work = opened(repo)
     repo.git("push", "--quiet", "origin", "main:release")

@@ -152,6 +152,20 @@ def test_a_run_that_changes_nothing_stores_nothing_and_can_go_on(fake, repo):
     moorage.watch("runs", lambda runs: runs[run.id].changed_files == ("dirty/2",))
 
 
+def test_undoing_a_turn_that_merged_asks_first(fake, repo):
+    moorage = repo.instance
+    repo.git("switch", "--quiet", "-c", "other")
+    repo.commit({"theirs": "1\n"})
+    repo.git("switch", "--quiet", "main")
+    agent = fake.idle(cwd=str(repo.path))
+    moorage.run("prompt", agent, "hold")
+    moorage.call(ListTurns(agent))  # This returns once the turn's start has been recorded.
+    repo.git("merge", "--quiet", "other")
+    moorage.send(agent, ".")
+    moorage.wait_fact(agent, "turn", turn=1)
+    assert "brought in other commits" in moorage.refusal("turns", "undo", agent, "1")
+
+
 def test_a_long_snapshot_holds_up_neither_a_pin_nor_the_end_of_a_run(tmp_path, monkeypatch):
     monkeypatch.setattr(retention, "SWEEP_PATIENCE_SECONDS", 0.05)
 

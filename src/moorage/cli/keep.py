@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -60,6 +60,8 @@ def diff(
             print_json(fields | msgspec.structs.asdict(fields.pop("changes")))
         else:
             print_diff(_text_of(hub, review, host))
+            _warn_of_files("these files also hold earlier uncommitted work", review.mixed)
+            _warn_of_files(keeping.NESTED_REPOSITORIES, review.nested)
             click.echo(f"tree {review.tree}", err=True)
 
 
@@ -227,11 +229,17 @@ def _showing_difference(hub: Connection, since_shown: ShowReview) -> Iterator[No
         raise
 
 
+def _warn_of_files(warning: str, names: Sequence[str]) -> None:
+    if names:
+        click.echo(printable(f"Warning: {warning}: {calls.some_of(names)}"), err=True)
+
+
 def _warn_of_failed_check(hub: Connection, root: str, host: str | None) -> None:
     with contextlib.suppress(MoorageError):  # Most often, no check has run there.
         check = hub.call(ShowCheck(root, location=host)).check
-        if check.state == "failing" and not check.stale:
-            click.echo(printable(f"Warning: its check failed: {check.summary}"), err=True)
+        if check.state == "failing":
+            since = ", and files have changed since" if check.stale else ""
+            click.echo(printable(f"Warning: its check failed{since}: {check.summary}"), err=True)
 
 
 def _warn_of_agents(terminals: Iterable[str], *, ask: bool) -> None:

@@ -31,6 +31,9 @@ class Check(Struct, frozen=True, kw_only=True):
     tree: str | None = None  # The files that it checked. Null while it waits for its turn.
     stale: bool = False  # The worktree's files are known to differ from `tree` by now.
     changed: tuple[str, ...] = ()  # The files that changed while it ran.
+    # The files that it or an earlier check of the worktree added, such as a report.
+    created: tuple[str, ...] = ()
+    tree_after: str | None = None  # The worktree's tree when it ended.
     summary: str = ""  # One line on why it did not pass, from its output if it has any.
     exit_code: int | None = None
     started_at: float | None = None
@@ -117,6 +120,8 @@ class CheckPrinted(Struct, frozen=True, tag="printed"):
 class CheckEnded(Struct, frozen=True, tag="ended"):
     exit_code: int | None  # Null if it was ended at the time limit.
     changed: tuple[str, ...] = ()
+    created: tuple[str, ...] = ()
+    tree: str | None = None
 
 
 class RunCheckCommand(Stream[CheckBegan | CheckPrinted | CheckEnded], tag="host.run_check"):

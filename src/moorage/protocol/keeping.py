@@ -15,6 +15,8 @@ TREE_CHANGED: Final = "tree_changed"
 TARGET_MOVED: Final = "target_moved"
 """An error's cause: the target branch moved, so nothing was changed."""
 
+NESTED_REPOSITORIES = "these folders have a .git of their own, so their files are left out"
+
 
 class WorktreeReview(Struct, frozen=True, kw_only=True):
     """A worktree's present tree, compared with the point where it left its target branch.
@@ -28,6 +30,7 @@ class WorktreeReview(Struct, frozen=True, kw_only=True):
     changes: Changes
     # In the review of one run: files that also hold earlier uncommitted work, in the same lines.
     mixed: tuple[str, ...] = ()
+    nested: tuple[str, ...] = ()  # Untracked folders that are repositories. `tree` lacks them.
 
 
 class ShowReview(Call[WorktreeReview], tag="review.show"):

@@ -363,6 +363,7 @@ class KeepPlan(Struct, frozen=True, kw_only=True):
     # The work lands as one commit: as asked, or because the commits hold something left out.
     squash: bool = False
     only_in_history: tuple[str, ...] = ()  # Files that the commits hold, and the tree does not.
+    conflict_markers: tuple[str, ...] = ()  # Files to which the work adds git's conflict markers.
     upstream_commits: int = 0  # Commits that come along from the remote's copy of `into`.
     working: tuple[str, ...] = ()  # The terminals there whose agents are working or asking.
     # Commits of `into` that its copy on the remote lacks. A pull request would carry them too.

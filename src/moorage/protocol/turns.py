@@ -48,6 +48,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     end_missed: bool = False  # Likewise for its end, as when the machine went down in the turn.
     # The other terminals whose agents worked in the worktree meanwhile. The diff has their changes.
     shared_with: tuple[str, ...] = ()
+    # It merged, pulled or rebased onto other commits. The diff has their changes.
+    brought_in_commits: bool = False
     undone: Comparison | None = None  # What its undo changed, for as long as it is undone.
     reply: str | None = None  # This and the next two are its `Reply`, once it has ended.
     reply_source: ReplySource | None = None

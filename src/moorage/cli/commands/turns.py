@@ -118,6 +118,7 @@ def _notes(turn: Turn) -> str:
         "undone": turn.undone,
         "start missed": turn.start_missed,
         "end missed": turn.end_missed,
+        "brought in commits": turn.brought_in_commits,
         "shared with " + " ".join(other[:8] for other in turn.shared_with): turn.shared_with,
     }
     return ", ".join(note for note, applies in notes.items() if applies)

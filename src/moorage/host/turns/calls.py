@@ -102,6 +102,9 @@ def _check_safe(turn: Turn, running: list[Turn], *, redo: bool) -> None:
             f"another agent worked there during turn {turn.number}, and its changes would go too"
         )
         raise MoorageError("confirm", cause)
+    if turn.brought_in_commits and not redo:
+        cause = f"turn {turn.number} brought in other commits, and their changes would go too"
+        raise MoorageError("confirm", cause)
     if (turn.start_missed or turn.end_missed) and not redo:
         missed = "start" if turn.start_missed else "end"
         cause = f"the {missed} of turn {turn.number} was missed, so its diff may not be exact"

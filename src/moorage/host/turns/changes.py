@@ -6,6 +6,7 @@ import contextlib
 from moorage.host.file_names import shown_name
 from moorage.host.preferences import Preferences
 from moorage.host.repos.git.locations import real_path, repo_folders
+from moorage.host.repos.keep.run_changes import tips_brought_in
 from moorage.host.repos.trees import diffs, stand_ins
 from moorage.host.repos.trees.store import TreeStore, TreeStores
 from moorage.host.repos.trees.timing import tree_at
@@ -63,6 +64,8 @@ class TurnChanges:
             store, submission.at, fresh_since=fresh_since, hold=log.pin_name(number)
         )
         log.starts[number] = past.tree
+        if past.head:
+            log.start_heads[number] = past.head
         if not past.exact:
             log.update(number, start_missed=True)
 
@@ -77,8 +80,11 @@ class TurnChanges:
         before, after = await stand_ins.for_missing_files(store, log.starts[number], past.tree)
         await store.pin(name, before, after)
         found = await self.compare(store, store.comparison(before, after, name))
+        head = log.start_heads.get(number) if found.count else None
+        brought_in = bool(head and await tips_brought_in(store.repo, head))
         log.update(
             number,
+            brought_in_commits=brought_in,
             comparison=found.comparison,
             changed_files=tuple(file.path for file in found.files[:LISTED_FILES]),
             changed_count=found.count,

@@ -22,6 +22,7 @@ class _StoredTurns(Struct):
     turns: list[Turn] = []
     # The tree before each turn that has not ended, by number.
     starts: dict[int, str] = {}
+    start_heads: dict[int, str] = {}  # Likewise, the worktree's commit.
 
 
 class TurnLog:
@@ -38,6 +39,7 @@ class TurnLog:
             log.warning("cannot read the turns of %s: %s", terminal.id, type(error).__name__)
         self.turns = {turn.number: turn for turn in stored.turns}
         self.starts = stored.starts
+        self.start_heads = stored.start_heads
         # When each turn stopped, by number, from then until its `ended_at` is set.
         self.stopped_at: dict[int, float] = {}
         self.reading_replies: set[asyncio.Task[None]] = set()
@@ -76,7 +78,8 @@ class TurnLog:
         async with self.terminal.lock:
             if self.removed:
                 return
-            content = msgspec.json.encode(_StoredTurns(list(self.turns.values()), self.starts))
+            stored = _StoredTurns(list(self.turns.values()), self.starts, self.start_heads)
+            content = msgspec.json.encode(stored)
             try:
                 await asyncio.to_thread(self.terminal.blobs.put, _BLOB_NAME, content)
             except OSError as error:

@@ -243,6 +243,7 @@ class TurnRecorder:
         except MoorageError as error:
             log.update(number, changes_error=error.message)
         log.starts.pop(number, None)
+        log.start_heads.pop(number, None)
         log.stopped_at.pop(number, None)
         turn = log.turns[number]
         if outcome is None and not turn.changed_count and not turn.prompt:

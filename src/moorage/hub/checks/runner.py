@@ -21,6 +21,8 @@ from moorage.rpc.tasks import Tasks
 
 # How often a check is started again after its host went away. The check may be the cause.
 MAX_RESTARTS = 2
+# How many of the files that its checks created are remembered for a worktree.
+MAX_CREATED = 200
 
 
 class CheckPlan(NamedTuple):
@@ -75,6 +77,7 @@ class CheckRunner:
 
     def start(self, plan: CheckPlan, terminal: str | None = None) -> Check:
         """Start a check in place of the worktree's last one. `terminal` is told of a failure."""
+        last = self._records.latest.get(plan.key)
         check = Check(
             id=uuid.uuid4().hex,
             location=plan.link.location,
@@ -82,7 +85,8 @@ class CheckRunner:
             command=plan.command,
             state="running",
             terminal=terminal,
-            retries=policy.retries_so_far(self._records.latest.get(plan.key)),
+            retries=policy.retries_so_far(last),
+            created=last.created if last else (),
         )
         self._records.add(check)
         self._running[check.id] = task = self._tasks.start(self._run(plan, check))
@@ -176,6 +180,8 @@ class CheckRunner:
                 exit_code=code,
                 summary="" if code == 0 else policy.failure_summary(output, code, limit),
                 changed=event.changed,
+                created=tuple(dict.fromkeys((*event.created, *check.created)))[:MAX_CREATED],
+                tree_after=event.tree,
                 stale=bool(event.changed),
                 ended_at=time.time(),
             )

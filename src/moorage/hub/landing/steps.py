@@ -64,6 +64,8 @@ class WorktreeLanding:
                 )
                 if command and command.command:
                     await self._check(plan, command)
+                if self._generated:
+                    plan = await self._plan_without_generated(plan)
                 await self._merge(plan, message)
             except MoorageError as error:
                 if error.code == "unreachable":
@@ -76,16 +78,31 @@ class WorktreeLanding:
                 raise SetAside("tree_changed" if changed else "error", reason) from None
             return
 
+    def _choice(self, result: str | None = None) -> KeepChoice:
+        return KeepChoice(
+            expect=self._tree, expect_result=result, leave_out=self._generated, squash=self._squash
+        )
+
+    async def _plan_without_generated(self, checked: KeepPlan) -> KeepPlan:
+        plan = await self._plan()
+        if plan.target_tip != checked.target_tip:
+            raise SetAside("error", f"{plan.into} moved while it was checked; land it again")
+        return plan
+
     async def _plan(self) -> KeepPlan:
-        item, choice = self._item, KeepChoice(expect=self._tree, squash=self._squash)
+        item, choice = self._item, self._choice()
         call = PlanKeep(self._link.location, item.worktree, item.target, choice)
         plan = await self._keep.plan(self._link, call)
         self._tree = plan.tree  # The user may have given only its start.
+        # The review did not show such files, so they must not land in the history.
+        self._squash |= bool(plan.only_in_history)
         if plan.working:
             raise SetAside("agent_working", "its agent is still working or asking")
         if plan.conflicts:
             reason = f"it conflicts with {plan.into} in {some_of(plan.conflicts, 5)}"
             raise SetAside("conflict", reason, conflicts=plan.conflicts)
+        if plan.conflict_markers:
+            raise SetAside("error", f"it has conflict markers in {some_of(plan.conflict_markers)}")
         if plan.in_the_way:
             names = some_of(plan.in_the_way, 5)
             raise SetAside("error", f"the checkout of {plan.into} has uncommitted work in {names}")
@@ -120,26 +137,21 @@ class WorktreeLanding:
             )
         if check.state != "passing":
             raise SetAside("error", f"its check has no result: {check.summary}")
-        edited = [name for name in check.changed if name in plan.files]
+        edited = sorted(set(check.changed).intersection(plan.files).difference(check.created))
         if check.tree != self._tree or edited:
             where = f", in {some_of(edited, 5)}" if edited else ""
             raise SetAside("tree_changed", f"it changed while it was checked{where}")
         if not check.stale:  # Otherwise the result may be an earlier one, whose files are gone.
             return
-        self._generated = tuple(map(FilePart, check.changed))
+        if check.changed and check.tree_after:
+            self._tree, self._generated = check.tree_after, tuple(map(FilePart, check.changed))
 
     async def _merge(self, plan: KeepPlan, message: str) -> None:
         path = self._item.worktree
         if self._keep.agents_at_work(self._link, path):
             raise SetAside("agent_working", "its agent began to work again")
         self._report(state="merging", result=plan.result)
-        choice = KeepChoice(
-            expect=None if self._generated else self._tree,
-            expect_result=plan.result,
-            leave_out=self._generated,
-            squash=self._squash,
-        )
-        call = KeepWorktree(path, message, "merge", plan.into, choice=choice)
+        call = KeepWorktree(path, message, "merge", plan.into, choice=self._choice(plan.result))
         kept = await self._keep.keep(self._link, call)
         left = [f"files that its check wrote stay in the worktree: {some_of(kept.left, 5)}"]
         warnings = (*kept.warnings, *(left if kept.left else ()))

@@ -283,6 +283,9 @@ function PlanNotes(props: { plan: KeepPlan; review: WorktreeReview; how: KeepMet
           {review.mixed.join(", ")}
         </Banner>
       )}
+      {plan.conflict_markers.length > 0 && (
+        <Banner>These files have conflict markers: {plan.conflict_markers.join(", ")}</Banner>
+      )}
       {plan.only_in_history.length > 0 && !plan.squash && (
         <Banner>
           Without a squash, these deleted files land in the history:{" "}

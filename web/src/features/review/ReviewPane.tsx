@@ -173,6 +173,12 @@ export function ReviewPane({ place, run, agent, turn, title, keys = [] }: Review
       {!!review?.mixed.length && (
         <Banner>These files also hold earlier uncommitted work: {review.mixed.join(", ")}</Banner>
       )}
+      {!!review?.nested.length && (
+        <Banner>
+          These folders have a .git of their own, so their files are left out:{" "}
+          {review.nested.join(", ")}
+        </Banner>
+      )}
       {subject.run?.warnings.map((warning) => (
         <Banner key={warning}>{messageOf(warning)}</Banner>
       ))}

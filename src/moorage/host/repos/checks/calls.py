@@ -77,8 +77,11 @@ class CheckCalls:
             channel.emit(CheckBegan(tree))
             with store.holding(tree):
                 code = await self._run_command(call, store, channel)
-                changed = await changed_entries(store, tree, await store.snapshot(contents=False))
-            channel.emit(CheckEnded(code, summarize_names(changed)))
+                after = await store.snapshot(contents=False)
+                changed = await changed_entries(store, tree, after)
+            created = (path for path, (old, _) in changed.items() if old is None)
+            names = summarize_names(changed), summarize_names(created)
+            channel.emit(CheckEnded(code, *names, after))
 
     async def _run_command(
         self, call: RunCheckCommand, store: TreeStore, channel: Channel

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from moorage.host.preferences import Preferences
 from moorage.host.repos.git.locations import real_path, repo_folders
 from moorage.host.repos.git.refs import LOCAL_REFS, contains_commit, resolve_commit
-from moorage.host.repos.git.status import summarize_names
+from moorage.host.repos.git.status import read_status, summarize_names
 from moorage.host.repos.keep.discard import discard, undo_discard
 from moorage.host.repos.keep.merge import find_merge_target
 from moorage.host.repos.keep.methods import keep_work
@@ -74,6 +74,7 @@ class KeepCalls:
             target=target,
             changes=replace(changes, base=target or review.worktree.base),
             mixed=summarize_names(review.mixed),
+            nested=summarize_names((await read_status(store.repo)).untracked_folders),
         )
 
     async def _show(self, call: checkouts.ShowCheckoutReview, _: Channel) -> WorktreeReview:

@@ -10,9 +10,9 @@ from msgspec import Struct
 from moorage.home.files import write_atomically
 from moorage.host.repos.git.status import summarize_names
 from moorage.host.repos.keep.history import forget_discarded, read_history, record_discarded
-from moorage.host.repos.keep.review import read_review, require_as_shown
-from moorage.host.repos.keep.selection import select
-from moorage.host.repos.trees import diffs
+from moorage.host.repos.keep.review import ReviewState, read_review, require_as_shown
+from moorage.host.repos.keep.selection import Selection, select
+from moorage.host.repos.trees import diffs, entries
 from moorage.host.repos.trees.applying import apply_change
 from moorage.host.repos.trees.store import TreeStore, TreeStores
 from moorage.protocol.checkouts import DiscardInCheckout
@@ -40,7 +40,7 @@ async def discard(stores: TreeStores, store: TreeStore, call: DiscardInCheckout)
     rest = await select(store, review.fork.tree, review.tree, (), call.parts)
     name, branch = f"discard-{os.urandom(4).hex()}", review.worktree.branch
     history = await read_history(store.repo.top, review)
-    applied = await apply_change(store, review.tree, rest.tree, pin=name)
+    applied = await apply_change(store, review.tree, await _after(store, review, rest), pin=name)
     made = _Discard(name, branch, summarize_names(rest.left), applied.before, applied.after)
     discards = [*_read_discards(store), made]
     write_atomically(_file(store), msgspec.json.encode(discards[-MAX_DISCARDS:]))
@@ -49,6 +49,15 @@ async def discard(stores: TreeStores, store: TreeStore, call: DiscardInCheckout)
     for old in discards[:-MAX_DISCARDS]:
         await stores.unpin(old.id)
     return Discarded(id=name, files=made.files)
+
+
+async def _after(store: TreeStore, review: ReviewState, rest: Selection) -> str:
+    """A file that a run shares with the user goes back to the user's version, not to HEAD's."""
+    mixed = (rest.left - rest.kept).intersection(review.mixed)
+    if not (mixed and review.without_run):
+        return rest.tree
+    users = await entries.entries_around(store, review.without_run, mixed)
+    return await entries.edit_tree(store, rest.tree, {path: users.get(path) for path in mixed})
 
 
 async def undo_discard(stores: TreeStores, store: TreeStore, wanted: str | None) -> Discarded:

@@ -8,6 +8,7 @@ from moorage.host.repos.git.refs import REMOTE_REFS, contains_commit, resolve_co
 from moorage.host.repos.git.running import change_git, read_git
 from moorage.host.repos.keep.merge import MergeTarget, merge_trees, trial_commit
 from moorage.host.repos.trees.store import TreeStore
+from moorage.host.repos.worktrees.targets import default_branch
 from moorage.protocol.projects import Worktree
 
 # Git does not know that a squashed commit has been merged. So this key under `branch.NAME` lists
@@ -48,6 +49,9 @@ async def _tips_of_target(top: Path, worktree: Worktree, target: MergeTarget | N
     """
     if target is None:
         base = worktree.base and await resolve_commit(top, worktree.base)
+        # A base is often deleted once it is merged, and the work must not then look like none.
+        if worktree.base and not base and (default := await default_branch(top)):
+            base = await resolve_commit(top, default) if default != worktree.branch else None
         return {base} if base else set()
     name = target.branch
     copies = [

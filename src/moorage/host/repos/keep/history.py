@@ -30,14 +30,17 @@ async def read_history(top: Path, review: ReviewState) -> BranchHistory:
     listing_paths = ("log", "-z", "--format=", "--name-only", "--no-renames", "-c", "--root")
     paths = (await read_git(top, *listing_paths, *span)).fields
     added = (await read_git(top, *listing_paths, "--diff-filter=A", *span)).fields
-    discarded = await read_git(top, "config", _key(review.worktree.branch), ok=(0, 1))
     return BranchHistory(
         [message.decode(errors="replace").strip() for message in messages],
         count,
         set(filter(None, paths)),
         set(filter(None, added)),
-        holds_discarded=discarded.code == 0,
+        holds_discarded=await holds_discarded(top, review.worktree.branch),
     )
+
+
+async def holds_discarded(top: Path, branch: str | None) -> bool:
+    return (await read_git(top, "config", _key(branch), ok=(0, 1))).code == 0
 
 
 async def record_discarded(top: Path, branch: str, discard: str) -> None:

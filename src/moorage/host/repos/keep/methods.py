@@ -13,7 +13,7 @@ from moorage.host.file_names import shown_name
 from moorage.host.repos.git.locations import RepoFolders, repo_folders
 from moorage.host.repos.git.refs import contains_commit
 from moorage.host.repos.git.running import read_git
-from moorage.host.repos.git.status import summarize_names
+from moorage.host.repos.git.status import read_status, summarize_names
 from moorage.host.repos.keep.branches import BranchMove, move_branches
 from moorage.host.repos.keep.commit import commit_with_hooks, write_commit
 from moorage.host.repos.keep.fork import record_squash
@@ -33,7 +33,7 @@ from moorage.host.repos.trees.exporting import copy_objects, export_tree
 from moorage.host.repos.trees.store import TreeStore
 from moorage.protocol.checkouts import KeepCheckout
 from moorage.protocol.errors import MoorageError
-from moorage.protocol.keeping import TARGET_MOVED
+from moorage.protocol.keeping import NESTED_REPOSITORIES, TARGET_MOVED
 from moorage.protocol.projects import Kept, some_of
 
 # How long to wait for another git to release the index.
@@ -47,9 +47,30 @@ async def keep_work(store: TreeStore, work: KeptWork, call: KeepCheckout) -> Kep
     if call.how == "pull_request":
         return await _keep_as_pull_request(store, work, call, worktree.branch)
     if call.how == "merge" and work.review.target is None:
-        raise MoorageError("invalid", f"{worktree.branch} has no base; name a branch to merge into")
+        advice = "name a branch to merge into, or only commit, with --no-merge"
+        raise MoorageError("invalid", f"{worktree.branch} has no base; {advice}")
     target = work.review.target if call.how == "merge" else None
     return await _keep(store, work, call, worktree.branch, target)
+
+
+async def _warnings(repo: RepoFolders, work: KeptWork, call: KeepCheckout) -> tuple[str, ...]:
+    """Where what lands differs from what a reader of the review would think."""
+    keeps_history = call.how != "commit" and not work.rewrites
+    files_by_warning = {
+        "these files have conflict markers": work.conflict_markers,
+        "these deleted files are in the commits, which a squash would have left out": (
+            work.only_in_history if keeps_history else ()
+        ),
+        "these files also hold your own uncommitted work": (
+            work.selection.kept.intersection(work.review.mixed)
+        ),
+        NESTED_REPOSITORIES: (await read_status(repo)).untracked_folders,
+    }
+    return tuple(
+        f"{warning}: {some_of(summarize_names(files))}"
+        for warning, files in files_by_warning.items()
+        if files
+    )
 
 
 async def _keep_as_pull_request(
@@ -59,12 +80,14 @@ async def _keep_as_pull_request(
     create.check_text(call.pull_request.title, call.pull_request.body)
     base = call.into or work.review.worktree.base
     target = await create.find_pull_request_target(top, branch, base)
+    if not (work.selection.kept or work.selection.left):
+        raise MoorageError("conflict", f"{branch} has no changes to open a pull request for")
     kept = await _keep(store, work, call, branch, None)
     try:
         text = create.text_from_message(call.pull_request, call.message)
         url = await create.create_pull_request(top, branch, target, text)
     except MoorageError as error:
-        cause = f"the work is committed on {branch}, but is in no pull request: {error.message}"
+        cause = f"the work is committed on {branch}, but no pull request has it: {error.message}"
         cause += "; push it from the pull request" if error.code == "confirm" else ""
         raise MoorageError(error.code, cause) from None
     if await count_unpushed(store, work.review):
@@ -80,12 +103,17 @@ async def _keep(
     head = review.heads[0] if review.heads else None
     if selection.left and not selection.kept:
         raise MoorageError("invalid", "every change is left out, so there is nothing to keep")
+    warnings = await _warnings(repo, work, call)
     if not selection.kept and (work.squash or work.only_in_history) and head:
         # Merging would land nothing but commits that were meant to stay out.
         tip, name = (target.tip, target.branch) if target else (None, None)
         return Kept(commit=head, merged_into=name, tree=review.tree, target_tip=tip)
     with _before_any_change():
         await _require_ready(repo, target)
+        # Outside a merge they may be meant, as in a test's data, so there they only get a warning.
+        if work.conflict_markers and len(review.heads) > 1:
+            names = some_of(summarize_names(work.conflict_markers))
+            raise MoorageError("conflict", f"the merge has left conflict markers in {names}")
         trial = await _checked_merge(store, work, target, call) if target else None
         commit = await _commit(store, work)
         landed = await _landing(store, work, commit, target, trial) if target and trial else None
@@ -96,13 +124,15 @@ async def _keep(
     left_whole = selection.left - selection.kept
 
     def stages(path: bytes) -> bool:
-        return path not in left_whole and (path in changed or not review.one_run)
+        return path not in left_whole and (path in changed or not review.without_run)
 
     move = BranchMove(branch, head, commit, work.message.partition("\n")[0][:200], stages)
     await move_branches(repo, move, target, landed)
     if work.rewrites:
         await forget_discarded(repo.top, branch)
-    warning = f"the submodule {unpushed} has commits on no remote; push them before this work"
+    if unpushed:
+        advice = "push them before this work"
+        warnings += (f"the submodule {unpushed} has commits on no remote; {advice}",)
     return Kept(
         commit=commit,
         merged_into=target.branch if target else None,
@@ -111,7 +141,7 @@ async def _keep(
         left=summarize_names(selection.left),
         target_tip=landed,
         replaced=head if work.rewrites else None,
-        warnings=(warning,) if unpushed else (),
+        warnings=warnings,
     )
 
 
@@ -127,7 +157,8 @@ def _before_any_change() -> Iterator[None]:
 async def _require_ready(repo: RepoFolders, target: MergeTarget | None) -> None:
     records = (await read_git(repo.top, "ls-files", "-z", "--unmerged")).fields
     if unmerged := summarize_names(record.partition(b"\t")[2] for record in records):
-        raise MoorageError("conflict", f"a conflict is not resolved in {some_of(unmerged)}")
+        cause = f"a conflict is not resolved in {some_of(unmerged)} (`git add` says that it is)"
+        raise MoorageError("conflict", cause)
     checkouts = (
         [repo, await repo_folders(target.worktree)] if target and target.worktree else [repo]
     )

@@ -16,6 +16,7 @@ from moorage.host.repos.git.refs import (
 )
 from moorage.host.repos.git.status import read_status, summarize_names
 from moorage.host.repos.keep.history import BranchHistory, read_history
+from moorage.host.repos.keep.markers import files_with_markers
 from moorage.host.repos.keep.merge import MergeTarget, merge_trees, trial_commit
 from moorage.host.repos.keep.messages import default_message
 from moorage.host.repos.keep.review import ReviewState, read_review, require_as_shown
@@ -39,6 +40,7 @@ class KeptWork(NamedTuple):
     squash: bool  # The target gets one commit, and no merge commit.
     uncommitted: list[bytes]
     only_in_history: list[bytes]
+    conflict_markers: list[bytes]
     message: str
 
     @property
@@ -76,6 +78,7 @@ async def choose_work(
         squash=squash or hides,
         uncommitted=uncommitted,
         only_in_history=list(unseen),
+        conflict_markers=await files_with_markers(store, review.fork.tree, selection.tree),
         message=message.strip()
         or _message(sorted(files), context, history if rewrites or not uncommitted else None),
     )
@@ -131,6 +134,7 @@ async def describe_plan(store: TreeStore, work: KeptWork) -> KeepPlan:
         message=work.message,
         squash=work.squash,
         only_in_history=summarize_names(work.only_in_history),
+        conflict_markers=summarize_names(work.conflict_markers),
         upstream_commits=upstream,
         unpushed_commits=await count_unpushed(store, review),
     )

@@ -8,7 +8,7 @@ from moorage.host.repos.git.refs import merge_heads
 from moorage.host.repos.git.status import summarize_names
 from moorage.host.repos.keep.fork import ForkPoint, find_fork
 from moorage.host.repos.keep.merge import MergeTarget, find_merge_target
-from moorage.host.repos.keep.run_changes import run_on_head
+from moorage.host.repos.keep.run_changes import separate_run
 from moorage.host.repos.trees.entries import changed_entries
 from moorage.host.repos.trees.store import TreeStore
 from moorage.host.repos.worktrees.listing import current_worktree
@@ -27,8 +27,9 @@ class ReviewState(NamedTuple):
     target: MergeTarget | None
     fork: ForkPoint
     tree: str
-    one_run: bool  # Other uncommitted work was left out of `tree`.
+    # These two are as in `SeparatedRun`, if other uncommitted work was left out of `tree`.
     mixed: list[bytes]
+    without_run: str | None
 
 
 async def read_review(store: TreeStore, into: str | None, run: RunTrees | None) -> ReviewState:
@@ -38,15 +39,16 @@ async def read_review(store: TreeStore, into: str | None, run: RunTrees | None) 
     if into and target is None:
         raise MoorageError("not_found", f"there is no other local branch named {into[:80]!r}")
     heads = (head, *await asyncio.to_thread(merge_heads, repo)) if head else ()
-    tree, mixed = await store.snapshot(), list[bytes]()
+    tree, mixed, without_run = await store.snapshot(), list[bytes](), None
     if head:
         head_tree = (await store.git("rev-parse", f"{head}^{{tree}}")).text
     else:
         head_tree = await store.empty_tree()
     if run:
-        tree, mixed = await run_on_head(store, run.before, run.after or tree, tree, head_tree)
+        after = run.after or tree
+        tree, mixed, without_run = await separate_run(store, run.before, after, tree, head_tree)
     fork = await find_fork(store, worktree, heads, target)
-    return ReviewState(worktree, heads, head_tree, target, fork, tree, bool(run), mixed)
+    return ReviewState(worktree, heads, head_tree, target, fork, tree, mixed, without_run)
 
 
 def check_tree_id(name: str) -> str:

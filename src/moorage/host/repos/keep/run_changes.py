@@ -2,9 +2,9 @@
 
 import asyncio
 import re
-from pathlib import Path
 from typing import NamedTuple
 
+from moorage.host.repos.git.locations import RepoFolders
 from moorage.host.repos.git.refs import LOCAL_REFS, merge_heads, resolve_commit
 from moorage.host.repos.git.running import read_git
 from moorage.host.repos.trees import entries
@@ -26,25 +26,33 @@ class Overlaid(NamedTuple):
     replaced: list[bytes]  # The files that did not merge, and so were taken whole.
 
 
-async def run_on_head(store: TreeStore, before: str, after: str, now: str, head: str) -> Overlaid:
-    """The tree `head` with as much of the change from `before` to `after` as `now` still has."""
-    without_run = await _overlay(store, after, before, now)
-    return await _overlay(store, without_run.tree, now, head)
+class SeparatedRun(NamedTuple):
+    on_head: str  # The tree `head` with as much of the run's change as the worktree still has.
+    mixed: list[bytes]  # The files of that tree that hold other uncommitted work too.
+    without_run: str  # The worktree's tree with that change taken out.
+
+
+async def separate_run(
+    store: TreeStore, before: str, after: str, now: str, head: str
+) -> SeparatedRun:
+    """The run went from `before` to `after`, and the worktree's tree is `now`."""
+    without_run = (await _overlay(store, after, before, now)).tree
+    return SeparatedRun(*await _overlay(store, without_run, now, head), without_run)
 
 
 async def with_commits_brought_in(store: TreeStore, before: str, first_head: str) -> str:
     """The tree `before`, plus what rebases, merges and pulls have added since `first_head`."""
     top, known = store.repo.top, [first_head]
-    merging = await asyncio.to_thread(merge_heads, store.repo)
-    for tip in await _tips_brought_in(top, first_head, merging):
+    for tip in await tips_brought_in(store.repo, first_head):
         if base := (await read_git(top, "merge-base", tip, *known, ok=(0, 1))).text:
             before = (await _overlay(store, base, tip, before)).tree
         known.append(tip)
     return before
 
 
-async def _tips_brought_in(top: Path, first_head: str, merging: list[str]) -> list[str]:
+async def tips_brought_in(repo: RepoFolders, first_head: str) -> list[str]:
     """The newest commits since `first_head` that another branch has and that were not made here."""
+    top, merging = repo.top, await asyncio.to_thread(merge_heads, repo)
     head = await resolve_commit(top, "HEAD")
     if not head or {head, *merging} == {first_head} or not await resolve_commit(top, first_head):
         return []

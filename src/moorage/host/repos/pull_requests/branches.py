@@ -27,9 +27,8 @@ async def push_branch(top: Path, remote: str, branch: str, *, force: bool = Fals
     if not await is_rejected():
         return
     if await is_rejected(*_REPLACE_OWN_COMMITS, *(() if force else ("--dry-run", "--no-verify"))):
-        raise MoorageError(
-            "conflict", f"{remote}/{branch} has commits from elsewhere; pull them, and push again"
-        )
+        advice = "run `git pull --no-rebase` in its worktree, and push again"
+        raise MoorageError("conflict", f"{remote}/{branch} has commits from elsewhere; {advice}")
     if not force:
         cause = f"{branch} was rebased or squashed, so a push replaces its commits on {remote}"
         raise MoorageError("confirm", cause)

@@ -10,6 +10,7 @@ from moorage.host.repos.git.locations import RepoFolders, real_path, repo_folder
 from moorage.host.repos.git.refs import push_remote
 from moorage.host.repos.git.running import read_git
 from moorage.host.repos.git.status import read_brief_status
+from moorage.host.repos.keep.history import holds_discarded
 from moorage.host.repos.pull_requests import branches, create, feedback, gh, merging
 from moorage.host.repos.pull_requests.lookup import GhPullRequest
 from moorage.host.repos.pull_requests.polling import PullRequestPollers
@@ -96,6 +97,10 @@ class PullRequestCalls:
         base = call.into or (await current_worktree(repo)).worktree.base
         create.check_text(call.text.title, call.text.body)
         target = await create.find_pull_request_target(repo.top, branch, base)
+        if await holds_discarded(repo.top, branch):
+            advice = "Keep leaves them out, with `moorage worktree keep --pull-request`"
+            cause = f"the commits of {branch} hold changes that you discarded; {advice}"
+            raise MoorageError("conflict", cause)
         await create.create_pull_request(repo.top, branch, target, call.text)
         return await self._show_after("it was opened", call.location, call.path)
 

@@ -20,6 +20,7 @@ from moorage.protocol.errors import MoorageError
 class PastTree(NamedTuple):
     tree: str
     exact: bool
+    head: str | None
 
 
 async def tree_at(store: TreeStore, moment: float, *, fresh_since: float, hold: str) -> PastTree:
@@ -40,13 +41,13 @@ async def tree_at(store: TreeStore, moment: float, *, fresh_since: float, hold: 
     top = store.repo.top
     late = await asyncio.to_thread(_changed_since, top, changes, moment) if changes else []
     if not late:
-        return PastTree(now.tree, exact=True)
+        return PastTree(now.tree, exact=True, head=now.head)
     old = {path: changes[path][0] for path in late}
     stored = await store.existing(entry.id for entry in old.values() if entry)
     edits = {p: e for p, e in old.items() if not e or e.id in stored or e.mode == SUBMODULE}
     tree = await entries.edit_tree(store, now.tree, edits)
     store.keep(now._replace(tree=tree), hold)
-    return PastTree(tree, exact=fresh and len(edits) == len(late))
+    return PastTree(tree, exact=fresh and len(edits) == len(late), head=now.head)
 
 
 def _changed_since(top: Path, paths: Iterable[bytes], moment: float) -> list[bytes]:

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from moorage.host.repos.git.index import copied_index, restore_index
 from moorage.host.repos.git.refs import contains_commit
-from moorage.host.repos.git.running import change_git, read_git
+from moorage.host.repos.git.running import MOORAGE_IDENTITY, change_git, read_git
 from moorage.host.repos.git.status import summarize_names
+from moorage.host.repos.keep.fork import last_squashed
 from moorage.host.repos.keep.merge import merge_trees
 from moorage.host.repos.trees import entries
 from moorage.host.repos.trees.applying import apply_change
@@ -58,11 +59,11 @@ async def update_worktree(
         return Updated(worktree=path, target=target.name, commits=0)
 
     label = worktree.branch or path
-    merged_files, conflicts = await merge_trees(
-        store.git, await commit_of(store, tree, head), target.commit
-    )
+    theirs = await _knowing_of_squash(top, worktree.branch, head, target.commit)
+    ours = await commit_of(store, tree, head)
+    merged_files, conflicts = await merge_trees(store.git, ours, theirs)
     _refuse(f"{label} conflicts with {target.name} in", conflicts)
-    tip = await _merge_commit(top, label, head, target)
+    tip = await _merge_commit(top, label, head, target, theirs)
     pin = f"update-{uuid.uuid4()}"
     try:
         with store.holding(tree, merged_files):
@@ -78,11 +79,19 @@ def _refuse(cause: str, paths: Iterable[bytes]) -> None:
         raise MoorageError("conflict", f"{cause} {some_of(names)}; nothing was changed")
 
 
-async def _merge_commit(top: Path, label: str, head: str, target: TargetTip) -> str:
-    """The commit that the worktree's branch moves to."""
+async def _knowing_of_squash(top: Path, branch: str | None, head: str, tip: str) -> str:
+    """A commit with the files of `tip`, with which git merges from the branch's last squash on."""
+    if not (squashed := await last_squashed(top, branch, [head], tip)):
+        return tip
+    options = ("--no-gpg-sign", "-p", tip, "-p", squashed, "-m", "trial", f"{tip}^{{tree}}")
+    return (await change_git(top, "commit-tree", *options, env=MOORAGE_IDENTITY)).text
+
+
+async def _merge_commit(top: Path, label: str, head: str, target: TargetTip, theirs: str) -> str:
+    """The commit that the worktree's branch moves to. `theirs` is merged in the target's place."""
     if await contains_commit(top, target.commit, head):
         return target.commit
-    tree, conflicts = await merge_trees(partial(change_git, top), head, target.commit)
+    tree, conflicts = await merge_trees(partial(change_git, top), head, theirs)
     _refuse(f"the commits of {label} conflict with {target.name} in", conflicts)
     signing = await read_git(top, "config", "--type=bool", "commit.gpgSign", ok=(0, 1))
     options = ["-p", head, "-p", target.commit, "-m", f"Merge branch '{target.name}' into {label}"]
