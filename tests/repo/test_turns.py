@@ -15,6 +15,7 @@ from moorage.protocol.changes import WatchChanges
 from moorage.protocol.profile_schema import Profile
 from moorage.protocol.runs import StartRuns, WaitRun
 from moorage.protocol.turns import ListTurns, WatchTurns
+from tests.repo.test_keep import add
 from tests.support.fake_agent import FakeAgent
 from tests.support.instance import PATIENCE, wait_until
 from tests.support.repo import Repo
@@ -154,9 +155,7 @@ def test_a_run_that_changes_nothing_stores_nothing_and_can_go_on(fake, repo):
 
 def test_undoing_a_turn_that_merged_asks_first(fake, repo):
     moorage = repo.instance
-    repo.git("switch", "--quiet", "-c", "other")
-    repo.commit({"theirs": "1\n"})
-    repo.git("switch", "--quiet", "main")
+    add(repo, "other").commit({"theirs": "1\n"})
     agent = fake.idle(cwd=str(repo.path))
     moorage.run("prompt", agent, "hold")
     moorage.call(ListTurns(agent))  # This returns once the turn's start has been recorded.

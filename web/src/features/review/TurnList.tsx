@@ -88,6 +88,11 @@ function TurnRow(props: { turn: Turn; current: boolean; show: TurnListProps["sho
               Start missed
             </Badge>
           )}
+          {turn.brought_in_commits && (
+            <Badge tone="warn" title="It merged, pulled or rebased. Its diff has those changes.">
+              Brought in commits
+            </Badge>
+          )}
           {turn.shared_with.length > 0 && (
             <Badge tone="warn" title="Another agent's changes may be in its diff.">
               Shared worktree
