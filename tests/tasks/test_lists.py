@@ -43,6 +43,7 @@ TWO = ["Fix login", "Add search"]
         pytest.param("- Fix login\n- ~~Old~~\n- [-] Older\n- Add search", TWO, id="cancelled"),
         pytest.param("Fix login\nAdd search\n\n- Go", [*TWO, "Go"], id="lines before a bullet"),
         pytest.param("Soon.\n- Fix login\n# B\nLater.\n- Add search\n\nThanks!", TWO, id="prose"),
+        pytest.param("A plan\nfor\nus.\n\n- Fix login\n- Add search", TWO, id="a paragraph"),
         pytest.param("- Fix\nlogin\n- Add search", TWO, id="a wrapped item"),
         pytest.param("Here it is:\n```\n- Fix login\n- Add search\n```\n", TWO, id="from a chat"),
         pytest.param("Fix:\n```\nan error\n```", ["Fix:\n```\nan error\n```"], id="one block"),

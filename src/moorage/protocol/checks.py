@@ -31,7 +31,7 @@ class Check(Struct, frozen=True, kw_only=True):
     tree: str | None = None  # The files that it checked. Null while it waits for its turn.
     stale: bool = False  # The worktree's files are known to differ from `tree` by now.
     changed: tuple[str, ...] = ()  # The files that changed while it ran.
-    # The files that it or an earlier check of the worktree added, such as a report.
+    # Those that a check added and that each check since has written again, such as a report.
     created: tuple[str, ...] = ()
     tree_after: str | None = None  # The worktree's tree when it ended.
     summary: str = ""  # One line on why it did not pass, from its output if it has any.

@@ -21,8 +21,6 @@ from moorage.rpc.tasks import Tasks
 
 # How often a check is started again after its host went away. The check may be the cause.
 MAX_RESTARTS = 2
-# How many of the files that its checks created are remembered for a worktree.
-MAX_CREATED = 200
 
 
 class CheckPlan(NamedTuple):
@@ -174,13 +172,14 @@ class CheckRunner:
         else:
             code, output = event.exit_code, records.report(check.key).output
             limit = self._settings.current.section(WorktreeSettings).check_seconds
+            created = {*event.created, *check.created}
             ended = records.update(
                 check,
                 state="passing" if code == 0 else "failing",
                 exit_code=code,
                 summary="" if code == 0 else policy.failure_summary(output, code, limit),
                 changed=event.changed,
-                created=tuple(dict.fromkeys((*event.created, *check.created)))[:MAX_CREATED],
+                created=tuple(n for n in event.changed if n in created),
                 tree_after=event.tree,
                 stale=bool(event.changed),
                 ended_at=time.time(),

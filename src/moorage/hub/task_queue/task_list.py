@@ -19,7 +19,7 @@ _LIST_TITLE = re.compile(r"(?i)(my )?(tasks?|task list|to[- ]?dos?|prompts?|back
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
 _COMMENT = re.compile(r"^<!--.*?-->", re.DOTALL | re.MULTILINE)
 # A list as it is copied from a chat: in a code block, perhaps after a line that introduces it.
-_IN_CODE_BLOCK = re.compile(r"\s*(.*:\s*\n)?```(?:md|markdown|te?xt)?\n((?:(?!```).*\n)+)```\s*")
+_IN_CODE_BLOCK = re.compile(r"(.*:\s*\n)?```(?:md|markdown|te?xt)?\n((?:(?!```).*\n)+)```")
 _STRUCK_OUT = re.compile(r"~~.+~~")
 # Its value is one word, so that a sentence is not taken for it. `Model: User` is often no option.
 _OPTION = re.compile(
@@ -47,7 +47,8 @@ def parse(text: str) -> list[Task]:
     if "\0" in text:
         raise MoorageError("invalid", "the task list is not text; save it as plain UTF-8")
     text = re.sub(r"\r\n?", "\n", _UNPRINTED.sub("", text).replace("\xa0", " "))
-    if (block := _IN_CODE_BLOCK.fullmatch(text)) and (not block[1] or _is_list(block[2])):
+    block = _IN_CODE_BLOCK.fullmatch(text.strip())
+    if block and (not block[1] or _is_list(block[2])):
         text = block[2]
     entries = _entries(_COMMENT.sub("", _FRONT_MATTER.sub("", text)).split("\n"))
     tasks = [task for entry in _without_prose(entries) if (task := _task_of(entry))]
@@ -66,10 +67,15 @@ def _without_prose(entries: list[_Entry]) -> list[_Entry]:
     """Only the items, if every other line looks like prose. Otherwise the list is a mixed one."""
     items = [entry for entry in entries if entry.is_item]
     first = entries.index(items[0]) if items else 0
-    introduction = first if 0 < first <= len(items) and entries[first - 1].blank_follows else 0
+    has_introduction = (
+        first > 0
+        and entries[first - 1].blank_follows
+        and (first <= len(items) or entries[first - 1].text.endswith((".", ":")))
+    )
 
     def is_prose(at: int, entry: _Entry) -> bool:
-        return not entry.options and (at < introduction or entry.text.endswith((".", "!")))
+        in_introduction = has_introduction and at < first
+        return not entry.options and (in_introduction or entry.text.endswith((".", "!")))
 
     plain = ((at, e) for at, e in enumerate(entries) if not e.is_item and _task_of(e))
     return items if items and all(is_prose(*each) for each in plain) else entries
