@@ -1,6 +1,6 @@
 /** The fleet view's rows, and how they are sorted, filtered and selected. */
 import { computed, signal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { collection, terminals } from "../../link";
 import type { HostResources } from "../../protocol/generated";
 import { useResources } from "../../workspace/resources";
@@ -15,7 +15,8 @@ export function resourcesOf({ id, terminal }: FleetRow) {
 /** Samples memory while it is mounted. It draws nothing, so a sample redraws only the cells. */
 export function ResourceSampler(): null {
   const hosts = useResources();
-  useEffect(() => void (samples.value = hosts));
+  // `useEffect` would ask the browser for a frame, even if no cell changes.
+  useLayoutEffect(() => void (samples.value = hosts));
   return null;
 }
 
