@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,9 @@ settings.register_profile(
     "ours", max_examples=_fuzz or 60, derandomize=not _fuzz, deadline=None, database=None
 )
 settings.load_profile("ours")
+
+# A shell script's background job ignores SIGINT, and the commands that tests interrupt would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -81,9 +81,13 @@ def test_a_turn_is_checked_and_its_failure_is_sent_once(repo, fake):
 
 
 @pytest.mark.parametrize(
-    ("text", "warning"), [("BUG", "Warning: its check failed: a.txt:BUG\n"), ("fixed since", "")]
+    ("text", "warning"),
+    [
+        ("BUG", "Warning: its check failed: a.txt:BUG\n"),
+        ("edited", "Warning: its check failed, and files have changed since: a.txt:BUG\n"),
+    ],
 )
-def test_keep_warns_if_the_check_failed_on_these_files(repo, text, warning):
+def test_keep_warns_if_the_last_check_failed(repo, text, warning):
     worktree = add(repo)
     worktree.write({"a.txt": "BUG"})
     repo.instance.call(StartCheck(str(worktree.path)))

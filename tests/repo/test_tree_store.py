@@ -322,7 +322,8 @@ def test_files_that_changed_before_the_snapshot_could_read_them(repo):
         ahead, moment = await store.snapshot(), tick()
         repo.write({"mine": "overwritten\n"})
         (repo.path / "a.txt").unlink()
-        assert await tree_at(store, moment, fresh_since=0, hold="h") == (ahead, True)
-        assert await tree_at(store, moment, fresh_since=moment, hold="h") == (ahead, False)
+        for since, exact in ((0, True), (moment, False)):
+            past = await tree_at(store, moment, fresh_since=since, hold="h")
+            assert (past.tree, past.exact) == (ahead, exact)
 
     with_store(repo, story)
