@@ -1,8 +1,11 @@
 """The host process: attach to the keeper, serve calls, and hand over to the next host."""
 
+import gc
+
+gc.disable()  # Until the imports are done: they leave no garbage, but set off many collections.
+
 import asyncio
 import contextlib
-import gc
 import os
 import signal
 import sys
@@ -42,5 +45,7 @@ async def run(home: Home) -> None:
     os._exit(0)  # Waiting for the workers would only keep the next host from starting.
 
 
+gc.freeze()
+gc.enable()
 sys.setswitchinterval(THREAD_SWITCH_SECONDS)
 uvloop.run(run(become_daemon("host")))

@@ -1,6 +1,9 @@
 """Runs the hub as a daemon. The keeper starts it with `python -m moorage.hub`."""
 
 import gc
+
+gc.disable()  # Until the imports are done: they leave no garbage, but set off many collections.
+
 import os
 import sys
 
@@ -21,6 +24,8 @@ async def run(home: Home) -> None:
     os._exit(0)  # Waiting for worker threads would only delay the start of the next hub.
 
 
+gc.freeze()
+gc.enable()
 try:
     uvloop.run(run(become_daemon("hub")))
 except NewerDatabaseError as error:
