@@ -61,6 +61,8 @@ def test_a_worktree_with_no_terminal_is_followed_from_its_making_to_its_removal(
 
 
 def test_only_worktrees_that_would_really_conflict_collide(repo):
+    repo.git("config", "merge.default", "spy")
+    repo.git("config", "merge.spy.driver", f"touch {repo.path}.ran")
     repo.commit({"f": LINES})
     first, same_line, far_line = (add(repo, name) for name in ("first", "same", "far"))
     first.commit({"f": edited(1, to="first")})
@@ -69,8 +71,6 @@ def test_only_worktrees_that_would_really_conflict_collide(repo):
     # This one has a commit of main with which `far` conflicts. That is not its own doing.
     repo.commit({"f": edited(9, to="main")})
     add(repo, "later").write({"f": edited(5, to="later").replace("9", "main")})
-    repo.git("config", "merge.default", "spy")
-    repo.git("config", "merge.spy.driver", f"touch {repo.path}.ran")
 
     found = listed(repo)
     collides = {b: [(c["branch"], c["paths"]) for c in w["collides"]] for b, w in found.items()}

@@ -107,6 +107,7 @@ def test_the_palette_finds_terminals_and_runs_actions(workspace, open_app):
     app.press("Control+a")
     app.type("tail\n")
     expect(app.page).to_have_title("tail — Moorage")
+    app.focused(logs)  # The new name can arrive before the dialog closes.
 
     app.leader("p")
     app.press("Enter")  # Back to the one before.
