@@ -25,7 +25,7 @@ def measure(quick: bool) -> list[Row]:
 
 
 def floods(chromium: Browser, quick: bool) -> list[Row]:
-    size, cats, interrupts = (200_000, 1, 1) if quick else (30_000_000, 5, 15)
+    size, cats, interrupts = (200_000, 1, 1) if quick else (30_000_000, 5, 9)
     with sandbox() as moorage:
         log = moorage.user_home / "log"
         log.write_bytes(workloads.filled(workloads.log_lines(), size) + LAST_LINE.encode() + b"\n")

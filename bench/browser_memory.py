@@ -3,6 +3,7 @@
 A visit scrolls to the top and back. Without that a view would fetch no history, ladder or not.
 """
 
+import contextlib
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,16 +27,28 @@ READ_AT_THE_END = 50
 LADDER_OFF = {"parking": False, "background_after_seconds": 0}
 LEVEL = Target("ratio", 1.05)
 # Chromium gives freed pages back to the system over several seconds.
-SETTLE_SECONDS = 10
+SECONDS_BEFORE_READINGS = (10, 3, 3)
 
 Readings = dict[str, list[float]]
 
 
 def measure(quick: bool) -> list[Row]:
-    some, many = (VISIBLE + 1, VISIBLE + 2) if quick else (200, 1000)
+    some, many = (VISIBLE + 1, 2 * VISIBLE + 1) if quick else (200, 1000)
     at_once = {"park_after_seconds": 0.1, "warm_tabs": 0, "keep_last_left": False}
-    (empty, few, more), sent = visit((some, many), at_once if quick else {}, quick)
-    (unladdered,), _ = visit((some,), LADDER_OFF, quick)
+    with visitor_with(at_once if quick else {}, quick) as visitor:
+        empty = visitor.memory()
+        visitor.visit(full=some)
+        visitor.wait_until_parked()
+        few = visitor.memory()
+        # The peer runs meanwhile to save time. It has ended by the next reading, since two
+        # Chromiums share pages, which makes each look smaller.
+        with ThreadPoolExecutor(1) as pool:
+            peer = pool.submit(without_ladder, some, quick)
+            full = min(READ_AT_THE_END, many - some)
+            visitor.visit(short=many - some - full, full=full)
+            visitor.wait_until_parked()
+        unladdered, more = peer.result(), visitor.memory()
+        sent = bytes_for_parked(visitor.moorage)
     rows = []
     for part, title in (("tab", "The browser's tab"), ("whole", "All of Chromium")):
         rows += [
@@ -69,35 +82,54 @@ def measure(quick: bool) -> list[Row]:
     ]
 
 
-def visit(counts: Sequence[int], ladder: dict, quick: bool) -> tuple[list[Readings], int]:
-    """The memory at each count, and the bytes then sent for parked terminals.
+class Visitor:
+    """A Chromium of its own, with the page of an instance of its own."""
 
-    With the ladder on, the memory with no terminal comes first.
-    """
-    with sandbox() as moorage, pages.chromium() as chromium:
-        full, short = moorage.folder / "full", moorage.folder / "short"
-        for log, lines in ((full, 100 if quick else peers.HISTORY), (short, peers.ROWS)):
+    def __init__(self, moorage: Instance, chromium: Browser, quick: bool) -> None:
+        self.moorage = moorage
+        self._chromium = chromium
+        self._quick = quick
+        self._full, self._short = moorage.folder / "full", moorage.folder / "short"
+        for log, lines in (
+            (self._full, 100 if quick else peers.HISTORY),
+            (self._short, peers.ROWS),
+        ):
             log.write_bytes(workloads.log(lines) + pages.LAST_LINE.encode())
+        self._app = pages.moorage_page(chromium, moorage)
+
+    def visit(self, *, full: int, short: int = 0) -> None:
+        """Start so many more terminals and visit each. The last ones stay visible."""
+        logs = [self._short] * short + [self._full] * full
+        terminals = []
+        for terminal, log in zip(printed(self.moorage, logs), logs, strict=True):
+            terminals.append(terminal)
+            if log == self._short:
+                self._app.open(terminal)
+            else:
+                read_through(self._app, terminal)
+        views.split(self.moorage, *terminals[-VISIBLE:])
+        for terminal in terminals[-VISIBLE:]:
+            read_through(self._app, terminal)
+
+    def wait_until_parked(self) -> None:
+        time.sleep(0.5 if self._quick else LadderSettings().park_after_seconds + 2)
+
+    def memory(self) -> Readings:
+        return readings(self._chromium, self._app, self._quick)
+
+
+@contextlib.contextmanager
+def visitor_with(ladder: dict, quick: bool) -> Iterator[Visitor]:
+    with sandbox() as moorage, pages.chromium() as chromium:
         views.set_ladder(moorage.start(), **ladder)
         moorage.set("terminal.compact_after_seconds", 0)  # It takes time, and no page can tell.
-        app = pages.moorage_page(chromium, moorage)
-        terminals: list[str] = []
-        memory = [] if ladder is LADDER_OFF else [readings(chromium, app, quick)]
-        for count in counts:
-            passing = range(counts[0], count - READ_AT_THE_END)
-            logs = [short if n in passing else full for n in range(len(terminals), count)]
-            for terminal, log in zip(printed(moorage, logs), logs, strict=True):
-                terminals.append(terminal)
-                if log == short:
-                    app.open(terminal)
-                else:
-                    read_through(app, terminal)
-            views.split(moorage, *terminals[-VISIBLE:])
-            for terminal in terminals[-VISIBLE:]:
-                read_through(app, terminal)
-            time.sleep(0.5 if quick else LadderSettings().park_after_seconds + 2)
-            memory.append(readings(chromium, app, quick))
-        return memory, bytes_for_parked(moorage) if ladder is not LADDER_OFF else 0
+        yield Visitor(moorage, chromium, quick)
+
+
+def without_ladder(count: int, quick: bool) -> Readings:
+    with visitor_with(LADDER_OFF, quick) as visitor:
+        visitor.visit(full=count)
+        return visitor.memory()
 
 
 def printed(moorage: Instance, logs: Sequence[Path]) -> Iterator[str]:
@@ -125,9 +157,9 @@ def read_through(app: App, terminal: str) -> None:
 def readings(chromium: Browser, app: App, quick: bool) -> Readings:
     """After a garbage collection. The tab is the largest renderer, since Chromium keeps a spare."""
     found: Readings = {"tab": [], "whole": []}
-    for _ in range(1 if quick else 3):
+    for seconds in (0,) if quick else SECONDS_BEFORE_READINGS:
         app.page.context.new_cdp_session(app.page).send("HeapProfiler.collectGarbage")
-        time.sleep(0 if quick else SETTLE_SECONDS)
+        time.sleep(seconds)
         listed = chromium.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
         sizes = [(each["type"], peers.megabytes([psutil.Process(each["id"])])) for each in listed]
         found["tab"].append(max(size for kind, size in sizes if kind == "renderer"))

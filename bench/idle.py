@@ -22,10 +22,12 @@ def measure(quick: bool) -> list[Row]:
     rest = 0.2 if quick else SETTLE_SECONDS
     lines, rounds = (100, range(1)) if quick else (peers.HISTORY, range(5))
     memory, restarts = {}, {}
-    # Each count has an instance of its own, since a restart gives memory back.
+    # Each count has an instance of its own, since a restart gives memory back. The peers are
+    # measured while its terminals go idle.
     with sandbox() as moorage:
         fleet = idle_fleet(moorage, lines, quick)
         terminals = fleet.in_moorage(most)
+        headless = (held_by_xterm(fleet.log, few) - held_by_xterm(fleet.log, 0)) * 1e3 / few
         fleet.wait_until_idle()
         memory[most] = held(moorage.daemons(), rest)
         restarts[most] = [restart_seconds(moorage, terminals[n]) for n in rounds]
@@ -33,17 +35,16 @@ def measure(quick: bool) -> list[Row]:
         fleet = idle_fleet(moorage, lines, quick)
         memory[0] = held(moorage.daemons(), rest)
         terminals = fleet.in_moorage(many)
-        fleet.wait_until_idle()
-        memory[many] = held(moorage.daemons(), rest)
-        cpu = [peers.cpu_percent(moorage.daemons(), 2 * rest) for _ in range(3)]
-        stored = [cost.stored_bytes / 1e3 for cost in moorage.call(Costs()).values()]
-        restarts[many] = [restart_seconds(moorage, terminals[n]) for n in rounds]
         tmux = peers.Tmux(moorage)
         tmux_empty = held([tmux.server], rest)
         fleet.in_tmux(tmux, many)
         tmux_full = held([tmux.server], rest)
         tmux.run("kill-server")
-        headless = (held_by_xterm(fleet.log, few) - held_by_xterm(fleet.log, 0)) * 1e3 / few
+        fleet.wait_until_idle()
+        memory[many] = held(moorage.daemons(), rest)
+        cpu = [peers.cpu_percent(moorage.daemons(), 2 * rest) for _ in range(3)]
+        stored = [cost.stored_bytes / 1e3 for cost in moorage.call(Costs()).values()]
+        restarts[many] = [restart_seconds(moorage, terminals[n]) for n in rounds]
 
     further = {"unit": "kB", "ours": [(memory[most][0] - memory[0][0]) * 1e3 / most]}
     return [

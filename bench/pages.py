@@ -15,7 +15,7 @@ MODULES = browser.ROOT / "web" / "node_modules" / "@xterm"
 VIEWPORT = {"width": 1280, "height": 800}
 LAST_LINE = "the last line"
 TIMEOUT_MS = 300_000
-PAINT_TIMEOUT_MS = 45_000
+PAINT_TIMEOUT_MS = 20_000
 
 # From the next key or press of the mouse, as the browser stamped it, to the end of the first frame
 # whose text matches. A resize observer runs after a frame's scripts and before its paint.
