@@ -35,7 +35,7 @@ while True:
 
 
 def measure(quick: bool) -> list[Row]:
-    count, lines, seconds = (2, 100, 0.5) if quick else (50, peers.HISTORY, 20)
+    count, lines, seconds = (2, 100, 0.5) if quick else (50, peers.HISTORY, 10)
     with sandbox() as moorage, sandbox() as box:
         fleet = Fleet(moorage, lines)
         moorage.start().sign_in_url()

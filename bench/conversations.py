@@ -46,7 +46,7 @@ def claude_step() -> str:
 
 
 def measure(quick: bool) -> list[Row]:
-    count, lines, seconds = (1, 100, 0.3) if quick else (50, peers.HISTORY, 20)
+    count, lines, seconds = (1, 100, 0.3) if quick else (50, peers.HISTORY, 10)
     return [last_reply(quick), cpu_of_reading(count, lines, seconds)]
 
 

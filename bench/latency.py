@@ -35,7 +35,7 @@ PAUSE_SECONDS = 0.02
 
 def measure(quick: bool) -> list[Row]:
     with sandbox() as box:
-        return asyncio.run(compare(box.start(), *((1, 5) if quick else (3, 200))))
+        return asyncio.run(compare(box.start(), *((1, 5) if quick else (3, 150))))
 
 
 async def compare(box: Instance, rounds: int, keys: int) -> list[Row]:

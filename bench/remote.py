@@ -20,7 +20,7 @@ ROUND_TRIP_SECONDS = 0.1
 
 
 def measure(quick: bool) -> list[Row]:
-    hosts, each, rounds = (1, 2, 1) if quick else (10, 50, 15)
+    hosts, each, rounds = (1, 2, 1) if quick else (10, 50, 9)
     with sandbox() as moorage, contextlib.ExitStack() as stack:
         moorage.start().sign_in_url()
         machines = [Machine(moorage, f"far{n}") for n in range(hosts)]

@@ -18,7 +18,7 @@ PEER = "tmux and grep"
 
 
 def measure(quick: bool) -> list[Row]:
-    count, lines, rounds = (2, 100, 1) if quick else (200, peers.HISTORY, 5)
+    count, lines, rounds = (2, 100, 1) if quick else (200, peers.HISTORY, 3)
     needle = f"{lines // 2:09}"  # From the middle: at its limit, tmux drops a tenth of a history.
     with sandbox() as box:
         fleet, tmux, moorage = Fleet(box.start(), lines), peers.Tmux(box), box.scripts / "moorage"

@@ -10,7 +10,7 @@ from tests.support.repo import Repo
 
 
 def measure(quick: bool) -> list[Row]:
-    count, files, seconds = (2, 10, 0.2) if quick else (40, 1000, 10)
+    count, files, seconds = (2, 10, 0.2) if quick else (40, 1000, 5)
     with sandbox() as moorage:
         moorage.start().sign_in_url()  # The web server is part of the cost.
         repo = Repo.create(moorage, {f"src/{n % 50}/{n}": f"{n}\n" for n in range(files)})
@@ -25,7 +25,7 @@ def measure(quick: bool) -> list[Row]:
             "worktree_states",
             lambda states: sum(bool(s.collides) for s in states.values()) == count,
         )
-        time.sleep(2 * seconds)
+        time.sleep(4 * seconds)
         cpu = [peers.cpu_percent(moorage.daemons(), seconds) for _ in range(1 if quick else 3)]
     name = "CPU with 40 idle worktrees in an open project"
     return [Row(measure=name, unit="% of a core", ours=cpu, target=Target("value", 1))]
