@@ -40,8 +40,8 @@ def measure(quick: bool) -> list[Row]:
         visitor.visit(full=some)
         visitor.wait_until_parked()
         few = visitor.memory()
-        # The peer runs meanwhile to save time. It has ended by the next reading, since two
-        # Chromiums share pages, which makes each look smaller.
+        # The peer runs during these visits to save time. Its Chromium must close before the next
+        # reading: two Chromiums share memory pages, which makes each look smaller.
         with ThreadPoolExecutor(1) as pool:
             peer = pool.submit(without_ladder, some, quick)
             full = min(READ_AT_THE_END, many - some)
@@ -83,7 +83,7 @@ def measure(quick: bool) -> list[Row]:
 
 
 class Visitor:
-    """A Chromium of its own, with the page of an instance of its own."""
+    """Opens an instance's terminals in Chromium, and reads the browser's memory."""
 
     def __init__(self, moorage: Instance, chromium: Browser, quick: bool) -> None:
         self.moorage = moorage

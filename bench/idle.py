@@ -23,7 +23,7 @@ def measure(quick: bool) -> list[Row]:
     lines, rounds = (100, range(1)) if quick else (peers.HISTORY, range(5))
     memory, restarts = {}, {}
     # Each count has an instance of its own, since a restart gives memory back. The peers are
-    # measured while its terminals go idle.
+    # measured while Moorage's terminals go idle.
     with sandbox() as moorage:
         fleet = idle_fleet(moorage, lines, quick)
         terminals = fleet.in_moorage(most)

@@ -20,7 +20,8 @@ settings.register_profile(
 )
 settings.load_profile("ours")
 
-# A shell script's background job ignores SIGINT, and the commands that tests interrupt would too.
+# As a shell script's background job, pytest starts with SIGINT ignored. The commands that tests
+# interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 

@@ -2,7 +2,8 @@
 
 import gc
 
-gc.disable()  # Until the imports are done: they leave no garbage, but set off many collections.
+# Garbage collection is paused during the imports, which it would only slow down.
+gc.disable()
 
 import os
 import sys

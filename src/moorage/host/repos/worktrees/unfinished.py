@@ -87,7 +87,7 @@ def _end_orphaned_git(folder: Path) -> None:
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError, SystemError):
             if process.name() == "git" and os.getsid(process.pid) == process.pid:
-                words = process.cmdline() or [""]  # A process that is ending has none.
+                words = process.cmdline() or [""]  # An exiting process has no command line.
                 adds = words[1:3] == ["worktree", "add"] and str(folder) in words
                 if adds or words[-1].startswith(f":(literal){folder}/"):
                     os.killpg(process.pid, signal.SIGTERM)
