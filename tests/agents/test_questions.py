@@ -1,6 +1,7 @@
 """Questions are shown whole, and an answer goes only to the one that was shown."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import msgspec
@@ -8,6 +9,7 @@ import pytest
 
 from moorage.agents import evidence, screen_rules
 from moorage.agents.profiles import in_force
+from moorage.host.agents.answer_calls import ANSWER_SECONDS
 from moorage.protocol.agents import Answer, GetQuestion
 from moorage.protocol.errors import MoorageError
 from moorage.protocol.labels import terminal_label
@@ -51,6 +53,19 @@ def test_a_question_that_is_replaced_without_a_key_takes_no_answer_to_the_old_on
     assert "has not" not in moorage.run("answer", program.id, "2").stderr
     assert "has not reacted" in moorage.refusal("answer", program.id, "1")
     assert program.received(b"2") == b"2"
+
+
+def test_an_answer_returns_only_once_a_slow_agent_has_closed_its_question(agents):
+    moorage, status = agents.instance, "\x1b]7501;state={}:app=x\x1b\\"
+    program = moorage.recorder(status.format("blocked") + "Read a?\r\n❯ 1. Yes\r\n  2. No")
+    agents.until(program.id, "waiting")
+    with moorage.popen("answer", program.id, "1") as answering:
+        program.received(b"1")
+        with pytest.raises(subprocess.TimeoutExpired):
+            answering.wait(ANSWER_SECONDS + 1)
+        program.print("\x1b[H\x1b[2J" + status.format("working"))
+        assert answering.wait() == 0
+    assert moorage.show(program.id).agent.state == "working"
 
 
 def test_whole_questions_and_an_arrow_menu_are_answered_and_told_once_each(agents):

@@ -1,6 +1,7 @@
 """The calls that read an agent's open question, and type the answer to it."""
 
 import asyncio
+import contextlib
 import time
 import weakref
 
@@ -19,8 +20,10 @@ from moorage.rpc.router import Router
 from moorage.screen import Screen
 
 KEY_GAP_SECONDS = 0.05
-# How long an agent gets to echo an answer, or to close its dialog.
+# How long an agent gets to echo an answer, or to move its cursor.
 ANSWER_SECONDS = 2.0
+# How long an agent gets to close its dialog. On a busy machine it may take several seconds.
+CLOSE_SECONDS = 10.0
 # How long to wait for a question's text. Codex reports that it is waiting, but draws its dialog
 # only a second after the last key.
 DIALOG_SECONDS = 2.0
@@ -52,9 +55,7 @@ def register(router: Router, terminals: TerminalRegistry, agents: AgentRegistry)
                     "conflict", "it has not reacted to its last answer yet; nothing was typed"
                 )
             await _give_answer(tracker, asked, call.answer)
-            if (shown := tracker.question) and shown.since == asked.since:
-                # Until the dialog has gone, a second answer could land in whatever follows it.
-                await tracker.wait_for_change(ANSWER_SECONDS)
+            await _wait_until_closed(tracker, asked)
 
     router.add(GetQuestion, question)
     router.add(Answer, answer)
@@ -72,6 +73,14 @@ async def _open_question(tracker: AgentTracker) -> Question | None:
         if asked and not closing and (asked.text or waited >= DIALOG_SECONDS):
             return asked
         await tracker.wait_for_change(RECHECK_SECONDS)
+
+
+async def _wait_until_closed(tracker: AgentTracker, asked: Question) -> None:
+    """Otherwise the caller's next `wait` would return at once, for the question just answered."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(CLOSE_SECONDS):
+            while not tracker.ended and (shown := tracker.question) and shown.since == asked.since:
+                await tracker.wait_for_change(RECHECK_SECONDS)
 
 
 async def _give_answer(tracker: AgentTracker, asked: Question, answer: str) -> None:
