@@ -210,6 +210,24 @@ def test_no_push_merge_or_clean_up_loses_a_commit(repo):
     assert [each.git("rev-parse", "work") for each in (repo, github.remote)] == [ours, later]
 
 
+@pytest.mark.parametrize("how", ["squash", "merge"])
+def test_work_goes_on_in_a_worktree_whose_pull_request_was_merged(repo, how):
+    github, work = FakeGitHub(repo), add(repo)
+    work.commit({"new": "1", "finished": ""})
+    call(work, calls.CreatePullRequest)
+    call(work, calls.MergePullRequest, how=how, force=True)
+    repo.git("pull", "--quiet", "--ff-only")
+    assert head(repo) == github.remote.git("rev-parse", "main")
+    work.commit({"new": "2"})
+    work.commit({"new": "3"})
+    diff = repo.instance.run("worktree", "diff", cwd=work.path).stdout
+    assert "-1" in diff.splitlines()
+    assert "finished" not in diff
+    assert call(work, PlanKeep).squash is (how == "squash")
+    repo.instance.run("worktree", "update", work.path)
+    assert (work.read("new"), work.git("merge-base", "HEAD", "main")) == ("3", head(repo))
+
+
 @pytest.mark.parametrize(
     ("text", "lines"),
     [

@@ -104,7 +104,8 @@ def pr_create(words):
     pull |= {"title": given.title or git("log", "-1", "--format=%s"), "body": given.body or ""}
     pull |= {"baseRefName": given.base, "headRefName": branch, "headRefOid": tip(branch)}
     pull |= {"isDraft": given.draft, "reviewDecision": "", "updatedAt": now(), "closedAt": None}
-    STATE["pulls"].append(pull | {"reviews": [], "comments": [], "threads": []})
+    pull |= {"mergeCommit": None, "reviews": [], "comments": [], "threads": []}
+    STATE["pulls"].append(pull)
     print(pull["url"])
 
 
@@ -132,7 +133,7 @@ def pr_merge(words):
     parents = ["-p", tip(base), *(["-p", pull["headRefOid"]] if given.merge else [])]
     commit = git("commit-tree", *parents, "-m", pull["title"], merged_tree(pull), remote=True)
     git("update-ref", f"refs/heads/{base}", commit, remote=True)
-    pull |= {"state": "MERGED", "closedAt": now()}
+    pull |= {"state": "MERGED", "closedAt": now(), "mergeCommit": {"oid": commit}}
 
 
 def repo_view(words):

@@ -91,6 +91,7 @@ async def last_squashed(
             and landed
             and await contains_commit(top, heads[0], own)
             and await contains_commit(top, target_tip, landed)
+            and not await contains_commit(top, landed, own)  # Git knows of an ordinary merge.
         ):
             merged_back = [await contains_commit(top, head, landed) for head in heads]
             return None if any(merged_back) else own
@@ -99,5 +100,7 @@ async def last_squashed(
 
 async def record_squash(top: Path, branch: str, own: str, landed: str) -> None:
     """The record counts only once both branches have these commits, so write it beforehand."""
-    pairs = [f"{own}:{landed}", *await _squashes(top, branch)][:MAX_SQUASHES]
-    await change_git(top, "config", f"branch.{branch}.{SQUASHED_KEY}", " ".join(pairs))
+    pair, known = f"{own}:{landed}", await _squashes(top, branch)
+    if pair not in known:
+        pairs = [pair, *known][:MAX_SQUASHES]
+        await change_git(top, "config", f"branch.{branch}.{SQUASHED_KEY}", " ".join(pairs))

@@ -1,5 +1,6 @@
 """Looks up a branch's pull request with the user's `gh`, and parses the result."""
 
+import contextlib
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,6 +12,7 @@ from moorage.host.file_names import shown_name
 from moorage.host.programs import ProgramOutput
 from moorage.host.repos.git.refs import LOCAL_REFS, resolve_commit
 from moorage.host.repos.git.running import read_git
+from moorage.host.repos.keep.fork import record_squash
 from moorage.host.repos.pull_requests import check_results, gh
 from moorage.host.repos.pull_requests.comments import read_discussions
 from moorage.protocol.errors import MoorageError
@@ -21,7 +23,7 @@ MAX_TITLE_CHARS = 300
 
 _FIELDS = (
     "number,url,title,body,state,isDraft,baseRefName,headRefName,headRefOid,"
-    "mergeable,reviewDecision,updatedAt,closedAt"
+    "mergeable,reviewDecision,updatedAt,closedAt,mergeCommit"
 )
 _CHECKS_FIELD = "statusCheckRollup"
 _REVIEWS: dict[str | None, Literal["approved", "changes_requested", "review_required"]] = {
@@ -29,6 +31,10 @@ _REVIEWS: dict[str | None, Literal["approved", "changes_requested", "review_requ
     "CHANGES_REQUESTED": "changes_requested",
     "REVIEW_REQUIRED": "review_required",
 }
+
+
+class GhCommit(Struct):
+    oid: str
 
 
 class GhPullRequest(Struct, rename="camel"):
@@ -45,6 +51,7 @@ class GhPullRequest(Struct, rename="camel"):
     review_decision: str | None = None
     updated_at: str = ""
     closed_at: datetime | None = None
+    merge_commit: GhCommit | None = None
     status_check_rollup: list[check_results.GhCheck] | None = None
 
 
@@ -105,6 +112,10 @@ async def _view(root: str, branch: str, previous: PullRequestLookup) -> PullRequ
         return lookup._replace(pr=await _with_comments(root, pr, lookup.printed, previous))
     if await _branch_is_newer(Path(root), branch, lookup.printed):
         return PullRequestLookup()
+    if landed := lookup.printed.merge_commit:
+        # GitHub may have squashed or rebased. If git's config is locked, a later lookup records it.
+        with contextlib.suppress(MoorageError):
+            await record_squash(Path(root), branch, pr.head, landed.oid)
     return lookup._replace(pr=pr)
 
 
