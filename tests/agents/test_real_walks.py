@@ -71,8 +71,8 @@ class User:
         ]
 
     def sleeps_and_wakes(self):
-        session = self.session
         self.moorage.sleep(self.terminal)
+        session = self.session  # Before the sleep, a new conversation may not have been noticed.
         self.moorage.wake(self.terminal)
         self.prompts("And afterwards")
         assert self.session == session
