@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 
 from playwright.sync_api import Browser, Error, Page
 
@@ -26,6 +27,7 @@ def measure(quick: bool) -> list[Row]:
 
 def floods(chromium: Browser, quick: bool) -> list[Row]:
     size, cats, interrupts = (200_000, 1, 1) if quick else (30_000_000, 5, 9)
+    interrupt = partial(interrupt_ms, flood_seconds=0.1 if quick else 1)
     with sandbox() as moorage:
         log = moorage.user_home / "log"
         log.write_bytes(workloads.filled(workloads.log_lines(), size) + LAST_LINE.encode() + b"\n")
@@ -51,7 +53,7 @@ def floods(chromium: Browser, quick: bool) -> list[Row]:
             return times
 
         ours, peer = ([size / 1e3 / ms for ms in times] for times in on_both(cat_ms, cats))
-        our_interrupts, peer_interrupts = on_both(interrupt_ms, interrupts)
+        our_interrupts, peer_interrupts = on_both(interrupt, interrupts)
         assert moorage.show(terminal).size == SIZE
         rows = [
             Row(
@@ -87,11 +89,11 @@ def cat_ms(page: Page, _turn: int) -> float:
     return until_painted(page, LAST_LINE, lambda: page.keyboard.press("Enter"))
 
 
-def interrupt_ms(page: Page, turn: int) -> float:
+def interrupt_ms(page: Page, turn: int, flood_seconds: float) -> float:
     # An interactive bash loops on if `cat` ends by itself just as Ctrl-C comes.
     type_afresh(page, "sh -c 'while cat log; do :; done'\n")
     # Not always at the same point of either's cycle of pauses.
-    time.sleep(1 + turn * 0.037)
+    time.sleep(flood_seconds + turn * 0.037)
     page.keyboard.down("Control")
     taken = until_painted(page, PROMPT, lambda: page.keyboard.press("c"))
     page.keyboard.up("Control")

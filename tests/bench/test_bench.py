@@ -1,5 +1,6 @@
 """The benchmarks run. What they measure is not asserted: on a busy machine it means nothing."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -18,7 +19,10 @@ MISSING_STATUS = 3
 
 
 @pytest.mark.parametrize("group", sorted(GROUPS))
-def test_a_quick_run_prints_its_rows(group):
+def test_a_quick_run_prints_its_rows(group, monkeypatch):
+    # The benchmarks use the whole of Chromium, which is slow to start. One group tries that.
+    if group != "fleet_view" and (shell := shutil.which("chromium-headless-shell")):
+        monkeypatch.setenv("TEST_CHROMIUM", os.environ.get("TEST_CHROMIUM") or shell)
     command = [sys.executable, "-m", "bench", group, "--quick"]
     with subprocess.Popen(command, cwd=ROOT, stdout=PIPE, stderr=PIPE, text=True) as bench:
         try:
