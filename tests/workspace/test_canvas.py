@@ -1,5 +1,7 @@
 """The canvas, and the app with very many terminals."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from playwright.sync_api import expect
 
@@ -101,12 +103,13 @@ def test_a_reopened_tile_hides_no_other_and_a_pinch_zooms(workspace, open_app):
 
 def add_finished(moorage, numbers):
     """Programs that end at once keep their rows and screens, and cost the machine little."""
-    with moorage.connect() as hub:
-        calls = (
-            NewTerminal(("echo", f"job {n}"), name=f"t{n}", size=Size(40, 10), lifetime="ephemeral")
-            for n in numbers
-        )
-        return [hub.call(call).authored.id for call in calls]
+    calls = (
+        NewTerminal(("echo", f"job {n}"), name=f"t{n}", size=Size(40, 10), lifetime="ephemeral")
+        for n in numbers
+    )
+    # Several at once, so that an open page does not draw itself again for each.
+    with ThreadPoolExecutor(16) as pool:
+        return [made.authored.id for made in pool.map(moorage.call, calls)]
 
 
 def test_two_hundred_tiles_and_a_thousand_rows(moorage, open_app):
@@ -122,7 +125,8 @@ def test_two_hundred_tiles_and_a_thousand_rows(moorage, open_app):
 
     app.leader("c")
     focused_other_than(app)
-    *_, last = add_finished(moorage, range(200, 1000))
+    add_finished(moorage, range(200, 999))
+    (last,) = add_finished(moorage, [999])
     expect(app.page.locator(".sidebar-footer")).to_contain_text("1,000 terminals")
     app.leader("s")
     app.press("End", "Enter")
