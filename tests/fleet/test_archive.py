@@ -139,6 +139,6 @@ def test_a_task_that_is_merged_by_hand_has_landed(fake_agent, how):
     run = finished(moorage, repo, "work", "write new.md 1")
     Repo(moorage, run["worktree"]).commit({})
     repo.git("merge", "--quiet", "--no-commit", how, "work")
-    repo.commit({})
+    repo.commit({}, "Merged")  # With the same message, a squash could be the very same commit.
     moorage.watch("runs", lambda runs: runs[run["id"]].kept == "merged into main")
     assert [item.branch for item in moorage.call(PlanArchive())] == ["work"]

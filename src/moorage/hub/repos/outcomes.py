@@ -36,13 +36,18 @@ def outcome_of(
 
 
 def was_merged_by_hand(
-    run: Invocation, last_tree: str | None, old: WorktreeState | None, new: WorktreeState
+    run: Invocation,
+    last_tree: str | None,
+    old: WorktreeState | None,
+    new: WorktreeState,
+    *,
+    has_rivals: bool,
 ) -> bool:
     """Whether the target got the run's work without Keep. `last_tree` is what the run left."""
     if not (run.outcome == "done" and run.changed_count and new.target) or new.dirty:
         return False
     if new.ahead:
-        return new.absorbed and not run.group  # A rival may have made the very same change.
+        return new.absorbed and not has_rivals  # A rival may have made the very same change.
     # Otherwise its work may have been discarded.
     return new.tree == last_tree or bool(old and old.ahead and old.head == new.head)
 
