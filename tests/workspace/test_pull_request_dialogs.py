@@ -64,6 +64,8 @@ def test_it_is_opened_its_feedback_is_sent_and_it_is_merged(agents, open_app):
     expect(page.get_by_text("1 thread is unresolved")).to_be_visible()
     button(app, "Merge anyway").click()
     expect(page.locator(".sidebar .pull-request")).to_have_attribute("data-state", "merged")
+    expect(button(app, "Merge anyway")).to_be_hidden()
+    expect(page.get_by_role("dialog").get_by_role("button", name="Clean up…")).to_be_visible()
     app.press("Escape")
 
     # Git does not know of the squash. Still, the work has no conflict and is not offered again.
