@@ -157,6 +157,7 @@ def test_the_folder_is_the_agents_own_and_a_failed_resume_can_be_tried_again(age
     agents.program.write_text("#!/bin/sh\nsleep 0.3; echo cannot start\n")
     moorage.wake(terminal)
     moorage.wait_text(terminal, "cannot start")
+    agents.until(terminal, "exited")
     agents.program.write_text(program)
     assert slept_and_woken(agents, terminal).cwd() == str(folder)
 

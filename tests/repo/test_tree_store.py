@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from moorage.host.file_clock import file_time
 from moorage.host.preferences import Preferences
 from moorage.host.repos.git.locations import repo_folders
 from moorage.host.repos.trees import diffs, entries, retention, snapshots
@@ -308,8 +309,8 @@ def test_a_large_file_is_exported_exactly_and_never_undone(repo, monkeypatch):
 
 def test_files_that_changed_before_the_snapshot_could_read_them(repo):
     def tick():
-        start = snapshots.file_time()
-        return wait_until(lambda: (now := snapshots.file_time()) > start + 0.02 and now)
+        start = file_time()
+        return wait_until(lambda: (now := file_time()) > start + 0.02 and now)
 
     async def story(_, store):
         repo.write({"mine": "before the prompt\n"})

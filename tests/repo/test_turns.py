@@ -21,6 +21,13 @@ from tests.support.instance import PATIENCE, wait_until
 from tests.support.repo import Repo
 
 LINES = "".join(f"line {number}\n" for number in range(20))
+# On a busy machine, the agent may get the CPU as soon as it has its Enter.
+HELD_UP_AFTER_INPUT = """
+import time
+from moorage.host.terminal.pty import Pty
+write = Pty.write
+Pty.write = lambda pty, data: (write(pty, data), time.sleep(0.2))
+"""
 
 
 @pytest.fixture
@@ -39,6 +46,14 @@ def held_turn(fake, terminal, steps):
 def run_of(repo, code, **options):
     call = StartRuns((repo.python_command(code),), str(repo.path), **options)
     return repo.instance.call(WaitRun(repo.instance.call(call)[0].id))
+
+
+def test_a_turn_has_what_the_agent_wrote_while_the_host_was_held_up(stopped_moorage):
+    fake = FakeAgent(stopped_moorage.start_with(HELD_UP_AFTER_INPUT))
+    repo = Repo.create(fake.instance)
+    terminal = fake.idle(cwd=str(repo.path))
+    fake.turn(terminal, "write a.txt new")
+    assert [turn.changed_files for turn in fake.instance.call(ListTurns(terminal))] == [("a.txt",)]
 
 
 def test_each_turn_has_a_diff_and_an_undo(fake, repo):

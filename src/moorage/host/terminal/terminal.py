@@ -7,6 +7,7 @@ from typing import TypeVar, Unpack
 
 import msgspec
 
+from moorage.host.file_clock import file_time
 from moorage.host.terminal.model import ScreenQueue, Stalled
 from moorage.host.terminal.observed_fields import ObservedFields
 from moorage.host.terminal.pty import Pty
@@ -49,6 +50,7 @@ class Terminal:
         # Held while the terminal is being started, put to sleep or removed.
         self.lock = asyncio.Lock()
         self.last_output_at = self.last_input_at = float("-inf")  # Monotonic.
+        self.last_input_file_time = 0.0
         self.bytes_read = 0
         self._services = services
         self._events = services.events
@@ -116,6 +118,8 @@ class Terminal:
 
     def write(self, data: bytes) -> None:
         """Queue input. A caller with much to write awaits `pty.room()` in between."""
+        # Before the write, since the program may change files before this process runs again.
+        self.last_input_file_time = file_time()
         self.live_pty().write(data)
         self.last_input_at = time.monotonic()
         self._services.flood_throttle.typed(self.pty, self.last_input_at)
@@ -158,6 +162,7 @@ class Terminal:
         self.model.run(apply, applied, needs="screen")
 
     def attach(self, master: int) -> None:
+        self.last_input_at = float("-inf")  # Keys for an earlier program did not quit this one.
         services = self._services
         self.pty = Pty(
             master,

@@ -11,9 +11,9 @@ from moorage.agents import prompt_text
 from moorage.host.agents import resume_store
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.fact_log import FactLog
+from moorage.host.file_clock import file_time
 from moorage.host.file_names import shown_name
 from moorage.host.preferences import Preferences
-from moorage.host.repos.trees.snapshots import file_time
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.registry import TerminalRegistry
 from moorage.host.terminal.terminal import Terminal

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from moorage.agents import prompt_text
 from moorage.agents.prompt_text import Draft
 from moorage.host.agents.registry import AgentRegistry
-from moorage.host.repos.trees.snapshots import file_time
+from moorage.host.file_clock import file_time
 from moorage.host.terminal.events import TerminalEvents
 from moorage.host.terminal.launch_plan import LaunchPlan
 from moorage.host.terminal.terminal import Terminal
@@ -40,7 +40,7 @@ class Submissions:
         self.latest[terminal.id] = Submission(now := file_time(), now)
 
     def _on_input(self, terminal: Terminal, data: bytes) -> None:
-        tracker, now = self._agents.trackers.get(terminal.id), file_time()
+        tracker, now = self._agents.trackers.get(terminal.id), terminal.last_input_file_time
         if tracker is None or not tracker.has_tty:
             # What is typed into other programs is not kept, since it may be a password.
             self._forget_draft(terminal)

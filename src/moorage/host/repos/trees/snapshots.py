@@ -8,7 +8,6 @@ import asyncio
 import contextlib
 import os
 import stat
-import sys
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -37,12 +36,6 @@ _STATUS = (
     *("--branch", "--no-ahead-behind"),
 )
 _HEAD_HEADER = b"# branch.oid "
-_LINUX_COARSE_CLOCK = 5  # CLOCK_REALTIME_COARSE, which Python does not name.
-
-
-def file_time() -> float:
-    """The time by the clock that stamps files. On Linux it is a few milliseconds behind."""
-    return time.clock_gettime(_LINUX_COARSE_CLOCK) if sys.platform == "linux" else time.time()
 
 
 class Snapshot(NamedTuple):

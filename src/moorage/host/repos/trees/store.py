@@ -24,6 +24,7 @@ from msgspec import Struct
 
 from moorage.home.files import write_atomically
 from moorage.host.debouncer import Debouncer
+from moorage.host.file_clock import file_time
 from moorage.host.file_names import shown_name
 from moorage.host.preferences import Preferences
 from moorage.host.repos.git.locations import RepoFolders
@@ -35,7 +36,6 @@ from moorage.host.repos.trees.snapshots import (
     MAX_RECORDED_FILE_BYTES,
     Snapshot,
     Snapshotter,
-    file_time,
 )
 from moorage.protocol.changes import Comparison, ReviewSettings
 from moorage.protocol.errors import MoorageError
