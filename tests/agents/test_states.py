@@ -206,6 +206,27 @@ def test_a_turn_of_which_only_a_question_was_seen(answer, reason):
     assert [each.reason for each in events if not isinstance(each, Alert)][-1] == reason
 
 
+@pytest.mark.parametrize(
+    ("choices", "keys", "reason"),
+    [
+        (("Keep trying", "Stop"), b"1", "done"),
+        (("Keep trying", "Stop"), b"2", "interrupted"),
+        (("Allow once", "No, suggest changes"), b"1", "done"),
+        (("Yes", "No"), b"\r", "done"),
+        (("Yes", "No"), b"\x1b[B\r", "interrupted"),
+        (("Yes", "No"), b"\x1b", "interrupted"),
+        (("Don't allow", "Allow"), b"\r", "interrupted"),
+    ],
+)
+def test_a_turn_that_ends_too_soon_after_a_choice_to_be_seen_working(choices, keys, reason):
+    dialog = "Go on?\n● 1. {}\n  2. {}".format(*choices)
+    asked = ("✦ Working", dialog, "✋ Action Required")
+    events = events_after("gemini", *asked, keys, "Finished\n>", "◇ Ready", b"", b"")
+    changes = [each for each in events if not isinstance(each, Alert)]
+    assert [each.state for each in changes] == ["working", "waiting", "idle"]
+    assert changes[-1].reason == reason
+
+
 def test_work_that_follows_start_up_at_once_is_a_turn():
     machine = AgentStateMachine(in_force({})["claude"], AgentSettings(), TrackedState(), 0)
     machine.on_title("◐ Claude Code", 1)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from moorage.agents.keystrokes import Keystroke
+from moorage.agents.patterns import last_match
 from moorage.protocol.agents import Choice
 
 # A dialog that is still shown this long after the agent's reaction to an answer is a new one with
@@ -15,6 +16,12 @@ ASKED_AGAIN_SECONDS, REPORTED_ASKED_AGAIN_SECONDS = 1.5, 5.0
 
 # Line breaks, frames and spinners change when a dialog is redrawn.
 _LAYOUT = re.compile(r"[^\w!-~]")
+_AGREES = re.compile(r"(?i)(yes|allow)\b")
+
+
+def agrees(choice: Choice, limit_choice: str) -> bool:
+    """True if the choice lets the turn go on. `limit_choice` is the profile's."""
+    return bool(_AGREES.match(choice.label) or last_match(limit_choice, choice.label))
 
 
 def question_id(since: float, text: str, choices: Sequence[Choice]) -> str:

@@ -14,7 +14,7 @@ from msgspec import Struct, field
 from moorage.agents import evidence, keystrokes, limits, screen_rules, status
 from moorage.agents.evidence import Claims, Finding
 from moorage.agents.menus import Menu
-from moorage.agents.questions import OpenQuestion
+from moorage.agents.questions import OpenQuestion, agrees
 from moorage.protocol.agents import AgentSettings, Choice
 from moorage.protocol.attention import NoticeKind
 from moorage.protocol.profile_schema import Profile
@@ -154,12 +154,15 @@ class AgentStateMachine:
     def on_input(self, data: bytes, now: float) -> None:
         current = self.current
         for stroke in keystrokes.parse(data):
+            picked = self._choice_picked_by(stroke)
             self.typed_at = self._activity_at = now
             if stroke.kind == "interrupt":
                 self._interrupted_at, self.draft = now, ""
             if current.state == "waiting":
                 # The key goes to the dialog, not to the input box.
                 self.open_question.on_key(stroke, now, has_choices=self._takes_shortcuts())
+                if picked:
+                    self.open_question.said_yes = agrees(picked, self.profile.limit_choice)
                 if stroke.kind == "submit" or any(stroke.text == c.key for c in self.choices):
                     self._picked_at = now
                 continue
@@ -315,6 +318,16 @@ class AgentStateMachine:
         """True if one letter may answer the dialog. In a choice that takes text, it is text."""
         cursor = self.menu.cursor if self.menu else None
         return bool(self.choices) and (cursor is None or not self.choices[cursor].takes_text)
+
+    def _choice_picked_by(self, stroke: keystrokes.Keystroke) -> Choice | None:
+        """None if the key picks nothing in a menu, or if the cursor may have moved unseen."""
+        menu = self.menu
+        if menu is None or not self._takes_shortcuts():
+            return None
+        if stroke.kind == "submit":
+            cursor_seen = self.typed_at < self._output_at and self._unread_since is None
+            return menu.choices[menu.cursor] if cursor_seen and menu.cursor is not None else None
+        return next((c for c in menu.choices if menu.numbered and c.key == stroke.text), None)
 
     def _hidden_finding(self) -> Finding | None:
         """Hidden work keeps a turn going. It starts one only once a prompt has caused output."""

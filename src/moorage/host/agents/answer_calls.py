@@ -76,7 +76,7 @@ async def _open_question(tracker: AgentTracker) -> Question | None:
 
 
 async def _wait_until_closed(tracker: AgentTracker, asked: Question) -> None:
-    """Otherwise the caller's next `wait` would return at once, for the question just answered."""
+    """Wait for the answered question to go, or the caller's next `wait` would return at once."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(CLOSE_SECONDS):
             while not tracker.ended and (shown := tracker.question) and shown.since == asked.since:

@@ -162,7 +162,8 @@ class Terminal:
         self.model.run(apply, applied, needs="screen")
 
     def attach(self, master: int) -> None:
-        self.last_input_at = float("-inf")  # Keys for an earlier program did not quit this one.
+        # An exit soon after a key counts as the user quitting, so forget an earlier program's keys.
+        self.last_input_at = float("-inf")
         services = self._services
         self.pty = Pty(
             master,

@@ -53,12 +53,13 @@ class KeptLabels:
     def _mark_if_merged_by_hand(
         self, run: Invocation, old: WorktreeState | None, new: WorktreeState
     ) -> None:
+        if run.kept not in (None, "committed"):
+            return
         last_tree = self._runs.tracking.get(run.id, RunTracking()).after
-        unmerged = run.kept in (None, "committed")
         # A run that asked for one worktree has a group too, which it has to itself.
         others = (other for other in self._runs.records.values() if other.id != run.id)
         rivals = run.group is not None and any(other.group == run.group for other in others)
-        if unmerged and outcomes.was_merged_by_hand(run, last_tree, old, new, has_rivals=rivals):
+        if outcomes.was_merged_by_hand(run, last_tree, old, new, has_rivals=rivals):
             self._runs.update(run.id, kept=f"merged into {new.target}")
             self._runs.track(run.id, kept_tree=new.tree, kept_check=None)
 
