@@ -21,6 +21,7 @@ MAX_ERROR_SUMMARY_CHARS = 500
 KILL_AFTER_SECONDS = 2.0
 # The wait for the last output. A git hook may leave a process that never closes the pipes.
 PIPES_AFTER_EXIT_SECONDS = 2.0
+FIND_GIT_SECONDS = 2.0
 
 # The event loop blocks while a child starts, and changing to a folder on a lost network drive can
 # hang for ever. So the child starts as a shell, which changes folder under the time limit.
@@ -157,8 +158,8 @@ async def run_program(
     finally:
         await _stop(transport, collector)
     code = 0 if collector.full else transport.get_returncode() or 0
-    if code == _NOT_STARTED:
-        _raise_if_not_started(bytes(collector.stderr), argv[0], cwd)
+    if code:
+        _raise_if_not_started(code, bytes(collector.stderr), argv[0], cwd)
     return ProgramOutput(
         code, bytes(collector.stdout[:limit]), bytes(collector.stderr), collector.full
     )
@@ -202,11 +203,13 @@ async def _spawn(
         raise MoorageError("invalid", "a name or a path cannot hold a NUL character")
     users = await user_environment.current(refresh=False)
     inherited = {k: v for k, v in users.items() if k not in _REPOSITORY_VARIABLES}
+    variables = inherited | _NONINTERACTIVE_ENV | dict(env)
+    command = await _command_in(cwd, argv, variables["PATH"])
     try:
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: collector,
-            *("/bin/sh", "-c", _ENTER_AND_RUN, str(cwd), *argv),
-            env=inherited | _NONINTERACTIVE_ENV | dict(env),
+            *command,
+            env=variables,
             stdin=asyncio.subprocess.PIPE if piped else asyncio.subprocess.DEVNULL,
             start_new_session=True,
         )
@@ -215,7 +218,20 @@ async def _spawn(
     return transport
 
 
-def _raise_if_not_started(reason: bytes, program: str, cwd: str | Path) -> None:
+async def _command_in(cwd: str | Path, argv: Sequence[str], search_path: str) -> Sequence[str]:
+    """Git changes folder itself, which saves a shell for each of its many short runs."""
+    if argv[0] == "git" and Path(cwd).is_absolute():
+        with contextlib.suppress(TimeoutError):  # The PATH may lead to a lost drive.
+            async with asyncio.timeout(FIND_GIT_SECONDS):
+                if git := await user_environment.which("git", search_path):
+                    return (git, "-C", str(cwd), *argv[1:])
+    return ("/bin/sh", "-c", _ENTER_AND_RUN, str(cwd), *argv)
+
+
+def _raise_if_not_started(code: int, stderr: bytes, program: str, cwd: str | Path) -> None:
+    reason = stderr if code == _NOT_STARTED else b""
+    if program == "git" and code == 128 and stderr.startswith(b"fatal: cannot change to '"):
+        reason = b"no entry" if stderr.endswith(b"Permission denied\n") else b"no folder"
     if reason.endswith(b"no folder"):
         raise MoorageError("not_found", f"there is no folder {cwd}")
     if reason.endswith(b"no entry"):
