@@ -110,6 +110,13 @@ def test_an_agent_that_stops_on_an_error_without_a_word_gives_one_notice(agents)
     assert [(n["kind"], n["text"]) for n in moorage.json("inbox")] == [("error", "Out of quota")]
 
 
+@pytest.mark.parametrize("does", ["drop", "keep"])
+def test_a_prompt_arrives_once_at_an_agent_that_was_still_loading(agents, does):
+    terminal = agents.idle("--loads-late", does)
+    assert agents.turn(terminal, "go on").reason == "done"
+    assert agents.conversation(agents.session(terminal)) == [{"prompt": "go on"}]
+
+
 def test_an_interrupted_turn_is_no_news(agents):
     moorage, terminal = agents.instance, agents.idle()
     moorage.call(Prompt(terminal, "hold"))

@@ -2,10 +2,11 @@
 
     fake-agent [--session-id ID | --resume ID] [--model M] [--settings JSON]
                [--signals status|title|screen] [--paste-window SECONDS] [--helper]
-               [--hides-work] [PROMPT]
+               [--hides-work] [--loads-late drop|keep] [PROMPT]
 
 While the file `~/.fake-agent/slow` exists, it is as slow to start as real agents are: it waits for
 the file to go, claims to be idle, and drops the keys that come before it has drawn its box.
+With `--loads-late` it hides its box for a second at the first input, and drops or keeps that.
 
 A prompt is steps, parted by `;` or a new line. Any other text is answered with `You said: TEXT`.
 
@@ -256,6 +257,15 @@ class Agent:
         time.sleep(0.7)
         tty.setraw(0, tty.TCSAFLUSH)
 
+    def load_late(self):
+        show("> ")
+        select.select([0], [], [])
+        show("\r\x1b[KLoading")
+        time.sleep(1)
+        if self.options.loads_late == "drop":
+            tty.setraw(0, tty.TCSAFLUSH)
+        show("\r\x1b[K")
+
     def run(self):
         options = self.options
         append(STORE / "launches.jsonl", argv=sys.argv[1:], cwd=str(Path.cwd()), pid=os.getpid())
@@ -272,6 +282,8 @@ class Agent:
             self.turn(options.prompt)
         else:
             self.report("idle")
+        if options.loads_late:
+            self.load_late()
         while True:
             show("> ")
             if (prompt := self.line()) == "/exit":
@@ -282,7 +294,7 @@ class Agent:
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("prompt", nargs="?")
-    for option in ("--session-id", "--resume", "--model"):
+    for option in ("--session-id", "--resume", "--model", "--loads-late"):
         parser.add_argument(option)
     parser.add_argument("--settings", default="{}")
     parser.add_argument("--signals", default="status")

@@ -126,6 +126,34 @@ async def wait_until_ready(
             await tracker.wait_for_change(RECHECK_SECONDS)
 
 
+async def _paste_prompt(tracker: AgentTracker, text: str, echo_seconds: float) -> Shown:
+    """Returns what the agent showed before the paste."""
+    before = await shown_by(tracker)
+    await paste(tracker.terminal, text)
+    is_first = not tracker.machine.current.turns
+    if is_first and await _was_dropped(tracker, text, before, echo_seconds):
+        before = await shown_by(tracker)
+        await paste(tracker.terminal, text)
+    return before
+
+
+async def _was_dropped(tracker: AgentTracker, text: str, before: Shown, seconds: float) -> bool:
+    """True if the paste never showed, and the input box went away and came back empty.
+
+    Gemini CLI draws its box before it loads a resumed conversation, and drops keys while it loads.
+    """
+    start, deadline, box_went = echo_of(text), time.monotonic() + seconds, False
+    while before.input_line and tracker.agent.state in ("idle", "unknown"):
+        screen, box = await shown_by(tracker)
+        if screen.count(start) > before.screen.count(start) or box not in ("", before.input_line):
+            break
+        if time.monotonic() >= deadline:
+            return box_went and bool(box)
+        box_went |= not box
+        await tracker.wait_for_change(RECHECK_SECONDS)
+    return False
+
+
 async def submit(
     tracker: AgentTracker, text: str, timeout: float, pasted_on: Shown | None = None
 ) -> Agent:
@@ -135,9 +163,7 @@ async def submit(
     """
     terminal, machine, current = tracker.terminal, tracker.machine, tracker.machine.current
     start = echo_of(text)
-    before, empty_box = pasted_on or await shown_by(tracker)
-    if pasted_on is None:
-        await paste(terminal, text)
+    before, empty_box = pasted_on or await _paste_prompt(tracker, text, timeout / MAX_ENTERS)
     turns, entered, seen = current.turns, False, False
 
     def started() -> bool:
