@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 
 import msgspec
@@ -66,6 +67,18 @@ def test_an_answer_returns_only_once_a_slow_agent_has_closed_its_question(agents
         program.print("\x1b[H\x1b[2J" + status.format("working"))
         assert answering.wait() == 0
     assert moorage.show(program.id).agent.state == "working"
+
+
+def test_an_answer_is_held_back_while_a_new_dialog_ignores_keys(agents):
+    moorage, status = agents.instance, "\x1b]7501;state={}:app=wary\x1b\\"
+    moorage.set("agent.wary", {"app": "wary", "answer_delay_seconds": 2})
+    program = moorage.recorder(status.format("blocked") + "Read a?\r\n❯ 1. Yes\r\n  2. No")
+    asked_at = agents.until(program.id, "waiting").agent.since
+    with moorage.popen("answer", program.id, "1") as answering:
+        assert program.received(b"1") == b"1"
+        assert time.time() > asked_at + 1.9
+        program.print("\x1b[H\x1b[2J" + status.format("working"))
+        assert answering.wait() == 0
 
 
 def test_whole_questions_and_an_arrow_menu_are_answered_and_told_once_each(agents):

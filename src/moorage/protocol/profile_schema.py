@@ -225,3 +225,8 @@ class Profile(Struct, frozen=True, kw_only=True):
         str, _about("A file that exists while the process `{pid}` has a prompt scheduled.")
     ] = ""
     install: Annotated[str, _about("A command that installs it, for the welcome screen.")] = ""
+    answer_delay_seconds: Annotated[
+        float,
+        Meta(ge=0, le=5),
+        _about("How long a new dialog ignores keys. An answer is typed only after that."),
+    ] = 0

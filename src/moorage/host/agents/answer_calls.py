@@ -41,7 +41,8 @@ def register(router: Router, terminals: TerminalRegistry, agents: AgentRegistry)
         terminal = terminals.require(call.terminal)
         async with answer_locks.setdefault(terminal.id, asyncio.Lock()):
             tracker = agents.trackers.get(terminal.id)
-            asked = await _open_question(tracker) if tracker else None
+            delay = tracker.machine.profile.answer_delay_seconds if tracker else 0
+            asked = await _open_question(tracker, delay) if tracker else None
             if tracker is None or asked is None:
                 raise MoorageError("conflict", "nothing is being asked there; nothing was typed")
             if call.since not in (None, asked.since) or call.question not in (None, asked.id):
@@ -61,8 +62,8 @@ def register(router: Router, terminals: TerminalRegistry, agents: AgentRegistry)
     router.add(Answer, answer)
 
 
-async def _open_question(tracker: AgentTracker) -> Question | None:
-    """The question that the screen shows now, if the agent is still waiting."""
+async def _open_question(tracker: AgentTracker, min_age: float = 0) -> Question | None:
+    """The question on the screen, once it is `min_age` seconds old. None unless the agent waits."""
     while True:
         await tracker.read_screen()
         machine = tracker.machine
@@ -70,7 +71,7 @@ async def _open_question(tracker: AgentTracker) -> Question | None:
             return None
         asked, waited = tracker.question, uptime() - machine.current.since
         closing = machine.open_question.is_closing(uptime())
-        if asked and not closing and (asked.text or waited >= DIALOG_SECONDS):
+        if asked and not closing and waited >= max(min_age, 0 if asked.text else DIALOG_SECONDS):
             return asked
         await tracker.wait_for_change(RECHECK_SECONDS)
 
