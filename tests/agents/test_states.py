@@ -115,6 +115,7 @@ def test_a_prompt_arrives_once_at_an_agent_that_was_still_loading(agents, does):
     terminal = agents.idle("--loads-late", does)
     assert agents.turn(terminal, "go on").reason == "done"
     assert agents.conversation(agents.session(terminal)) == [{"prompt": "go on"}]
+    assert [turn["prompt"] for turn in agents.instance.json("turns", terminal)] == ["go on"]
 
 
 def test_an_interrupted_turn_is_no_news(agents):

@@ -132,6 +132,7 @@ async def _paste_prompt(tracker: AgentTracker, text: str, echo_seconds: float) -
     await paste(tracker.terminal, text)
     is_first = not tracker.machine.current.turns
     if is_first and await _was_dropped(tracker, text, before, echo_seconds):
+        tracker.terminal.report_dropped_input()
         before = await shown_by(tracker)
         await paste(tracker.terminal, text)
     return before

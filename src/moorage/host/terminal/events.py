@@ -27,6 +27,8 @@ class TerminalEvents:
         self.effect: Signal[[Terminal, Effect]] = Signal()
         # Input was sent, given as `plain_keys` spells it. It is empty for a move of the mouse.
         self.typed: Signal[[Terminal, bytes]] = Signal()
+        # The program was seen to have thrown away what was typed since the last Enter.
+        self.input_dropped: Signal[[Terminal]] = Signal()
         # The observed half changed. The second argument is its previous value.
         self.changed: Signal[[Terminal, Observed]] = Signal()
         # The screen model was loaded into memory.

@@ -125,6 +125,9 @@ class Terminal:
         self._services.flood_throttle.typed(self.pty, self.last_input_at)
         self._events.typed.emit(self, plain_keys(data))
 
+    def report_dropped_input(self) -> None:
+        self._events.input_dropped.emit(self)
+
     def foreground_group(self) -> int | None:
         return self.pty.foreground_group() if self.pty else None
 

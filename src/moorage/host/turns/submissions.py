@@ -33,6 +33,7 @@ class Submissions:
         # When each draft got its first key outside a turn.
         self._typing_since: dict[str, float] = {}
         events.typed.connect(self._on_input)
+        events.input_dropped.connect(self._forget_draft)
         events.ended.connect(self._forget)
 
     async def note_launch(self, terminal: Terminal, _: LaunchPlan) -> None:
