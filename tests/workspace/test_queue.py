@@ -8,6 +8,13 @@ from moorage.protocol.agents import Prompt
 from tests.agents.test_queue import drained, prompts_of
 from tests.support.workspace import button, frame, row
 
+# The label of what has the keyboard before the next frame, which is when a quick key may come.
+FOCUSED_AFTER_CLICK = """async (button) => {
+    button.click();
+    await Promise.resolve();
+    return document.activeElement.ariaLabel;
+}"""
+
 
 def test_a_queue_is_filled_and_edited_and_waits_at_a_limit(fake_agent, open_app):
     moorage, refusal = fake_agent.instance, "hold;fail Usage limit reached, try again in 2h"
@@ -21,7 +28,7 @@ def test_a_queue_is_filled_and_edited_and_waits_at_a_limit(fake_agent, open_app)
     for count, text in enumerate(["Add <b>tests</b>", "Mistake", "Update the doc"], 1):
         app.type(f"{text}\n")
         expect(rows).to_have_count(count)
-    button(app, "Edit").last.click()
+    assert button(app, "Edit").last.evaluate(FOCUSED_AFTER_CLICK) == "Queued prompt"
     app.press("End")
     app.type("s\n")
     expect(rows.last).to_have_text("Update the docs")

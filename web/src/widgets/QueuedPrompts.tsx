@@ -1,6 +1,6 @@
 /** The prompts that wait for a terminal's agent, with the means to edit, reorder and remove them. */
 import { ArrowDown, ArrowUp, LoaderCircle, Pause, Pencil, Play, X } from "lucide-preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call, reachable } from "../link";
 import type { QueuedPrompt, QueueSummary, Terminal } from "../protocol/generated";
 import { attempt, Banner, Button, IconButton, messageOf, plural, useAsync } from "../ui";
@@ -122,7 +122,7 @@ function Row(props: {
 function Editor(props: { text: string; onText: (text: string | null) => void; save: () => void }) {
   const { text, onText, save } = props;
   const field = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => field.current!.focus(), []);
+  useLayoutEffect(() => field.current!.focus(), []);
   const onKeyDown = (event: KeyboardEvent) => {
     const saves = event.key === "Enter" && !event.shiftKey;
     if (!saves && event.key !== "Escape") return;
