@@ -80,7 +80,7 @@ def test_prompt_permission_done_sleep_and_wake(moorage, repo, service, name, typ
     session = moorage.until(terminal, lambda t: t.agent_session).agent_session
     moorage.sleep(terminal)
     assert model_service.REPLY in moorage.read(terminal)
-    assert not [p for p in moorage.processes() if p.environ().get("MOORAGE_TERMINAL") == terminal]
+    assert terminal not in dict(moorage.terminal_processes())
     moorage.wake(terminal)
     assert outcome(moorage, "prompt", terminal, "And afterwards", "--wait") == "idle"
     assert any("MAKE a file" in each and "And afterwards" in each for each in service.requests)

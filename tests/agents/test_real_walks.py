@@ -126,7 +126,7 @@ def test_a_task_from_its_start_to_a_wake(moorage, repo, service, name):
         ("reply", model_service.REPLY),
     ]
     moorage.sleep(user.terminal)
-    left = [p.cmdline() for p in moorage.processes() if "MOORAGE_TERMINAL" in p.environ()]
+    left = [words for _, words in moorage.terminal_processes()]
     assert [words for words in left if "--cline-hub-daemon" not in words] == []
 
 

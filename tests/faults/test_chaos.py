@@ -134,5 +134,5 @@ def test_chaos(moorage):
     assert set(collections.Counter(starts.read_text().split()).values()) == {1}
     listed = {half.id for half in moorage.call(ListTerminals()).authored}
     assert all(moorage.show(terminal).running for terminal in spawner.result())
-    alive = {process.environ().get("MOORAGE_TERMINAL") for process in moorage.processes()}
+    alive = {terminal for terminal, _ in moorage.terminal_processes()}
     assert alive - {None} == listed, "a program without a terminal, or the other way round"

@@ -174,6 +174,15 @@ class Instance:
                     found.append(process)
         return found
 
+    def terminal_processes(self):
+        """The terminal and the command line of everything that runs in one."""
+        found = []
+        for process in self.processes():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if terminal := process.environ().get("MOORAGE_TERMINAL"):
+                    found.append((terminal, process.cmdline()))
+        return found
+
     def power_cut(self):
         """End every process at once. All are stopped first, or they would replace each other."""
         stopped = set()
