@@ -220,6 +220,7 @@ def test_a_turn_of_which_only_a_question_was_seen(answer, reason):
         (("Keep trying", "Stop"), b"1", "done"),
         (("Keep trying", "Stop"), b"2", "interrupted"),
         (("Allow once", "No, suggest changes"), b"1", "done"),
+        (("Approve once", "Reject"), b"1", "done"),
         (("Yes", "No"), b"\r", "done"),
         (("Yes", "No"), b"\x1b[B\r", "interrupted"),
         (("Yes", "No"), b"\x1b", "interrupted"),
@@ -233,6 +234,17 @@ def test_a_turn_that_ends_too_soon_after_a_choice_to_be_seen_working(choices, ke
     changes = [each for each in events if not isinstance(each, Alert)]
     assert [each.state for each in changes] == ["working", "waiting", "idle"]
     assert changes[-1].reason == reason
+
+
+@pytest.mark.parametrize("name", ["opencode", "kilo"])
+@pytest.mark.parametrize(
+    ("typed", "line"), [([""], ">"), (["Hello"], ""), (["Hello", "", ""], ""), (["", "Hello"], "")]
+)
+def test_an_empty_box_without_a_prompt_sign_is_told_from_one_with_text(name, typed, line):
+    box = [f"  ┃  {row}".rstrip() for row in ("", *typed, "", "Code · mock")]
+    rows = ["  ┃", "  ┃  Hello", "  ┃", "", "     Done", "", *box, "  ╹▀▀▀▀", "  ctrl+p commands"]
+    reading = screen_rules.read(in_force({})[name], "\n".join(rows))
+    assert (reading.shows, reading.input_line) == ("input_box", line)
 
 
 def test_work_that_follows_start_up_at_once_is_a_turn():

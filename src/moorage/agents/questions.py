@@ -16,7 +16,7 @@ ASKED_AGAIN_SECONDS, REPORTED_ASKED_AGAIN_SECONDS = 1.5, 5.0
 
 # Line breaks, frames and spinners change when a dialog is redrawn.
 _LAYOUT = re.compile(r"[^\w!-~]")
-_AGREES = re.compile(r"(?i)(yes|allow)\b")
+_AGREES = re.compile(r"(?i)(yes|allow|always|approve|accept|proceed)\b")
 
 
 def agrees(choice: Choice, limit_choice: str) -> bool:

@@ -121,6 +121,8 @@ def read(
         return asked("list", "numbered lines, and no input box")
     input_line = lines[prompt_row] if prompt_row >= 0 else ""
     if box_row >= 0:
+        if last_match(profile.screen_empty_box, "\n".join(spaced)):
+            input_line = ">"  # What an empty box with a prompt sign would give.
         error = _error(profile, rows[: box_row + 1], lines)
         return ScreenReading("input_box", "screen_idle matches", error=error, input_line=input_line)
     if not profile.screen_idle and lines and len(lines[-1]) == 1 and prompt_row == len(rows) - 1:

@@ -230,3 +230,6 @@ class Profile(Struct, frozen=True, kw_only=True):
         Meta(ge=0, le=5),
         _about("How long a new dialog ignores keys. An answer is typed only after that."),
     ] = 0
+    screen_empty_box: Annotated[
+        str, _about("A regex for its input box while that is empty, if it has no prompt sign.")
+    ] = ""

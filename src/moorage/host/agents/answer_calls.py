@@ -7,6 +7,7 @@ import weakref
 
 from moorage.agents.menus import is_highlighted
 from moorage.agents.patterns import last_match
+from moorage.agents.questions import agrees
 from moorage.agents.screen_rules import BOTTOM_LINES
 from moorage.host.agents.registry import AgentRegistry
 from moorage.host.agents.text_input import check_text, echo_of, paste, press
@@ -171,6 +172,8 @@ async def _press_profile_keys(tracker: AgentTracker, asked: Question, chosen: Ch
         keys = ("enter",)
     for key in keys:
         await press(terminal, key)
+        # With no menu on the screen, the keys do not tell the state machine what was picked.
+        machine.open_question.said_yes = agrees(chosen, machine.profile.limit_choice)
         await asyncio.sleep(KEY_GAP_SECONDS)
 
 
