@@ -135,4 +135,4 @@ def test_chaos(moorage):
     listed = {half.id for half in moorage.call(ListTerminals()).authored}
     assert all(moorage.show(terminal).running for terminal in spawner.result())
     alive = {terminal for terminal, _ in moorage.terminal_processes()}
-    assert alive - {None} == listed, "a program without a terminal, or the other way round"
+    assert alive == listed, "a program without a terminal, or the other way round"
