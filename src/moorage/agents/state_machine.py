@@ -320,7 +320,7 @@ class AgentStateMachine:
         return bool(self.choices) and (cursor is None or not self.choices[cursor].takes_text)
 
     def _choice_picked_by(self, stroke: keystrokes.Keystroke) -> Choice | None:
-        """None if the key picks nothing in a menu, or if the cursor may have moved unseen."""
+        """The menu's choice that a key picks. None also if the cursor may have moved unseen."""
         menu = self.menu
         if menu is None or not self._takes_shortcuts():
             return None

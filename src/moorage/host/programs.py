@@ -21,6 +21,7 @@ MAX_ERROR_SUMMARY_CHARS = 500
 KILL_AFTER_SECONDS = 2.0
 # The wait for the last output. A git hook may leave a process that never closes the pipes.
 PIPES_AFTER_EXIT_SECONDS = 2.0
+# The limit on searching the PATH for git. After it, the shell searches instead.
 FIND_GIT_SECONDS = 2.0
 
 # The event loop blocks while a child starts, and changing to a folder on a lost network drive can
@@ -219,7 +220,7 @@ async def _spawn(
 
 
 async def _command_in(cwd: str | Path, argv: Sequence[str], search_path: str) -> Sequence[str]:
-    """Git changes folder itself, which saves a shell for each of its many short runs."""
+    """The command that runs `argv` in `cwd`. Git gets `-C`, which saves a shell for each run."""
     if argv[0] == "git" and Path(cwd).is_absolute():
         with contextlib.suppress(TimeoutError):  # The PATH may lead to a lost drive.
             async with asyncio.timeout(FIND_GIT_SECONDS):

@@ -127,7 +127,7 @@ async def wait_until_ready(
 
 
 async def _paste_prompt(tracker: AgentTracker, text: str, echo_seconds: float) -> Shown:
-    """Returns what the agent showed before the paste."""
+    """Paste `text`, and again if a loading agent dropped it. Returns the earlier screen."""
     before = await shown_by(tracker)
     await paste(tracker.terminal, text)
     is_first = not tracker.machine.current.turns
